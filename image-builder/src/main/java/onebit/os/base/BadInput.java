@@ -1,0 +1,17 @@
+package onebit.os.base;
+
+/** The user's command or one of their files is wrong. */
+public final class BadInput extends Failure {
+    public BadInput(String problem, String fix) {
+        super(problem, fix, null);
+    }
+
+    public BadInput(String problem, String fix, Throwable cause) {
+        super(problem, fix, cause);
+    }
+
+    @Override
+    public int exitStatus() {
+        return 2;
+    }
+}

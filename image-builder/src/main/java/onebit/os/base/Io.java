@@ -1,0 +1,69 @@
+package onebit.os.base;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+import org.apache.commons.io.input.BoundedInputStream;
+import java.io.BufferedOutputStream;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.channels.Channels;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.io.IOException;
+import org.apache.commons.io.IOUtils;
+import java.io.InputStream;
+import java.nio.file.LinkOption;
+import java.io.OutputStream;
+import java.nio.file.Path;
+import org.apache.commons.io.file.PathUtils;
+/** Stream and channel plumbing that the JDK leaves to its callers. */
+public final class Io {
+    public static final int BUFFER_SIZE = 256 * 1024;
+
+    // Thousands of small files are copied per build; a new buffer for each would be most of its garbage.
+    private static final ThreadLocal<byte[]> BUFFER = ThreadLocal.withInitial(() -> new byte[BUFFER_SIZE]);
+
+    private Io() {}
+
+    /** Copies through this thread's buffer, so neither stream may itself call this method. */
+    public static long copy(InputStream in, OutputStream out) throws IOException {
+        return IOUtils.copyLarge(in, out, BUFFER.get());
+    }
+
+    public static OutputStream buffered(Path file) throws IOException {
+        return new BufferedOutputStream(Files.newOutputStream(file), BUFFER_SIZE);
+    }
+
+    public static ByteBuffer littleEndian(int size) {
+        return littleEndian(new byte[size]);
+    }
+
+    public static ByteBuffer littleEndian(byte[] bytes) {
+        return ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN);
+    }
+
+    /** The bytes from {@code offset} on. The stream owns no channel of the caller's. */
+    public static InputStream slice(Path file, long offset, long length) throws IOException {
+        var channel = FileChannel.open(file).position(offset);
+        return BoundedInputStream.builder()
+                .setInputStream(Channels.newInputStream(channel))
+                .setMaxCount(length)
+                .get();
+    }
+
+    public static long roundUp(long value, long unit) {
+        return Math.ceilDiv(value, unit) * unit;
+    }
+
+    /** Deletes a folder with all in it. A folder that is not there is fine. */
+    public static void deleteTree(Path folder) throws IOException {
+        if (Files.exists(folder, LinkOption.NOFOLLOW_LINKS)) {
+            PathUtils.deleteDirectory(folder);
+        }
+    }
+
+    /** A text file that is packed beside a class. */
+    public static String resource(Class<?> beside, String name) {
+        return org.apache.commons.io.function.Uncheck.get(() -> IOUtils.toString(requireNonNull(beside.getResource(name)), UTF_8));
+    }
+}

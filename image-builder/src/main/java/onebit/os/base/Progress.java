@@ -1,0 +1,80 @@
+package onebit.os.base;
+
+import java.nio.file.Files;
+import java.io.IOException;
+import java.time.Instant;
+import java.nio.file.Path;
+import me.tongfei.progressbar.ProgressBar;
+import me.tongfei.progressbar.ProgressBarBuilder;
+import me.tongfei.progressbar.ProgressBarStyle;
+
+/** Progress on standard error: bars on a terminal, plain lines elsewhere. */
+public final class Progress {
+    private Progress() {}
+
+    /** Counts the bytes of one long job. Any thread may advance it. */
+    public interface Meter extends AutoCloseable {
+        Meter NONE = _ -> {};
+
+        void advance(long bytes);
+
+        @Override
+        default void close() {}
+    }
+
+    public static void step(String what) {
+        System.err.println(what);
+    }
+
+    public static Meter meter(String what, long totalBytes) {
+        return onTerminal() ? bar(what, totalBytes) : lines(what, totalBytes);
+    }
+
+    // System.console() speaks for standard input and output only.
+    private static boolean onTerminal() {
+        try {
+            return Files.readSymbolicLink(Path.of("/proc/self/fd/2")).toString().matches("/dev/(pts/|tty)\\d*");
+        } catch (IOException _) {
+            return false;
+        }
+    }
+
+    private static Meter bar(String what, long total) {
+        ProgressBar bar = new ProgressBarBuilder()
+                .setTaskName(what)
+                .setInitialMax(total)
+                .setUnit(" MiB", 1 << 20)
+                .setStyle(ProgressBarStyle.ASCII)
+                .setUpdateIntervalMillis(200)
+                .showSpeed()
+                .build();
+        return new Meter() {
+            @Override
+            public void advance(long bytes) {
+                bar.stepBy(bytes);
+            }
+
+            @Override
+            public void close() {
+                bar.close();
+            }
+        };
+    }
+
+    private static Meter lines(String what, long total) {
+        step("%s (%s)".formatted(what, Text.size(total)));
+        return new Meter() {
+            private long done;
+            private Instant lastLine = Instant.now();
+
+            @Override
+            public synchronized void advance(long bytes) {
+                done += bytes;
+                if (lastLine.plusSeconds(5).isBefore(Instant.now())) {
+                    lastLine = Instant.now();
+                    step("  %s of %s".formatted(Text.size(done), Text.size(total)));
+                }
+            }
+        };
+    }
+}

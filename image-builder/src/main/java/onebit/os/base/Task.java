@@ -1,0 +1,81 @@
+package onebit.os.base;
+
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.time.Duration;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Executor;
+import java.util.concurrent.Future;
+import java.util.concurrent.FutureTask;
+import java.io.IOException;
+import org.apache.commons.io.function.IOSupplier;
+import java.util.List;
+import static java.util.Objects.requireNonNull;
+/** Work that runs on another thread, and whose failure reaches whoever waits for it unchanged. */
+public final class Task<T> {
+    private final Future<T> future;
+
+    private Task(Future<T> future) {
+        this.future = future;
+    }
+
+    /** Starts on a thread of its own: for work that mostly waits. */
+    public static <T> Task<T> start(IOSupplier<T> work) {
+        return on(job -> Thread.ofPlatform().daemon().start(job), work);
+    }
+
+    public static <T> Task<T> on(Executor executor, IOSupplier<T> work) {
+        var future = new FutureTask<>(work::get);
+        executor.execute(future);
+        return new Task<>(future);
+    }
+
+    public static <T> List<T> awaitAll(Collection<Task<T>> tasks) throws IOException {
+        try {
+            var results = new ArrayList<T>();
+            for (var task : tasks) {
+                results.add(task.await());
+            }
+            return results;
+        } finally {
+            // After a failure, what has not started need not.
+            tasks.forEach(task -> task.future.cancel(false));
+        }
+    }
+
+    public boolean finishesWithin(Duration patience) throws IOException {
+        try {
+            future.get(patience.toMillis(), TimeUnit.MILLISECONDS);
+        } catch (InterruptedException e) {
+            throw interrupted(e);
+        } catch (ExecutionException | TimeoutException _) {
+            // await() reports a failure.
+        }
+        return future.isDone();
+    }
+
+    public T await() throws IOException {
+        try {
+            return future.get();
+        } catch (InterruptedException e) {
+            throw interrupted(e);
+        } catch (ExecutionException e) {
+            throw org.apache.commons.lang3.exception.ExceptionUtils.asRuntimeException(requireNonNull(e.getCause()));
+        }
+    }
+
+    public static void sleep(Duration duration) throws IOException {
+        try {
+            Thread.sleep(duration);
+        } catch (InterruptedException e) {
+            throw interrupted(e);
+        }
+    }
+
+    public static IOException interrupted(InterruptedException cause) {
+        Thread.currentThread().interrupt();
+        return new IOException("interrupted", cause);
+    }
+}

@@ -1,0 +1,16 @@
+package onebit.os.cli;
+
+import picocli.CommandLine.Command;
+import java.io.IOException;
+import picocli.CommandLine.Mixin;
+import onebit.os.store.Store;
+@Command(description = "Build the disk image, and print its path.")
+final class BuildCommand extends StoreCommand {
+    @Mixin
+    BuildOptions options = new BuildOptions();
+
+    @Override
+    void run(Store store) throws IOException {
+        System.out.println(options.build(options.source.project(), store));
+    }
+}

@@ -1,0 +1,33 @@
+package onebit.os.cli;
+
+import java.util.concurrent.Callable;
+import picocli.CommandLine.Command;
+import onebit.os.vm.Doctor;
+import java.io.IOException;
+import onebit.os.base.Json;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+@Command(description = "Check that this host can build and boot images. It changes nothing on the host.")
+final class DoctorCommand implements Callable<Integer> {
+    @Mixin
+    ProjectOptions source = new ProjectOptions();
+
+    @Option(names = "--json", description = "Print the findings as JSON.")
+    boolean json;
+
+    @Override
+    public Integer call() throws IOException {
+        var findings = Doctor.examine(source::project, source::mirror);
+        if (json) {
+            System.out.print(Json.pretty(findings));
+        } else {
+            for (var finding : findings) {
+                System.out.printf("%-8s %s: %s%n", finding.verdict(), finding.subject(), finding.detail());
+                if (!finding.fix().isEmpty()) {
+                    System.out.println("         fix: " + finding.fix());
+                }
+            }
+        }
+        return findings.stream().anyMatch(finding -> finding.verdict() == Doctor.Verdict.FAILED) ? 1 : 0;
+    }
+}

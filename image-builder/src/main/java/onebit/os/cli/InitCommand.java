@@ -1,0 +1,23 @@
+package onebit.os.cli;
+
+import java.util.concurrent.Callable;
+import picocli.CommandLine.Command;
+import java.io.IOException;
+import picocli.CommandLine.Parameters;
+import java.nio.file.Path;
+import onebit.os.base.Progress;
+import onebit.os.image.Project;
+import onebit.os.base.Text;
+@Command(description = "Start a definition of your own, with a lock, ready to build.")
+final class InitCommand implements Callable<Integer> {
+    @Parameters(paramLabel = "DIR", description = "The folder for it; made if need be.")
+    Path folder = Path.of("");
+
+    @Override
+    public Integer call() throws IOException {
+        var file = Project.start(folder);
+        System.out.println(file);
+        Progress.step("Next: cd %s && 1bit-os try".formatted(Text.shellWord(folder.toString())));
+        return 0;
+    }
+}

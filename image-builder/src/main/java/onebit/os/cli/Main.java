@@ -1,0 +1,75 @@
+package onebit.os.cli;
+
+import picocli.CommandLine.Command;
+import picocli.CommandLine;
+import onebit.os.base.Failure;
+import java.io.IOException;
+import onebit.os.base.IoErrors;
+import java.util.LinkedHashMap;
+import java.util.Locale;
+import java.util.Map;
+import picocli.CommandLine.Option;
+import java.util.function.Supplier;
+import java.io.UncheckedIOException;
+import static java.util.Objects.requireNonNull;
+import picocli.CommandLine.ScopeType;
+
+/** The entry point, and the one place where failures are printed. */
+@Command(
+        name = "1bit-os",
+        description = "Builds and tests a bootable inference appliance for AMD Strix Halo.",
+        synopsisSubcommandLabel = "COMMAND",
+        exitCodeListHeading = "%nExit status:%n",
+        exitCodeList = {"0:done", "1:failed", "2:bad usage or bad input", "75:try again later"})
+public final class Main {
+    private static final Map<String, Supplier<Object>> COMMANDS = commands();
+
+    @Option(names = {"-h", "--help"}, usageHelp = true, scope = ScopeType.INHERIT, description = "Show this help.")
+    boolean help;
+
+    private static Map<String, Supplier<Object>> commands() {
+        var commands = new LinkedHashMap<String, Supplier<Object>>();
+        commands.put("try", TryCommand::new);
+        commands.put("init", InitCommand::new);
+        commands.put("lock", LockCommand::new);
+        commands.put("build", BuildCommand::new);
+        commands.put("test", TestCommand::new);
+        commands.put("run", RunCommand::new);
+        commands.put("inspect", InspectCommand::new);
+        commands.put("doctor", DoctorCommand::new);
+        return commands;
+    }
+
+    public static void main(String[] arguments) {
+        // Numbers that go into files and command lines must not depend on the user's language.
+        Locale.setDefault(Locale.ROOT);
+        System.exit(run(arguments));
+    }
+
+    static int run(String... arguments) {
+        var commandLine = new CommandLine(new Main());
+        // picocli reads each command's annotations as it is added, so add only the one that will run.
+        boolean known = arguments.length > 0 && COMMANDS.containsKey(arguments[0]);
+        COMMANDS.forEach((name, command) -> {
+            if (!known || name.equals(arguments[0])) {
+                commandLine.addSubcommand(name, command.get());
+            }
+        });
+        return commandLine
+                .setExpandAtFiles(false)
+                .setCaseInsensitiveEnumValuesAllowed(true)
+                .setExecutionExceptionHandler((exception, _, _) -> report(exception))
+                .execute(arguments);
+    }
+
+    private static int report(Exception exception) throws Exception {
+        var failure = switch (exception) {
+            case Failure expected -> expected;
+            case IOException e -> IoErrors.asFailure(e);
+            case UncheckedIOException e -> IoErrors.asFailure(requireNonNull(e.getCause()));
+            default -> throw exception;
+        };
+        System.err.printf("error: %s%n  fix: %s%n", failure.problem(), failure.fix());
+        return failure.exitStatus();
+    }
+}

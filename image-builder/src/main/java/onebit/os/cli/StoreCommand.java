@@ -1,0 +1,21 @@
+package onebit.os.cli;
+
+import java.util.concurrent.Callable;
+import java.io.IOException;
+import org.apache.commons.io.IOUtils;
+import onebit.os.base.Places;
+import onebit.os.store.Store;
+/** A command that uses the cache. */
+abstract class StoreCommand implements Callable<Integer> {
+    abstract void run(Store store) throws IOException;
+
+    @Override
+    public final Integer call() throws IOException {
+        try (var store = Store.open(Places.cache())) {
+            // Also on Ctrl-C, since a VM's disk is large.
+            Runtime.getRuntime().addShutdownHook(new Thread(() -> IOUtils.closeQuietly(store)));
+            run(store);
+        }
+        return 0;
+    }
+}

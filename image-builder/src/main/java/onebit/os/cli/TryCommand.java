@@ -1,0 +1,62 @@
+package onebit.os.cli;
+
+import picocli.CommandLine.Command;
+import onebit.os.base.Failed;
+import java.io.IOException;
+import onebit.os.image.Layout;
+import picocli.CommandLine.Mixin;
+import onebit.os.engine.ProbeModel;
+import onebit.os.base.Progress;
+import onebit.os.store.Store;
+import onebit.os.base.Text;
+import onebit.os.debian.Tools;
+import onebit.os.vm.Vm;
+import onebit.os.vm.VmSpec;
+@Command(description = "Build the image, boot it in a VM, and ask it something.")
+final class TryCommand extends StoreCommand {
+    @Mixin
+    BuildOptions options = new BuildOptions();
+
+    @Override
+    void run(Store store) throws IOException {
+        var project = options.source.project();
+        var image = options.build(project, store);
+        var tools = options.source.toolbox(project, Tools.VM, store);
+        Progress.step("Booting " + image);
+        try (var vm = Vm.boot(store, tools, VmSpec.of(image, options.output.resolve(ImageOptions.SERIAL_LOG)))) {
+            vm.awaitHealthy();
+            ask(vm);
+        }
+        System.out.printf("""
+
+                The probe model only continues the alphabet; it shows that the engine loads, computes and streams.
+
+                Serve a real model in a VM:
+                  1bit-os run %1$s --model MODEL.gguf
+                Or on a box. Put your SSH public key in an overlay as etc/1bit/authorized_keys, and build again. Then write
+                the image to a disk of %2$s or more, which erases that disk, and boot from it with Secure Boot off:
+                  sudo dd if=%1$s of=/dev/DISK bs=4M conv=fsync
+                  scp MODEL.gguf root@%3$s.local:/var/lib/1bit/models/
+                  ssh root@%3$s.local '1bit-use-model MODEL.gguf; cat /var/lib/1bit/keys/api-key'
+                """, Text.shellWord(image.toString()), Text.size(Layout.MINIMUM_DISK_SIZE), project.definition().name());
+    }
+
+    private static void ask(Vm vm) throws IOException {
+        char letter = ProbeModel.randomLetter();
+        System.out.printf("prompt: %s%nanswer: ", letter);
+        var answer = vm.watching("an answer", () -> {
+            var text = new StringBuilder();
+            vm.api().stream("" + letter, piece -> {
+                text.append(piece);
+                System.out.print(piece);
+                System.out.flush();
+            });
+            return text.toString();
+        });
+        System.out.println();
+        if (!answer.equals(ProbeModel.answerAfter(letter))) {
+            throw new Failed("the engine should have answered " + ProbeModel.answerAfter(letter), "run `1bit-os test` for a full report");
+        }
+        Progress.step("Answered %s after power-on".formatted(Text.seconds(vm.uptime())));
+    }
+}

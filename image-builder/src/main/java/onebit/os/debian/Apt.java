@@ -1,0 +1,155 @@
+package onebit.os.debian;
+
+import onebit.os.base.BadInput;
+import onebit.os.tree.Content;
+import onebit.os.base.Failed;
+import java.util.HashMap;
+import onebit.os.tree.HostFolder;
+import java.io.IOException;
+import java.util.List;
+import onebit.os.pins.LockedPackage;
+import onebit.os.format.Malformed;
+import java.util.Map;
+import java.util.regex.MatchResult;
+import java.util.Objects;
+import java.util.Optional;
+import java.nio.file.Path;
+import java.util.regex.Pattern;
+import onebit.os.sandbox.Sandbox;
+import onebit.os.base.Sha256;
+import java.util.stream.Stream;
+import onebit.os.base.Text;
+import onebit.os.sandbox.Toolbox;
+import onebit.os.tree.Tree;
+import java.net.URLDecoder;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
+/** The locked apt, working on a local copy of one index, with no network and nothing of the host's settings. */
+final class Apt {
+    private static final String ARCHIVE = "/archive";
+    private static final String LOCAL = "/work/local";
+    private static final Pattern DOWNLOAD =
+            Pattern.compile("(?m)^'copy:(%s|%s)/(?:\\./)?(\\S+)' ([^_]+)_([^_]+)_\\S+ (\\d+) SHA256:(\\p{XDigit}{64})$".formatted(ARCHIVE, LOCAL));
+    private static final Pattern UNKNOWN =
+            Pattern.compile("Unable to locate package (\\S+)|Package '(\\S+)' has no installation candidate");
+    private static final String SETTINGS = """
+            Dir::State "/work/state";
+            Dir::State::status "/work/status";
+            Dir::Cache "/work/cache";
+            Dir::Etc "/work";
+            Dir::Log "/work";
+            APT::Architecture "amd64";
+            APT::Architectures { "amd64"; };
+            APT::Install-Recommends "false";
+            APT::Cmd::Pattern-Only "true";
+            APT::Sandbox::User "root";
+            Acquire::Languages "none";
+            Acquire::By-Hash "no";
+            Acquire::ForceHash "SHA256";
+            Debug::NoLocking "true";
+            // apt would add itself to every set.
+            pkgCacheGen::ForceEssential { "dpkg"; };
+            // Index checks the dates, as it knows of --as-of.
+            Acquire::Check-Date "false";
+            """;
+
+    private final Sandbox sandbox;
+    private final Map<Sha256, String> localPaths;
+
+    /** A .deb file of the user's. It wins over the archive's package of that name. */
+    record LocalDeb(String path, Stanza control, long size, Sha256 sha256) {
+        String indexEntry() {
+            return "%s\nFilename: ./%s.deb\nSize: %s\nSHA256: %s\n\n".formatted(control.text(), sha256, size, sha256);
+        }
+    }
+
+    /** apt knows no package of this name. */
+    static final class UnknownPackage extends IOException {
+        final String name;
+
+        UnknownPackage(String name) {
+            super(name);
+            this.name = name;
+        }
+    }
+
+    private Apt(Sandbox sandbox, Map<Sha256, String> localPaths) {
+        this.sandbox = sandbox;
+        this.localPaths = localPaths;
+    }
+
+    /** Has apt read the index, which is when it checks the signature and the lists' hashes. */
+    static Apt open(Toolbox tools, Index index, List<String> components, Path keyring, List<LocalDeb> local, Path work)
+            throws IOException {
+        // apt tells an armoured keyring from a binary one by its name.
+        var keyringPath = keyring.toString().endsWith(".asc") ? "/work/keyring.asc" : "/work/keyring.gpg";
+        var files = Tree.builder()
+                .file("/apt.conf", SETTINGS)
+                .file("/status", "")
+                .file(keyringPath.substring("/work".length()), Content.of(keyring))
+                .file("/sources.list", "deb [signed-by=%s] copy:%s %s %s\ndeb [trusted=yes] copy:%s ./\n"
+                        .formatted(keyringPath, ARCHIVE, index.suite(), String.join(" ", components), LOCAL))
+                .file("/local/Packages", local.stream().map(LocalDeb::indexEntry).collect(joining()))
+                .file("/preferences", local.stream()
+                        .map(deb -> "Package: %s\nPin: version %s\nPin-Priority: 1001\n\n"
+                                .formatted(deb.control().get("Package"), deb.control().get("Version")))
+                        .collect(joining()));
+        Stream.of("/apt.conf.d", "/preferences.d", "/sources.list.d", "/state/lists/partial", "/cache/archives/partial").forEach(files::folder);
+        HostFolder.write(files.build(), work);
+        var sandbox = tools.sandbox().readOnly(index.folder(), ARCHIVE).writable(work, "/work").env("APT_CONFIG", "/work/apt.conf");
+        var update = sandbox.attempt(List.of("apt-get", "-qq", "--error-on=any", "update"));
+        if (update.status() != 0) {
+            throw new Failed(
+                    "apt refuses the index from %s:%s".formatted(index.archive(), Text.tail(update.output(), 10)),
+                    "if its signature is bad, do not use this mirror; for an archive of your own, give its --keyring");
+        }
+        var localPaths = new HashMap<Sha256, String>();
+        local.forEach(deb -> localPaths.put(deb.sha256(), deb.path()));
+        return new Apt(sandbox, localPaths);
+    }
+
+    /** What installing these on an empty system takes. */
+    List<LockedPackage> resolve(List<String> names) throws IOException {
+        var result = sandbox.attempt(Stream.concat(Stream.of("apt-get", "-q", "--yes", "--print-uris", "install"), names.stream()).toList());
+        if (result.status() != 0) {
+            var unknown = UNKNOWN.matcher(result.output());
+            if (unknown.find()) {
+                throw new UnknownPackage(Objects.requireNonNullElse(unknown.group(1), unknown.group(2)));
+            }
+            throw new BadInput(
+                    "apt cannot install these packages together:" + Text.tail(result.output(), 20),
+                    "change the definition's packages, or lock --as-of a day when they fitted");
+        }
+        var packages = DOWNLOAD.matcher(result.output()).results().map(this::lockedPackage).toList();
+        Malformed.unless(
+                packages.size() == result.output().lines().filter(line -> line.startsWith("'")).count(),
+                "the index lacks a SHA-256 for some packages");
+        return packages;
+    }
+
+    List<String> packageNames() throws IOException {
+        return sandbox.run("apt-cache", "pkgnames").lines().sorted().toList();
+    }
+
+    Optional<Stanza> show(String name) throws IOException {
+        var result = sandbox.attempt(List.of("apt-cache", "--no-all-versions", "show", name));
+        return result.status() == 0 ? Stanza.all(result.output()).stream().findFirst() : Optional.empty();
+    }
+
+    private LockedPackage lockedPackage(MatchResult line) {
+        var sha256 = new Sha256(line.group(6));
+        var localPath = localPaths.get(sha256);
+        return new LockedPackage(
+                line.group(3),
+                unescape(line.group(4)),
+                localPath == null ? unescape(line.group(2)) : localPath,
+                localPath != null,
+                Long.parseLong(line.group(5)),
+                sha256,
+                List.of());
+    }
+
+    private static String unescape(String text) {
+        return URLDecoder.decode(text.replace("+", "%2B"), UTF_8);
+    }
+}

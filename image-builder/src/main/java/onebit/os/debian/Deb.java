@@ -1,0 +1,119 @@
+package onebit.os.debian;
+
+import org.apache.commons.compress.archivers.ar.ArArchiveEntry;
+import org.apache.commons.compress.archivers.ar.ArArchiveInputStream;
+import org.apache.commons.compress.archivers.ar.ArArchiveOutputStream;
+import java.util.concurrent.atomic.AtomicLong;
+import java.io.BufferedInputStream;
+import java.io.ByteArrayInputStream;
+import java.util.stream.Collectors;
+import onebit.os.format.Compression;
+import onebit.os.tree.Content;
+import java.io.DataInputStream;
+import java.io.DataOutputStream;
+import java.nio.file.Files;
+import java.util.HashMap;
+import org.apache.commons.io.function.IOConsumer;
+import java.io.IOException;
+import org.apache.commons.io.function.IOFunction;
+import org.apache.commons.io.IOUtils;
+import java.io.InputStream;
+import java.time.Instant;
+import onebit.os.base.Io;
+import onebit.os.format.Malformed;
+import java.util.Map;
+import java.io.OutputStream;
+import onebit.os.tree.PackedTree;
+import java.nio.file.Path;
+import java.util.function.Predicate;
+import onebit.os.format.Tar;
+import onebit.os.tree.Tree;
+import static java.nio.charset.StandardCharsets.US_ASCII;
+/** A Debian package: its control files and maintainer scripts, and the files that it installs. */
+public record Deb(Tree control, Tar.Archive data) {
+    private static final int MAX_CONTROL_FILE_SIZE = 64 << 20;
+    private static final String OWNERS = "owners";
+
+    public Tree files() {
+        return data.tree();
+    }
+
+    /** Reads only the start of the file. */
+    public static Stanza controlOf(Path deb) throws IOException {
+        var control = member(deb, "control.tar", Deb::readControl).find("/control");
+        Malformed.unless(control.isPresent(), "it has no control file");
+        return new Stanza(control.orElseThrow().text());
+    }
+
+    /** Fills an empty folder, for {@link #open}. */
+    static void unpack(Path deb, Path folder) throws IOException {
+        PackedTree.write(member(deb, "control.tar", Deb::readControl), Files.createDirectory(folder.resolve("control")));
+        try (var packer = new PackedTree.Packer(folder, _ -> false);
+                var owners = new DataOutputStream(Io.buffered(folder.resolve(OWNERS)))) {
+            var data = member(deb, "data.tar", in -> Tar.read(in, packer::add));
+            packer.finish(data.tree());
+            for (var owner : data.owners().entrySet()) {
+                owners.writeUTF(owner.getKey());
+                owners.writeUTF(owner.getValue().user());
+                owners.writeUTF(owner.getValue().group());
+            }
+        }
+    }
+
+    static Deb open(Path folder) throws IOException {
+        var in = new DataInputStream(new ByteArrayInputStream(Files.readAllBytes(folder.resolve(OWNERS))));
+        var owners = new HashMap<String, Tar.Owner>();
+        while (in.available() > 0) {
+            owners.put(in.readUTF(), new Tar.Owner(in.readUTF(), in.readUTF()));
+        }
+        return new Deb(PackedTree.read(folder.resolve("control")), new Tar.Archive(PackedTree.read(folder), owners));
+    }
+
+    /** The same package without some paths. Its conffiles stay, since dpkg insists on them. */
+    public Deb without(Predicate<String> unwanted) throws IOException {
+        var conffiles = control.find("/conffiles").orElse(Content.of("")).text().lines().map(String::strip).collect(Collectors.toSet());
+        return new Deb(control, new Tar.Archive(files().filter(path -> conffiles.contains(path) || !unwanted.test(path)), data.owners()));
+    }
+
+    /** Writes a .deb with no compression, which dpkg installs far sooner. */
+    public void write(Path deb, Instant date) throws IOException {
+        try (var ar = new ArArchiveOutputStream(Io.buffered(deb))) {
+            putMember(ar, "debian-binary", 4, out -> out.write("2.0\n".getBytes(US_ASCII)));
+            var controlFiles = new Tar.Archive(control, Map.of());
+            putMember(ar, "control.tar", Tar.sizeOf(controlFiles), out -> Tar.write(controlFiles, date, out));
+            putMember(ar, "data.tar", Tar.sizeOf(data), out -> Tar.write(data, date, out));
+        }
+    }
+
+    private static void putMember(ArArchiveOutputStream ar, String name, long size, IOConsumer<OutputStream> writer) throws IOException {
+        ar.putArchiveEntry(new ArArchiveEntry(name, size, 0, 0, 0100644, 0));
+        writer.accept(ar);
+        ar.closeArchiveEntry();
+    }
+
+    private static Tree readControl(InputStream tar) throws IOException {
+        var total = new AtomicLong();
+        return Tar.read(tar, in -> {
+                    var bytes = in.readNBytes(MAX_CONTROL_FILE_SIZE + 1);
+                    Malformed.unless(total.addAndGet(bytes.length) <= MAX_CONTROL_FILE_SIZE, "its control files are over 64 MiB");
+                    return Content.of(bytes);
+                })
+                .tree();
+    }
+
+    private static <T> T member(Path deb, String name, IOFunction<InputStream, T> reader) throws IOException {
+        try (var ar = new ArArchiveInputStream(new BufferedInputStream(Files.newInputStream(deb)))) {
+            for (ArArchiveEntry entry; (entry = ar.getNextEntry()) != null; ) {
+                if (entry.getName().startsWith(name)) {
+                    try (var plain = Compression.open(entry.getName(), ar)) {
+                        var result = reader.apply(plain);
+                        // A compressed stream's checksum comes after the tar's end.
+                        IOUtils.consume(plain);
+                        return result;
+                    }
+                }
+            }
+            throw new Malformed("it has no " + name);
+        }
+    }
+}

@@ -1,0 +1,75 @@
+package onebit.os.debian;
+
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.SortedMap;
+import java.util.SortedSet;
+import java.util.stream.Stream;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import static java.util.Objects.requireNonNull;
+/**
+ * The rounds in which dpkg gets the packages. Within a round dpkg orders the configuring itself, but it will not
+ * unpack a package before its Pre-Depends are configured, so those go in an earlier round.
+ */
+final class InstallOrder {
+    private final SortedMap<String, Stanza> controls = new TreeMap<>();
+    private final Map<String, String> providers = new HashMap<>();
+
+    InstallOrder(Collection<Stanza> packages) {
+        packages.forEach(control -> controls.put(control.get("Package"), control));
+        controls.keySet().forEach(name -> providers.put(name, name));
+        controls.forEach((name, control) ->
+                control.relations("Provides").forEach(provided -> providers.putIfAbsent(provided.getFirst(), name)));
+    }
+
+    /** The first round is the essential packages with all that they need. */
+    List<SortedSet<String>> rounds() {
+        var essential = withDependencies(
+                controls.keySet().stream().filter(name -> control(name).get("Essential").equals("yes")).toList(), controls.keySet());
+        var rounds = new ArrayList<>(List.of(essential));
+        var rest = new TreeSet<>(controls.keySet());
+        rest.removeAll(essential);
+        addRounds(rest, rounds);
+        return rounds;
+    }
+
+    private void addRounds(SortedSet<String> packages, List<SortedSet<String>> rounds) {
+        var first = withDependencies(packages.stream().flatMap(name -> needs(name, "Pre-Depends", packages)).toList(), packages);
+        var then = new TreeSet<>(packages);
+        // Where the Pre-Depends form a loop, there is no better order than all at once.
+        if (!first.isEmpty() && first.size() < packages.size()) {
+            addRounds(first, rounds);
+            then.removeAll(first);
+        }
+        if (!then.isEmpty()) {
+            rounds.add(then);
+        }
+    }
+
+    private SortedSet<String> withDependencies(List<String> start, Set<String> among) {
+        var found = new TreeSet<String>();
+        for (var pending = new ArrayDeque<>(start); !pending.isEmpty(); ) {
+            var name = pending.removeFirst();
+            if (found.add(name)) {
+                Stream.concat(needs(name, "Pre-Depends", among), needs(name, "Depends", among)).forEach(pending::add);
+            }
+        }
+        return found;
+    }
+
+    private Stream<String> needs(String name, String field, Set<String> among) {
+        return control(name).relations(field).stream()
+                .flatMap(choices -> choices.stream().flatMap(choice -> Stream.ofNullable(providers.get(choice))).limit(1))
+                .filter(among::contains);
+    }
+
+    private Stanza control(String name) {
+        return requireNonNull(controls.get(name));
+    }
+}

@@ -1,0 +1,126 @@
+package onebit.os.debian;
+
+import java.util.ArrayList;
+import onebit.os.base.BadInput;
+import java.util.Comparator;
+import java.nio.file.Files;
+import java.io.IOException;
+import onebit.os.base.Lazy;
+import java.util.List;
+import java.time.LocalDate;
+import onebit.os.definition.Located;
+import onebit.os.pins.Lock;
+import onebit.os.pins.LockedPackage;
+import onebit.os.format.Malformed;
+import java.util.Map;
+import java.util.Optional;
+import java.nio.file.Path;
+import onebit.os.pins.Request;
+import onebit.os.base.Sha256;
+import onebit.os.store.Store;
+import onebit.os.base.Text;
+import onebit.os.sandbox.Toolbox;
+import java.util.TreeMap;
+import onebit.os.base.Workers;
+/** Turns a {@link Request} into a {@link Lock}, with the real apt and a signed index. */
+public record Resolver(Store store, Mirror mirror, Toolbox aptTools, Optional<Path> keyring) {
+    /** In a request: Debian's essential packages. */
+    public static final String ESSENTIAL = "?essential";
+
+    /** In a package's name: the suite's current kernel, such as 7.2.12+deb14-amd64. */
+    public static final String KERNEL = "KERNEL";
+
+    /**
+     * @param named the packages that the user named, so that a complaint can give their line
+     * @param localFolder what the paths of local packages are relative to
+     */
+    public Lock resolve(Request request, Optional<LocalDate> asOf, List<Located> named, Path localFolder) throws IOException {
+        var local = localDebs(named, localFolder);
+        var index = Index.find(mirror, request.suite(), asOf, store.scratchFolder());
+        new Workers(request.components().size())
+                .map(request.components(), component -> index.fetchList(component + "/binary-amd64/Packages", store));
+        var keys = keyring.orElseGet(() -> aptTools.root().resolve("usr/share/keyrings/debian-archive-keyring.pgp"));
+        var apt = Apt.open(aptTools, index, request.components(), keys, List.copyOf(local.values()), store.scratchFolder());
+        index.requireValid(asOf);
+
+        var kernel = new Lazy<>(() -> currentKernel(apt));
+        var sets = List.copyOf(request.sets().entrySet());
+        try {
+            var resolved = Workers.perCore().map(sets, set -> apt.resolve(forApt(set.getValue(), local, kernel)));
+            return new Lock(request, index.date(), union(List.copyOf(request.sets().keySet()), resolved));
+        } catch (Apt.UnknownPackage e) {
+            var problem = "%s has no package named %s".formatted(request.suite(), e.name);
+            var fix = Text.nearest(e.name, apt.packageNames())
+                    .filter(nearest -> !nearest.equals(e.name))
+                    .map(nearest -> "did you mean " + nearest + "?")
+                    .orElse("check the name, and whether it is in another of Debian's components, such as contrib");
+            throw named.stream()
+                    .filter(located -> located.value().equals(e.name))
+                    .findFirst()
+                    .map(located -> located.bad(problem, fix))
+                    .orElseGet(() -> new BadInput(problem + ", which 1bit-os needs", "use the default suite"));
+        }
+    }
+
+    private static Map<String, Apt.LocalDeb> localDebs(List<Located> named, Path folder) throws IOException {
+        var debs = new TreeMap<String, Apt.LocalDeb>();
+        for (var entry : named) {
+            if (entry.value().endsWith(".deb")) {
+                var file = folder.resolve(entry.value());
+                if (!Files.isRegularFile(file)) {
+                    throw entry.bad("there is no file " + file, "give a local package's path relative to the definition");
+                }
+                debs.put(entry.value(), new Apt.LocalDeb(entry.value(), control(file), Files.size(file), Sha256.of(file)));
+            }
+        }
+        return debs;
+    }
+
+    private static Stanza control(Path file) {
+        try {
+            var control = Deb.controlOf(file);
+            Malformed.unless(
+                    control.get("Package").matches("[a-z0-9][a-z0-9+.-]+") && control.get("Version").matches("[\\w.+:~-]+"),
+                    "it has no proper name and version");
+            Malformed.unless(control.get("Architecture").matches("all|amd64"), "it is not for amd64");
+            return control;
+        } catch (IOException e) {
+            throw Packages.notAPackage(file, e);
+        }
+    }
+
+    private static List<String> forApt(List<String> names, Map<String, Apt.LocalDeb> local, Lazy<String> kernel) throws IOException {
+        var result = new ArrayList<String>();
+        for (var name : names) {
+            var deb = local.get(name);
+            if (deb != null) {
+                result.add(deb.control().get("Package"));
+            } else {
+                result.add(name.contains(KERNEL) ? name.replace(KERNEL, kernel.get()) : name);
+            }
+        }
+        return result;
+    }
+
+    // The usual linux-image-amd64 would also bring an initramfs generator, which the image has no use for.
+    private static String currentKernel(Apt apt) throws IOException {
+        var prefix = "linux-base-";
+        return apt.show(prefix + "amd64").stream()
+                .flatMap(stanza -> stanza.relations("Depends").stream())
+                .map(List::getFirst)
+                .filter(name -> name.startsWith(prefix))
+                .map(name -> name.substring(prefix.length()))
+                .findFirst()
+                .orElseThrow(() -> new Apt.UnknownPackage(prefix + "amd64"));
+    }
+
+    private static List<LockedPackage> union(List<String> setNames, List<List<LockedPackage>> resolved) {
+        var setsOf = new TreeMap<LockedPackage, List<String>>(Comparator.comparing(LockedPackage::name).thenComparing(LockedPackage::path));
+        for (int set = 0; set < setNames.size(); set++) {
+            for (var locked : resolved.get(set)) {
+                setsOf.computeIfAbsent(locked, _ -> new ArrayList<>()).add(setNames.get(set));
+            }
+        }
+        return setsOf.entrySet().stream().map(entry -> entry.getKey().inSets(entry.getValue())).toList();
+    }
+}

@@ -1,0 +1,36 @@
+package onebit.os.definition;
+
+import java.util.List;
+import java.util.Optional;
+import java.nio.file.Path;
+import java.util.SortedMap;
+/**
+ * What the user wants in an image: a checked 1bit-os.toml. docs/definition.md describes the keys.
+ *
+ * @param folder what its paths are relative to
+ */
+public record Definition(
+        Path folder,
+        Path lock,
+        String name,
+        String suite,
+        List<String> components,
+        List<Located> packages,
+        List<Located> overlays,
+        List<String> cmdline,
+        List<Located> modules,
+        List<Located> firmware,
+        List<String> drop,
+        List<String> keep,
+        EngineKind engine,
+        boolean npu,
+        Optional<String> updateUrl,
+        SortedMap<String, Integer> ids,
+        List<FileRule> files,
+        SortedMap<String, String> vars) {
+    public static final String FILE_NAME = "1bit-os.toml";
+    public static final String DEFAULT_LOCK = "third_party/debian.lock";
+
+    /** A mode or an owner for a path in the image. {@code owner} is USER:GROUP. */
+    public record FileRule(Located path, Optional<Integer> mode, Optional<String> owner) {}
+}

@@ -1,0 +1,44 @@
+package onebit.os.engine;
+
+import onebit.os.definition.EngineKind;
+import java.util.List;
+import onebit.os.format.Manifest;
+import java.util.Map;
+import onebit.os.base.Text;
+import onebit.os.tree.Tree;
+import java.util.TreeMap;
+import static java.util.stream.Collectors.joining;
+/** All that differs between the engines. Units, proxy, health check and tests are the same for each. */
+public record Engine(EngineKind kind, Tree files, Launch onGpu, Launch onCpu, List<Manifest.Pin> pins) {
+    private static final String SCRIPT = "/usr/lib/1bit-os/engine.sh";
+
+    /** The box adds the model, its name, and the address to listen on. */
+    public record Launch(Map<String, String> environment, List<String> command) {
+        String shell() {
+            var exports = new TreeMap<>(environment).entrySet().stream()
+                    .map(variable -> "export %s=%s; ".formatted(variable.getKey(), Text.shellWord(variable.getValue())))
+                    .collect(joining());
+            return exports + "exec " + Text.shellWords(command) + " \"$@\"";
+        }
+    }
+
+    /** The Debian packages that an engine needs beside the base set. */
+    public static List<String> packages(EngineKind kind) {
+        return switch (kind) {
+            case STOCK -> StockEngine.PACKAGES;
+        };
+    }
+
+    /** The engine's files, with the script through which the serve unit starts it. */
+    public Tree withScript() {
+        return files.edit().file(SCRIPT, """
+                # Sourced by /usr/libexec/1bit-os/serve.
+                engine() {
+                    case $device in
+                    gpu) %s ;;
+                    *) %s ;;
+                    esac
+                }
+                """.formatted(onGpu.shell(), onCpu.shell())).build();
+    }
+}

@@ -1,0 +1,31 @@
+package onebit.os.engine;
+
+import onebit.os.definition.EngineKind;
+import java.util.List;
+import onebit.os.pins.Lock;
+import onebit.os.format.Manifest;
+import java.util.Map;
+import onebit.os.tree.Tree;
+/** Debian's llama-server, on Vulkan or on the CPU. */
+public final class StockEngine {
+    static final List<String> PACKAGES = List.of("libggml0-backend-vulkan", "llama.cpp-tools", "mesa-vulkan-drivers");
+
+    private static final List<String> COMMAND = List.of("/usr/bin/llama-server", "--no-webui", "--offline");
+
+    private StockEngine() {}
+
+    public static Engine of(Lock lock) {
+        var version = lock.set(EngineKind.STOCK.toString()).stream()
+                .filter(locked -> locked.name().equals("llama.cpp-tools"))
+                .map(locked -> new Manifest.Pin("llama.cpp", locked.version()))
+                .toList();
+        return new Engine(
+                EngineKind.STOCK,
+                Tree.EMPTY,
+                // Mesa keeps its compiled shaders there.
+                new Engine.Launch(Map.of("XDG_CACHE_HOME", "/var/cache/1bit-serve"), COMMAND),
+                // Loading the Vulkan driver, and LLVM with it, is slow and would find nothing.
+                new Engine.Launch(Map.of("GGML_DISABLE_VULKAN", "1", "VK_LOADER_DRIVERS_DISABLE", "*"), COMMAND),
+                version);
+    }
+}

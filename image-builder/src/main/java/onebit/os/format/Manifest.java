@@ -1,0 +1,38 @@
+package onebit.os.format;
+
+import tools.jackson.core.JacksonException;
+import onebit.os.base.Json;
+import java.util.List;
+/**
+ * What an image was built from. Every image carries it at {@link #PATH}.
+ *
+ * @param date when the locked Debian index was made, in ISO 8601; every date in the image is this one
+ */
+public record Manifest(
+        int format,
+        String name,
+        String version,
+        String engine,
+        String suite,
+        String date,
+        String kernel,
+        List<Pin> pins,
+        List<DebianPackage> packages) {
+    public static final int FORMAT = 1;
+    public static final String PATH = "/usr/share/1bit-os/manifest.json";
+
+    /** One pinned input, such as the Debian index or the engine. */
+    public record Pin(String name, String value) {}
+
+    public record DebianPackage(String name, String version, String sha256) {}
+
+    public static Manifest parse(byte[] json) throws Malformed {
+        try {
+            var tree = Json.MAPPER.readTree(json);
+            Malformed.unless(tree.path("format").asInt(0) == FORMAT, "its manifest is from a newer 1bit-os");
+            return Json.MAPPER.treeToValue(tree, Manifest.class);
+        } catch (JacksonException e) {
+            throw new Malformed("its manifest is damaged: " + e.getOriginalMessage());
+        }
+    }
+}

@@ -1,0 +1,71 @@
+package onebit.os.format;
+
+import java.util.ArrayDeque;
+import java.util.Arrays;
+import java.util.HexFormat;
+import java.io.IOException;
+import java.util.stream.IntStream;
+import onebit.os.base.Io;
+import onebit.os.base.Region;
+import onebit.os.base.Sha256;
+import static java.nio.charset.StandardCharsets.US_ASCII;
+import java.util.UUID;
+import onebit.os.base.Workers;
+/** A dm-verity hash tree as veritysetup lays it out: version 1, SHA-256, 4096-byte blocks, no salt. */
+public record Verity(Sha256 rootHash, long dataBlocks, long size) {
+    public static final int BLOCK = 4096;
+
+    private static final int HASH = 32;
+    private static final int BLOCKS_PER_JOB = 64;
+
+    /** Hashes {@code dataSize} bytes of {@code data}, and writes the superblock and the tree to {@code target}. */
+    public static Verity write(Region data, long dataSize, UUID uuid, Region target) throws IOException {
+        long dataBlocks = dataSize / BLOCK;
+        var hashes = hashData(data, Math.toIntExact(dataBlocks));
+        var levels = new ArrayDeque<byte[]>();
+        while (hashes.length > HASH) {
+            var level = Arrays.copyOf(hashes, (int) Io.roundUp(hashes.length, BLOCK));
+            levels.addFirst(level);
+            hashes = new byte[level.length / BLOCK * HASH];
+            hashBlocks(level, hashes, 0);
+        }
+        target.write(0, superblock(uuid, dataBlocks));
+        long size = BLOCK;
+        for (var level : levels) {
+            target.write(size, level);
+            size += level.length;
+        }
+        return new Verity(new Sha256(HexFormat.of().formatHex(hashes)), dataBlocks, size);
+    }
+
+    private static byte[] hashData(Region data, int blocks) throws IOException {
+        var hashes = new byte[blocks * HASH];
+        var starts = IntStream.iterate(0, first -> first < blocks, first -> first + BLOCKS_PER_JOB).boxed().toList();
+        Workers.perCore().map(starts, first -> {
+            hashBlocks(data.readBytes((long) first * BLOCK, Math.min(BLOCKS_PER_JOB, blocks - first) * BLOCK), hashes, first);
+            return first;
+        });
+        return hashes;
+    }
+
+    private static void hashBlocks(byte[] blocks, byte[] hashes, int firstSlot) {
+        var digest = Sha256.newDigest();
+        for (int block = 0; block < blocks.length / BLOCK; block++) {
+            digest.update(blocks, block * BLOCK, BLOCK);
+            System.arraycopy(digest.digest(), 0, hashes, (firstSlot + block) * HASH, HASH);
+        }
+    }
+
+    private static byte[] superblock(UUID uuid, long dataBlocks) {
+        return Io.littleEndian(BLOCK)
+                .put(0, "verity".getBytes(US_ASCII))
+                .putInt(8, 1)
+                .putInt(12, 1)
+                .put(16, Fields.uuid(uuid))
+                .put(32, "sha256".getBytes(US_ASCII))
+                .putInt(64, BLOCK)
+                .putInt(68, BLOCK)
+                .putLong(72, dataBlocks)
+                .array();
+    }
+}

@@ -1,0 +1,95 @@
+package onebit.os.image;
+
+import onebit.os.definition.Definition;
+import onebit.os.definition.DefinitionFile;
+import onebit.os.engine.Engine;
+import onebit.os.definition.EngineKind;
+import onebit.os.tree.Globs;
+import onebit.os.base.Io;
+import java.util.List;
+import onebit.os.definition.Located;
+import java.nio.file.Path;
+import onebit.os.pins.Request;
+import java.util.SortedMap;
+import java.util.stream.Stream;
+import onebit.os.definition.TomlTable;
+import onebit.os.debian.Tools;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import onebit.os.debian.Trim;
+/** What every image has, from base.toml. */
+public record Base(
+        List<String> packages,
+        List<String> kernel,
+        List<String> cmdline,
+        List<String> drop,
+        List<String> keep,
+        List<Located> initrdModules,
+        List<Located> modules,
+        List<Located> firmware,
+        SortedMap<String, Integer> ids) {
+    public static final Base SET = read();
+
+    private static Base read() {
+        var table = TomlTable.parse(Path.of("the base set"), Io.resource(Base.class, "base.toml"));
+        var any = TomlTable.Form.ANY;
+        return new Base(
+                table.strings("packages", any),
+                table.strings("kernel", any),
+                table.strings("cmdline", any),
+                table.strings("drop", any),
+                table.strings("keep", any),
+                builtIn(table.strings("initrd-modules", any)),
+                builtIn(table.strings("modules", any)),
+                builtIn(table.strings("firmware", any)),
+                DefinitionFile.ids(table.table("ids")));
+    }
+
+    private static List<Located> builtIn(List<String> values) {
+        return values.stream().map(value -> new Located(value, "the base set")).toList();
+    }
+
+    /** A base list with a definition's additions, less the entries that it takes out with a leading minus. */
+    static List<Located> adjusted(List<Located> base, List<Located> own) {
+        var changes = Located.values(own);
+        return Stream.concat(base.stream(), own.stream())
+                .filter(entry -> !entry.value().startsWith("-") && !changes.contains("-" + entry.value()))
+                .toList();
+    }
+
+    /** What a lock for this definition is resolved from: a set for each engine, and one for each kind of tool. */
+    public Request request(Definition definition) {
+        var sets = new TreeMap<String, List<String>>();
+        for (var engine : EngineKind.values()) {
+            sets.put(engine.toString(), sorted(packages, kernel, Engine.packages(engine), Located.values(definition.packages())));
+        }
+        for (var tools : Tools.values()) {
+            sets.put(tools.setName(), tools.packages().stream().sorted().toList());
+        }
+        return new Request(definition.suite(), definition.components(), sets);
+    }
+
+    Trim trim(Definition definition) {
+        var named = Located.values(definition.packages());
+        return new Trim(
+                new Globs(sorted(drop, definition.drop())),
+                new Globs(sorted(keep, definition.keep())),
+                // A firmware package that the user names is kept whole.
+                packages.stream().filter(name -> name.startsWith("firmware-") && !named.contains(name)).toList());
+    }
+
+    SortedMap<String, Integer> ids(Definition definition) {
+        var all = new TreeMap<>(definition.ids());
+        all.putAll(ids);
+        return all;
+    }
+
+    @SafeVarargs
+    private static List<String> sorted(List<String>... lists) {
+        var all = new TreeSet<String>();
+        for (var list : lists) {
+            all.addAll(list);
+        }
+        return List.copyOf(all);
+    }
+}

@@ -1,0 +1,84 @@
+package onebit.os.image;
+
+import java.util.ArrayList;
+import onebit.os.tree.Content;
+import onebit.os.definition.Definition;
+import onebit.os.engine.Engine;
+import java.io.IOException;
+import onebit.os.debian.Installer;
+import onebit.os.store.Key;
+import java.util.List;
+import onebit.os.pins.LockedPackage;
+import onebit.os.format.Manifest;
+import onebit.os.debian.Packages;
+import java.nio.file.Path;
+import onebit.os.base.Places;
+import onebit.os.store.Store;
+import java.util.stream.Stream;
+import onebit.os.debian.Tools;
+import onebit.os.tree.Tree;
+import java.util.TreeMap;
+import onebit.os.tree.TreePath;
+/** All that a build depends on, read and checked. The same inputs give the same image. */
+record Inputs(
+        Definition definition,
+        Identity identity,
+        List<LockedPackage> packages,
+        List<LockedPackage> tools,
+        Engine engine,
+        List<Overlay> overlays,
+        Units units,
+        Content init) {
+    static Inputs read(Project project, Engine engine, String version, Store store) throws IOException {
+        var definition = project.definition();
+        return new Inputs(
+                definition,
+                new Identity(definition.name(), version, engine.kind(), project.lock().date()),
+                project.imagePackages(engine.kind()),
+                project.lock().set(Tools.BUILD.setName()),
+                engine,
+                Overlay.readAll(definition, store),
+                Units.builtIn(),
+                Content.of(Places.home().resolve("native/init")));
+    }
+
+    Key key(Path output) {
+        return Key.of(
+                "outputs", Inputs.class, output.toAbsolutePath(), definition, identity, Packages.hashes(packages),
+                Packages.hashes(tools), engine.withScript(), engine.pins(), overlays, units, init);
+    }
+
+    /** The overlays with their templates filled in, in the order in which they are laid. */
+    List<Tree> renderOverlays() throws IOException {
+        var templates = new Templates(definition, identity);
+        var trees = new ArrayList<Tree>();
+        for (var overlay : overlays) {
+            trees.add(templates.render(overlay));
+        }
+        return trees;
+    }
+
+    Installer.Plan installPlan(List<Tree> renderedOverlays) {
+        var sysusers = new TreeMap<String, Content>();
+        renderedOverlays.forEach(tree -> tree.files().forEach((path, content) -> {
+            if (path.matches("(/etc|/usr/lib|/lib)/sysusers\\.d/[^/]+\\.conf")) {
+                sysusers.put(TreePath.name(path), content);
+            }
+        }));
+        return new Installer.Plan(packages, Base.SET.trim(definition), sysusers, Base.SET.ids(definition));
+    }
+
+    Manifest manifest(Kernel kernel) {
+        var debian = new Manifest.Pin("debian", definition.suite() + " " + identity.date());
+        return new Manifest(
+                Manifest.FORMAT,
+                identity.name(),
+                identity.version(),
+                identity.engine().toString(),
+                definition.suite(),
+                identity.date().toString(),
+                kernel.version(),
+                Stream.concat(Stream.of(debian), engine.pins().stream()).toList(),
+                packages.stream().map(locked -> new Manifest.DebianPackage(locked.name(), locked.version(), locked.sha256().hex())).toList());
+    }
+}

@@ -1,0 +1,41 @@
+package onebit.os.image;
+
+import onebit.os.format.Gpt;
+import onebit.os.base.Io;
+import java.util.List;
+import java.util.UUID;
+/** The disk's layout, as docs/disk-format.md gives it. Boxes in the field rely on every figure here. */
+public final class Layout {
+    public static final UUID ESP_TYPE = UUID.fromString("c12a7328-f81f-11d2-ba4b-00a0c93ec93b");
+    public static final UUID VERITY_TYPE = UUID.fromString("2c7357ed-ebd2-46d9-aec1-23d437ec2bf5");
+    public static final UUID ROOT_TYPE = UUID.fromString("4f68bce3-e8cd-4db1-96e7-fbcaf984b709");
+
+    public static final long MIB = 1 << 20;
+    public static final long ESP_OFFSET = MIB;
+    public static final long ESP_SIZE = 512 * MIB;
+    public static final long VERITY_OFFSET = ESP_OFFSET + ESP_SIZE;
+    public static final long VERITY_SIZE = 64 * MIB;
+    public static final long ROOT_OFFSET = VERITY_OFFSET + VERITY_SIZE;
+    public static final long ROOT_SLOT_SIZE = 4096 * MIB;
+
+    /** Both slots, 1 GiB of data and the second partition table. */
+    public static final long MINIMUM_DISK_SIZE = VERITY_OFFSET + 2 * (VERITY_SIZE + ROOT_SLOT_SIZE) + 1025 * MIB;
+
+    private static final long READ_ONLY = 1L << 60;
+
+    private Layout() {}
+
+    static Gpt table(Identity identity, long rootSize) {
+        return new Gpt(
+                identity.idOf("disk"),
+                512,
+                List.of(
+                        new Gpt.Partition(ESP_TYPE, identity.idOf("esp"), "esp", ESP_OFFSET, ESP_SIZE, 0),
+                        new Gpt.Partition(VERITY_TYPE, identity.idOf("verity"), "verity_" + identity.version(), VERITY_OFFSET, VERITY_SIZE, READ_ONLY),
+                        new Gpt.Partition(ROOT_TYPE, identity.idOf("root"), "root_" + identity.version(), ROOT_OFFSET, rootSize, READ_ONLY)));
+    }
+
+    static long imageSize(long rootSize) {
+        return Io.roundUp(ROOT_OFFSET + rootSize, MIB) + MIB;
+    }
+}

@@ -1,0 +1,56 @@
+package onebit.os.image;
+
+import onebit.os.base.AtomicFile;
+import onebit.os.base.BadInput;
+import onebit.os.definition.Definition;
+import onebit.os.definition.DefinitionFile;
+import onebit.os.definition.EngineKind;
+import java.nio.file.Files;
+import java.io.IOException;
+import java.nio.file.LinkOption;
+import java.util.List;
+import onebit.os.pins.Lock;
+import onebit.os.pins.LockFile;
+import onebit.os.pins.LockedPackage;
+import onebit.os.debian.Mirror;
+import onebit.os.debian.Packages;
+import java.nio.file.Path;
+import onebit.os.base.Places;
+import onebit.os.store.Store;
+import onebit.os.base.Workers;
+/** A definition with its lock. */
+public record Project(Definition definition, Lock lock) {
+    public static Project read(Path definitionFile) {
+        var definition = DefinitionFile.read(definitionFile);
+        return new Project(definition, LockFile.read(definition.lock()));
+    }
+
+    /** The definition that 1bit-os comes with. */
+    public static Path builtInFile() {
+        return Places.home().resolve(Definition.FILE_NAME);
+    }
+
+    public Packages packages(Store store, Mirror mirror) {
+        return new Packages(store, mirror, lock, definition.folder(), Workers.perCore());
+    }
+
+    /** The image's packages, from a lock that is not stale. */
+    public List<LockedPackage> imagePackages(EngineKind engine) {
+        lock.requireMadeFor(Base.SET.request(definition), engine.toString(), definition.lock());
+        return lock.set(engine.toString());
+    }
+
+    /** Copies the built-in definition and its lock to a folder, and returns the new definition's path. */
+    public static Path start(Path folder) throws IOException {
+        var names = List.of(Definition.DEFAULT_LOCK, Definition.FILE_NAME);
+        for (var name : names) {
+            if (Files.exists(folder.resolve(name), LinkOption.NOFOLLOW_LINKS)) {
+                throw new BadInput(folder.resolve(name) + " exists already", "name another folder; nothing was written");
+            }
+        }
+        for (var name : names) {
+            AtomicFile.writeString(folder.resolve(name), Files.readString(Places.home().resolve(name)));
+        }
+        return folder.resolve(Definition.FILE_NAME);
+    }
+}

@@ -1,0 +1,76 @@
+package onebit.os.image;
+
+import onebit.os.debian.Accounts;
+import onebit.os.tree.Content;
+import onebit.os.definition.Definition;
+import java.io.IOException;
+import onebit.os.base.Json;
+import java.util.List;
+import onebit.os.format.Manifest;
+import onebit.os.engine.ProbeModel;
+import org.apache.commons.lang3.StringUtils;
+import onebit.os.tree.Tree;
+import onebit.os.tree.TreePath;
+import static java.util.stream.Collectors.joining;
+/** Puts the root's tree together from the installed packages and all that goes over them. */
+final class Root {
+    static final String OS_RELEASE = "/usr/lib/os-release";
+
+    private static final String DPKG = "/var/lib/dpkg";
+    private static final String DPKG_IN_ROOT = "/usr/lib/sysimage/dpkg";
+
+    private Root() {}
+
+    static Tree assemble(Inputs inputs, Tree installed, Kernel kernel, List<Tree> overlays, Content probe) throws IOException {
+        var allOverlays = Tree.builder();
+        overlays.forEach(overlay -> overlay.files().forEach(allOverlays::file));
+        var root = inputs.units().adjust(installed, allOverlays.build()).edit()
+                .overlay(kernel.rootFiles())
+                .overlay(inputs.engine().withScript())
+                .file(ProbeModel.PATH, probe)
+                .file(OS_RELEASE, osRelease(installed.require(OS_RELEASE).text(), inputs.identity()))
+                // systemd never lets the clock start before this file's date.
+                .file("/usr/lib/clock-epoch", "")
+                .folder("/efi")
+                .folder("/usr/share/factory/var")
+                .remove(DPKG)
+                // The data partition outlives an update, and the list of packages must not.
+                .symlink(DPKG, "../.." + DPKG_IN_ROOT);
+        installed.below(DPKG).forEach((path, node) -> root.put(DPKG_IN_ROOT + path.substring(DPKG.length()), node));
+        overlays.forEach(root::overlay);
+        root.file(Manifest.PATH, Json.pretty(inputs.manifest(kernel)));
+        for (var rule : inputs.definition().files()) {
+            apply(rule, root, installed);
+        }
+        return root.build();
+    }
+
+    private static String osRelease(String debian, Identity identity) {
+        return debian.lines().filter(line -> !line.startsWith("PRETTY_NAME=")).collect(joining("\n", "", "\n")) + """
+                PRETTY_NAME="1bit OS %2$s (%1$s, %3$s)"
+                IMAGE_ID="%1$s"
+                IMAGE_VERSION="%2$s"
+                """.formatted(identity.name(), identity.version(), identity.engine());
+    }
+
+    private static void apply(Definition.FileRule rule, Tree.Builder root, Tree installed) throws IOException {
+        var path = TreePath.of(rule.path().value());
+        var node = root.get(path).orElseThrow(() -> rule.path().bad(path + " is not in the image", "give the path as it is on the box"));
+        var meta = node.meta().withMode(rule.mode().orElse(node.meta().mode()));
+        if (rule.owner().isPresent()) {
+            var owner = rule.owner().orElseThrow();
+            meta = meta.withOwner(
+                    id(StringUtils.substringBefore(owner, ':'), Accounts.users(installed), rule),
+                    id(StringUtils.substringAfter(owner, ':'), Accounts.groups(installed), rule));
+        }
+        root.put(path, node.withMeta(meta));
+    }
+
+    private static int id(String name, Accounts accounts, Definition.FileRule rule) {
+        var id = name.matches("\\d{1,9}") ? Integer.valueOf(name) : accounts.ids().get(name);
+        if (id == null) {
+            throw rule.path().bad("the image has no user or group " + name, "make it with a file in an overlay's usr/lib/sysusers.d");
+        }
+        return id;
+    }
+}

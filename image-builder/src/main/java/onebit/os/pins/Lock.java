@@ -1,0 +1,20 @@
+package onebit.os.pins;
+
+import onebit.os.base.BadInput;
+import java.time.Instant;
+import java.util.List;
+import java.nio.file.Path;
+/** Every Debian package of the image and of the tools, as apt chose them from the index of {@code date}. */
+public record Lock(Request request, Instant date, List<LockedPackage> packages) {
+    public List<LockedPackage> set(String name) {
+        return packages.stream().filter(locked -> locked.sets().contains(name)).toList();
+    }
+
+    /** Only the set that is about to be used has to fit, so a lock outlives changes to the others. */
+    public void requireMadeFor(Request current, String set, Path file) {
+        var changes = current.changesSince(request, set);
+        if (!changes.isEmpty()) {
+            throw new BadInput("%s is stale: %s".formatted(file, String.join("; ", changes)), "run `1bit-os lock`");
+        }
+    }
+}

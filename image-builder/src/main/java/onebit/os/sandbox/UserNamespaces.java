@@ -1,0 +1,56 @@
+package onebit.os.sandbox;
+
+import onebit.os.base.Failed;
+import java.nio.file.Files;
+import java.io.IOException;
+import java.util.List;
+import java.nio.file.Path;
+import static java.nio.charset.StandardCharsets.UTF_8;
+/** Finds out, before anything is downloaded, whether this host lets the user make a sandbox. */
+public final class UserNamespaces {
+    private static final Path SETTINGS = Path.of("/proc/sys");
+    private static final List<Switch> SWITCHES = List.of(
+            new Switch("kernel.apparmor_restrict_unprivileged_userns", "1", "0"),
+            new Switch("kernel.unprivileged_userns_clone", "0", "1"),
+            new Switch("user.max_user_namespaces", "0", "15000"));
+
+    private record Switch(String name, String refusing, String allowing) {}
+
+    private UserNamespaces() {}
+
+    /**
+     * Throws the refusal with its fix. Returns false where it could not try: a process with threads cannot enter a
+     * user namespace, so this needs util-linux's unshare.
+     */
+    public static boolean tryOne() throws IOException {
+        Process process;
+        try {
+            process = new ProcessBuilder(
+                            "unshare", "--user", "--map-root-user", "--mount", "--net", "--pid", "--fork", "--mount-proc", "true")
+                    .redirectErrorStream(true)
+                    .start();
+        } catch (IOException _) {
+            return false;
+        }
+        var output = new String(process.getInputStream().readAllBytes(), UTF_8).strip();
+        if (process.onExit().join().exitValue() != 0) {
+            throw refusal(output);
+        }
+        return true;
+    }
+
+    static Failed refusal(String evidence) throws IOException {
+        return new Failed("this host refuses the user namespace that builds and VMs run in: " + evidence, fix(SETTINGS));
+    }
+
+    static String fix(Path settings) throws IOException {
+        for (var setting : SWITCHES) {
+            var file = settings.resolve(setting.name().replace('.', '/'));
+            if (Files.isReadable(file) && Files.readAllLines(file).contains(setting.refusing())) {
+                return "run `sudo sysctl -w %s=%s` (it applies to all users; a line in /etc/sysctl.d keeps it)"
+                        .formatted(setting.name(), setting.allowing());
+            }
+        }
+        return "in a container, start it with --privileged; in a chroot, leave it; elsewhere, allow user namespaces";
+    }
+}

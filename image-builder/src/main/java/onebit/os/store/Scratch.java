@@ -1,0 +1,69 @@
+package onebit.os.store;
+
+import java.util.concurrent.atomic.AtomicLong;
+import java.io.Closeable;
+import java.util.concurrent.ConcurrentHashMap;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.io.IOException;
+import onebit.os.base.Io;
+import java.nio.file.Path;
+import java.util.Set;
+import java.nio.file.StandardOpenOption;
+/** One process's private folder in the cache. A file lock shows that its owner still lives. */
+final class Scratch implements Closeable {
+    private static final String LOCK = "lock";
+
+    // Closing any channel to a file drops the process's lock on it, so our own folders are never probed.
+    private static final Set<Path> OURS = ConcurrentHashMap.newKeySet();
+
+    private final Path folder;
+    private final FileChannel lock;
+    private final AtomicLong counter = new AtomicLong();
+
+    private Scratch(Path folder, FileChannel lock) {
+        this.folder = folder;
+        this.lock = lock;
+    }
+
+    static synchronized Scratch claim(Path parent) throws IOException {
+        Files.createDirectories(parent);
+        removeAbandoned(parent);
+        var folder = Files.createTempDirectory(parent, "");
+        OURS.add(folder);
+        // Locked before it has its name, so that nobody finds it unlocked.
+        var unnamed = folder.resolve("new");
+        var lock = FileChannel.open(unnamed, StandardOpenOption.CREATE_NEW, StandardOpenOption.WRITE);
+        lock.lock();
+        Files.move(unnamed, folder.resolve(LOCK));
+        return new Scratch(folder, lock);
+    }
+
+    Path newPath() {
+        return folder.resolve(Long.toString(counter.incrementAndGet()));
+    }
+
+    private static void removeAbandoned(Path parent) throws IOException {
+        try (var folders = Files.newDirectoryStream(parent, folder -> !OURS.contains(folder))) {
+            for (var folder : folders) {
+                try (var lock = FileChannel.open(folder.resolve(LOCK), StandardOpenOption.WRITE)) {
+                    if (lock.tryLock() != null) {
+                        Io.deleteTree(folder);
+                    }
+                } catch (IOException _) {
+                    // It is another user's, or its owner is just making or removing it.
+                }
+            }
+        }
+    }
+
+    @Override
+    public void close() throws IOException {
+        try (lock) {
+            Io.deleteTree(folder);
+        } catch (IOException _) {
+            // After a failure, threads may still be writing here. The next run removes what is left.
+        }
+        OURS.remove(folder);
+    }
+}

@@ -1,0 +1,58 @@
+package onebit.os.store;
+
+import java.nio.file.attribute.BasicFileAttributes;
+import java.nio.ByteBuffer;
+import java.util.zip.CRC32C;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.io.IOException;
+import onebit.os.base.Io;
+import java.nio.file.LinkOption;
+import java.nio.file.Path;
+import onebit.os.base.Sha256;
+import static java.nio.charset.StandardCharsets.UTF_8;
+/** Checksums that show damage to a cache entry. CRC32C runs at memory speed, so every use can afford one. */
+final class Seal {
+    private static final ThreadLocal<ByteBuffer> BUFFER =
+            ThreadLocal.withInitial(() -> ByteBuffer.allocateDirect(Io.BUFFER_SIZE));
+
+    private Seal() {}
+
+    /** Covers the length too: a file cut to zeros would otherwise pass as an empty one. */
+    static long of(FileChannel channel, long size) throws IOException {
+        var checksum = new CRC32C();
+        var buffer = BUFFER.get();
+        for (long at = 0; at < size; ) {
+            int count = channel.read(buffer.clear().limit((int) Math.min(buffer.capacity(), size - at)), at);
+            if (count < 0) {
+                break;
+            }
+            checksum.update(buffer.flip());
+            at += count;
+        }
+        return (~size << Integer.SIZE) | checksum.getValue();
+    }
+
+    static byte[] ofFolder(Path folder, String except) throws IOException {
+        var digest = Sha256.newDigest();
+        try (var paths = Files.walk(folder)) {
+            for (var path : paths.sorted().toList()) {
+                var name = folder.relativize(path).toString();
+                if (!name.equals(except)) {
+                    digest.update((name + '\0' + describe(path) + '\0').getBytes(UTF_8));
+                }
+            }
+        }
+        return digest.digest();
+    }
+
+    private static String describe(Path path) throws IOException {
+        var attributes = Files.readAttributes(path, BasicFileAttributes.class, LinkOption.NOFOLLOW_LINKS);
+        if (attributes.isRegularFile()) {
+            try (var channel = FileChannel.open(path)) {
+                return Long.toString(of(channel, attributes.size()));
+            }
+        }
+        return attributes.isSymbolicLink() ? Files.readSymbolicLink(path).toString() : "";
+    }
+}

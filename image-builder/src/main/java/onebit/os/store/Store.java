@@ -1,0 +1,157 @@
+package onebit.os.store;
+
+import java.util.Arrays;
+import java.io.Closeable;
+import onebit.os.base.Failed;
+import java.nio.channels.FileChannel;
+import java.nio.file.FileSystemException;
+import java.nio.file.Files;
+import org.apache.commons.io.function.IOConsumer;
+import java.io.IOException;
+import java.io.InputStream;
+import onebit.os.base.Io;
+import onebit.os.base.IoErrors;
+import java.nio.file.NoSuchFileException;
+import java.util.Optional;
+import java.io.OutputStream;
+import java.nio.file.Path;
+import onebit.os.base.Progress;
+import onebit.os.base.Region;
+import onebit.os.base.Sha256;
+import java.nio.file.StandardCopyOption;
+import java.nio.file.StandardOpenOption;
+import static java.util.Objects.requireNonNull;
+/**
+ * The cache. An entry is made under a temporary name and renamed, so builds can share one store, and it is checked
+ * against its checksum on every use, so a damaged one is made again.
+ */
+public final class Store implements Closeable {
+    private static final String SEAL = ".seal";
+
+    private final Path root;
+    private final Scratch scratch;
+
+    private Store(Path root, Scratch scratch) {
+        this.root = root;
+        this.scratch = scratch;
+    }
+
+    /** The first {@code size} bytes of a file in the store. */
+    public record Blob(Path file, long size) {
+        public InputStream open() throws IOException {
+            return Io.slice(file, 0, size);
+        }
+
+        public byte[] bytes() throws IOException {
+            try (var in = open()) {
+                return in.readNBytes(Math.toIntExact(size));
+            }
+        }
+    }
+
+    public static Store open(Path root) {
+        try {
+            return new Store(root, Scratch.claim(root.resolve("tmp")));
+        } catch (IOException e) {
+            throw new Failed(
+                    "cannot use the cache %s: %s".formatted(root, IoErrors.reason(e)),
+                    "make it writable, or set ONEBIT_OS_CACHE to another folder",
+                    e);
+        }
+    }
+
+    public Path root() {
+        return root;
+    }
+
+    /** Where the downloaded file with this hash belongs. */
+    public Path download(Sha256 sha256) {
+        return root.resolve("downloads").resolve(sha256.hex());
+    }
+
+    /** A new, empty folder that goes when the store is closed, or after a crash when it is next opened. */
+    public Path scratchFolder() throws IOException {
+        return Files.createDirectory(scratch.newPath());
+    }
+
+    public boolean has(Key key) {
+        return Files.exists(pathOf(key));
+    }
+
+    /** The entry that is a single file, made now unless the store has it whole. */
+    public Blob blob(Key key, IOConsumer<OutputStream> maker) throws IOException {
+        var found = findBlob(key);
+        return found.isPresent() ? found.get() : putBlob(key, maker);
+    }
+
+    public Optional<Blob> findBlob(Key key) throws IOException {
+        var file = pathOf(key);
+        try (var channel = FileChannel.open(file)) {
+            long size = channel.size() - Long.BYTES;
+            boolean whole = size >= 0 && Region.of(channel).read(size, Long.BYTES).getLong() == Seal.of(channel, size);
+            return whole ? Optional.of(new Blob(file, size)) : Optional.empty();
+        } catch (NoSuchFileException _) {
+            return Optional.empty();
+        }
+    }
+
+    public Blob putBlob(Key key, IOConsumer<OutputStream> maker) throws IOException {
+        var temporary = scratch.newPath();
+        long size;
+        try (var channel = FileChannel.open(
+                temporary, StandardOpenOption.CREATE_NEW, StandardOpenOption.READ, StandardOpenOption.WRITE)) {
+            maker.accept(Region.of(channel).writer(0));
+            size = channel.size();
+            Region.of(channel).write(size, Io.littleEndian(Long.BYTES).putLong(Seal.of(channel, size)).array());
+        }
+        return new Blob(publish(temporary, key), size);
+    }
+
+    /** The entry that is a folder, made now unless the store has it whole. {@code maker} fills an empty one. */
+    public Path folder(Key key, IOConsumer<Path> maker) throws IOException {
+        var folder = pathOf(key);
+        if (Files.exists(folder)) {
+            if (isWhole(folder)) {
+                return folder;
+            }
+            Progress.step("The cache entry %s is damaged; making it again".formatted(folder));
+            Files.move(folder, scratch.newPath(), StandardCopyOption.ATOMIC_MOVE);
+        }
+        var temporary = scratchFolder();
+        maker.accept(temporary);
+        Files.write(temporary.resolve(SEAL), Seal.ofFolder(temporary, SEAL));
+        try {
+            return publish(temporary, key);
+        } catch (FileSystemException e) {
+            if (!isWhole(folder)) {
+                throw e;
+            }
+            // Another build made the same entry meanwhile.
+            Io.deleteTree(temporary);
+            return folder;
+        }
+    }
+
+    private static boolean isWhole(Path folder) throws IOException {
+        var seal = folder.resolve(SEAL);
+        return Files.exists(seal) && Arrays.equals(Files.readAllBytes(seal), Seal.ofFolder(folder, SEAL));
+    }
+
+    private Path publish(Path temporary, Key key) throws IOException {
+        var target = pathOf(key);
+        var kind = requireNonNull(target.getParent());
+        if (!Files.isDirectory(kind)) {
+            Files.createDirectories(kind);
+        }
+        return Files.move(temporary, target, StandardCopyOption.ATOMIC_MOVE);
+    }
+
+    private Path pathOf(Key key) {
+        return root.resolve(key.kind()).resolve(key.hash().hex());
+    }
+
+    @Override
+    public void close() throws IOException {
+        scratch.close();
+    }
+}

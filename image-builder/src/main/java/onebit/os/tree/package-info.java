@@ -1,0 +1,5 @@
+/** A file tree as an immutable value. */
+@NullMarked
+package onebit.os.tree;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,213 @@
+package onebit.os.vm;
+
+import java.util.Arrays;
+import onebit.os.base.BadInput;
+import java.net.BindException;
+import java.io.Closeable;
+import java.time.Duration;
+import onebit.os.base.Failed;
+import java.nio.file.Files;
+import java.io.IOException;
+import org.apache.commons.io.function.IOSupplier;
+import java.net.InetAddress;
+import java.time.Instant;
+import onebit.os.base.Io;
+import java.util.Map;
+import java.nio.file.Path;
+import java.util.regex.Pattern;
+import java.io.RandomAccessFile;
+import onebit.os.sandbox.Sandbox;
+import java.net.ServerSocket;
+import onebit.os.store.Store;
+import onebit.os.base.Task;
+import onebit.os.base.Text;
+import onebit.os.sandbox.Toolbox;
+import java.net.URI;
+import java.util.UUID;
+/** A running copy of an image. Whatever waits for it also watches its console, and stops at the first fault. */
+public final class Vm implements Closeable {
+    private static final Duration PATIENCE_WITH_KVM = Duration.ofMinutes(2);
+    private static final Duration PATIENCE_EMULATED = Duration.ofMinutes(6);
+    private static final Pattern POWERED_OFF = Pattern.compile("reboot: Power down");
+
+    private final VmSpec spec;
+    private final Path folder;
+    private final Qemu qemu;
+    private final Api api;
+    private final Ssh ssh;
+    private final Instant poweredOn = Instant.now();
+
+    private Vm(VmSpec spec, Path folder, Qemu qemu, Api api, Ssh ssh) {
+        this.spec = spec;
+        this.folder = folder;
+        this.qemu = qemu;
+        this.api = api;
+        this.ssh = ssh;
+    }
+
+    /** The keys go in as systemd credentials, so what boots is the released image, unchanged. */
+    public static Vm boot(Store store, Toolbox tools, VmSpec wanted, Path kvmDevice) throws IOException {
+        var folder = store.scratchFolder();
+        int apiPort = freePort(wanted.apiPort());
+        int sshPort = freePort(wanted.sshPort());
+        var api = new Api(URI.create("http://127.0.0.1:" + apiPort), UUID.randomUUID().toString());
+        var ssh = new Ssh(tools, folder, sshPort);
+        var spec = wanted.withAccess(apiPort, sshPort, Map.of("1bit.api-key", api.key(), "ssh.authorized_keys.root", ssh.publicKey()));
+        copySparsely(spec.image(), folder.resolve("disk"), spec.diskSize());
+        return new Vm(spec, folder, Qemu.start(tools, spec, folder, kvmDevice), api, ssh);
+    }
+
+    public static Vm boot(Store store, Toolbox tools, VmSpec spec) throws IOException {
+        return boot(store, tools, spec, Qemu.KVM);
+    }
+
+    public Api api() {
+        return api;
+    }
+
+    public Ssh ssh() {
+        return ssh;
+    }
+
+    public boolean usesKvm() {
+        return qemu.kvm;
+    }
+
+    /** The VM's own disk, until it is closed. */
+    public Path disk() {
+        return folder.resolve("disk");
+    }
+
+    public Duration uptime() {
+        return Duration.between(poweredOn, Instant.now());
+    }
+
+    public void awaitHealthy() throws IOException {
+        awaitHealthy(patience());
+    }
+
+    public void awaitHealthy(Duration patience) throws IOException {
+        watching("/health to say 200", patience, () -> {
+            // Until the guest has its address, QEMU accepts a connection and then backs off for many seconds.
+            while (qemu.process.isAlive() && api.health(Duration.ofSeconds(1)) != 200) {
+                Task.sleep(Duration.ofMillis(200));
+            }
+            return api;
+        });
+        requireRunning();
+    }
+
+    /** What a script printed in the guest, without outer white space. */
+    public String shell(String script) throws IOException {
+        return shell(script, patience());
+    }
+
+    public String shell(String script, Duration patience) throws IOException {
+        var result = watching("a command over SSH", patience, () -> ssh.attempt(script));
+        if (result.status() != 0) {
+            requireRunning();
+            throw new IOException("`%s` ended with status %d in the VM%s".formatted(script, result.status(), Text.tail(result.output(), 10)));
+        }
+        return result.output().strip();
+    }
+
+    public <T> T watching(String what, IOSupplier<T> work) throws IOException {
+        return watching(what, patience(), work);
+    }
+
+    private <T> T watching(String what, Duration patience, IOSupplier<T> work) throws IOException {
+        var task = Task.start(work);
+        var deadline = Instant.now().plus(patience);
+        while (!task.finishesWithin(Duration.ofMillis(50))) {
+            requireRunning();
+            if (Instant.now().isAfter(deadline)) {
+                throw failure("waited %d seconds for %s:%s".formatted(patience.toSeconds(), what, Text.tail(qemu.console.text(), 15)));
+            }
+        }
+        return task.await();
+    }
+
+    public void powerOff() throws IOException {
+        // The connection may drop before it reports a status.
+        watching("systemctl poweroff", () -> ssh.attempt("systemctl poweroff --no-block"));
+        var deadline = Instant.now().plus(patience());
+        while (qemu.process.isAlive() && qemu.console.fault().isEmpty() && Instant.now().isBefore(deadline)) {
+            Task.sleep(Duration.ofMillis(50));
+        }
+        if (qemu.process.isAlive() || !poweredOff() || qemu.console.fault().isPresent()) {
+            requireRunning();
+            throw failure("the VM did not power off:" + Text.tail(qemu.console.text(), 15));
+        }
+    }
+
+    /** Waits for as long as the VM runs. Only a power-off is not a failure. */
+    public void awaitEnd() throws IOException {
+        qemu.process.onExit().join();
+        if (!poweredOff()) {
+            requireRunning();
+        }
+    }
+
+    private boolean poweredOff() throws IOException {
+        qemu.console.drain();
+        return qemu.console.saw(POWERED_OFF);
+    }
+
+    public void requireRunning() throws IOException {
+        boolean alive = qemu.process.isAlive();
+        if (!alive) {
+            qemu.console.drain();
+        }
+        if (qemu.kvmBroke()) {
+            throw new Failed("this host's KVM failed under the VM; that is no fault of the image", "run it as a user without access to /dev/kvm");
+        }
+        var fault = qemu.console.fault();
+        if (fault.isPresent()) {
+            throw failure(fault.orElseThrow());
+        }
+        if (!alive) {
+            int status = Sandbox.exitStatus(qemu.process, qemu.console::text);
+            var how = status == 0 ? "the VM restarted or powered off by itself"
+                    : status > 128 ? "QEMU was killed by signal " + (status - 128) : "QEMU ended with status " + status;
+            throw failure(how + ":" + Text.tail(qemu.console.text(), 15));
+        }
+    }
+
+    private Failed failure(String problem) {
+        return new Failed(problem, "see the whole serial log, " + spec.serialLog());
+    }
+
+    private Duration patience() {
+        return qemu.kvm ? PATIENCE_WITH_KVM : PATIENCE_EMULATED;
+    }
+
+    private static int freePort(int wanted) throws IOException {
+        try (var socket = new ServerSocket(wanted, 1, InetAddress.ofLiteral("127.0.0.1"))) {
+            return socket.getLocalPort();
+        } catch (BindException | IllegalArgumentException e) {
+            throw new BadInput("cannot listen on port %d: %s".formatted(wanted, e.getMessage()), "name another port", e);
+        }
+    }
+
+    private static void copySparsely(Path from, Path to, long minimumSize) throws IOException {
+        try (var in = Files.newInputStream(from);
+                var out = new RandomAccessFile(to.toFile(), "rw")) {
+            out.setLength(Math.max(minimumSize, Files.size(from)));
+            var chunk = new byte[Io.BUFFER_SIZE];
+            var zeros = new byte[chunk.length];
+            for (int count; (count = in.readNBytes(chunk, 0, chunk.length)) > 0; ) {
+                if (Arrays.equals(chunk, 0, count, zeros, 0, count)) {
+                    out.seek(out.getFilePointer() + count);
+                } else {
+                    out.write(chunk, 0, count);
+                }
+            }
+        }
+    }
+
+    @Override
+    public void close() throws IOException {
+        qemu.close();
+        Io.deleteTree(folder);
+    }
+}

@@ -1,0 +1,5 @@
+/** Booting and testing an image in QEMU. */
+@NullMarked
+package onebit.os.vm;
+
+import org.jspecify.annotations.NullMarked;

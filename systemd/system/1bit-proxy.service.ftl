@@ -1,0 +1,21 @@
+[Unit]
+Description=API proxy on port 8000
+Requires=1bit-api-key.service 1bit-firewall.service
+After=1bit-api-key.service 1bit-firewall.service
+StartLimitIntervalSec=0
+
+[Service]
+ExecStart=/usr/libexec/1bit-os/proxy
+SyslogIdentifier=1bit-proxy
+User=onebit-proxy
+LoadCredential=api-key:/run/1bit/api-key
+RuntimeDirectory=1bit-proxy
+RuntimeDirectoryMode=0700
+Restart=always
+RestartSec=1
+PrivateDevices=yes
+MemoryDenyWriteExecute=yes
+<#include "hardening.ftli">
+
+[Install]
+WantedBy=multi-user.target

@@ -1,0 +1,29 @@
+[Unit]
+Description=Inference engine
+# DeviceAllow= covers only the devices that exist when the unit starts.
+Wants=1bit-gpu.service
+After=1bit-gpu.service
+StartLimitIntervalSec=0
+
+[Service]
+ExecStart=/usr/libexec/1bit-os/serve
+SyslogIdentifier=1bit-serve
+User=onebit
+SupplementaryGroups=render video
+StateDirectory=1bit-serve
+CacheDirectory=1bit-serve
+Restart=always
+RestartSec=1
+RestartSteps=6
+RestartMaxDelaySec=60
+LimitMEMLOCK=infinity
+DevicePolicy=closed
+DeviceAllow=char-drm rw
+DeviceAllow=char-accel rw
+DeviceAllow=/dev/kfd rw
+IPAddressDeny=any
+IPAddressAllow=localhost
+<#include "hardening.ftli">
+
+[Install]
+WantedBy=multi-user.target
