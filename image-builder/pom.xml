@@ -114,7 +114,7 @@
         <executions>
           <execution>
             <id>libraries</id>
-            <phase>package</phase>
+            <phase>prepare-package</phase>
             <goals>
               <goal>copy-dependencies</goal>
             </goals>

@@ -1,15 +1,17 @@
 package onebit.os.base;
 
+import static java.util.Objects.requireNonNull;
+
+import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
-import org.apache.commons.io.function.IOConsumer;
-import java.io.IOException;
 import java.nio.file.Path;
-import java.util.regex.Pattern;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
 import java.util.UUID;
-import static java.util.Objects.requireNonNull;
+import java.util.regex.Pattern;
+import org.apache.commons.io.function.IOConsumer;
+
 /** Writes a file under a temporary name and renames it, so that its old contents stay whole until then. */
 public final class AtomicFile {
     private AtomicFile() {}
@@ -24,7 +26,8 @@ public final class AtomicFile {
         var prefix = "." + target.getFileName() + ".part-";
         Files.createDirectories(folder);
         removeAbandoned(folder, prefix);
-        var temporary = Files.createFile(folder.resolve(prefix + ProcessHandle.current().pid() + "-" + UUID.randomUUID()));
+        var temporary =
+                Files.createFile(folder.resolve(prefix + ProcessHandle.current().pid() + "-" + UUID.randomUUID()));
         try {
             writer.accept(temporary);
             try (var channel = FileChannel.open(temporary, StandardOpenOption.WRITE)) {
@@ -42,7 +45,8 @@ public final class AtomicFile {
         try (var files = Files.newDirectoryStream(folder)) {
             for (var file : files) {
                 var name = form.matcher(String.valueOf(file.getFileName()));
-                if (name.matches() && ProcessHandle.of(Long.parseLong(name.group(1))).isEmpty()) {
+                if (name.matches()
+                        && ProcessHandle.of(Long.parseLong(name.group(1))).isEmpty()) {
                     Files.deleteIfExists(file);
                 }
             }

@@ -1,25 +1,29 @@
 package onebit.os.base;
 
-import java.util.ArrayList;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.ConcurrentMap;
+import static java.util.Objects.requireNonNull;
+
+import java.io.IOException;
+import java.net.URI;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
-import java.util.HashSet;
-import java.io.IOException;
-import java.util.List;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
-import java.net.URI;
-import static java.util.Objects.requireNonNull;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentMap;
+
 /** A file whose size and hash are known, and the addresses that may have it, best first. */
 public record Download(String name, long size, Sha256 sha256, List<URI> sources) {
     // A file lock belongs to the whole process, so threads need a lock of their own.
     private static final ConcurrentMap<Path, Object> UNDER_WAY = new ConcurrentHashMap<>();
 
     public boolean isAt(Path file) throws IOException {
-        return Files.isRegularFile(file) && Files.size(file) == size && Sha256.of(file).equals(sha256);
+        return Files.isRegularFile(file)
+                && Files.size(file) == size
+                && Sha256.of(file).equals(sha256);
     }
 
     /** Leaves the checked file at {@code target}, going on from where an earlier try stopped. */
@@ -30,7 +34,8 @@ public record Download(String name, long size, Sha256 sha256, List<URI> sources)
             }
             Files.createDirectories(requireNonNull(target.getParent()));
             var part = Path.of(target + ".part");
-            try (var lock = FileChannel.open(Path.of(target + ".lock"), StandardOpenOption.CREATE, StandardOpenOption.WRITE);
+            try (var lock = FileChannel.open(
+                            Path.of(target + ".lock"), StandardOpenOption.CREATE, StandardOpenOption.WRITE);
                     var _ = lock.lock()) {
                 if (!isAt(target)) {
                     fetchFromAnySource(part, meter);
@@ -72,7 +77,9 @@ public record Download(String name, long size, Sha256 sha256, List<URI> sources)
         }
         var problem = "cannot get %s with SHA-256 %s:%s".formatted(name, sha256, Text.quote(attempts));
         if (down.isEmpty() || wrongContent) {
-            throw new Failed(problem, "if the lock was edited, restore it; otherwise try another --mirror, or run `1bit-os lock`");
+            throw new Failed(
+                    problem,
+                    "if the lock was edited, restore it; otherwise try another --mirror, or run `1bit-os lock`");
         }
         throw new TryLater(problem, "check the network and run the command again; what was downloaded is kept");
     }
@@ -110,5 +117,4 @@ public record Download(String name, long size, Sha256 sha256, List<URI> sources)
     private static long sizeOf(Path part) throws IOException {
         return Files.exists(part) ? Files.size(part) : 0;
     }
-
 }

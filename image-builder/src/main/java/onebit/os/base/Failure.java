@@ -1,7 +1,9 @@
 package onebit.os.base;
 
-import org.jspecify.annotations.Nullable;
 import static java.util.Objects.requireNonNull;
+
+import org.jspecify.annotations.Nullable;
+
 /** An expected failure: what went wrong and what to do about it. It is printed without a stack trace. */
 public abstract sealed class Failure extends RuntimeException permits BadInput, Failed, TryLater {
     private final String fix;

@@ -1,15 +1,15 @@
 package onebit.os.base;
 
 import java.io.Closeable;
-import java.time.Duration;
-import java.net.HttpURLConnection;
 import java.io.IOException;
-import org.apache.commons.io.function.IOSupplier;
 import java.io.InputStream;
-import org.jspecify.annotations.Nullable;
+import java.net.HttpURLConnection;
 import java.net.URI;
 import java.net.UnknownHostException;
+import java.time.Duration;
+import org.apache.commons.io.function.IOSupplier;
 import org.apache.commons.lang3.exception.ExceptionUtils;
+import org.jspecify.annotations.Nullable;
 
 /** GET requests that never hang, and that tell a refusal from a fault that may pass. */
 public final class Http {
@@ -115,6 +115,7 @@ public final class Http {
 
     private static Unreachable unreachable(IOException e) {
         return new Unreachable(
-                e instanceof UnknownHostException ? "no address for " + e.getMessage() : ExceptionUtils.getMessage(e), e);
+                e instanceof UnknownHostException ? "no address for " + e.getMessage() : ExceptionUtils.getMessage(e),
+                e);
     }
 }

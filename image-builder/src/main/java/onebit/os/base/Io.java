@@ -2,20 +2,23 @@ package onebit.os.base;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
-import org.apache.commons.io.input.BoundedInputStream;
+
 import java.io.BufferedOutputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.channels.Channels;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
-import java.io.IOException;
-import org.apache.commons.io.IOUtils;
-import java.io.InputStream;
 import java.nio.file.LinkOption;
-import java.io.OutputStream;
 import java.nio.file.Path;
+import org.apache.commons.io.IOUtils;
 import org.apache.commons.io.file.PathUtils;
+import org.apache.commons.io.function.Uncheck;
+import org.apache.commons.io.input.BoundedInputStream;
+
 /** Stream and channel plumbing that the JDK leaves to its callers. */
 public final class Io {
     public static final int BUFFER_SIZE = 256 * 1024;
@@ -64,6 +67,6 @@ public final class Io {
 
     /** A text file that is packed beside a class. */
     public static String resource(Class<?> beside, String name) {
-        return org.apache.commons.io.function.Uncheck.get(() -> IOUtils.toString(requireNonNull(beside.getResource(name)), UTF_8));
+        return Uncheck.get(() -> IOUtils.toString(requireNonNull(beside.getResource(name)), UTF_8));
     }
 }

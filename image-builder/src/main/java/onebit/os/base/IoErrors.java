@@ -1,12 +1,13 @@
 package onebit.os.base;
 
+import java.io.IOException;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.FileSystemException;
-import java.io.IOException;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.NotDirectoryException;
 import java.util.Objects;
+
 /** The JDK's file errors in plain words. Several carry nothing but the path. */
 public final class IoErrors {
     private IoErrors() {}

@@ -3,6 +3,7 @@ package onebit.os.base;
 import java.util.ArrayList;
 import java.util.List;
 import org.apache.commons.lang3.StringUtils;
+
 /** The program's packages from the bottom up. Each may use only those in the rows before its own. */
 public final class Layers {
     public static final List<List<String>> ROWS = List.of(

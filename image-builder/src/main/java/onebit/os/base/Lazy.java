@@ -3,6 +3,7 @@ package onebit.os.base;
 import java.io.IOException;
 import org.apache.commons.io.function.IOSupplier;
 import org.jspecify.annotations.Nullable;
+
 /** A value that is made once, by the first thread that asks for it. */
 public final class Lazy<T> {
     private final IOSupplier<T> maker;

@@ -1,8 +1,9 @@
 package onebit.os.base;
 
-import java.nio.file.Files;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
+
 /** Checks a folder for results before the work that makes them. */
 public final class OutputFolder {
     private OutputFolder() {}
@@ -19,7 +20,9 @@ public final class OutputFolder {
             }
         } catch (IOException e) {
             throw new BadInput(
-                    "cannot write to the folder %s: %s".formatted(folder, IoErrors.reason(e)), "make it writable, or name another with -o", e);
+                    "cannot write to the folder %s: %s".formatted(folder, IoErrors.reason(e)),
+                    "make it writable, or name another with -o",
+                    e);
         }
     }
 }

@@ -1,7 +1,8 @@
 package onebit.os.base;
 
-import java.util.Optional;
 import java.nio.file.Path;
+import java.util.Optional;
+
 /** Where the program's own files and the user's cache are. */
 public final class Places {
     private Places() {}

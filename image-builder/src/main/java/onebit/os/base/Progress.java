@@ -1,9 +1,9 @@
 package onebit.os.base;
 
-import java.nio.file.Files;
 import java.io.IOException;
-import java.time.Instant;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Instant;
 import me.tongfei.progressbar.ProgressBar;
 import me.tongfei.progressbar.ProgressBarBuilder;
 import me.tongfei.progressbar.ProgressBarStyle;

@@ -1,10 +1,11 @@
 package onebit.os.base;
 
-import java.nio.ByteBuffer;
 import java.io.EOFException;
-import java.nio.channels.FileChannel;
 import java.io.IOException;
 import java.io.OutputStream;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
+
 /** The part of an open file from {@code start} on, such as a partition. Offsets count from that start. */
 public record Region(FileChannel channel, long start) {
     public static Region of(FileChannel channel) {

@@ -1,14 +1,15 @@
 package onebit.os.base;
 
-import java.security.DigestOutputStream;
-import java.nio.file.Files;
-import java.util.HexFormat;
 import java.io.IOException;
 import java.io.InputStream;
-import java.security.MessageDigest;
 import java.io.OutputStream;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.security.DigestOutputStream;
+import java.security.MessageDigest;
+import java.util.HexFormat;
 import java.util.regex.Pattern;
+
 /** A SHA-256 digest, as 64 lower-case hex digits. */
 public record Sha256(String hex) {
     public static final Pattern FORM = Pattern.compile("[0-9a-f]{64}");

@@ -1,18 +1,20 @@
 package onebit.os.base;
 
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.TimeoutException;
+import static java.util.Objects.requireNonNull;
+
+import java.io.IOException;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
-import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Future;
 import java.util.concurrent.FutureTask;
-import java.io.IOException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
 import org.apache.commons.io.function.IOSupplier;
-import java.util.List;
-import static java.util.Objects.requireNonNull;
+
 /** Work that runs on another thread, and whose failure reaches whoever waits for it unchanged. */
 public final class Task<T> {
     private final Future<T> future;

@@ -1,16 +1,18 @@
 package onebit.os.base;
 
-import java.util.HashMap;
-import java.util.stream.IntStream;
-import java.util.stream.Stream;
-import org.apache.commons.lang3.StringUtils;
+import static java.util.stream.Collectors.joining;
+
+import java.time.Duration;
 import java.util.Collection;
 import java.util.Comparator;
-import java.time.Duration;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
-import static java.util.stream.Collectors.joining;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.apache.commons.lang3.StringUtils;
+
 /** Wording that messages share. */
 public final class Text {
     private Text() {}
@@ -63,12 +65,15 @@ public final class Text {
     public static String columns(Stream<List<String>> table) {
         var rows = table.toList();
         var widths = new HashMap<Integer, Integer>();
-        rows.forEach(row -> IntStream.range(0, row.size()).forEach(column -> widths.merge(column, row.get(column).length(), Math::max)));
+        rows.forEach(row -> IntStream.range(0, row.size())
+                .forEach(column -> widths.merge(column, row.get(column).length(), Math::max)));
         return rows.stream()
                 .map(row -> IntStream.range(0, row.size())
-                        .mapToObj(column -> "  " + StringUtils.rightPad(row.get(column), widths.getOrDefault(column, 0)))
-                        .collect(joining())
-                        .stripTrailing() + "\n")
+                                .mapToObj(column ->
+                                        "  " + StringUtils.rightPad(row.get(column), widths.getOrDefault(column, 0)))
+                                .collect(joining())
+                                .stripTrailing()
+                        + "\n")
                 .collect(joining());
     }
 }

@@ -1,11 +1,13 @@
 package onebit.os.base;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.charset.CharacterCodingException;
 import java.nio.file.Files;
-import java.io.IOException;
 import java.nio.file.Path;
-import static java.nio.charset.StandardCharsets.UTF_8;
+
 /** Text files that users write: UTF-8, with or without a byte order mark. */
 public final class TextFile {
     public static final int MAX_SIZE = 4 << 20;
@@ -16,7 +18,9 @@ public final class TextFile {
         try (var in = Files.newInputStream(file)) {
             var bytes = in.readNBytes(MAX_SIZE + 1);
             if (bytes.length > MAX_SIZE) {
-                throw new BadInput("%s is larger than %s".formatted(file, Text.size(MAX_SIZE)), "check that this is the right file");
+                throw new BadInput(
+                        "%s is larger than %s".formatted(file, Text.size(MAX_SIZE)),
+                        "check that this is the right file");
             }
             return decode(file, bytes);
         } catch (IOException e) {

@@ -1,9 +1,10 @@
 package onebit.os.cli;
 
-import picocli.CommandLine.Command;
 import java.io.IOException;
-import picocli.CommandLine.Mixin;
 import onebit.os.store.Store;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+
 @Command(description = "Build the disk image, and print its path.")
 final class BuildCommand extends StoreCommand {
     @Mixin

@@ -1,36 +1,48 @@
 package onebit.os.cli;
 
-import java.time.Duration;
-import onebit.os.definition.EngineKind;
 import java.io.IOException;
-import onebit.os.image.ImageBuilder;
-import java.time.Instant;
-import picocli.CommandLine.Mixin;
-import org.jspecify.annotations.Nullable;
-import picocli.CommandLine.Option;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
 import onebit.os.base.Progress;
+import onebit.os.base.Text;
+import onebit.os.definition.EngineKind;
+import onebit.os.image.ImageBuilder;
 import onebit.os.image.Project;
 import onebit.os.store.Store;
-import onebit.os.base.Text;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
 /** What {@code build} and {@code try} share. */
 final class BuildOptions {
     @Mixin
     ProjectOptions source = new ProjectOptions();
 
-    @Option(names = "--engine", paramLabel = "ENGINE", description = "One of: ${COMPLETION-CANDIDATES} (default: the definition's).")
-    @Nullable EngineKind engine;
+    @Option(
+            names = "--engine",
+            paramLabel = "ENGINE",
+            description = "One of: ${COMPLETION-CANDIDATES} (default: the definition's).")
+    @Nullable
+    EngineKind engine;
 
     @Option(names = "--version", paramLabel = "VERSION", description = "The image's version (default: 0).")
     String version = "0";
 
-    @Option(names = {"-o", "--output"}, paramLabel = "DIR", description = "Where 1bit-os.raw goes (default: out).")
+    @Option(
+            names = {"-o", "--output"},
+            paramLabel = "DIR",
+            description = "Where 1bit-os.raw goes (default: out).")
     Path output = Path.of("out");
 
     Path build(Project project, Store store) throws IOException {
         var started = Instant.now();
-        var result = new ImageBuilder(store, source.mirror(), project).build(engine == null ? project.definition().engine() : engine, version, output);
-        Progress.step(result.rebuilt() ? "Built in " + Text.seconds(Duration.between(started, Instant.now())) : "Nothing has changed");
+        var result = new ImageBuilder(store, source.mirror(), project)
+                .build(engine == null ? project.definition().engine() : engine, version, output);
+        Progress.step(
+                result.rebuilt()
+                        ? "Built in " + Text.seconds(Duration.between(started, Instant.now()))
+                        : "Nothing has changed");
         return result.image();
     }
 }

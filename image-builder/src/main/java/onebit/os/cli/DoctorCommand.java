@@ -1,12 +1,13 @@
 package onebit.os.cli;
 
-import java.util.concurrent.Callable;
-import picocli.CommandLine.Command;
-import onebit.os.vm.Doctor;
 import java.io.IOException;
+import java.util.concurrent.Callable;
 import onebit.os.base.Json;
+import onebit.os.vm.Doctor;
+import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
+
 @Command(description = "Check that this host can build and boot images. It changes nothing on the host.")
 final class DoctorCommand implements Callable<Integer> {
     @Mixin

@@ -1,28 +1,36 @@
 package onebit.os.cli;
 
-import onebit.os.image.DiskImage;
 import java.io.IOException;
-import onebit.os.image.ImageBuilder;
-import picocli.CommandLine.Mixin;
-import org.jspecify.annotations.Nullable;
-import picocli.CommandLine.Option;
-import onebit.os.base.OutputFolder;
-import picocli.CommandLine.Parameters;
 import java.nio.file.Path;
+import onebit.os.base.OutputFolder;
 import onebit.os.base.Progress;
-import onebit.os.store.Store;
 import onebit.os.debian.Tools;
+import onebit.os.image.DiskImage;
+import onebit.os.image.ImageBuilder;
+import onebit.os.store.Store;
 import onebit.os.vm.Vm;
 import onebit.os.vm.VmSpec;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
 /** What the commands that boot an image share. */
 final class ImageOptions {
     static final String SERIAL_LOG = "serial.log";
 
-    @Parameters(arity = "0..1", paramLabel = "IMAGE", description = "The image (default: out/1bit-os.raw). It is copied, never changed.")
+    @Parameters(
+            arity = "0..1",
+            paramLabel = "IMAGE",
+            description = "The image (default: out/1bit-os.raw). It is copied, never changed.")
     Path image = Path.of("out", ImageBuilder.IMAGE_NAME);
 
-    @Option(names = {"-o", "--output"}, paramLabel = "DIR", description = "Where the serial log and any report go (default: the image's folder).")
-    @Nullable Path output;
+    @Option(
+            names = {"-o", "--output"},
+            paramLabel = "DIR",
+            description = "Where the serial log and any report go (default: the image's folder).")
+    @Nullable
+    Path output;
 
     @Mixin
     ProjectOptions source = new ProjectOptions();

@@ -1,13 +1,14 @@
 package onebit.os.cli;
 
-import java.util.concurrent.Callable;
-import picocli.CommandLine.Command;
 import java.io.IOException;
-import picocli.CommandLine.Parameters;
 import java.nio.file.Path;
+import java.util.concurrent.Callable;
 import onebit.os.base.Progress;
-import onebit.os.image.Project;
 import onebit.os.base.Text;
+import onebit.os.image.Project;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Parameters;
+
 @Command(description = "Start a definition of your own, with a lock, ready to build.")
 final class InitCommand implements Callable<Integer> {
     @Parameters(paramLabel = "DIR", description = "The folder for it; made if need be.")

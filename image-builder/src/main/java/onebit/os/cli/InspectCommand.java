@@ -1,18 +1,19 @@
 package onebit.os.cli;
 
-import java.util.concurrent.Callable;
-import picocli.CommandLine.Command;
-import onebit.os.image.DiskImage;
 import java.io.IOException;
-import onebit.os.image.ImageBuilder;
-import onebit.os.base.Json;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
-import tools.jackson.databind.node.ObjectNode;
+import java.util.concurrent.Callable;
+import onebit.os.base.Json;
+import onebit.os.base.Text;
+import onebit.os.image.DiskImage;
+import onebit.os.image.ImageBuilder;
+import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
-import java.nio.file.Path;
-import onebit.os.base.Text;
+import tools.jackson.databind.node.ObjectNode;
+
 @Command(description = "Show what an image holds, read from the image itself.")
 final class InspectCommand implements Callable<Integer> {
     @Parameters(arity = "0..1", paramLabel = "IMAGE", description = "The image (default: out/1bit-os.raw).")
@@ -32,7 +33,15 @@ final class InspectCommand implements Callable<Integer> {
         ObjectNode report = Json.MAPPER.valueToTree(image.manifest());
         return report.put("rootHash", image.rootHash())
                 .put("commandLine", image.commandLine())
-                .putPOJO("sizes", Map.of("image", image.size(), "root", image.rootSize(), "uki", image.uki().size()))
+                .putPOJO(
+                        "sizes",
+                        Map.of(
+                                "image",
+                                image.size(),
+                                "root",
+                                image.rootSize(),
+                                "uki",
+                                image.uki().size()))
                 .putPOJO("partitions", image.table().partitions());
     }
 
@@ -51,11 +60,22 @@ final class InspectCommand implements Callable<Integer> {
                 %s
                 Packages (%d)
                 %s""".formatted(
-                        manifest.name(), manifest.version(), manifest.engine(), manifest.kernel(), image.rootHash(), image.commandLine(),
-                        Text.size(image.size()), Text.size(image.rootSize()), Text.size(image.uki().size()),
+                        manifest.name(),
+                        manifest.version(),
+                        manifest.engine(),
+                        manifest.kernel(),
+                        image.rootHash(),
+                        image.commandLine(),
+                        Text.size(image.size()),
+                        Text.size(image.rootSize()),
+                        Text.size(image.uki().size()),
                         Text.columns(manifest.pins().stream().map(pin -> List.of(pin.name(), pin.value()))),
-                        Text.columns(image.table().partitions().stream().map(partition ->
-                                List.of(partition.label(), Text.size(partition.size()), "at " + Text.size(partition.offset()), partition.id().toString()))),
+                        Text.columns(image.table().partitions().stream()
+                                .map(partition -> List.of(
+                                        partition.label(),
+                                        Text.size(partition.size()),
+                                        "at " + Text.size(partition.offset()),
+                                        partition.id().toString()))),
                         manifest.packages().size(),
                         Text.columns(manifest.packages().stream().map(one -> List.of(one.name(), one.version()))));
     }

@@ -1,17 +1,18 @@
 package onebit.os.cli;
 
-import picocli.CommandLine.Command;
-import picocli.CommandLine;
-import onebit.os.base.Failure;
+import static java.util.Objects.requireNonNull;
+
 import java.io.IOException;
-import onebit.os.base.IoErrors;
+import java.io.UncheckedIOException;
 import java.util.LinkedHashMap;
 import java.util.Locale;
 import java.util.Map;
-import picocli.CommandLine.Option;
 import java.util.function.Supplier;
-import java.io.UncheckedIOException;
-import static java.util.Objects.requireNonNull;
+import onebit.os.base.Failure;
+import onebit.os.base.IoErrors;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
 import picocli.CommandLine.ScopeType;
 
 /** The entry point, and the one place where failures are printed. */
@@ -24,7 +25,11 @@ import picocli.CommandLine.ScopeType;
 public final class Main {
     private static final Map<String, Supplier<Object>> COMMANDS = commands();
 
-    @Option(names = {"-h", "--help"}, usageHelp = true, scope = ScopeType.INHERIT, description = "Show this help.")
+    @Option(
+            names = {"-h", "--help"},
+            usageHelp = true,
+            scope = ScopeType.INHERIT,
+            description = "Show this help.")
     boolean help;
 
     private static Map<String, Supplier<Object>> commands() {
@@ -46,7 +51,7 @@ public final class Main {
         System.exit(run(arguments));
     }
 
-    static int run(String... arguments) {
+    private static int run(String... arguments) {
         var commandLine = new CommandLine(new Main());
         // picocli reads each command's annotations as it is added, so add only the one that will run.
         boolean known = arguments.length > 0 && COMMANDS.containsKey(arguments[0]);

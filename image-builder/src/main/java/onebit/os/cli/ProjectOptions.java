@@ -1,27 +1,35 @@
 package onebit.os.cli;
 
-import onebit.os.base.BadInput;
-import onebit.os.definition.Definition;
-import java.nio.file.Files;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.LinkOption;
+import java.nio.file.Path;
+import java.util.Optional;
+import onebit.os.base.BadInput;
+import onebit.os.base.Progress;
 import onebit.os.debian.Mirror;
+import onebit.os.debian.Tools;
+import onebit.os.definition.Definition;
+import onebit.os.image.Project;
+import onebit.os.sandbox.Toolbox;
+import onebit.os.sandbox.UserNamespaces;
+import onebit.os.store.Store;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
-import java.util.Optional;
-import java.nio.file.Path;
-import onebit.os.base.Progress;
-import onebit.os.image.Project;
-import onebit.os.store.Store;
-import onebit.os.sandbox.Toolbox;
-import onebit.os.debian.Tools;
-import onebit.os.sandbox.UserNamespaces;
+
 /** Which definition, and where its packages come from. */
 final class ProjectOptions {
-    @Option(names = {"-f", "--file"}, paramLabel = "FILE", description = "The definition (default: 1bit-os.toml here, or else the built-in one).")
-    @Nullable Path file;
+    @Option(
+            names = {"-f", "--file"},
+            paramLabel = "FILE",
+            description = "The definition (default: 1bit-os.toml here, or else the built-in one).")
+    @Nullable
+    Path file;
 
-    @Option(names = "--mirror", paramLabel = "URL", description = "The Debian mirror (default: ONEBIT_OS_MIRROR, or else the one in this host's apt sources).")
+    @Option(
+            names = "--mirror",
+            paramLabel = "URL",
+            description = "The Debian mirror (default: ONEBIT_OS_MIRROR, or else the one in this host's apt sources).")
     Optional<String> mirror = Optional.empty();
 
     @Option(names = "--offline", description = "Use only what the cache has.")
@@ -34,7 +42,9 @@ final class ProjectOptions {
             return own.resolve(Definition.FILE_NAME);
         }
         if (file == null && !Files.exists(own)) {
-            throw new BadInput("there is no %s in this folder".formatted(own), "name one with -f, or start one with `1bit-os init DIR`");
+            throw new BadInput(
+                    "there is no %s in this folder".formatted(own),
+                    "name one with -f, or start one with `1bit-os init DIR`");
         }
         return own;
     }

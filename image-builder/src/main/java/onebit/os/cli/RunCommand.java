@@ -1,25 +1,27 @@
 package onebit.os.cli;
 
-import picocli.CommandLine.Command;
-import onebit.os.vm.GuestModel;
 import java.io.IOException;
-import java.util.Map;
-import picocli.CommandLine.Mixin;
-import org.jspecify.annotations.Nullable;
-import java.util.Objects;
-import picocli.CommandLine.Option;
 import java.nio.file.Path;
-import onebit.os.engine.ProbeModel;
+import java.util.Map;
+import java.util.Objects;
 import onebit.os.base.Progress;
+import onebit.os.engine.ProbeModel;
 import onebit.os.store.Store;
+import onebit.os.vm.GuestModel;
 import onebit.os.vm.VmSpec;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
 @Command(description = "Boot a copy of an image in a VM and leave it up, with the API and SSH on loopback.")
 final class RunCommand extends StoreCommand {
     @Mixin
     ImageOptions options = new ImageOptions();
 
     @Option(names = "--model", paramLabel = "GGUF", description = "Serve this model instead of the probe.")
-    @Nullable Path modelFile;
+    @Nullable
+    Path modelFile;
 
     @Option(names = "--port", paramLabel = "PORT", description = "The API's port (default: any free one).")
     int apiPort;
@@ -27,8 +29,12 @@ final class RunCommand extends StoreCommand {
     @Option(names = "--ssh-port", paramLabel = "PORT", description = "SSH's port (default: any free one).")
     int sshPort;
 
-    @Option(names = "--memory", paramLabel = "MIB", description = "The VM's memory (default: 2048, and more for a model).")
-    @Nullable Integer memory;
+    @Option(
+            names = "--memory",
+            paramLabel = "MIB",
+            description = "The VM's memory (default: 2048, and more for a model).")
+    @Nullable
+    Integer memory;
 
     @Option(names = "--network", description = "Let the VM reach the network, this host included.")
     boolean network;
@@ -38,20 +44,27 @@ final class RunCommand extends StoreCommand {
         var model = modelFile == null ? null : GuestModel.checked(modelFile);
         var spec = options.checkedSpec()
                 .withAccess(apiPort, sshPort, Map.of())
-                .withMachine(Objects.requireNonNullElse(memory, model == null ? VmSpec.MEMORY_MIB : model.memoryMib()), network);
+                .withMachine(
+                        Objects.requireNonNullElse(memory, model == null ? VmSpec.MEMORY_MIB : model.memoryMib()),
+                        network);
         try (var vm = options.boot(model == null ? spec : model.attachTo(spec), store)) {
             vm.awaitHealthy();
             if (model != null) {
                 Progress.step("Loading " + model.file());
                 model.serveOn(vm);
             }
-            System.out.printf("""
+            System.out.printf(
+                    """
                     API:    %1$s/v1
                     Key:    %2$s
                     Model:  %3$s
                     Ask:    curl %1$s/v1/chat/completions -H 'Authorization: Bearer %2$s' -d '{"messages":[{"role":"user","content":"abc"}]}'
                     Shell:  %4$s
-                    """, vm.api().address(), vm.api().key(), model == null ? ProbeModel.NAME : model.name(), vm.ssh().userCommand());
+                    """,
+                    vm.api().address(),
+                    vm.api().key(),
+                    model == null ? ProbeModel.NAME : model.name(),
+                    vm.ssh().userCommand());
             Progress.step("Ctrl-C ends the VM and discards its disk");
             vm.awaitEnd();
         }

@@ -1,10 +1,11 @@
 package onebit.os.cli;
 
-import java.util.concurrent.Callable;
 import java.io.IOException;
-import org.apache.commons.io.IOUtils;
+import java.util.concurrent.Callable;
 import onebit.os.base.Places;
 import onebit.os.store.Store;
+import org.apache.commons.io.IOUtils;
+
 /** A command that uses the cache. */
 abstract class StoreCommand implements Callable<Integer> {
     abstract void run(Store store) throws IOException;

@@ -1,18 +1,19 @@
 package onebit.os.cli;
 
-import onebit.os.base.AtomicFile;
-import picocli.CommandLine.Command;
-import onebit.os.base.Failed;
-import java.nio.file.Files;
 import java.io.IOException;
+import java.nio.file.Files;
+import onebit.os.base.AtomicFile;
+import onebit.os.base.Failed;
 import onebit.os.base.Json;
+import onebit.os.base.Text;
+import onebit.os.store.Store;
+import onebit.os.vm.SmokeTest;
+import onebit.os.vm.TestReport;
+import org.apache.commons.lang3.StringUtils;
+import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
-import onebit.os.vm.SmokeTest;
-import onebit.os.store.Store;
-import org.apache.commons.lang3.StringUtils;
-import onebit.os.vm.TestReport;
-import onebit.os.base.Text;
+
 @Command(description = "Boot a copy of an image in a VM and check it. Writes junit.xml and serial.log.")
 final class TestCommand extends StoreCommand {
     @Mixin
@@ -49,6 +50,9 @@ final class TestCommand extends StoreCommand {
 
     private static String summary(TestReport report) {
         return "Checks: %d ok, %d failed, %d not run%n"
-                .formatted(report.count(TestReport.Outcome.PASSED), report.count(TestReport.Outcome.FAILED), report.count(TestReport.Outcome.NOT_RUN));
+                .formatted(
+                        report.count(TestReport.Outcome.PASSED),
+                        report.count(TestReport.Outcome.FAILED),
+                        report.count(TestReport.Outcome.NOT_RUN));
     }
 }

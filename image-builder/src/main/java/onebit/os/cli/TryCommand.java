@@ -1,17 +1,18 @@
 package onebit.os.cli;
 
-import picocli.CommandLine.Command;
-import onebit.os.base.Failed;
 import java.io.IOException;
-import onebit.os.image.Layout;
-import picocli.CommandLine.Mixin;
-import onebit.os.engine.ProbeModel;
+import onebit.os.base.Failed;
 import onebit.os.base.Progress;
-import onebit.os.store.Store;
 import onebit.os.base.Text;
 import onebit.os.debian.Tools;
+import onebit.os.engine.ProbeModel;
+import onebit.os.image.Layout;
+import onebit.os.store.Store;
 import onebit.os.vm.Vm;
 import onebit.os.vm.VmSpec;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+
 @Command(description = "Build the image, boot it in a VM, and ask it something.")
 final class TryCommand extends StoreCommand {
     @Mixin
@@ -27,7 +28,8 @@ final class TryCommand extends StoreCommand {
             vm.awaitHealthy();
             ask(vm);
         }
-        System.out.printf("""
+        System.out.printf(
+                """
 
                 The probe model only continues the alphabet; it shows that the engine loads, computes and streams.
 
@@ -38,7 +40,10 @@ final class TryCommand extends StoreCommand {
                   sudo dd if=%1$s of=/dev/DISK bs=4M conv=fsync
                   scp MODEL.gguf root@%3$s.local:/var/lib/1bit/models/
                   ssh root@%3$s.local '1bit-use-model MODEL.gguf; cat /var/lib/1bit/keys/api-key'
-                """, Text.shellWord(image.toString()), Text.size(Layout.MINIMUM_DISK_SIZE), project.definition().name());
+                """,
+                Text.shellWord(image.toString()),
+                Text.size(Layout.MINIMUM_DISK_SIZE),
+                project.definition().name());
     }
 
     private static void ask(Vm vm) throws IOException {
@@ -55,7 +60,9 @@ final class TryCommand extends StoreCommand {
         });
         System.out.println();
         if (!answer.equals(ProbeModel.answerAfter(letter))) {
-            throw new Failed("the engine should have answered " + ProbeModel.answerAfter(letter), "run `1bit-os test` for a full report");
+            throw new Failed(
+                    "the engine should have answered " + ProbeModel.answerAfter(letter),
+                    "run `1bit-os test` for a full report");
         }
         Progress.step("Answered %s after power-on".formatted(Text.seconds(vm.uptime())));
     }

@@ -1,25 +1,27 @@
 package onebit.os.debian;
 
-import onebit.os.base.BadInput;
-import java.util.stream.Collectors;
-import onebit.os.tree.Content;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.IOException;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.HexFormat;
-import java.io.IOException;
-import org.apache.commons.io.function.IOFunction;
-import java.util.stream.IntStream;
-import onebit.os.base.Io;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import onebit.os.base.BadInput;
+import onebit.os.base.Io;
+import onebit.os.base.Sha256;
+import onebit.os.tree.Content;
 import onebit.os.tree.Meta;
 import onebit.os.tree.Node;
-import java.util.Set;
-import onebit.os.base.Sha256;
-import java.util.SortedMap;
 import onebit.os.tree.Tree;
-import java.util.TreeMap;
-import static java.nio.charset.StandardCharsets.UTF_8;
+import org.apache.commons.io.function.IOFunction;
+
 /**
  * The users or the groups of a tree. Debian numbers system accounts in the order of installing, so adding a package
  * could move an id, and with it the owner of a box's data. Here each gets an id that depends on its name alone.
@@ -35,7 +37,11 @@ public final class Accounts {
     private final List<String[]> rows;
 
     private Accounts(Tree tree, String file) throws IOException {
-        rows = tree.require(file).text().lines().map(line -> line.split(":", -1)).toList();
+        rows = tree.require(file)
+                .text()
+                .lines()
+                .map(line -> line.split(":", -1))
+                .toList();
     }
 
     public static Accounts users(Tree tree) throws IOException {
@@ -52,8 +58,9 @@ public final class Accounts {
         return ids;
     }
 
-    /** @param keep stores a rewritten file's text */
-    static Tree withStableIds(Tree tree, Map<String, Integer> pinned, IOFunction<String, Content> keep) throws IOException {
+    /** {@code keep} stores a rewritten file's text. */
+    static Tree withStableIds(Tree tree, Map<String, Integer> pinned, IOFunction<String, Content> keep)
+            throws IOException {
         var users = users(tree);
         var groups = groups(tree);
         var automatic = automaticIds(users, groups);
@@ -87,7 +94,8 @@ public final class Accounts {
         var holders = new HashMap<Integer, String>();
         ids().forEach((name, id) -> {
             // "users" has had 100 on every Debian system, and is no package's.
-            int wanted = pinned.getOrDefault(name, automatic.contains(id) && !name.equals("users") ? derivedId(name) : id);
+            int wanted =
+                    pinned.getOrDefault(name, automatic.contains(id) && !name.equals("users") ? derivedId(name) : id);
             var holder = holders.put(wanted, name);
             if (holder != null && !id.equals(ids().get(holder))) {
                 throw new BadInput(
@@ -101,14 +109,16 @@ public final class Accounts {
 
     /** Boxes in the field own files by these ids, so this formula can never change. */
     static int derivedId(String name) {
-        return FIRST_DERIVED_ID + Integer.parseInt(Sha256.of(name.getBytes(UTF_8)).hex().substring(0, 7), 16) % DERIVED_IDS;
+        return FIRST_DERIVED_ID
+                + Integer.parseInt(Sha256.of(name.getBytes(UTF_8)).hex().substring(0, 7), 16) % DERIVED_IDS;
     }
 
     private String text(Map<Integer, Map<Integer, Integer>> movesByColumn) {
         var text = new StringBuilder();
         for (var row : rows) {
             var changed = row.clone();
-            movesByColumn.forEach((column, moves) -> changed[column] = Integer.toString(moved(Integer.parseInt(row[column]), moves)));
+            movesByColumn.forEach(
+                    (column, moves) -> changed[column] = Integer.toString(moved(Integer.parseInt(row[column]), moves)));
             text.append(String.join(":", changed)).append('\n');
         }
         return text.toString();

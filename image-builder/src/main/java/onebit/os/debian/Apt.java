@@ -1,35 +1,38 @@
 package onebit.os.debian;
 
-import onebit.os.base.BadInput;
-import onebit.os.tree.Content;
-import onebit.os.base.Failed;
-import java.util.HashMap;
-import onebit.os.tree.HostFolder;
-import java.io.IOException;
-import java.util.List;
-import onebit.os.pins.LockedPackage;
-import onebit.os.format.Malformed;
-import java.util.Map;
-import java.util.regex.MatchResult;
-import java.util.Objects;
-import java.util.Optional;
-import java.nio.file.Path;
-import java.util.regex.Pattern;
-import onebit.os.sandbox.Sandbox;
-import onebit.os.base.Sha256;
-import java.util.stream.Stream;
-import onebit.os.base.Text;
-import onebit.os.sandbox.Toolbox;
-import onebit.os.tree.Tree;
-import java.net.URLDecoder;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
+
+import java.io.IOException;
+import java.net.URLDecoder;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.regex.MatchResult;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import onebit.os.base.BadInput;
+import onebit.os.base.Failed;
+import onebit.os.base.Sha256;
+import onebit.os.base.Text;
+import onebit.os.format.Malformed;
+import onebit.os.pins.LockedPackage;
+import onebit.os.sandbox.Sandbox;
+import onebit.os.sandbox.Toolbox;
+import onebit.os.tree.Content;
+import onebit.os.tree.HostFolder;
+import onebit.os.tree.Tree;
+
 /** The locked apt, working on a local copy of one index, with no network and nothing of the host's settings. */
 final class Apt {
     private static final String ARCHIVE = "/archive";
     private static final String LOCAL = "/work/local";
     private static final Pattern DOWNLOAD =
-            Pattern.compile("(?m)^'copy:(%s|%s)/(?:\\./)?(\\S+)' ([^_]+)_([^_]+)_\\S+ (\\d+) SHA256:(\\p{XDigit}{64})$".formatted(ARCHIVE, LOCAL));
+            Pattern.compile("(?m)^'copy:(%s|%s)/(?:\\./)?(\\S+)' ([^_]+)_([^_]+)_\\S+ (\\d+) SHA256:(\\p{XDigit}{64})$"
+                    .formatted(ARCHIVE, LOCAL));
     private static final Pattern UNKNOWN =
             Pattern.compile("Unable to locate package (\\S+)|Package '(\\S+)' has no installation candidate");
     private static final String SETTINGS = """
@@ -47,8 +50,6 @@ final class Apt {
             Acquire::By-Hash "no";
             Acquire::ForceHash "SHA256";
             Debug::NoLocking "true";
-            // apt would add itself to every set.
-            pkgCacheGen::ForceEssential { "dpkg"; };
             // Index checks the dates, as it knows of --as-of.
             Acquire::Check-Date "false";
             """;
@@ -87,16 +88,28 @@ final class Apt {
                 .file("/apt.conf", SETTINGS)
                 .file("/status", "")
                 .file(keyringPath.substring("/work".length()), Content.of(keyring))
-                .file("/sources.list", "deb [signed-by=%s] copy:%s %s %s\ndeb [trusted=yes] copy:%s ./\n"
-                        .formatted(keyringPath, ARCHIVE, index.suite(), String.join(" ", components), LOCAL))
-                .file("/local/Packages", local.stream().map(LocalDeb::indexEntry).collect(joining()))
-                .file("/preferences", local.stream()
-                        .map(deb -> "Package: %s\nPin: version %s\nPin-Priority: 1001\n\n"
-                                .formatted(deb.control().get("Package"), deb.control().get("Version")))
-                        .collect(joining()));
-        Stream.of("/apt.conf.d", "/preferences.d", "/sources.list.d", "/state/lists/partial", "/cache/archives/partial").forEach(files::folder);
+                .file(
+                        "/sources.list",
+                        "deb [signed-by=%s] copy:%s %s %s\ndeb [trusted=yes] copy:%s ./\n"
+                                .formatted(keyringPath, ARCHIVE, index.suite(), String.join(" ", components), LOCAL))
+                .file(
+                        "/local/Packages",
+                        local.stream().map(LocalDeb::indexEntry).collect(joining()))
+                .file(
+                        "/preferences",
+                        local.stream()
+                                .map(deb -> "Package: %s\nPin: version %s\nPin-Priority: 1001\n\n"
+                                        .formatted(
+                                                deb.control().get("Package"),
+                                                deb.control().get("Version")))
+                                .collect(joining()));
+        Stream.of("/apt.conf.d", "/preferences.d", "/sources.list.d", "/state/lists/partial", "/cache/archives/partial")
+                .forEach(files::folder);
         HostFolder.write(files.build(), work);
-        var sandbox = tools.sandbox().readOnly(index.folder(), ARCHIVE).writable(work, "/work").env("APT_CONFIG", "/work/apt.conf");
+        var sandbox = tools.sandbox()
+                .readOnly(index.folder(), ARCHIVE)
+                .writable(work, "/work")
+                .env("APT_CONFIG", "/work/apt.conf");
         var update = sandbox.attempt(List.of("apt-get", "-qq", "--error-on=any", "update"));
         if (update.status() != 0) {
             throw new Failed(
@@ -110,7 +123,9 @@ final class Apt {
 
     /** What installing these on an empty system takes. */
     List<LockedPackage> resolve(List<String> names) throws IOException {
-        var result = sandbox.attempt(Stream.concat(Stream.of("apt-get", "-q", "--yes", "--print-uris", "install"), names.stream()).toList());
+        var result = sandbox.attempt(
+                Stream.concat(Stream.of("apt-get", "-q", "--yes", "--print-uris", "install"), names.stream())
+                        .toList());
         if (result.status() != 0) {
             var unknown = UNKNOWN.matcher(result.output());
             if (unknown.find()) {
@@ -120,9 +135,16 @@ final class Apt {
                     "apt cannot install these packages together:" + Text.tail(result.output(), 20),
                     "change the definition's packages, or lock --as-of a day when they fitted");
         }
-        var packages = DOWNLOAD.matcher(result.output()).results().map(this::lockedPackage).toList();
+        var packages = DOWNLOAD.matcher(result.output())
+                .results()
+                .map(this::lockedPackage)
+                .toList();
         Malformed.unless(
-                packages.size() == result.output().lines().filter(line -> line.startsWith("'")).count(),
+                packages.size()
+                        == result.output()
+                                .lines()
+                                .filter(line -> line.startsWith("'"))
+                                .count(),
                 "the index lacks a SHA-256 for some packages");
         return packages;
     }

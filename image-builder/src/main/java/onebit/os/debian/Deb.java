@@ -1,34 +1,36 @@
 package onebit.os.debian;
 
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
+import java.io.BufferedInputStream;
+import java.io.ByteArrayInputStream;
+import java.io.DataInputStream;
+import java.io.DataOutputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import onebit.os.base.Io;
+import onebit.os.format.Compression;
+import onebit.os.format.Malformed;
+import onebit.os.format.Tar;
+import onebit.os.tree.Content;
+import onebit.os.tree.PackedTree;
+import onebit.os.tree.Tree;
 import org.apache.commons.compress.archivers.ar.ArArchiveEntry;
 import org.apache.commons.compress.archivers.ar.ArArchiveInputStream;
 import org.apache.commons.compress.archivers.ar.ArArchiveOutputStream;
-import java.util.concurrent.atomic.AtomicLong;
-import java.io.BufferedInputStream;
-import java.io.ByteArrayInputStream;
-import java.util.stream.Collectors;
-import onebit.os.format.Compression;
-import onebit.os.tree.Content;
-import java.io.DataInputStream;
-import java.io.DataOutputStream;
-import java.nio.file.Files;
-import java.util.HashMap;
-import org.apache.commons.io.function.IOConsumer;
-import java.io.IOException;
-import org.apache.commons.io.function.IOFunction;
 import org.apache.commons.io.IOUtils;
-import java.io.InputStream;
-import java.time.Instant;
-import onebit.os.base.Io;
-import onebit.os.format.Malformed;
-import java.util.Map;
-import java.io.OutputStream;
-import onebit.os.tree.PackedTree;
-import java.nio.file.Path;
-import java.util.function.Predicate;
-import onebit.os.format.Tar;
-import onebit.os.tree.Tree;
-import static java.nio.charset.StandardCharsets.US_ASCII;
+import org.apache.commons.io.function.IOConsumer;
+import org.apache.commons.io.function.IOFunction;
+
 /** A Debian package: its control files and maintainer scripts, and the files that it installs. */
 public record Deb(Tree control, Tar.Archive data) {
     private static final int MAX_CONTROL_FILE_SIZE = 64 << 20;
@@ -47,7 +49,8 @@ public record Deb(Tree control, Tar.Archive data) {
 
     /** Fills an empty folder, for {@link #open}. */
     static void unpack(Path deb, Path folder) throws IOException {
-        PackedTree.write(member(deb, "control.tar", Deb::readControl), Files.createDirectory(folder.resolve("control")));
+        PackedTree.write(
+                member(deb, "control.tar", Deb::readControl), Files.createDirectory(folder.resolve("control")));
         try (var packer = new PackedTree.Packer(folder, _ -> false);
                 var owners = new DataOutputStream(Io.buffered(folder.resolve(OWNERS)))) {
             var data = member(deb, "data.tar", in -> Tar.read(in, packer::add));
@@ -71,8 +74,16 @@ public record Deb(Tree control, Tar.Archive data) {
 
     /** The same package without some paths. Its conffiles stay, since dpkg insists on them. */
     public Deb without(Predicate<String> unwanted) throws IOException {
-        var conffiles = control.find("/conffiles").orElse(Content.of("")).text().lines().map(String::strip).collect(Collectors.toSet());
-        return new Deb(control, new Tar.Archive(files().filter(path -> conffiles.contains(path) || !unwanted.test(path)), data.owners()));
+        var conffiles = control.find("/conffiles")
+                .orElse(Content.of(""))
+                .text()
+                .lines()
+                .map(String::strip)
+                .collect(Collectors.toSet());
+        return new Deb(
+                control,
+                new Tar.Archive(
+                        files().filter(path -> conffiles.contains(path) || !unwanted.test(path)), data.owners()));
     }
 
     /** Writes a .deb with no compression, which dpkg installs far sooner. */
@@ -85,7 +96,8 @@ public record Deb(Tree control, Tar.Archive data) {
         }
     }
 
-    private static void putMember(ArArchiveOutputStream ar, String name, long size, IOConsumer<OutputStream> writer) throws IOException {
+    private static void putMember(ArArchiveOutputStream ar, String name, long size, IOConsumer<OutputStream> writer)
+            throws IOException {
         ar.putArchiveEntry(new ArArchiveEntry(name, size, 0, 0, 0100644, 0));
         writer.accept(ar);
         ar.closeArchiveEntry();
@@ -95,7 +107,9 @@ public record Deb(Tree control, Tar.Archive data) {
         var total = new AtomicLong();
         return Tar.read(tar, in -> {
                     var bytes = in.readNBytes(MAX_CONTROL_FILE_SIZE + 1);
-                    Malformed.unless(total.addAndGet(bytes.length) <= MAX_CONTROL_FILE_SIZE, "its control files are over 64 MiB");
+                    Malformed.unless(
+                            total.addAndGet(bytes.length) <= MAX_CONTROL_FILE_SIZE,
+                            "its control files are over 64 MiB");
                     return Content.of(bytes);
                 })
                 .tree();

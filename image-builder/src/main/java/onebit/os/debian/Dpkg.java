@@ -1,36 +1,38 @@
 package onebit.os.debian;
 
-import java.util.ArrayList;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
+
 import java.io.BufferedInputStream;
 import java.io.Closeable;
-import java.util.stream.Collectors;
-import java.util.Comparator;
-import java.util.function.Consumer;
-import onebit.os.tree.Content;
-import onebit.os.base.Failed;
-import java.nio.file.Files;
-import onebit.os.tree.HostFolder;
 import java.io.IOException;
-import org.apache.commons.io.function.IOFunction;
-import org.apache.commons.io.IOUtils;
 import java.io.InputStream;
-import java.util.stream.IntStream;
-import onebit.os.base.Io;
-import java.util.List;
-import onebit.os.pins.LockedPackage;
-import java.util.Map;
-import java.nio.file.Path;
 import java.io.PrintWriter;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import onebit.os.base.Failed;
+import onebit.os.base.Io;
+import onebit.os.base.Text;
+import onebit.os.base.Workers;
+import onebit.os.format.Tar;
+import onebit.os.pins.LockedPackage;
 import onebit.os.sandbox.Sandbox;
 import onebit.os.store.Store;
-import java.util.stream.Stream;
-import onebit.os.format.Tar;
-import onebit.os.base.Text;
+import onebit.os.tree.Content;
+import onebit.os.tree.HostFolder;
 import onebit.os.tree.Tree;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import onebit.os.base.Workers;
-import static java.util.stream.Collectors.joining;
-import static java.util.Objects.requireNonNull;
+import org.apache.commons.io.IOUtils;
+import org.apache.commons.io.function.IOFunction;
+
 /**
  * One run of install.sh, which installs into a root in memory under fakeroot. It gets each batch of packages as soon
  * as that is unpacked, so dpkg works while the large ones are still being decompressed.
@@ -66,19 +68,26 @@ final class Dpkg implements Closeable {
                 .readOnly(tools.root(), "/run/1bit-os/tools")
                 .readOnly(work, WORK)
                 .env("SOURCE_DATE_EPOCH", Long.toString(packages.lock().date().getEpochSecond()))
-                .start(List.of("/run/1bit-os/tools/usr/bin/busybox", "sh", WORK + "/install.sh"), builder -> builder.redirectError(log.toFile()));
+                .start(
+                        List.of("/run/1bit-os/tools/usr/bin/busybox", "sh", WORK + "/install.sh"),
+                        builder -> builder.redirectError(log.toFile()));
         // A PrintWriter hides the broken pipe after a failed step; finish() reports the failure itself.
         this.commands = new PrintWriter(process.getOutputStream(), true, UTF_8);
     }
 
     /** Returns once dpkg has been given every package. */
     static Dpkg start(Store store, Packages packages, Installer.Plan plan, Consumer<Tree> unpacked) throws IOException {
-        packages.fetch(Stream.concat(plan.packages().stream(), packages.lock().set(Tools.BUILD.setName()).stream()).toList());
+        packages.fetch(Stream.concat(plan.packages().stream(), packages.lock().set(Tools.BUILD.setName()).stream())
+                .toList());
         packages.lock().set(Tools.BUILD.setName()).forEach(packages::unpack);
         var byName = plan.packages().stream().collect(Collectors.toMap(LockedPackage::name, locked -> locked));
-        var rounds = new InstallOrder(Workers.perCore().map(plan.packages(), packages::control)).rounds().stream()
-                .map(names -> names.stream().map(name -> requireNonNull(byName.get(name))).sorted(Comparator.comparingLong(LockedPackage::size)).toList())
-                .toList();
+        var rounds = new InstallOrder(Workers.perCore().map(plan.packages(), packages::control))
+                .rounds().stream()
+                        .map(names -> names.stream()
+                                .map(name -> requireNonNull(byName.get(name)))
+                                .sorted(Comparator.comparingLong(LockedPackage::size))
+                                .toList())
+                        .toList();
         rounds.forEach(round -> round.forEach(packages::unpack));
         var dpkg = new Dpkg(packages, plan, unpacked, store.scratchFolder());
         try {
@@ -104,7 +113,9 @@ final class Dpkg implements Closeable {
             if (Sandbox.exitStatus(process, this::output) != 0) {
                 throw failure();
             }
-            return XattrDump.applyTo(tree.edit().remove(XATTRS), tree.require(XATTRS).text()).build();
+            return XattrDump.applyTo(
+                            tree.edit().remove(XATTRS), tree.require(XATTRS).text())
+                    .build();
         }
     }
 
@@ -114,19 +125,31 @@ final class Dpkg implements Closeable {
             debs.add(trimmed(locked));
         }
         try (var out = Io.buffered(work.resolve("essential.tar"))) {
-            Tar.write(new Tar.Archive(Packages.merged(debs), Map.of()), packages.lock().date(), out);
+            Tar.write(
+                    new Tar.Archive(Packages.merged(debs), Map.of()),
+                    packages.lock().date(),
+                    out);
         }
         commands.println("bootstrap");
         for (var name : FIRST) {
-            send("force", essential.stream().filter(locked -> locked.name().equals(name)).toList());
+            send(
+                    "force",
+                    essential.stream()
+                            .filter(locked -> locked.name().equals(name))
+                            .toList());
         }
-        send("force", essential.stream().filter(locked -> !FIRST.contains(locked.name())).toList());
+        send(
+                "force",
+                essential.stream()
+                        .filter(locked -> !FIRST.contains(locked.name()))
+                        .toList());
     }
 
     private void install(List<LockedPackage> round) throws IOException {
         var batch = new ArrayList<LockedPackage>();
         for (var locked : round) {
-            if (batch.size() == MAX_BATCH_PACKAGES || batch.stream().mapToLong(LockedPackage::size).sum() + locked.size() > BATCH_BYTES) {
+            if (batch.size() == MAX_BATCH_PACKAGES
+                    || batch.stream().mapToLong(LockedPackage::size).sum() + locked.size() > BATCH_BYTES) {
                 send("unpack", batch);
                 batch.clear();
             }
@@ -145,7 +168,10 @@ final class Dpkg implements Closeable {
             deb.write(work.resolve(locked.name() + ".deb"), packages.lock().date());
             unpacked.accept(deb.files());
         }
-        commands.println(step + batch.stream().map(locked -> " " + WORK + "/" + locked.name() + ".deb").collect(joining()));
+        commands.println(step
+                + batch.stream()
+                        .map(locked -> " " + WORK + "/" + locked.name() + ".deb")
+                        .collect(joining()));
     }
 
     private Deb trimmed(LockedPackage locked) throws IOException {
@@ -158,9 +184,13 @@ final class Dpkg implements Closeable {
 
     private Failed failure() throws IOException {
         var lines = output().lines().toList();
-        int error = IntStream.range(0, lines.size()).filter(line -> lines.get(line).startsWith("dpkg: error")).findFirst().orElse(lines.size());
+        int error = IntStream.range(0, lines.size())
+                .filter(line -> lines.get(line).startsWith("dpkg: error"))
+                .findFirst()
+                .orElse(lines.size());
         return new Failed(
-                "dpkg could not install the packages:" + Text.quote(lines.subList(Math.max(0, error - 12), Math.min(lines.size(), error + 3))),
+                "dpkg could not install the packages:"
+                        + Text.quote(lines.subList(Math.max(0, error - 12), Math.min(lines.size(), error + 3))),
                 "scripts run without a network and without the dropped paths; remove the package, or `keep` the path that it needs");
     }
 

@@ -1,23 +1,25 @@
 package onebit.os.debian;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
-import java.nio.file.Files;
-import java.io.IOException;
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import java.util.List;
-import java.util.regex.MatchResult;
 import java.util.Objects;
 import java.util.Optional;
-import java.nio.file.Path;
+import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.apache.commons.lang3.StringUtils;
+
 /** Finds the Debian mirror among the host's apt sources. */
 final class HostSources {
-    private static final Pattern ONE_LINE =
-            Pattern.compile("(?m)^\\s*deb\\s+(?:\\[(?:.*signed-by=([^\\s\\]]+))?.*?\\]\\s*)?(\\S+)\\s+(\\S+)\\s+([^#\\n]*)");
+    private static final Pattern ONE_LINE = Pattern.compile(
+            "(?m)^\\s*deb\\s+(?:\\[(?:.*signed-by=([^\\s\\]]+))?.*?\\]\\s*)?(\\S+)\\s+(\\S+)\\s+([^#\\n]*)");
     private static final String MIRROR_LIST = "mirror+file:";
 
     private record Source(String address, String suite, List<String> components, String signedBy) {
@@ -34,12 +36,17 @@ final class HostSources {
     private HostSources() {}
 
     static Optional<String> debianMirror(Path root) throws IOException {
-        boolean hostIsDebian = read(root.resolve("etc/os-release")).lines().anyMatch(line -> line.matches("ID=\"?debian\"?"));
+        boolean hostIsDebian =
+                read(root.resolve("etc/os-release")).lines().anyMatch(line -> line.matches("ID=\"?debian\"?"));
         for (var source : sources(root.resolve("etc/apt"))) {
             var address = source.address();
             if (address.startsWith(MIRROR_LIST)) {
-                var list = read(root.resolve(address.substring(MIRROR_LIST.length()).replaceFirst("^/+", "")));
-                address = Arrays.stream(StringUtils.split(list)).filter(word -> word.startsWith("http")).findFirst().orElse("");
+                var list = read(
+                        root.resolve(address.substring(MIRROR_LIST.length()).replaceFirst("^/+", "")));
+                address = Arrays.stream(StringUtils.split(list))
+                        .filter(word -> word.startsWith("http"))
+                        .findFirst()
+                        .orElse("");
             }
             if (source.isDebian(hostIsDebian) && address.startsWith("http")) {
                 return Optional.of(address);
@@ -53,13 +60,18 @@ final class HostSources {
         if (Files.isDirectory(apt.resolve("sources.list.d"))) {
             try (var listing = Files.list(apt.resolve("sources.list.d"))) {
                 // Debian's own file first, whatever else looks like it.
-                files.addAll(listing.sorted(Comparator.comparing((Path file) -> !file.endsWith("debian.sources")).thenComparing(Path::toString)).toList());
+                files.addAll(listing.sorted(Comparator.comparing((Path file) -> !file.endsWith("debian.sources"))
+                                .thenComparing(Path::toString))
+                        .toList());
             }
         }
         var sources = new ArrayList<Source>();
         for (var file : files) {
             if (file.toString().endsWith(".list")) {
-                ONE_LINE.matcher(read(file)).results().map(HostSources::fromLine).forEach(sources::add);
+                ONE_LINE.matcher(read(file))
+                        .results()
+                        .map(HostSources::fromLine)
+                        .forEach(sources::add);
             } else if (file.toString().endsWith(".sources")) {
                 Stanza.all(read(file)).stream()
                         .filter(stanza -> !stanza.get("Enabled").equals("no"))
@@ -71,12 +83,17 @@ final class HostSources {
     }
 
     private static Source fromLine(MatchResult line) {
-        return new Source(line.group(2), line.group(3), List.of(StringUtils.split(line.group(4))), Objects.toString(line.group(1), ""));
+        return new Source(
+                line.group(2),
+                line.group(3),
+                List.of(StringUtils.split(line.group(4))),
+                Objects.toString(line.group(1), ""));
     }
 
     private static Stream<Source> fromStanza(Stanza stanza) {
         return stanza.words("URIs").stream()
-                .map(address -> new Source(address, stanza.get("Suites"), stanza.words("Components"), stanza.get("Signed-By")));
+                .map(address ->
+                        new Source(address, stanza.get("Suites"), stanza.words("Components"), stanza.get("Signed-By")));
     }
 
     private static String read(Path file) throws IOException {

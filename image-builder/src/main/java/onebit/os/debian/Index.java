@@ -1,29 +1,31 @@
 package onebit.os.debian;
 
-import onebit.os.base.BadInput;
-import java.time.DateTimeException;
-import java.time.format.DateTimeFormatter;
-import onebit.os.base.Download;
-import java.time.Duration;
-import onebit.os.base.Failed;
-import java.nio.file.Files;
-import onebit.os.base.Http;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.io.IOException;
-import java.time.Instant;
-import java.util.List;
-import java.time.LocalDate;
-import java.util.Optional;
+import java.net.URI;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.DateTimeException;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.LocalDate;
+import java.time.ZoneOffset;
+import java.time.format.DateTimeFormatter;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+import onebit.os.base.BadInput;
+import onebit.os.base.Download;
+import onebit.os.base.Failed;
+import onebit.os.base.Http;
 import onebit.os.base.Progress;
 import onebit.os.base.Sha256;
-import onebit.os.store.Store;
-import java.util.stream.Stream;
-import org.apache.commons.lang3.StringUtils;
-import onebit.os.tree.TreePath;
 import onebit.os.base.TryLater;
-import java.net.URI;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import java.time.ZoneOffset;
+import onebit.os.store.Store;
+import onebit.os.tree.TreePath;
+import org.apache.commons.lang3.StringUtils;
+
 /**
  * A suite's index files, copied to a folder that apt can read as an archive. Nothing here is trusted until apt has
  * checked the signature.
@@ -45,12 +47,14 @@ public record Index(URI archive, Path folder, String suite, Stanza release) {
     }
 
     public Instant date() {
-        return time("Date").orElseThrow(() -> new Failed("the index of %s has no Date".formatted(suite), "try another --mirror"));
+        return time("Date")
+                .orElseThrow(() -> new Failed("the index of %s has no Date".formatted(suite), "try another --mirror"));
     }
 
     void requireValid(Optional<LocalDate> asOf) {
         var expiry = time("Valid-Until");
-        var from = asOf.map(date -> date.atStartOfDay(ZoneOffset.UTC).toInstant()).orElseGet(Instant::now);
+        var from =
+                asOf.map(date -> date.atStartOfDay(ZoneOffset.UTC).toInstant()).orElseGet(Instant::now);
         if (expiry.isPresent() && expiry.orElseThrow().isBefore(from)) {
             throw new Failed(
                     "the index of %s expired on %s".formatted(suite, day(expiry.orElseThrow())),
@@ -59,7 +63,8 @@ public record Index(URI archive, Path folder, String suite, Stanza release) {
         }
         if (date().isAfter(asOf.map(Index::endOf).orElseGet(() -> Instant.now().plus(Duration.ofHours(1))))) {
             throw new Failed(
-                    "the index of %s is not valid before %s".formatted(suite, date()), "check this host's clock, and any --as-of");
+                    "the index of %s is not valid before %s".formatted(suite, date()),
+                    "check this host's clock, and any --as-of");
         }
     }
 
@@ -68,20 +73,26 @@ public record Index(URI archive, Path folder, String suite, Stanza release) {
         var fields = release.words("SHA256");
         for (var ending : List.of(".xz", ".gz", "")) {
             int at = fields.indexOf(list + ending);
-            if (at >= 2 && Sha256.FORM.matcher(fields.get(at - 2)).matches() && fields.get(at - 1).matches("\\d{1,10}")) {
+            if (at >= 2
+                    && Sha256.FORM.matcher(fields.get(at - 2)).matches()
+                    && fields.get(at - 1).matches("\\d{1,10}")) {
                 var sha256 = new Sha256(fields.get(at - 2));
                 var path = "dists/" + suite + "/" + list + ending;
                 // By hash first: a mirror may replace the plain name while we read.
                 var byHash = release.get("Acquire-By-Hash").equals("yes")
                         ? Stream.of(TreePath.parent(path) + "/by-hash/SHA256/" + sha256)
                         : Stream.<String>of();
-                var sources = Stream.concat(byHash, Stream.of(path)).map(name -> Mirror.file(archive, name)).toList();
-                new Download(path, Long.parseLong(fields.get(at - 1)), sha256, sources).saveTo(store.download(sha256), Progress.Meter.NONE);
+                var sources = Stream.concat(byHash, Stream.of(path))
+                        .map(name -> Mirror.file(archive, name))
+                        .toList();
+                new Download(path, Long.parseLong(fields.get(at - 1)), sha256, sources)
+                        .saveTo(store.download(sha256), Progress.Meter.NONE);
                 Files.createDirectories(folder.resolve(TreePath.parent(path)));
                 return Files.copy(store.download(sha256), folder.resolve(path));
             }
         }
-        throw new BadInput("the suite %s has no %s".formatted(suite, list), "check the definition's suite and components");
+        throw new BadInput(
+                "the suite %s has no %s".formatted(suite, list), "check the definition's suite and components");
     }
 
     private static Index fetch(URI archive, String suite, Path folder) throws IOException {
@@ -99,12 +110,15 @@ public record Index(URI archive, Path folder, String suite, Stanza release) {
                     "check the definition's suite, and --mirror",
                     e);
         } catch (Http.Unreachable e) {
-            throw new TryLater("cannot reach %s: %s".formatted(archive, e.getMessage()), "check the network, or try another --mirror");
+            throw new TryLater(
+                    "cannot reach %s: %s".formatted(archive, e.getMessage()),
+                    "check the network, or try another --mirror");
         }
         Files.createDirectories(folder.resolve(TreePath.parent(path)));
         Files.write(folder.resolve(path), signed);
         // The signed text is the second paragraph. apt refuses a file with anything outside the signature.
-        var paragraphs = Stanza.all(StringUtils.substringBefore(new String(signed, UTF_8), "\n-----BEGIN PGP SIGNATURE"));
+        var paragraphs =
+                Stanza.all(StringUtils.substringBefore(new String(signed, UTF_8), "\n-----BEGIN PGP SIGNATURE"));
         if (paragraphs.size() != 2 || !paragraphs.getFirst().text().startsWith("-----BEGIN PGP SIGNED MESSAGE-----")) {
             throw new Failed("%s%s has no signature".formatted(archive, path), "try another --mirror");
         }
@@ -118,7 +132,8 @@ public record Index(URI archive, Path folder, String suite, Stanza release) {
                     ? Optional.empty()
                     : Optional.of(Instant.from(DateTimeFormatter.RFC_1123_DATE_TIME.parse(text.replace("UTC", "GMT"))));
         } catch (DateTimeException e) {
-            throw new Failed("the index of %s has '%s' for its %s".formatted(suite, text, field), "try another --mirror", e);
+            throw new Failed(
+                    "the index of %s has '%s' for its %s".formatted(suite, text, field), "try another --mirror", e);
         }
     }
 

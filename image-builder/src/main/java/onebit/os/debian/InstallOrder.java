@@ -1,5 +1,7 @@
 package onebit.os.debian;
 
+import static java.util.Objects.requireNonNull;
+
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -9,10 +11,10 @@ import java.util.Map;
 import java.util.Set;
 import java.util.SortedMap;
 import java.util.SortedSet;
-import java.util.stream.Stream;
 import java.util.TreeMap;
 import java.util.TreeSet;
-import static java.util.Objects.requireNonNull;
+import java.util.stream.Stream;
+
 /**
  * The rounds in which dpkg gets the packages. Within a round dpkg orders the configuring itself, but it will not
  * unpack a package before its Pre-Depends are configured, so those go in an earlier round.
@@ -31,7 +33,10 @@ final class InstallOrder {
     /** The first round is the essential packages with all that they need. */
     List<SortedSet<String>> rounds() {
         var essential = withDependencies(
-                controls.keySet().stream().filter(name -> control(name).get("Essential").equals("yes")).toList(), controls.keySet());
+                controls.keySet().stream()
+                        .filter(name -> control(name).get("Essential").equals("yes"))
+                        .toList(),
+                controls.keySet());
         var rounds = new ArrayList<>(List.of(essential));
         var rest = new TreeSet<>(controls.keySet());
         rest.removeAll(essential);
@@ -40,7 +45,11 @@ final class InstallOrder {
     }
 
     private void addRounds(SortedSet<String> packages, List<SortedSet<String>> rounds) {
-        var first = withDependencies(packages.stream().flatMap(name -> needs(name, "Pre-Depends", packages)).toList(), packages);
+        var first = withDependencies(
+                packages.stream()
+                        .flatMap(name -> needs(name, "Pre-Depends", packages))
+                        .toList(),
+                packages);
         var then = new TreeSet<>(packages);
         // Where the Pre-Depends form a loop, there is no better order than all at once.
         if (!first.isEmpty() && first.size() < packages.size()) {
@@ -57,7 +66,8 @@ final class InstallOrder {
         for (var pending = new ArrayDeque<>(start); !pending.isEmpty(); ) {
             var name = pending.removeFirst();
             if (found.add(name)) {
-                Stream.concat(needs(name, "Pre-Depends", among), needs(name, "Depends", among)).forEach(pending::add);
+                Stream.concat(needs(name, "Pre-Depends", among), needs(name, "Depends", among))
+                        .forEach(pending::add);
             }
         }
         return found;
@@ -65,7 +75,9 @@ final class InstallOrder {
 
     private Stream<String> needs(String name, String field, Set<String> among) {
         return control(name).relations(field).stream()
-                .flatMap(choices -> choices.stream().flatMap(choice -> Stream.ofNullable(providers.get(choice))).limit(1))
+                .flatMap(choices -> choices.stream()
+                        .flatMap(choice -> Stream.ofNullable(providers.get(choice)))
+                        .limit(1))
                 .filter(among::contains);
     }
 

@@ -1,36 +1,44 @@
 package onebit.os.debian;
 
-import org.apache.commons.io.function.IORunnable;
-import onebit.os.base.BadInput;
-import java.util.function.Consumer;
-import onebit.os.tree.Content;
-import onebit.os.tree.Globs;
-import java.util.HashMap;
-import java.io.IOException;
-import org.apache.commons.io.IOUtils;
-import onebit.os.store.Key;
-import onebit.os.base.Lazy;
-import java.util.List;
-import onebit.os.pins.LockedPackage;
-import java.util.Map;
-import onebit.os.tree.Node;
-import onebit.os.tree.PackedTree;
-import java.util.regex.Pattern;
-import onebit.os.base.Progress;
-import onebit.os.base.Sha256;
-import java.util.SortedMap;
-import onebit.os.store.Store;
-import onebit.os.base.Text;
-import onebit.os.tree.Tree;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
+
+import java.io.IOException;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.SortedMap;
+import java.util.function.Consumer;
+import java.util.regex.Pattern;
+import onebit.os.base.BadInput;
+import onebit.os.base.Lazy;
+import onebit.os.base.Progress;
+import onebit.os.base.Sha256;
+import onebit.os.base.Text;
+import onebit.os.pins.LockedPackage;
+import onebit.os.store.Key;
+import onebit.os.store.Store;
+import onebit.os.tree.Content;
+import onebit.os.tree.Globs;
+import onebit.os.tree.Node;
+import onebit.os.tree.PackedTree;
+import onebit.os.tree.Tree;
+import org.apache.commons.io.IOUtils;
+import org.apache.commons.io.function.IORunnable;
+
 /** Installs packages with the real dpkg, and keeps the resulting tree in the store. */
 public record Installer(Store store, Packages packages) {
     /**
+     * All that decides an installed tree.
+     *
      * @param sysusers sysusers.d files, by name, whose accounts are made too
      * @param ids the system accounts whose ids are set by name
      */
-    public record Plan(List<LockedPackage> packages, Trim trim, SortedMap<String, Content> sysusers, SortedMap<String, Integer> ids) {}
+    public record Plan(
+            List<LockedPackage> packages,
+            Trim trim,
+            SortedMap<String, Content> sysusers,
+            SortedMap<String, Integer> ids) {}
 
     /** Files that differ from one install to the next, or that every box must make for itself. */
     private static final Globs LEFTOVERS = Globs.of(
@@ -65,14 +73,21 @@ public record Installer(Store store, Packages packages) {
             try (var dpkg = Dpkg.start(store, packages, plan, unpacked);
                     var packer = new PackedTree.Packer(target, shipped.get()::containsKey)) {
                 meanwhile.run();
-                var installed = dpkg.finish(packer::add).filter(path -> !LEFTOVERS.matches(path) && !plan.trim().drops(path));
+                var installed = dpkg.finish(packer::add)
+                        .filter(path -> !LEFTOVERS.matches(path) && !plan.trim().drops(path));
                 requireNoGeneratedKey(installed, shipped.get());
                 var readable = withContents(installed, shipped.get());
-                packer.finish(Accounts.withStableIds(readable, plan.ids(), text -> packer.add(IOUtils.toInputStream(text, UTF_8))));
+                packer.finish(Accounts.withStableIds(
+                        readable, plan.ids(), text -> packer.add(IOUtils.toInputStream(text, UTF_8))));
             }
         });
         // Usually every file's extents are in the store, and no package has to be opened.
-        return PackedTree.read(folder, (size, sha256) -> new Content(size, sha256, () -> requireNonNull(shipped.get().get(sha256)).open()));
+        return PackedTree.read(
+                folder,
+                (size, sha256) -> new Content(
+                        size,
+                        sha256,
+                        () -> requireNonNull(shipped.get().get(sha256)).open()));
     }
 
     private Key key(Plan plan) {
@@ -96,7 +111,10 @@ public record Installer(Store store, Packages packages) {
     private static Tree withContents(Tree tree, Map<Sha256, Content> shipped) {
         return tree.edit()
                 .replaceAll((_, node) -> node instanceof Node.File file
-                        ? new Node.File(file.meta(), shipped.getOrDefault(file.content().sha256(), file.content()), file.linkGroup())
+                        ? new Node.File(
+                                file.meta(),
+                                shipped.getOrDefault(file.content().sha256(), file.content()),
+                                file.linkGroup())
                         : node)
                 .build();
     }
@@ -104,9 +122,12 @@ public record Installer(Store store, Packages packages) {
     private static void requireNoGeneratedKey(Tree tree, Map<Sha256, Content> shipped) throws IOException {
         for (var file : tree.files().entrySet()) {
             var content = file.getValue();
-            if (!shipped.containsKey(content.sha256()) && content.size() < MAX_KEY_FILE_SIZE && PRIVATE_KEY.matcher(content.text()).find()) {
+            if (!shipped.containsKey(content.sha256())
+                    && content.size() < MAX_KEY_FILE_SIZE
+                    && PRIVATE_KEY.matcher(content.text()).find()) {
                 throw new BadInput(
-                        "a package's script made the private key %s, which every box would share".formatted(file.getKey()),
+                        "a package's script made the private key %s, which every box would share"
+                                .formatted(file.getKey()),
                         "add that path to `drop` in the definition, and have a unit make the key at boot");
             }
         }

@@ -1,18 +1,19 @@
 package onebit.os.debian;
 
-import onebit.os.base.BadInput;
-import java.time.format.DateTimeFormatter;
-import java.time.Duration;
 import java.io.IOException;
+import java.net.URI;
+import java.nio.file.Path;
+import java.time.Duration;
 import java.time.Instant;
+import java.time.ZoneOffset;
+import java.time.format.DateTimeFormatter;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
-import java.nio.file.Path;
-import onebit.os.base.Places;
 import java.util.stream.Stream;
-import java.net.URI;
-import java.time.ZoneOffset;
+import onebit.os.base.BadInput;
+import onebit.os.base.Places;
+
 /** Where Debian's files come from: a mirror if there is one, then the snapshot archive. */
 public record Mirror(Optional<URI> primary, URI snapshots, boolean offline) {
     private static final String SNAPSHOTS = "https://snapshot.debian.org/archive/debian/";
@@ -38,7 +39,9 @@ public record Mirror(Optional<URI> primary, URI snapshots, boolean offline) {
     }
 
     URI snapshotAt(Instant time) {
-        return snapshots.resolve(DateTimeFormatter.ofPattern("uuuuMMdd'T'HHmmss'Z/'", Locale.ROOT).withZone(ZoneOffset.UTC).format(time));
+        return snapshots.resolve(DateTimeFormatter.ofPattern("uuuuMMdd'T'HHmmss'Z/'", Locale.ROOT)
+                .withZone(ZoneOffset.UTC)
+                .format(time));
     }
 
     // Mirrors that are kept in object stores read a plus as a space.

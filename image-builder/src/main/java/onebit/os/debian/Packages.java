@@ -1,38 +1,40 @@
 package onebit.os.debian;
 
-import java.util.ArrayList;
-import onebit.os.base.BadInput;
-import java.util.Collection;
-import java.util.Comparator;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.ConcurrentMap;
-import onebit.os.base.Download;
-import onebit.os.base.Failed;
+import static java.util.stream.Collectors.joining;
+
+import java.io.IOException;
 import java.nio.file.FileSystemException;
 import java.nio.file.Files;
-import onebit.os.tree.Globs;
-import onebit.os.tree.HostFolder;
-import java.io.IOException;
-import org.apache.commons.io.function.IOFunction;
-import onebit.os.base.IoErrors;
-import onebit.os.store.Key;
-import onebit.os.base.Lazy;
-import java.util.List;
-import onebit.os.pins.Lock;
-import onebit.os.pins.LockedPackage;
 import java.nio.file.Path;
-import onebit.os.base.Progress;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.List;
 import java.util.Set;
-import onebit.os.base.Sha256;
-import onebit.os.store.Store;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentMap;
 import java.util.stream.Stream;
-import org.apache.commons.lang3.StringUtils;
+import onebit.os.base.BadInput;
+import onebit.os.base.Download;
+import onebit.os.base.Failed;
+import onebit.os.base.IoErrors;
+import onebit.os.base.Lazy;
+import onebit.os.base.Progress;
+import onebit.os.base.Sha256;
 import onebit.os.base.Task;
 import onebit.os.base.Text;
-import onebit.os.sandbox.Toolbox;
-import onebit.os.tree.Tree;
 import onebit.os.base.Workers;
-import static java.util.stream.Collectors.joining;
+import onebit.os.pins.Lock;
+import onebit.os.pins.LockedPackage;
+import onebit.os.sandbox.Toolbox;
+import onebit.os.store.Key;
+import onebit.os.store.Store;
+import onebit.os.tree.Globs;
+import onebit.os.tree.HostFolder;
+import onebit.os.tree.Tree;
+import org.apache.commons.io.function.IOFunction;
+import org.apache.commons.lang3.StringUtils;
+
 /** The packages of one lock: downloaded, and unpacked once for each hash. */
 public final class Packages {
     private static final int PARALLEL_DOWNLOADS = 6;
@@ -46,7 +48,7 @@ public final class Packages {
     private final ConcurrentMap<Sha256, Task<Deb>> unpacked = new ConcurrentHashMap<>();
     private final ConcurrentMap<Tools, Lazy<Toolbox>> toolboxes = new ConcurrentHashMap<>();
 
-    /** @param localFolder what the paths of local packages are relative to */
+    /** The paths of local packages are relative to {@code localFolder}. */
     public Packages(Store store, Mirror mirror, Lock lock, Path localFolder, Workers workers) {
         this.store = store;
         this.mirror = mirror;
@@ -61,9 +63,15 @@ public final class Packages {
 
     /** Makes sure that each package's file is here and has its locked hash. */
     public synchronized void fetch(Collection<LockedPackage> wanted) throws IOException {
-        var unchecked = wanted.stream().filter(locked -> !fetched.contains(locked.sha256())).distinct().toList();
+        var unchecked = wanted.stream()
+                .filter(locked -> !fetched.contains(locked.sha256()))
+                .distinct()
+                .toList();
         requireLocalFilesUnchanged(unchecked);
-        var missing = Workers.perCore().map(unchecked, locked -> download(locked).isAt(file(locked)) ? List.<LockedPackage>of() : List.of(locked))
+        var missing = Workers.perCore()
+                .map(
+                        unchecked,
+                        locked -> download(locked).isAt(file(locked)) ? List.<LockedPackage>of() : List.of(locked))
                 .stream()
                 .flatMap(List::stream)
                 .sorted(Comparator.comparingLong(LockedPackage::size).reversed())
@@ -79,7 +87,8 @@ public final class Packages {
             if (locked.local() && !download(locked).isAt(file(locked))) {
                 throw new BadInput(
                         Files.exists(file(locked))
-                                ? "%s has SHA-256 %s, but the lock says %s".formatted(file(locked), Sha256.of(file(locked)), locked.sha256())
+                                ? "%s has SHA-256 %s, but the lock says %s"
+                                        .formatted(file(locked), Sha256.of(file(locked)), locked.sha256())
                                 : "the local package %s is not there".formatted(file(locked)),
                         "put the locked file back, or run `1bit-os lock`");
             }
@@ -88,11 +97,14 @@ public final class Packages {
 
     /** Starts to unpack a package in the background, unless that is done or under way. */
     public Task<Deb> unpack(LockedPackage locked) {
-        return unpacked.computeIfAbsent(locked.sha256(), sha256 -> workers.start(() ->
-                Deb.open(store.folder(Key.of("packages", Deb.class, sha256), folder -> read(locked, deb -> {
-                    Deb.unpack(deb, folder);
-                    return folder;
-                })))));
+        return unpacked.computeIfAbsent(
+                locked.sha256(),
+                sha256 -> workers.start(() -> Deb.open(store.folder(
+                        Key.of("packages", Deb.class, sha256),
+                        folder -> read(locked, deb -> {
+                            Deb.unpack(deb, folder);
+                            return folder;
+                        })))));
     }
 
     public List<Deb> unpackAll(List<LockedPackage> wanted) throws IOException {
@@ -117,7 +129,9 @@ public final class Packages {
     }
 
     public Toolbox toolbox(Tools tools) throws IOException {
-        return toolboxes.computeIfAbsent(tools, _ -> new Lazy<>(() -> makeToolbox(tools))).get();
+        return toolboxes
+                .computeIfAbsent(tools, _ -> new Lazy<>(() -> makeToolbox(tools)))
+                .get();
     }
 
     /** Stands for these packages in a cache key. */
@@ -151,7 +165,8 @@ public final class Packages {
         try {
             return reader.apply(file(locked));
         } catch (BadInput e) {
-            throw new BadInput("in the package %s, %s".formatted(locked.path(), e.problem()), "rebuild or remove that package", e);
+            throw new BadInput(
+                    "in the package %s, %s".formatted(locked.path(), e.problem()), "rebuild or remove that package", e);
         } catch (IOException e) {
             if (e instanceof FileSystemException || IoErrors.isDiskFull(e)) {
                 throw e;
@@ -162,14 +177,17 @@ public final class Packages {
 
     static BadInput notAPackage(Path file, IOException cause) {
         return new BadInput(
-                "%s cannot be read as a Debian package: %s".formatted(file, IoErrors.reason(cause)), "get or build that file again", cause);
+                "%s cannot be read as a Debian package: %s".formatted(file, IoErrors.reason(cause)),
+                "get or build that file again",
+                cause);
     }
 
     private void downloadAll(List<LockedPackage> missing) throws IOException {
         if (mirror.offline()) {
             var names = missing.stream().map(LockedPackage::name).sorted().collect(joining(", "));
             throw new Failed(
-                    "--offline, and the cache lacks %d of the locked packages: %s".formatted(missing.size(), StringUtils.abbreviate(names, 200)),
+                    "--offline, and the cache lacks %d of the locked packages: %s"
+                            .formatted(missing.size(), StringUtils.abbreviate(names, 200)),
                     "run the command once without --offline");
         }
         long total = missing.stream().mapToLong(LockedPackage::size).sum();

@@ -1,53 +1,56 @@
 package onebit.os.debian;
 
-import java.util.ArrayList;
-import onebit.os.base.BadInput;
-import java.util.Comparator;
-import java.nio.file.Files;
 import java.io.IOException;
-import onebit.os.base.Lazy;
-import java.util.List;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.LocalDate;
-import onebit.os.definition.Located;
-import onebit.os.pins.Lock;
-import onebit.os.pins.LockedPackage;
-import onebit.os.format.Malformed;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.nio.file.Path;
-import onebit.os.pins.Request;
-import onebit.os.base.Sha256;
-import onebit.os.store.Store;
-import onebit.os.base.Text;
-import onebit.os.sandbox.Toolbox;
 import java.util.TreeMap;
+import onebit.os.base.BadInput;
+import onebit.os.base.Lazy;
+import onebit.os.base.Sha256;
+import onebit.os.base.Text;
 import onebit.os.base.Workers;
+import onebit.os.definition.Located;
+import onebit.os.format.Malformed;
+import onebit.os.pins.Lock;
+import onebit.os.pins.LockedPackage;
+import onebit.os.pins.Request;
+import onebit.os.sandbox.Toolbox;
+import onebit.os.store.Store;
+
 /** Turns a {@link Request} into a {@link Lock}, with the real apt and a signed index. */
 public record Resolver(Store store, Mirror mirror, Toolbox aptTools, Optional<Path> keyring) {
-    /** In a request: Debian's essential packages. */
-    public static final String ESSENTIAL = "?essential";
-
     /** In a package's name: the suite's current kernel, such as 7.2.12+deb14-amd64. */
     public static final String KERNEL = "KERNEL";
 
     /**
+     * Resolves each of the request's sets by itself, against one index.
+     *
      * @param named the packages that the user named, so that a complaint can give their line
      * @param localFolder what the paths of local packages are relative to
      */
-    public Lock resolve(Request request, Optional<LocalDate> asOf, List<Located> named, Path localFolder) throws IOException {
+    public Lock resolve(Request request, Optional<LocalDate> asOf, List<Located> named, Path localFolder)
+            throws IOException {
         var local = localDebs(named, localFolder);
         var index = Index.find(mirror, request.suite(), asOf, store.scratchFolder());
         new Workers(request.components().size())
                 .map(request.components(), component -> index.fetchList(component + "/binary-amd64/Packages", store));
         var keys = keyring.orElseGet(() -> aptTools.root().resolve("usr/share/keyrings/debian-archive-keyring.pgp"));
-        var apt = Apt.open(aptTools, index, request.components(), keys, List.copyOf(local.values()), store.scratchFolder());
+        var apt = Apt.open(
+                aptTools, index, request.components(), keys, List.copyOf(local.values()), store.scratchFolder());
         index.requireValid(asOf);
 
         var kernel = new Lazy<>(() -> currentKernel(apt));
         var sets = List.copyOf(request.sets().entrySet());
         try {
             var resolved = Workers.perCore().map(sets, set -> apt.resolve(forApt(set.getValue(), local, kernel)));
-            return new Lock(request, index.date(), union(List.copyOf(request.sets().keySet()), resolved));
+            return new Lock(
+                    request, index.date(), union(List.copyOf(request.sets().keySet()), resolved));
         } catch (Apt.UnknownPackage e) {
             var problem = "%s has no package named %s".formatted(request.suite(), e.name);
             var fix = Text.nearest(e.name, apt.packageNames())
@@ -68,9 +71,12 @@ public record Resolver(Store store, Mirror mirror, Toolbox aptTools, Optional<Pa
             if (entry.value().endsWith(".deb")) {
                 var file = folder.resolve(entry.value());
                 if (!Files.isRegularFile(file)) {
-                    throw entry.bad("there is no file " + file, "give a local package's path relative to the definition");
+                    throw entry.bad(
+                            "there is no file " + file, "give a local package's path relative to the definition");
                 }
-                debs.put(entry.value(), new Apt.LocalDeb(entry.value(), control(file), Files.size(file), Sha256.of(file)));
+                debs.put(
+                        entry.value(),
+                        new Apt.LocalDeb(entry.value(), control(file), Files.size(file), Sha256.of(file)));
             }
         }
         return debs;
@@ -80,7 +86,8 @@ public record Resolver(Store store, Mirror mirror, Toolbox aptTools, Optional<Pa
         try {
             var control = Deb.controlOf(file);
             Malformed.unless(
-                    control.get("Package").matches("[a-z0-9][a-z0-9+.-]+") && control.get("Version").matches("[\\w.+:~-]+"),
+                    control.get("Package").matches("[a-z0-9][a-z0-9+.-]+")
+                            && control.get("Version").matches("[\\w.+:~-]+"),
                     "it has no proper name and version");
             Malformed.unless(control.get("Architecture").matches("all|amd64"), "it is not for amd64");
             return control;
@@ -89,7 +96,8 @@ public record Resolver(Store store, Mirror mirror, Toolbox aptTools, Optional<Pa
         }
     }
 
-    private static List<String> forApt(List<String> names, Map<String, Apt.LocalDeb> local, Lazy<String> kernel) throws IOException {
+    private static List<String> forApt(List<String> names, Map<String, Apt.LocalDeb> local, Lazy<String> kernel)
+            throws IOException {
         var result = new ArrayList<String>();
         for (var name : names) {
             var deb = local.get(name);
@@ -115,12 +123,15 @@ public record Resolver(Store store, Mirror mirror, Toolbox aptTools, Optional<Pa
     }
 
     private static List<LockedPackage> union(List<String> setNames, List<List<LockedPackage>> resolved) {
-        var setsOf = new TreeMap<LockedPackage, List<String>>(Comparator.comparing(LockedPackage::name).thenComparing(LockedPackage::path));
+        var setsOf = new TreeMap<LockedPackage, List<String>>(
+                Comparator.comparing(LockedPackage::name).thenComparing(LockedPackage::path));
         for (int set = 0; set < setNames.size(); set++) {
             for (var locked : resolved.get(set)) {
                 setsOf.computeIfAbsent(locked, _ -> new ArrayList<>()).add(setNames.get(set));
             }
         }
-        return setsOf.entrySet().stream().map(entry -> entry.getKey().inSets(entry.getValue())).toList();
+        return setsOf.entrySet().stream()
+                .map(entry -> entry.getKey().inSets(entry.getValue()))
+                .toList();
     }
 }

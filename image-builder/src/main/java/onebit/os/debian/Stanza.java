@@ -3,8 +3,9 @@ package onebit.os.debian;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
-import org.apache.commons.lang3.StringUtils;
 import java.util.TreeMap;
+import org.apache.commons.lang3.StringUtils;
+
 /** One paragraph of Debian's control format. Field names match in any letter case. */
 public final class Stanza {
     private final Map<String, String> fields = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
@@ -13,7 +14,9 @@ public final class Stanza {
     public Stanza(String text) {
         this.text = text.strip();
         for (var field : this.text.split("\\R(?![ \t])", -1)) {
-            fields.put(StringUtils.substringBefore(field, ':').strip(), StringUtils.substringAfter(field, ':').strip());
+            fields.put(
+                    StringUtils.substringBefore(field, ':').strip(),
+                    StringUtils.substringAfter(field, ':').strip());
         }
     }
 

@@ -2,6 +2,7 @@ package onebit.os.debian;
 
 import java.util.List;
 import java.util.Locale;
+
 /** The sets of locked tools. Each is unpacked into a folder of its own when it is first needed. */
 public enum Tools {
     /** What builds an image beside the image's own dpkg, and what the initrd is made of. */
@@ -9,7 +10,8 @@ public enum Tools {
     APT("apt debian-archive-keyring dpkg"),
     VM("openssh-client ovmf-generic qemu-system-x86"),
     /** The reference tools by which the project's tests judge its formats and scripts. */
-    CHECKS("attr coreutils cpio cryptsetup-bin dash dosfstools dpkg erofs-utils fakeroot fdisk gpg gpg-agent mtools shellcheck systemd-ukify tar");
+    CHECKS(
+            "attr coreutils cpio cryptsetup-bin dash dosfstools dpkg erofs-utils fakeroot fdisk grep gpg gpg-agent mtools sed shellcheck systemd-ukify tar util-linux");
 
     private final String packages;
 

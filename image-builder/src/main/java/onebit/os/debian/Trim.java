@@ -1,8 +1,9 @@
 package onebit.os.debian;
 
-import onebit.os.tree.Globs;
 import java.util.List;
 import java.util.regex.Pattern;
+import onebit.os.tree.Globs;
+
 /**
  * What dpkg never sees.
  *
@@ -21,7 +22,8 @@ public record Trim(Globs drop, Globs keep, List<String> choosable) {
 
     boolean withholds(String packageName, String path) {
         return drops(path)
-                || (MODULES.matcher(path).matches() && (path.contains("/kernel/") || path.contains(".ko") || path.endsWith("/vmlinuz")))
+                || (MODULES.matcher(path).matches()
+                        && (path.contains("/kernel/") || path.contains(".ko") || path.endsWith("/vmlinuz")))
                 || (choosable.contains(packageName) && FIRMWARE.matcher(path).matches());
     }
 }

@@ -1,11 +1,12 @@
 package onebit.os.debian;
 
+import java.util.TreeMap;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import org.apache.commons.lang3.StringUtils;
 import onebit.os.tree.Tree;
-import java.util.TreeMap;
 import onebit.os.tree.TreePath;
+import org.apache.commons.lang3.StringUtils;
+
 /** The output of {@code getfattr --dump --encoding=hex}. A tar's PAX headers would not keep binary values whole. */
 public final class XattrDump {
     private static final String FILE = "# file: ";
@@ -22,13 +23,16 @@ public final class XattrDump {
                     .skip(1)
                     // A label comes from the build host's policy, not from a package.
                     .filter(line -> !line.startsWith("security.selinux="))
-                    .forEach(line -> xattrs.put(unescape(StringUtils.substringBefore(line, '=')), StringUtils.substringAfter(line, "=0x")));
-            tree.get(path).ifPresent(node -> tree.put(path, node.withMeta(node.meta().withXattrs(xattrs))));
+                    .forEach(line -> xattrs.put(
+                            unescape(StringUtils.substringBefore(line, '=')), StringUtils.substringAfter(line, "=0x")));
+            tree.get(path)
+                    .ifPresent(node -> tree.put(path, node.withMeta(node.meta().withXattrs(xattrs))));
         }
         return tree;
     }
 
     private static String unescape(String text) {
-        return ESCAPE.matcher(text).replaceAll(code -> Matcher.quoteReplacement(Character.toString(Integer.parseInt(code.group(1), 8))));
+        return ESCAPE.matcher(text)
+                .replaceAll(code -> Matcher.quoteReplacement(Character.toString(Integer.parseInt(code.group(1), 8))));
     }
 }

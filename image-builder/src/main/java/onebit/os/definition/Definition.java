@@ -1,9 +1,10 @@
 package onebit.os.definition;
 
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
-import java.nio.file.Path;
 import java.util.SortedMap;
+
 /**
  * What the user wants in an image: a checked 1bit-os.toml. docs/definition.md describes the keys.
  *

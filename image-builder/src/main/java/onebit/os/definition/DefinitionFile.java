@@ -1,21 +1,23 @@
 package onebit.os.definition;
 
+import java.net.URL;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Objects;
-import java.nio.file.Path;
 import java.util.SortedMap;
-import java.util.stream.Stream;
 import java.util.TreeMap;
-import java.net.URL;
+import java.util.stream.Stream;
 import onebit.os.definition.TomlTable.Form;
 
 /** Reads a {@link Definition}, refusing all that is not safe to put in a unit, a label or a command line. */
 public final class DefinitionFile {
-    private static final Form NAME =
-            Form.of("[a-z0-9]([a-z0-9-]{0,38}[a-z0-9])?", "up to 40 lower-case letters, digits and inner hyphens; it is also the host name");
+    private static final Form NAME = Form.of(
+            "[a-z0-9]([a-z0-9-]{0,38}[a-z0-9])?",
+            "up to 40 lower-case letters, digits and inner hyphens; it is also the host name");
     private static final Form WORD = Form.of("[a-z][a-z0-9-]{0,39}", "a lower-case name, such as forky or main");
-    private static final Form PACKAGE =
-            Form.of("[a-z0-9][a-z0-9+.-]*[a-z0-9+]|[^\\p{Cntrl}]+\\.deb", "one Debian package name in lower case, or the path of a .deb file");
+    private static final Form PACKAGE = Form.of(
+            "[a-z0-9][a-z0-9+.-]*[a-z0-9+]|[^\\p{Cntrl}]+\\.deb",
+            "one Debian package name in lower case, or the path of a .deb file");
     private static final Form PATH = Form.of("[^\\p{Cntrl}\\\\]+", "a path with forward slashes");
     private static final Form IMAGE_PATH = Form.of("/[^\\p{Cntrl}]*", "a path in the image, starting with /");
     private static final Form KERNEL_ARGUMENT = Form.of(
@@ -30,7 +32,18 @@ public final class DefinitionFile {
     public static Definition read(Path file) {
         var top = TomlTable.read(file).allowing("image", "engine", "hardware", "update", "ids", "files", "vars");
         var image = top.table("image")
-                .allowing("name", "suite", "components", "lock", "packages", "overlays", "cmdline", "modules", "firmware", "drop", "keep");
+                .allowing(
+                        "name",
+                        "suite",
+                        "components",
+                        "lock",
+                        "packages",
+                        "overlays",
+                        "cmdline",
+                        "modules",
+                        "firmware",
+                        "drop",
+                        "keep");
         var folder = Objects.requireNonNullElse(file.getParent(), Path.of(""));
         var components = image.strings("components", WORD);
         return new Definition(
@@ -38,7 +51,10 @@ public final class DefinitionFile {
                 folder.resolve(image.string("lock", PATH).orElse(Definition.DEFAULT_LOCK)),
                 image.string("name", NAME).orElse("1bit-os"),
                 image.string("suite", WORD).orElse("forky"),
-                Stream.concat(Stream.of("main", "non-free-firmware"), components.stream()).distinct().sorted().toList(),
+                Stream.concat(Stream.of("main", "non-free-firmware"), components.stream())
+                        .distinct()
+                        .sorted()
+                        .toList(),
                 Located.listOf(image, "packages", PACKAGE),
                 Located.listOf(image, "overlays", PATH),
                 image.strings("cmdline", KERNEL_ARGUMENT),
@@ -46,7 +62,11 @@ public final class DefinitionFile {
                 Located.listOf(image, "firmware", PATH),
                 image.strings("drop", IMAGE_PATH),
                 image.strings("keep", IMAGE_PATH),
-                top.table("engine").allowing("kind").string("kind", EngineKind.FORM).map(EngineKind::named).orElse(EngineKind.STOCK),
+                top.table("engine")
+                        .allowing("kind")
+                        .string("kind", EngineKind.FORM)
+                        .map(EngineKind::named)
+                        .orElse(EngineKind.STOCK),
                 top.table("hardware").allowing("npu").flag("npu", false),
                 top.table("update").allowing("url").string("url", URL),
                 ids(top.table("ids")),

@@ -1,14 +1,17 @@
 package onebit.os.definition;
 
+import static java.util.stream.Collectors.joining;
+
 import java.util.Arrays;
 import java.util.Locale;
-import static java.util.stream.Collectors.joining;
+
 /** The inference engines that an image can run. */
 public enum EngineKind {
     STOCK;
 
     public static final TomlTable.Form FORM = TomlTable.Form.of(
-            Arrays.stream(values()).map(EngineKind::toString).collect(joining("|")), "one of " + Arrays.toString(values()));
+            Arrays.stream(values()).map(EngineKind::toString).collect(joining("|")),
+            "one of " + Arrays.toString(values()));
 
     public static EngineKind named(String name) {
         return valueOf(name.toUpperCase(Locale.ROOT));

@@ -1,11 +1,14 @@
 package onebit.os.definition;
 
-import onebit.os.base.BadInput;
 import java.util.List;
+import onebit.os.base.BadInput;
+
 /** A value from a list, with its {@code FILE:LINE}, for complaints that only a later stage can make. */
 public record Located(String value, String where) {
     public static List<Located> listOf(TomlTable table, String key, TomlTable.Form form) {
-        return table.strings(key, form).stream().map(value -> new Located(value, table.where(key, value))).toList();
+        return table.strings(key, form).stream()
+                .map(value -> new Located(value, table.where(key, value)))
+                .toList();
     }
 
     public static List<String> values(List<Located> list) {

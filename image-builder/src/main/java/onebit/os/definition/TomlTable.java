@@ -1,23 +1,20 @@
 package onebit.os.definition;
 
-import onebit.os.base.TextFile;
+import java.nio.file.Path;
 import java.util.ArrayList;
-import onebit.os.base.BadInput;
-import java.nio.charset.CharacterCodingException;
-import java.nio.file.Files;
-import java.io.IOException;
-import java.util.stream.IntStream;
-import onebit.os.base.IoErrors;
-import tools.jackson.core.JacksonException;
-import tools.jackson.databind.JsonNode;
 import java.util.List;
 import java.util.Optional;
-import java.nio.file.Path;
-import java.util.regex.Pattern;
 import java.util.function.Predicate;
-import org.apache.commons.lang3.StringUtils;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+import onebit.os.base.BadInput;
 import onebit.os.base.Text;
+import onebit.os.base.TextFile;
+import org.apache.commons.lang3.StringUtils;
+import tools.jackson.core.JacksonException;
+import tools.jackson.databind.JsonNode;
 import tools.jackson.dataformat.toml.TomlMapper;
+
 /** One table of a TOML file that a user may have written. Every complaint names the file and the line. */
 public final class TomlTable {
     private static final TomlMapper MAPPER = new TomlMapper();
@@ -88,7 +85,8 @@ public final class TomlTable {
 
     /** Empty when the file has no such table. */
     public TomlTable table(String key) {
-        var table = typed(key, JsonNode::isObject, "a table, as in [" + key + "]").orElseGet(MAPPER::createObjectNode);
+        var table =
+                typed(key, JsonNode::isObject, "a table, as in [" + key + "]").orElseGet(MAPPER::createObjectNode);
         return new TomlTable(file, lines, table, name.isEmpty() ? key : name + "." + key, lineOf(key));
     }
 
@@ -119,13 +117,18 @@ public final class TomlTable {
     }
 
     public boolean flag(String key, boolean fallback) {
-        return typed(key, JsonNode::isBoolean, "true or false, without quotes").map(JsonNode::asBoolean).orElse(fallback);
+        return typed(key, JsonNode::isBoolean, "true or false, without quotes")
+                .map(JsonNode::asBoolean)
+                .orElse(fallback);
     }
 
     public long number(String key, long min, long max) {
         return typed(
                         key,
-                        value -> value.isIntegralNumber() && value.canConvertToLong() && value.asLong() >= min && value.asLong() <= max,
+                        value -> value.isIntegralNumber()
+                                && value.canConvertToLong()
+                                && value.asLong() >= min
+                                && value.asLong() <= max,
                         "a whole number from %d to %d".formatted(min, max))
                 .orElseThrow(() -> missing(key))
                 .asLong();
@@ -142,7 +145,9 @@ public final class TomlTable {
 
     /** {@code FILE:LINE} of one value of a key, which may be a list over many lines. */
     public String where(String key, String value) {
-        return file + ":" + (search(lineOf(key), line -> line.contains('"' + value + '"') || line.contains("'" + value + "'")) + 1);
+        return file + ":"
+                + (search(lineOf(key), line -> line.contains('"' + value + '"') || line.contains("'" + value + "'"))
+                        + 1);
     }
 
     private BadInput missing(String key) {
@@ -167,17 +172,26 @@ public final class TomlTable {
     private Optional<JsonNode> typed(String key, Predicate<JsonNode> fits, String expected) {
         var value = node.get(key);
         if (value != null && !fits.test(value)) {
-            throw bad(key, "'%s' cannot be %s".formatted(key, StringUtils.abbreviate(value.toString(), 80)), "make it " + expected);
+            throw bad(
+                    key,
+                    "'%s' cannot be %s".formatted(key, StringUtils.abbreviate(value.toString(), 80)),
+                    "make it " + expected);
         }
         return Optional.ofNullable(value);
     }
 
     // Jackson's TOML parser keeps no positions, so the key is looked for in the text, from its table's line on.
     private int lineOf(String key) {
-        return search(firstLine, Pattern.compile("^([^#]*[\\[{,.])?\\s*[\"']?" + Pattern.quote(key) + "[\"']?\\s*[=.\\]]").asPredicate());
+        return search(
+                firstLine,
+                Pattern.compile("^([^#]*[\\[{,.])?\\s*[\"']?" + Pattern.quote(key) + "[\"']?\\s*[=.\\]]")
+                        .asPredicate());
     }
 
     private int search(int from, Predicate<String> wanted) {
-        return IntStream.range(from, lines.size()).filter(line -> wanted.test(lines.get(line))).findFirst().orElse(from);
+        return IntStream.range(from, lines.size())
+                .filter(line -> wanted.test(lines.get(line)))
+                .findFirst()
+                .orElse(from);
     }
 }

@@ -1,13 +1,15 @@
 package onebit.os.engine;
 
-import onebit.os.definition.EngineKind;
-import java.util.List;
-import onebit.os.format.Manifest;
-import java.util.Map;
-import onebit.os.base.Text;
-import onebit.os.tree.Tree;
-import java.util.TreeMap;
 import static java.util.stream.Collectors.joining;
+
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import onebit.os.base.Text;
+import onebit.os.definition.EngineKind;
+import onebit.os.format.Manifest;
+import onebit.os.tree.Tree;
+
 /** All that differs between the engines. Units, proxy, health check and tests are the same for each. */
 public record Engine(EngineKind kind, Tree files, Launch onGpu, Launch onCpu, List<Manifest.Pin> pins) {
     private static final String SCRIPT = "/usr/lib/1bit-os/engine.sh";
@@ -15,9 +17,11 @@ public record Engine(EngineKind kind, Tree files, Launch onGpu, Launch onCpu, Li
     /** The box adds the model, its name, and the address to listen on. */
     public record Launch(Map<String, String> environment, List<String> command) {
         String shell() {
-            var exports = new TreeMap<>(environment).entrySet().stream()
-                    .map(variable -> "export %s=%s; ".formatted(variable.getKey(), Text.shellWord(variable.getValue())))
-                    .collect(joining());
+            var exports = new TreeMap<>(environment)
+                    .entrySet().stream()
+                            .map(variable ->
+                                    "export %s=%s; ".formatted(variable.getKey(), Text.shellWord(variable.getValue())))
+                            .collect(joining());
             return exports + "exec " + Text.shellWords(command) + " \"$@\"";
         }
     }
@@ -31,7 +35,8 @@ public record Engine(EngineKind kind, Tree files, Launch onGpu, Launch onCpu, Li
 
     /** The engine's files, with the script through which the serve unit starts it. */
     public Tree withScript() {
-        return files.edit().file(SCRIPT, """
+        return files.edit()
+                .file(SCRIPT, """
                 # Sourced by /usr/libexec/1bit-os/serve.
                 engine() {
                     case $device in
@@ -39,6 +44,7 @@ public record Engine(EngineKind kind, Tree files, Launch onGpu, Launch onCpu, Li
                     *) %s ;;
                     esac
                 }
-                """.formatted(onGpu.shell(), onCpu.shell())).build();
+                """.formatted(onGpu.shell(), onCpu.shell()))
+                .build();
     }
 }

@@ -2,12 +2,13 @@ package onebit.os.engine;
 
 import java.util.Arrays;
 import java.util.Collections;
-import onebit.os.format.GgufWriter;
-import java.util.stream.IntStream;
 import java.util.List;
 import java.util.Random;
-import java.util.stream.Stream;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import onebit.os.format.GgufWriter;
+
 /**
  * A tiny model of the llama architecture whose weights are set so that it goes on with the alphabet: after "m" it
  * says "nopqrstuvwxyz". It proves that an engine loads, computes and streams. It is not a language model.
@@ -65,7 +66,9 @@ public final class ProbeModel {
                 output[next][column] = OUTPUT_SCALE * meanings[place][column];
             }
         }
-        gguf.matrix("token_embd.weight", embeddings).vector("output_norm.weight", ones()).matrix("output.weight", output);
+        gguf.matrix("token_embd.weight", embeddings)
+                .vector("output_norm.weight", ones())
+                .matrix("output.weight", output);
         for (int block = 0; block < BLOCKS; block++) {
             addBlock(gguf, "blk." + block + ".");
         }
@@ -87,7 +90,9 @@ public final class ProbeModel {
                 .put("llama.attention.head_count_kv", HEADS)
                 .put("llama.attention.layer_norm_rms_epsilon", 1e-5f)
                 .put("tokenizer.ggml.model", "llama")
-                .putStrings("tokenizer.ggml.tokens", Stream.concat(SPECIAL_TOKENS.stream(), bytes).toList())
+                .putStrings(
+                        "tokenizer.ggml.tokens",
+                        Stream.concat(SPECIAL_TOKENS.stream(), bytes).toList())
                 .putInts("tokenizer.ggml.token_type", types.toList())
                 .put("tokenizer.ggml.unknown_token_id", 0)
                 .put("tokenizer.ggml.bos_token_id", 1)

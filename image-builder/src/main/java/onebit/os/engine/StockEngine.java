@@ -1,11 +1,12 @@
 package onebit.os.engine;
 
-import onebit.os.definition.EngineKind;
 import java.util.List;
-import onebit.os.pins.Lock;
-import onebit.os.format.Manifest;
 import java.util.Map;
+import onebit.os.definition.EngineKind;
+import onebit.os.format.Manifest;
+import onebit.os.pins.Lock;
 import onebit.os.tree.Tree;
+
 /** Debian's llama-server, on Vulkan or on the CPU. */
 public final class StockEngine {
     static final List<String> PACKAGES = List.of("libggml0-backend-vulkan", "llama.cpp-tools", "mesa-vulkan-drivers");

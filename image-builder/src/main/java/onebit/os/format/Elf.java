@@ -1,12 +1,14 @@
 package onebit.os.format;
 
-import java.nio.ByteBuffer;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.io.IOException;
-import java.util.stream.IntStream;
-import onebit.os.base.Io;
+import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Optional;
-import static java.nio.charset.StandardCharsets.UTF_8;
+import java.util.stream.IntStream;
+import onebit.os.base.Io;
+
 /** The sections of a 64-bit little-endian ELF file, and the libraries that it needs. */
 public final class Elf {
     private static final int SECTION_HEADER_SIZE = 64;
@@ -20,7 +22,9 @@ public final class Elf {
 
     public static Elf of(byte[] bytes) throws Malformed {
         var file = Io.littleEndian(bytes);
-        Malformed.unless(bytes.length >= 64 && file.getInt(0) == 0x464c457f && file.getShort(4) == 0x0102, "not a 64-bit ELF file");
+        Malformed.unless(
+                bytes.length >= 64 && file.getInt(0) == 0x464c457f && file.getShort(4) == 0x0102,
+                "not a 64-bit ELF file");
         return new Elf(file);
     }
 
@@ -39,10 +43,12 @@ public final class Elf {
     public List<String> neededLibraries() throws IOException {
         var dynamic = section(".dynamic").orElse(Io.littleEndian(0));
         var strings = section(".dynstr").orElse(Io.littleEndian(0));
-        return Malformed.guard("ELF file", () -> IntStream.range(0, dynamic.limit() / 16)
-                .filter(entry -> dynamic.getLong(16 * entry) == NEEDED)
-                .mapToObj(entry -> string(strings, dynamic.getInt(16 * entry + 8)))
-                .toList());
+        return Malformed.guard(
+                "ELF file",
+                () -> IntStream.range(0, dynamic.limit() / 16)
+                        .filter(entry -> dynamic.getLong(16 * entry) == NEEDED)
+                        .mapToObj(entry -> string(strings, dynamic.getInt(16 * entry + 8)))
+                        .toList());
     }
 
     private int header(int index) {
@@ -51,7 +57,8 @@ public final class Elf {
 
     private ByteBuffer sectionAt(int index) {
         int header = header(index);
-        return file.slice(Math.toIntExact(file.getLong(header + 24)), Math.toIntExact(file.getLong(header + 32))).order(file.order());
+        return file.slice(Math.toIntExact(file.getLong(header + 24)), Math.toIntExact(file.getLong(header + 32)))
+                .order(file.order());
     }
 
     private static String string(ByteBuffer table, int start) {

@@ -3,8 +3,9 @@ package onebit.os.format;
 import java.nio.ByteBuffer;
 import java.nio.charset.Charset;
 import java.util.Objects;
-import org.apache.commons.lang3.StringUtils;
 import java.util.UUID;
+import org.apache.commons.lang3.StringUtils;
+
 /** Field types that several binary formats share. */
 public final class Fields {
     private Fields() {}
@@ -35,6 +36,9 @@ public final class Fields {
 
     /** In the order in which it is written out, unlike a GPT GUID. */
     public static byte[] uuid(UUID uuid) {
-        return ByteBuffer.allocate(16).putLong(uuid.getMostSignificantBits()).putLong(uuid.getLeastSignificantBits()).array();
+        return ByteBuffer.allocate(16)
+                .putLong(uuid.getMostSignificantBits())
+                .putLong(uuid.getLeastSignificantBits())
+                .array();
     }
 }

@@ -1,10 +1,12 @@
 package onebit.os.format;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.io.ByteArrayOutputStream;
 import java.nio.ByteBuffer;
-import onebit.os.base.Io;
 import java.util.List;
-import static java.nio.charset.StandardCharsets.UTF_8;
+import onebit.os.base.Io;
+
 /** Writes a GGUF model file, version 3. It is built in memory, so it is for small models. */
 public final class GgufWriter {
     public static final int MAGIC = 0x46554747;
@@ -89,7 +91,12 @@ public final class GgufWriter {
 
     /** Stored as F16. */
     public GgufWriter matrix(String name, float[][] rows) {
-        tensors.item(name).int32(2).int64(rows[0].length).int64(rows.length).int32(1).int64(data.size());
+        tensors.item(name)
+                .int32(2)
+                .int64(rows[0].length)
+                .int64(rows.length)
+                .int32(1)
+                .int64(data.size());
         var bytes = Io.littleEndian(rows.length * rows[0].length * Short.BYTES);
         for (var row : rows) {
             for (float value : row) {

@@ -1,16 +1,18 @@
 package onebit.os.format;
 
+import static java.nio.charset.StandardCharsets.UTF_16LE;
+
+import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.nio.ByteBuffer;
-import java.util.zip.CRC32;
 import java.util.HexFormat;
-import java.io.IOException;
-import onebit.os.base.Io;
 import java.util.List;
-import onebit.os.base.Region;
-import static java.nio.charset.StandardCharsets.UTF_16LE;
 import java.util.UUID;
+import java.util.zip.CRC32;
+import onebit.os.base.Io;
+import onebit.os.base.Region;
+
 /** A GUID partition table. Offsets and sizes are in bytes. */
 public record Gpt(UUID diskId, int sectorSize, List<Partition> partitions) {
     public static final int MAX_LABEL_LENGTH = 36;
@@ -43,7 +45,8 @@ public record Gpt(UUID diskId, int sectorSize, List<Partition> partitions) {
     public static Gpt read(Region disk) throws IOException {
         return Malformed.guard("partition table", () -> {
             for (int sectorSize : new int[] {512, 4096}) {
-                if (disk.channel().size() >= 2L * sectorSize && disk.read(sectorSize, Long.BYTES).getLong() == SIGNATURE) {
+                if (disk.channel().size() >= 2L * sectorSize
+                        && disk.read(sectorSize, Long.BYTES).getLong() == SIGNATURE) {
                     return read(disk, sectorSize);
                 }
             }
@@ -54,7 +57,8 @@ public record Gpt(UUID diskId, int sectorSize, List<Partition> partitions) {
     private static Gpt read(Region disk, int sectorSize) throws IOException {
         var header = disk.read(sectorSize, sectorSize);
         int expected = header.getInt(16);
-        Malformed.unless(crc(Fields.bytes(header.putInt(16, 0), 0, header.getInt(12))) == expected, "its GPT header is damaged");
+        Malformed.unless(
+                crc(Fields.bytes(header.putInt(16, 0), 0, header.getInt(12))) == expected, "its GPT header is damaged");
         int entrySize = header.getInt(84);
         long tableSize = Fields.u32(header, 80) * entrySize;
         Malformed.unless(entrySize >= ENTRY_SIZE && tableSize <= MAX_TABLE_SIZE, "its GPT claims an impossible size");
@@ -135,7 +139,8 @@ public record Gpt(UUID diskId, int sectorSize, List<Partition> partitions) {
     }
 
     private static UUID guid(ByteBuffer buffer, int at) {
-        long high = (Fields.u32(buffer, at) << 32) | ((long) Fields.u16(buffer, at + 4) << 16) | Fields.u16(buffer, at + 6);
+        long high =
+                (Fields.u32(buffer, at) << 32) | ((long) Fields.u16(buffer, at + 4) << 16) | Fields.u16(buffer, at + 6);
         return new UUID(high, Long.reverseBytes(buffer.getLong(at + 8)));
     }
 }

@@ -1,9 +1,10 @@
 package onebit.os.format;
 
-import java.nio.BufferUnderflowException;
 import java.io.EOFException;
 import java.io.IOException;
+import java.nio.BufferUnderflowException;
 import org.apache.commons.io.function.IOSupplier;
+
 /** Bytes that are not the format they should be. Callers know the file's name, and add it. */
 public final class Malformed extends IOException {
     public Malformed(String what) {

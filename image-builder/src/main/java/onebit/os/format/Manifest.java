@@ -1,8 +1,9 @@
 package onebit.os.format;
 
-import tools.jackson.core.JacksonException;
-import onebit.os.base.Json;
 import java.util.List;
+import onebit.os.base.Json;
+import tools.jackson.core.JacksonException;
+
 /**
  * What an image was built from. Every image carries it at {@link #PATH}.
  *

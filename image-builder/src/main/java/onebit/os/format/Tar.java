@@ -1,26 +1,28 @@
 package onebit.os.format;
 
-import org.apache.commons.io.function.IOBiConsumer;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.nio.file.attribute.FileTime;
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.TreeMap;
 import onebit.os.base.Io;
 import onebit.os.tree.Content;
-import java.nio.file.attribute.FileTime;
-import java.util.HashMap;
-import java.io.IOException;
-import org.apache.commons.io.function.IOFunction;
-import java.io.InputStream;
-import java.time.Instant;
-import java.util.Map;
 import onebit.os.tree.Meta;
 import onebit.os.tree.Node;
-import java.io.OutputStream;
+import onebit.os.tree.Tree;
+import onebit.os.tree.TreePath;
 import org.apache.commons.compress.archivers.tar.TarArchiveEntry;
 import org.apache.commons.compress.archivers.tar.TarArchiveInputStream;
 import org.apache.commons.compress.archivers.tar.TarArchiveOutputStream;
 import org.apache.commons.compress.archivers.tar.TarConstants;
-import onebit.os.tree.Tree;
-import java.util.TreeMap;
-import onebit.os.tree.TreePath;
-import static java.nio.charset.StandardCharsets.UTF_8;
+import org.apache.commons.io.function.IOBiConsumer;
+import org.apache.commons.io.function.IOFunction;
+
 /** Trees to and from tar archives. */
 public final class Tar {
     public static final int MAX_ENTRIES = 2_000_000;
@@ -32,7 +34,7 @@ public final class Tar {
         public static final Owner ROOT = new Owner("root", "root");
     }
 
-    /** @param owners of the entries that are not root's */
+    /** A tree, with the owners of those entries that are not root's. */
     public record Archive(Tree tree, Map<String, Owner> owners) {}
 
     /** Reads to the archive's end, handing each file's bytes to {@code keep}. Nothing is written by an entry's name. */
@@ -63,11 +65,17 @@ public final class Tar {
     /** How many bytes {@link #write} gives, found without reading any file. */
     public static long sizeOf(Archive archive) throws IOException {
         var counter = new org.apache.commons.io.output.CountingOutputStream(OutputStream.nullOutputStream());
-        write(archive, Instant.EPOCH, counter, (content, tar) -> Io.copy(new org.apache.commons.io.input.NullInputStream(content.size()), tar));
+        write(
+                archive,
+                Instant.EPOCH,
+                counter,
+                (content, tar) -> Io.copy(new org.apache.commons.io.input.NullInputStream(content.size()), tar));
         return counter.getByteCount();
     }
 
-    private static void write(Archive archive, Instant date, OutputStream out, IOBiConsumer<Content, OutputStream> copier) throws IOException {
+    private static void write(
+            Archive archive, Instant date, OutputStream out, IOBiConsumer<Content, OutputStream> copier)
+            throws IOException {
         var firstPaths = new HashMap<Node, String>();
         var tar = new TarArchiveOutputStream(out, UTF_8.name());
         tar.setLongFileMode(TarArchiveOutputStream.LONGFILE_GNU);
@@ -91,7 +99,8 @@ public final class Tar {
     }
 
     private static Node linkTo(String target, Tree.Builder tree) throws Malformed {
-        var node = tree.get(target).filter(found -> !(found instanceof Node.Folder))
+        var node = tree.get(target)
+                .filter(found -> !(found instanceof Node.Folder))
                 .orElseThrow(() -> new Malformed("a hard link leads to %s, which is no file in it".formatted(target)));
         if (node instanceof Node.File file && file.linkGroup().isEmpty()) {
             node = new Node.File(file.meta(), file.content(), target);
@@ -100,13 +109,16 @@ public final class Tar {
         return node;
     }
 
-    private static Node node(TarArchiveEntry entry, InputStream data, IOFunction<InputStream, Content> keep) throws IOException {
+    private static Node node(TarArchiveEntry entry, InputStream data, IOFunction<InputStream, Content> keep)
+            throws IOException {
         var meta = Meta.of(entry.getMode() & 07777, (int) entry.getLongUserId(), (int) entry.getLongGroupId());
         return switch (entry.getLinkFlag()) {
             case TarConstants.LF_SYMLINK -> new Node.Symlink(meta.withMode(0777), entry.getLinkName());
             case TarConstants.LF_FIFO -> new Node.Special(meta, Node.PIPE, 0, 0);
-            case TarConstants.LF_CHR -> new Node.Special(meta, Node.CHARACTER_DEVICE, entry.getDevMajor(), entry.getDevMinor());
-            case TarConstants.LF_BLK -> new Node.Special(meta, Node.BLOCK_DEVICE, entry.getDevMajor(), entry.getDevMinor());
+            case TarConstants.LF_CHR ->
+                new Node.Special(meta, Node.CHARACTER_DEVICE, entry.getDevMajor(), entry.getDevMinor());
+            case TarConstants.LF_BLK ->
+                new Node.Special(meta, Node.BLOCK_DEVICE, entry.getDevMajor(), entry.getDevMinor());
             default -> entry.isDirectory() ? new Node.Folder(meta) : new Node.File(meta, keep.apply(data));
         };
     }
@@ -125,11 +137,13 @@ public final class Tar {
                 yield entry;
             }
             case Node.Special special -> {
-                var entry = new TarArchiveEntry(name, switch (special.type()) {
-                    case Node.CHARACTER_DEVICE -> TarConstants.LF_CHR;
-                    case Node.BLOCK_DEVICE -> TarConstants.LF_BLK;
-                    default -> TarConstants.LF_FIFO;
-                });
+                var entry = new TarArchiveEntry(
+                        name,
+                        switch (special.type()) {
+                            case Node.CHARACTER_DEVICE -> TarConstants.LF_CHR;
+                            case Node.BLOCK_DEVICE -> TarConstants.LF_BLK;
+                            default -> TarConstants.LF_FIFO;
+                        });
                 entry.setDevMajor(special.major());
                 entry.setDevMinor(special.minor());
                 yield entry;

@@ -1,13 +1,15 @@
 package onebit.os.format;
 
-import java.util.Arrays;
-import java.nio.ByteBuffer;
-import java.io.IOException;
-import onebit.os.base.Io;
-import java.util.LinkedHashMap;
-import java.util.Map;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import onebit.os.base.Io;
+
 /** Unified kernel images: systemd's EFI stub, with the kernel and what it needs as further PE sections. */
 public final class Uki {
     private static final int SECTION_HEADER_SIZE = 40;
@@ -21,7 +23,8 @@ public final class Uki {
         static Headers of(byte[] bytes) throws Malformed {
             var file = Io.littleEndian(bytes);
             Malformed.unless(
-                    file.getShort(0) == 0x5a4d && file.getInt(file.getInt(0x3c)) == 0x4550, "a boot file is not an EFI program");
+                    file.getShort(0) == 0x5a4d && file.getInt(file.getInt(0x3c)) == 0x4550,
+                    "a boot file is not an EFI program");
             return new Headers(file, file.getInt(0x3c) + 4, file.getInt(0x3c) + 24);
         }
 
@@ -42,7 +45,8 @@ public final class Uki {
         }
     }
 
-    public static byte[] assemble(byte[] stub, String osRelease, String commandLine, String kernelVersion, byte[] initrd, byte[] kernel)
+    public static byte[] assemble(
+            byte[] stub, String osRelease, String commandLine, String kernelVersion, byte[] initrd, byte[] kernel)
             throws IOException {
         var sections = new LinkedHashMap<String, byte[]>();
         sections.put(".osrel", osRelease.getBytes(UTF_8));
@@ -66,7 +70,9 @@ public final class Uki {
             for (int index = 0; index < pe.sectionCount(); index++) {
                 int header = pe.section(index);
                 int size = Math.min(pe.file().getInt(header + 8), pe.file().getInt(header + 16));
-                sections.put(Fields.text(pe.file(), header, 8, US_ASCII), Fields.bytes(pe.file(), pe.file().getInt(header + 20), size));
+                sections.put(
+                        Fields.text(pe.file(), header, 8, US_ASCII),
+                        Fields.bytes(pe.file(), pe.file().getInt(header + 20), size));
             }
             return sections;
         });
@@ -77,10 +83,13 @@ public final class Uki {
         int memoryAlignment = original.file().getInt(original.optional() + 32);
         int fileAlignment = original.file().getInt(original.optional() + 36);
         Malformed.unless(
-                original.section(original.sectionCount() + sections.size()) <= original.file().getInt(original.optional() + 60),
+                original.section(original.sectionCount() + sections.size())
+                        <= original.file().getInt(original.optional() + 60),
                 "the EFI stub has no room for more sections");
         int offset = (int) Io.roundUp(stub.length, fileAlignment);
-        int added = sections.values().stream().mapToInt(data -> (int) Io.roundUp(data.length, fileAlignment)).sum();
+        int added = sections.values().stream()
+                .mapToInt(data -> (int) Io.roundUp(data.length, fileAlignment))
+                .sum();
         var pe = Headers.of(Arrays.copyOf(stub, offset + added));
         var file = pe.file();
         for (var section : sections.entrySet()) {
@@ -101,6 +110,8 @@ public final class Uki {
             offset += sizeInFile;
         }
         // The size of initialised data grows, and a checksum of 0 means "none".
-        return file.putInt(pe.optional() + 8, file.getInt(pe.optional() + 8) + added).putInt(pe.optional() + 64, 0).array();
+        return file.putInt(pe.optional() + 8, file.getInt(pe.optional() + 8) + added)
+                .putInt(pe.optional() + 64, 0)
+                .array();
     }
 }

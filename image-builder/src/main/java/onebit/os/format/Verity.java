@@ -1,16 +1,18 @@
 package onebit.os.format;
 
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
+import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.Arrays;
 import java.util.HexFormat;
-import java.io.IOException;
+import java.util.UUID;
 import java.util.stream.IntStream;
 import onebit.os.base.Io;
 import onebit.os.base.Region;
 import onebit.os.base.Sha256;
-import static java.nio.charset.StandardCharsets.US_ASCII;
-import java.util.UUID;
 import onebit.os.base.Workers;
+
 /** A dm-verity hash tree as veritysetup lays it out: version 1, SHA-256, 4096-byte blocks, no salt. */
 public record Verity(Sha256 rootHash, long dataBlocks, long size) {
     public static final int BLOCK = 4096;
@@ -40,9 +42,14 @@ public record Verity(Sha256 rootHash, long dataBlocks, long size) {
 
     private static byte[] hashData(Region data, int blocks) throws IOException {
         var hashes = new byte[blocks * HASH];
-        var starts = IntStream.iterate(0, first -> first < blocks, first -> first + BLOCKS_PER_JOB).boxed().toList();
+        var starts = IntStream.iterate(0, first -> first < blocks, first -> first + BLOCKS_PER_JOB)
+                .boxed()
+                .toList();
         Workers.perCore().map(starts, first -> {
-            hashBlocks(data.readBytes((long) first * BLOCK, Math.min(BLOCKS_PER_JOB, blocks - first) * BLOCK), hashes, first);
+            hashBlocks(
+                    data.readBytes((long) first * BLOCK, Math.min(BLOCKS_PER_JOB, blocks - first) * BLOCK),
+                    hashes,
+                    first);
             return first;
         });
         return hashes;

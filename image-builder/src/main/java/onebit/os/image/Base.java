@@ -1,22 +1,23 @@
 package onebit.os.image;
 
-import onebit.os.definition.Definition;
-import onebit.os.definition.DefinitionFile;
-import onebit.os.engine.Engine;
-import onebit.os.definition.EngineKind;
-import onebit.os.tree.Globs;
-import onebit.os.base.Io;
-import java.util.List;
-import onebit.os.definition.Located;
 import java.nio.file.Path;
-import onebit.os.pins.Request;
+import java.util.List;
 import java.util.SortedMap;
-import java.util.stream.Stream;
-import onebit.os.definition.TomlTable;
-import onebit.os.debian.Tools;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.stream.Stream;
+import onebit.os.base.Io;
+import onebit.os.debian.Tools;
 import onebit.os.debian.Trim;
+import onebit.os.definition.Definition;
+import onebit.os.definition.DefinitionFile;
+import onebit.os.definition.EngineKind;
+import onebit.os.definition.Located;
+import onebit.os.definition.TomlTable;
+import onebit.os.engine.Engine;
+import onebit.os.pins.Request;
+import onebit.os.tree.Globs;
+
 /** What every image has, from base.toml. */
 public record Base(
         List<String> packages,
@@ -61,7 +62,9 @@ public record Base(
     public Request request(Definition definition) {
         var sets = new TreeMap<String, List<String>>();
         for (var engine : EngineKind.values()) {
-            sets.put(engine.toString(), sorted(packages, kernel, Engine.packages(engine), Located.values(definition.packages())));
+            sets.put(
+                    engine.toString(),
+                    sorted(packages, kernel, Engine.packages(engine), Located.values(definition.packages())));
         }
         for (var tools : Tools.values()) {
             sets.put(tools.setName(), tools.packages().stream().sorted().toList());
@@ -75,7 +78,9 @@ public record Base(
                 new Globs(sorted(drop, definition.drop())),
                 new Globs(sorted(keep, definition.keep())),
                 // A firmware package that the user names is kept whole.
-                packages.stream().filter(name -> name.startsWith("firmware-") && !named.contains(name)).toList());
+                packages.stream()
+                        .filter(name -> name.startsWith("firmware-") && !named.contains(name))
+                        .toList());
     }
 
     SortedMap<String, Integer> ids(Definition definition) {

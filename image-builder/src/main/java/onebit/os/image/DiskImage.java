@@ -1,30 +1,35 @@
 package onebit.os.image;
 
-import onebit.os.base.BadInput;
-import onebit.os.tree.Content;
-import onebit.os.format.erofs.ErofsReader;
-import onebit.os.format.fat.FatReader;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.UUID;
+import onebit.os.base.BadInput;
+import onebit.os.base.Region;
 import onebit.os.format.Gpt;
-import java.io.IOException;
 import onebit.os.format.Malformed;
 import onebit.os.format.Manifest;
-import java.nio.file.Path;
-import onebit.os.base.Region;
-import org.apache.commons.lang3.StringUtils;
-import onebit.os.tree.Tree;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import java.util.UUID;
 import onebit.os.format.Uki;
+import onebit.os.format.erofs.ErofsReader;
+import onebit.os.format.fat.FatReader;
+import onebit.os.tree.Content;
+import onebit.os.tree.Tree;
+import org.apache.commons.lang3.StringUtils;
+
 /** A built image, as its own bytes describe it. */
-public record DiskImage(Path file, long size, Gpt table, Manifest manifest, long rootSize, Tree esp, Content uki, String commandLine) {
+public record DiskImage(
+        Path file, long size, Gpt table, Manifest manifest, long rootSize, Tree esp, Content uki, String commandLine) {
     public static DiskImage read(Path file) throws IOException {
         return reading(file, (disk, table) -> {
             var root = new ErofsReader(disk.at(first(table, Layout.ROOT_TYPE).offset()));
-            var manifest = Manifest.parse(root.read(Manifest.PATH).orElseThrow(() -> new Malformed("its root has no manifest")));
+            var manifest = Manifest.parse(
+                    root.read(Manifest.PATH).orElseThrow(() -> new Malformed("its root has no manifest")));
             var esp = FatReader.read(disk.at(first(table, Layout.ESP_TYPE).offset()));
-            var uki = esp.find(Esp.ukiPath(manifest.name(), manifest.version())).orElseThrow(() -> new Malformed("its ESP has no UKI"));
+            var uki = esp.find(Esp.ukiPath(manifest.name(), manifest.version()))
+                    .orElseThrow(() -> new Malformed("its ESP has no UKI"));
             var commandLine = new String(Uki.sections(uki.bytes()).getOrDefault(".cmdline", new byte[0]), UTF_8);
             return new DiskImage(file, disk.channel().size(), table, manifest, root.size(), esp, uki, commandLine);
         });
@@ -36,7 +41,10 @@ public record DiskImage(Path file, long size, Gpt table, Manifest manifest, long
 
     /** The root's listing, with every file's hash. The contents themselves cannot be opened. */
     public static Tree readRoot(Path file) throws IOException {
-        return reading(file, (disk, table) -> new ErofsReader(disk.at(first(table, Layout.ROOT_TYPE).offset())).readTree());
+        return reading(
+                file,
+                (disk, table) ->
+                        new ErofsReader(disk.at(first(table, Layout.ROOT_TYPE).offset())).readTree());
     }
 
     /** The first partition of a type: for the root and verity, slot A. */
@@ -62,11 +70,16 @@ public record DiskImage(Path file, long size, Gpt table, Manifest manifest, long
         try (var channel = FileChannel.open(file)) {
             var table = Gpt.read(Region.of(channel));
             long size = channel.size();
-            Malformed.unless(table.partitions().stream().allMatch(partition -> partition.offset() > 0 && partition.end() <= size), "it is cut short");
+            Malformed.unless(
+                    table.partitions().stream()
+                            .allMatch(partition -> partition.offset() > 0 && partition.end() <= size),
+                    "it is cut short");
             return reading.read(Region.of(channel), table);
         } catch (Malformed e) {
             throw new BadInput(
-                    "%s is not a whole 1bit OS image: %s".formatted(file, e.getMessage()), "name the .raw file that `1bit-os build` wrote", e);
+                    "%s is not a whole 1bit OS image: %s".formatted(file, e.getMessage()),
+                    "name the .raw file that `1bit-os build` wrote",
+                    e);
         }
     }
 }

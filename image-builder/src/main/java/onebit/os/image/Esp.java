@@ -1,15 +1,17 @@
 package onebit.os.image;
 
-import onebit.os.base.BadInput;
-import onebit.os.tree.Content;
+import static java.util.stream.Collectors.joining;
+
 import java.io.IOException;
 import java.util.List;
-import onebit.os.base.Sha256;
 import java.util.stream.Stream;
-import onebit.os.tree.Tree;
+import onebit.os.base.BadInput;
+import onebit.os.base.Sha256;
 import onebit.os.format.Uki;
 import onebit.os.format.Verity;
-import static java.util.stream.Collectors.joining;
+import onebit.os.tree.Content;
+import onebit.os.tree.Tree;
+
 /** The EFI system partition's files: systemd-boot, and this version's UKI. */
 final class Esp {
     private static final String SYSTEMD_EFI = "/usr/lib/systemd/boot/efi/";
@@ -48,17 +50,23 @@ final class Esp {
     }
 
     static void requireCommandLineFits(Inputs inputs) {
-        int length = commandLine(inputs, new Verity(Sha256.of(new byte[0]), Layout.ROOT_SLOT_SIZE / Verity.BLOCK, 0)).length();
+        int length = commandLine(inputs, new Verity(Sha256.of(new byte[0]), Layout.ROOT_SLOT_SIZE / Verity.BLOCK, 0))
+                .length();
         if (length > MAX_COMMAND_LINE) {
             throw new BadInput(
-                    "the kernel's command line would have %d characters, and the kernel reads %d".formatted(length, MAX_COMMAND_LINE),
+                    "the kernel's command line would have %d characters, and the kernel reads %d"
+                            .formatted(length, MAX_COMMAND_LINE),
                     "shorten `cmdline` in the definition");
         }
     }
 
     private static String commandLine(Inputs inputs, Verity verity) {
         var root = List.of(
-                "roothash=" + verity.rootHash(), "1bit.root-blocks=" + verity.dataBlocks(), "1bit.root-version=" + inputs.identity().version());
-        return Stream.of(root, Base.SET.cmdline(), inputs.definition().cmdline()).flatMap(List::stream).collect(joining(" "));
+                "roothash=" + verity.rootHash(),
+                "1bit.root-blocks=" + verity.dataBlocks(),
+                "1bit.root-version=" + inputs.identity().version());
+        return Stream.of(root, Base.SET.cmdline(), inputs.definition().cmdline())
+                .flatMap(List::stream)
+                .collect(joining(" "));
     }
 }

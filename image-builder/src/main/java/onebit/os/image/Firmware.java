@@ -1,10 +1,11 @@
 package onebit.os.image;
 
-import onebit.os.tree.Globs;
 import java.util.HashSet;
 import java.util.List;
 import onebit.os.definition.Located;
+import onebit.os.tree.Globs;
 import onebit.os.tree.Tree;
+
 /** Picks firmware files by a list. */
 final class Firmware {
     static final String FOLDER = "/usr/lib/firmware";
@@ -21,7 +22,8 @@ final class Firmware {
             if (matches.isEmpty()) {
                 throw entry.bad(
                         "no package in the image has the firmware " + entry.value(),
-                        "add the package that has it, or leave it out; \"-%s\" in `firmware` takes it out of the base set".formatted(entry.value()));
+                        "add the package that has it, or leave it out; \"-%s\" in `firmware` takes it out of the base set"
+                                .formatted(entry.value()));
             }
             // Many are symlinks to another chip's file.
             matches.forEach(path -> chosen.addAll(shipped.stepsTo(path)));

@@ -1,10 +1,12 @@
 package onebit.os.image;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.time.Instant;
+import java.util.UUID;
 import onebit.os.base.BadInput;
 import onebit.os.definition.EngineKind;
-import java.time.Instant;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import java.util.UUID;
+
 /** What an image is called, and its one date. */
 public record Identity(String name, String version, EngineKind engine, Instant date) {
     /** How every id in a fresh image starts. By it, the first boot knows that the disk needs ids of its own. */
@@ -13,7 +15,9 @@ public record Identity(String name, String version, EngineKind engine, Instant d
     public Identity {
         // It goes into partition labels and the UKI's name, where "+" and "_" mean something.
         if (!version.matches("[0-9A-Za-z][0-9A-Za-z.~-]{0,23}")) {
-            throw new BadInput("'%s' will not do as a version".formatted(version), "give up to 24 letters, digits, dots, hyphens and tildes, such as 2027.01");
+            throw new BadInput(
+                    "'%s' will not do as a version".formatted(version),
+                    "give up to 24 letters, digits, dots, hyphens and tildes, such as 2027.01");
         }
     }
 

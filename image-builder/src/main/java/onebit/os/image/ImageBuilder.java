@@ -1,37 +1,39 @@
 package onebit.os.image;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.IOException;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import onebit.os.base.AtomicFile;
 import onebit.os.base.BadInput;
-import onebit.os.tree.Content;
-import onebit.os.engine.Engine;
+import onebit.os.base.Lazy;
+import onebit.os.base.OutputFolder;
+import onebit.os.base.Progress;
+import onebit.os.base.Region;
+import onebit.os.base.Task;
+import onebit.os.base.Text;
+import onebit.os.base.Workers;
+import onebit.os.debian.Installer;
+import onebit.os.debian.Mirror;
+import onebit.os.debian.Packages;
 import onebit.os.definition.EngineKind;
+import onebit.os.engine.Engine;
+import onebit.os.engine.ProbeModel;
+import onebit.os.engine.StockEngine;
+import onebit.os.format.Verity;
 import onebit.os.format.erofs.ErofsWriter;
 import onebit.os.format.erofs.Extents;
 import onebit.os.format.fat.FatWriter;
-import java.nio.channels.FileChannel;
-import onebit.os.store.FileStamp;
-import java.nio.file.Files;
-import java.io.IOException;
-import onebit.os.debian.Installer;
-import onebit.os.store.Key;
-import onebit.os.base.Lazy;
-import onebit.os.debian.Mirror;
-import onebit.os.base.OutputFolder;
-import onebit.os.debian.Packages;
-import java.nio.file.Path;
-import onebit.os.engine.ProbeModel;
-import onebit.os.base.Progress;
-import onebit.os.base.Region;
-import java.nio.file.StandardOpenOption;
-import onebit.os.engine.StockEngine;
-import onebit.os.store.Store;
-import onebit.os.base.Task;
-import onebit.os.base.Text;
-import onebit.os.tree.Tree;
-import static java.nio.charset.StandardCharsets.UTF_8;
 import onebit.os.sandbox.UserNamespaces;
-import onebit.os.format.Verity;
-import onebit.os.base.Workers;
+import onebit.os.store.FileStamp;
+import onebit.os.store.Key;
+import onebit.os.store.Store;
+import onebit.os.tree.Content;
+import onebit.os.tree.Tree;
+
 /** The pipeline: packages, installed tree, EROFS, verity, UKI, ESP, GPT. Each slow stage's result is in the store. */
 public final class ImageBuilder {
     public static final String IMAGE_NAME = "1bit-os.raw";
@@ -41,7 +43,7 @@ public final class ImageBuilder {
     private final Packages packages;
     private final Extents extents;
 
-    /** @param rebuilt false when the image that was there is still the right one */
+    /** {@code rebuilt} is false when the image that was there is still the right one. */
     public record Result(Path image, boolean rebuilt) {}
 
     public ImageBuilder(Store store, Mirror mirror, Project project) {
@@ -71,7 +73,8 @@ public final class ImageBuilder {
 
         overlays.forEach(extents::prepare);
         var kernel = new Lazy<>(() -> Kernel.prepare(store, packages, inputs));
-        var installed = installer.install(plan, extents::prepare, () -> extents.prepare(kernel.get().rootFiles()));
+        var installed = installer.install(
+                plan, extents::prepare, () -> extents.prepare(kernel.get().rootFiles()));
         var root = Root.assemble(inputs, installed, kernel.get(), overlays, probeModel());
 
         Progress.step("Writing " + image);
@@ -84,16 +87,24 @@ public final class ImageBuilder {
         var identity = inputs.identity();
         try (var channel = FileChannel.open(file, StandardOpenOption.READ, StandardOpenOption.WRITE)) {
             var disk = Region.of(channel);
-            long rootSize = ErofsWriter.write(root, extents, identity.date(), identity.idOf("erofs"), disk.at(Layout.ROOT_OFFSET));
+            long rootSize = ErofsWriter.write(
+                    root, extents, identity.date(), identity.idOf("erofs"), disk.at(Layout.ROOT_OFFSET));
             requireFitsSlot(rootSize);
             // The root is most of the image, so it goes to the disk while the rest is computed.
             var flushed = Task.start(() -> {
                 channel.force(false);
                 return rootSize;
             });
-            var verity = Verity.write(disk.at(Layout.ROOT_OFFSET), rootSize, identity.idOf("hashes"), disk.at(Layout.VERITY_OFFSET));
+            var verity = Verity.write(
+                    disk.at(Layout.ROOT_OFFSET), rootSize, identity.idOf("hashes"), disk.at(Layout.VERITY_OFFSET));
             var esp = Esp.holding(Esp.uki(inputs, root, kernel, verity), root, identity);
-            var volume = new FatWriter.Volume("1BIT-OS", identity.idOf("fat").hashCode(), Layout.ESP_SIZE, 512, Layout.ESP_OFFSET, identity.date());
+            var volume = new FatWriter.Volume(
+                    "1BIT-OS",
+                    identity.idOf("fat").hashCode(),
+                    Layout.ESP_SIZE,
+                    512,
+                    Layout.ESP_OFFSET,
+                    identity.date());
             FatWriter.write(esp, volume, disk.at(Layout.ESP_OFFSET));
             Layout.table(identity, rootSize).write(disk, Layout.imageSize(rootSize));
             flushed.await();
@@ -108,17 +119,21 @@ public final class ImageBuilder {
 
     private boolean isUpToDate(Inputs inputs, Path image) throws IOException {
         var stamp = store.findBlob(inputs.key(image));
-        return stamp.isPresent() && Files.exists(image) && FileStamp.of(image).equals(new String(stamp.orElseThrow().bytes(), UTF_8));
+        return stamp.isPresent()
+                && Files.exists(image)
+                && FileStamp.of(image).equals(new String(stamp.orElseThrow().bytes(), UTF_8));
     }
 
     private Content probeModel() throws IOException {
-        return Content.of(store.blob(Key.of("probe", ProbeModel.class), out -> out.write(ProbeModel.gguf())).bytes());
+        return Content.of(store.blob(Key.of("probe", ProbeModel.class), out -> out.write(ProbeModel.gguf()))
+                .bytes());
     }
 
     private static void requireFitsSlot(long rootSize) {
         if (rootSize > Layout.ROOT_SLOT_SIZE) {
             throw new BadInput(
-                    "the root takes %s compressed, and a slot holds %s".formatted(Text.size(rootSize), Text.size(Layout.ROOT_SLOT_SIZE)),
+                    "the root takes %s compressed, and a slot holds %s"
+                            .formatted(Text.size(rootSize), Text.size(Layout.ROOT_SLOT_SIZE)),
                     "take out packages or overlay files; models belong on the data partition");
         }
     }

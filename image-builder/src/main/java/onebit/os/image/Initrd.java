@@ -1,17 +1,17 @@
 package onebit.os.image;
 
+import com.github.luben.zstd.ZstdOutputStream;
 import java.io.ByteArrayOutputStream;
-import onebit.os.tree.Content;
-import onebit.os.format.Cpio;
-import onebit.os.format.Elf;
 import java.io.IOException;
 import java.time.Instant;
+import java.util.stream.Stream;
+import onebit.os.format.Cpio;
+import onebit.os.format.Elf;
+import onebit.os.tree.Content;
 import onebit.os.tree.Meta;
 import onebit.os.tree.Node;
-import java.util.stream.Stream;
 import onebit.os.tree.Tree;
 import onebit.os.tree.TreePath;
-import com.github.luben.zstd.ZstdOutputStream;
 
 /** The initrd: native/init, a static BusyBox, dmsetup, and the modules that reach the root. */
 final class Initrd {
@@ -22,8 +22,10 @@ final class Initrd {
     private Initrd() {}
 
     static Content pack(Tree tools, Tree modules, Content init, Instant date) throws IOException {
-        // BusyBox reads depmod's text indexes, and runs its applets without links to it.
-        var tree = modules.filter(path -> !path.contains("/modules.") || path.matches(".*/modules\\.(alias|dep|builtin)")).edit()
+        // BusyBox reads depmod's text indexes only.
+        var tree = modules.filter(
+                        path -> !path.contains("/modules.") || path.matches(".*/modules\\.(alias|dep|builtin)"))
+                .edit()
                 .symlink("/bin", "usr/bin")
                 .symlink("/lib", "usr/lib")
                 .symlink("/lib64", "usr/lib64")

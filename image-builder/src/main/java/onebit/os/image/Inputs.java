@@ -1,24 +1,25 @@
 package onebit.os.image;
 
+import java.io.IOException;
+import java.nio.file.Path;
 import java.util.ArrayList;
-import onebit.os.tree.Content;
+import java.util.List;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+import onebit.os.base.Places;
+import onebit.os.debian.Installer;
+import onebit.os.debian.Packages;
+import onebit.os.debian.Tools;
 import onebit.os.definition.Definition;
 import onebit.os.engine.Engine;
-import java.io.IOException;
-import onebit.os.debian.Installer;
-import onebit.os.store.Key;
-import java.util.List;
-import onebit.os.pins.LockedPackage;
 import onebit.os.format.Manifest;
-import onebit.os.debian.Packages;
-import java.nio.file.Path;
-import onebit.os.base.Places;
+import onebit.os.pins.LockedPackage;
+import onebit.os.store.Key;
 import onebit.os.store.Store;
-import java.util.stream.Stream;
-import onebit.os.debian.Tools;
+import onebit.os.tree.Content;
 import onebit.os.tree.Tree;
-import java.util.TreeMap;
 import onebit.os.tree.TreePath;
+
 /** All that a build depends on, read and checked. The same inputs give the same image. */
 record Inputs(
         Definition definition,
@@ -33,7 +34,11 @@ record Inputs(
         var definition = project.definition();
         return new Inputs(
                 definition,
-                new Identity(definition.name(), version, engine.kind(), project.lock().date()),
+                new Identity(
+                        definition.name(),
+                        version,
+                        engine.kind(),
+                        project.lock().date()),
                 project.imagePackages(engine.kind()),
                 project.lock().set(Tools.BUILD.setName()),
                 engine,
@@ -44,8 +49,18 @@ record Inputs(
 
     Key key(Path output) {
         return Key.of(
-                "outputs", Inputs.class, output.toAbsolutePath(), definition, identity, Packages.hashes(packages),
-                Packages.hashes(tools), engine.withScript(), engine.pins(), overlays, units, init);
+                "outputs",
+                Inputs.class,
+                output.toAbsolutePath(),
+                definition,
+                identity,
+                Packages.hashes(packages),
+                Packages.hashes(tools),
+                engine.withScript(),
+                engine.pins(),
+                overlays,
+                units,
+                init);
     }
 
     /** The overlays with their templates filled in, in the order in which they are laid. */
@@ -79,6 +94,9 @@ record Inputs(
                 identity.date().toString(),
                 kernel.version(),
                 Stream.concat(Stream.of(debian), engine.pins().stream()).toList(),
-                packages.stream().map(locked -> new Manifest.DebianPackage(locked.name(), locked.version(), locked.sha256().hex())).toList());
+                packages.stream()
+                        .map(locked -> new Manifest.DebianPackage(
+                                locked.name(), locked.version(), locked.sha256().hex()))
+                        .toList());
     }
 }

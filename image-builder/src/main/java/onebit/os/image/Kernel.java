@@ -1,17 +1,18 @@
 package onebit.os.image;
 
-import onebit.os.base.BadInput;
-import onebit.os.tree.Content;
 import java.io.IOException;
-import onebit.os.store.Key;
 import java.util.List;
-import onebit.os.debian.Packages;
-import onebit.os.tree.PackedTree;
-import onebit.os.store.Store;
 import java.util.stream.Stream;
+import onebit.os.base.BadInput;
+import onebit.os.debian.Packages;
 import onebit.os.debian.Tools;
+import onebit.os.store.Key;
+import onebit.os.store.Store;
+import onebit.os.tree.Content;
+import onebit.os.tree.PackedTree;
 import onebit.os.tree.Tree;
 import onebit.os.tree.TreePath;
+
 /**
  * The kernel, as the image uses it.
  *
@@ -22,27 +23,52 @@ record Kernel(String version, Content vmlinuz, Tree rootFiles, Content initrd) {
 
     static Kernel prepare(Store store, Packages packages, Inputs inputs) throws IOException {
         var definition = inputs.definition();
-        var initrdModules = Base.adjusted(Base.SET.initrdModules(), definition.modules().stream().filter(entry -> entry.value().startsWith("-")).toList());
+        var initrdModules = Base.adjusted(
+                Base.SET.initrdModules(),
+                definition.modules().stream()
+                        .filter(entry -> entry.value().startsWith("-"))
+                        .toList());
         var modules = Base.adjusted(Base.SET.modules(), definition.modules());
         var firmware = Base.adjusted(Base.SET.firmware(), definition.firmware());
         var tools = packages.lock().set(Tools.BUILD.setName());
         var key = Key.of(
-                "kernel", Kernel.class, Packages.hashes(inputs.packages()), Packages.hashes(tools),
-                initrdModules, modules, firmware, inputs.init(), inputs.identity().date());
+                "kernel",
+                Kernel.class,
+                Packages.hashes(inputs.packages()),
+                Packages.hashes(tools),
+                initrdModules,
+                modules,
+                firmware,
+                inputs.init(),
+                inputs.identity().date());
         var folder = store.folder(key, target -> {
             var shipped = Packages.merged(packages.unpackAll(inputs.packages()));
             var version = versionIn(shipped);
             var available = new Modules(shipped, MODULES + "/" + version, store.scratchFolder());
             var toolbox = packages.toolbox(Tools.BUILD);
             var initrd = Initrd.pack(
-                    Packages.merged(packages.unpackAll(tools)), available.choose(initrdModules, toolbox), inputs.init(), inputs.identity().date());
-            var all = Stream.of(initrdModules, modules, available.outOfTree()).flatMap(List::stream).toList();
-            var vmlinuz = shipped.find(MODULES + "/" + version + "/vmlinuz").orElseGet(() -> shipped.require("/boot/vmlinuz-" + version));
+                    Packages.merged(packages.unpackAll(tools)),
+                    available.choose(initrdModules, toolbox),
+                    inputs.init(),
+                    inputs.identity().date());
+            var all = Stream.of(initrdModules, modules, available.outOfTree())
+                    .flatMap(List::stream)
+                    .toList();
+            var vmlinuz = shipped.find(MODULES + "/" + version + "/vmlinuz")
+                    .orElseGet(() -> shipped.require("/boot/vmlinuz-" + version));
             var files = available.choose(all, toolbox).edit().overlay(Firmware.choose(shipped, firmware));
-            PackedTree.write(files.file("/boot/vmlinuz", vmlinuz).file("/boot/initrd", initrd).build(), target);
+            PackedTree.write(
+                    files.file("/boot/vmlinuz", vmlinuz)
+                            .file("/boot/initrd", initrd)
+                            .build(),
+                    target);
         });
         var files = PackedTree.read(folder);
-        return new Kernel(versionIn(files), files.require("/boot/vmlinuz"), files.edit().remove("/boot").build(), files.require("/boot/initrd"));
+        return new Kernel(
+                versionIn(files),
+                files.require("/boot/vmlinuz"),
+                files.edit().remove("/boot").build(),
+                files.require("/boot/initrd"));
     }
 
     private static String versionIn(Tree tree) {
@@ -51,7 +77,9 @@ record Kernel(String version, Content vmlinuz, Tree rootFiles, Content initrd) {
                 .map(path -> TreePath.name(TreePath.parent(path)))
                 .toList();
         if (versions.size() != 1) {
-            throw new BadInput("an image has one kernel, but its packages hold " + versions, "take the other kernels out of `packages`");
+            throw new BadInput(
+                    "an image has one kernel, but its packages hold " + versions,
+                    "take the other kernels out of `packages`");
         }
         return versions.getFirst();
     }

@@ -1,9 +1,10 @@
 package onebit.os.image;
 
-import onebit.os.format.Gpt;
-import onebit.os.base.Io;
 import java.util.List;
 import java.util.UUID;
+import onebit.os.base.Io;
+import onebit.os.format.Gpt;
+
 /** The disk's layout, as docs/disk-format.md gives it. Boxes in the field rely on every figure here. */
 public final class Layout {
     public static final UUID ESP_TYPE = UUID.fromString("c12a7328-f81f-11d2-ba4b-00a0c93ec93b");
@@ -31,8 +32,20 @@ public final class Layout {
                 512,
                 List.of(
                         new Gpt.Partition(ESP_TYPE, identity.idOf("esp"), "esp", ESP_OFFSET, ESP_SIZE, 0),
-                        new Gpt.Partition(VERITY_TYPE, identity.idOf("verity"), "verity_" + identity.version(), VERITY_OFFSET, VERITY_SIZE, READ_ONLY),
-                        new Gpt.Partition(ROOT_TYPE, identity.idOf("root"), "root_" + identity.version(), ROOT_OFFSET, rootSize, READ_ONLY)));
+                        new Gpt.Partition(
+                                VERITY_TYPE,
+                                identity.idOf("verity"),
+                                "verity_" + identity.version(),
+                                VERITY_OFFSET,
+                                VERITY_SIZE,
+                                READ_ONLY),
+                        new Gpt.Partition(
+                                ROOT_TYPE,
+                                identity.idOf("root"),
+                                "root_" + identity.version(),
+                                ROOT_OFFSET,
+                                rootSize,
+                                READ_ONLY)));
     }
 
     static long imageSize(long rootSize) {

@@ -1,34 +1,36 @@
 package onebit.os.image;
 
-import java.util.Arrays;
-import java.nio.ByteBuffer;
-import java.util.stream.Collectors;
-import onebit.os.format.Compression;
-import java.util.concurrent.ConcurrentHashMap;
-import onebit.os.tree.Content;
-import onebit.os.format.Elf;
-import java.nio.file.Files;
-import onebit.os.tree.Globs;
-import java.util.HashSet;
-import onebit.os.tree.HostFolder;
-import java.io.IOException;
-import java.util.List;
-import onebit.os.definition.Located;
-import java.util.Map;
-import java.util.Optional;
-import java.nio.file.Path;
-import java.util.regex.Pattern;
-import java.util.Set;
-import java.util.SortedMap;
-import org.apache.commons.lang3.StringUtils;
-import onebit.os.base.Text;
-import onebit.os.sandbox.Toolbox;
-import onebit.os.tree.Tree;
-import java.util.TreeMap;
-import onebit.os.tree.TreePath;
 import static java.nio.charset.StandardCharsets.UTF_8;
-import onebit.os.base.Workers;
 import static java.util.Objects.requireNonNull;
+
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import onebit.os.base.Text;
+import onebit.os.base.Workers;
+import onebit.os.definition.Located;
+import onebit.os.format.Compression;
+import onebit.os.format.Elf;
+import onebit.os.sandbox.Toolbox;
+import onebit.os.tree.Content;
+import onebit.os.tree.Globs;
+import onebit.os.tree.HostFolder;
+import onebit.os.tree.Tree;
+import onebit.os.tree.TreePath;
+import org.apache.commons.lang3.StringUtils;
+
 /** The modules that a kernel's packages hold, from which an image takes some with all that they depend on. */
 final class Modules {
     private static final Pattern MODULE_FILE = Pattern.compile(".*/([^/]+)\\.ko(\\.[a-z]+)?");
@@ -36,7 +38,7 @@ final class Modules {
 
     private final Tree shipped;
     private final String folder;
-    private final SortedMap<String, String> paths = new TreeMap<>();
+    private final NavigableMap<String, String> paths = new TreeMap<>();
     private final Set<String> builtIn;
     private final Map<String, Module> opened = new ConcurrentHashMap<>();
     private final Path scratch;
@@ -49,7 +51,11 @@ final class Modules {
         this.scratch = scratch;
         // In path order, updates/ comes after kernel/ and wins, as it does for depmod.
         shipped.below(folder).keySet().forEach(path -> nameOf(path).ifPresent(name -> paths.put(name, path)));
-        builtIn = shipped.require(folder + "/modules.builtin").text().lines().flatMap(line -> nameOf(line).stream()).collect(Collectors.toSet());
+        builtIn = shipped.require(folder + "/modules.builtin")
+                .text()
+                .lines()
+                .flatMap(line -> nameOf(line).stream())
+                .collect(Collectors.toSet());
     }
 
     /** Modules that a package adds beside the kernel's own. Whoever installed it wants them. */
@@ -66,12 +72,18 @@ final class Modules {
         var seen = new HashSet<String>();
         var pending = wanted.stream().flatMap(entry -> namesFor(entry).stream()).toList();
         while (!pending.isEmpty()) {
-            var names = pending.stream().filter(paths::containsKey).filter(seen::add).toList();
+            var names = pending.stream()
+                    .filter(paths::containsKey)
+                    .filter(seen::add)
+                    .toList();
             var modules = Workers.perCore().map(names, this::open);
             for (int i = 0; i < names.size(); i++) {
-                tree.file(StringUtils.substringBeforeLast(paths.get(names.get(i)), ".ko") + ".ko", modules.get(i).plain());
+                tree.file(
+                        StringUtils.substringBeforeLast(paths.get(names.get(i)), ".ko") + ".ko",
+                        modules.get(i).plain());
             }
-            pending = modules.stream().flatMap(module -> module.needs().stream()).toList();
+            pending =
+                    modules.stream().flatMap(module -> module.needs().stream()).toList();
         }
         LISTS.forEach(list -> tree.file(folder + "/" + list, shipped.require(folder + "/" + list)));
         var work = Files.createTempDirectory(scratch, "depmod");
@@ -86,12 +98,18 @@ final class Modules {
             return List.of(name);
         }
         var pattern = Globs.of(folder + "/kernel/" + entry.value());
-        var matches = paths.entrySet().stream().filter(module -> pattern.matches(module.getValue())).map(Map.Entry::getKey).toList();
+        var matches = paths.entrySet().stream()
+                .filter(module -> pattern.matches(module.getValue()))
+                .map(Map.Entry::getKey)
+                .toList();
         if (matches.isEmpty()) {
             throw entry.bad(
                     "the kernel %s has no module %s".formatted(TreePath.name(folder), entry.value()),
-                    Text.nearest(name, paths.keySet()).map(nearest -> "did you mean " + nearest + "? If not, ").orElse("")
-                            + "leave it out; \"-%s\" in `modules` takes it out of the base set".formatted(entry.value()));
+                    Text.nearest(name, paths.keySet())
+                                    .map(nearest -> "did you mean " + nearest + "? If not, ")
+                                    .orElse("")
+                            + "leave it out; \"-%s\" in `modules` takes it out of the base set"
+                                    .formatted(entry.value()));
         }
         return matches;
     }
@@ -111,7 +129,8 @@ final class Modules {
 
     // Words such as "pre:" name no module, and drop out later.
     private static List<String> needs(Elf module) throws IOException {
-        var info = UTF_8.decode(module.section(".modinfo").orElse(ByteBuffer.allocate(0))).toString();
+        var info = UTF_8.decode(module.section(".modinfo").orElse(ByteBuffer.allocate(0)))
+                .toString();
         return Arrays.stream(StringUtils.split(info, '\0'))
                 .filter(field -> field.matches("(depends|softdep|weakdep)=.*"))
                 .flatMap(field -> Arrays.stream(StringUtils.split(StringUtils.substringAfter(field, '='), ", ")))

@@ -1,20 +1,22 @@
 package onebit.os.image;
 
-import java.util.ArrayList;
-import onebit.os.tree.Content;
-import onebit.os.definition.Definition;
-import onebit.os.store.FileStamp;
-import java.nio.file.Files;
-import onebit.os.tree.HostFolder;
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
 import java.io.IOException;
-import onebit.os.store.Key;
-import java.util.List;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
 import onebit.os.base.Places;
 import onebit.os.base.Sha256;
+import onebit.os.definition.Definition;
+import onebit.os.store.FileStamp;
+import onebit.os.store.Key;
 import onebit.os.store.Store;
+import onebit.os.tree.Content;
+import onebit.os.tree.HostFolder;
 import onebit.os.tree.Tree;
-import static java.nio.charset.StandardCharsets.US_ASCII;
+
 /** A folder of files to lay over the root at {@code mountPoint}, as it was read. */
 record Overlay(Path folder, String mountPoint, Tree files) {
     private static final long REMEMBER_HASH_FROM = 1 << 20;
@@ -35,7 +37,9 @@ record Overlay(Path folder, String mountPoint, Tree files) {
         for (var entry : definition.overlays()) {
             var folder = definition.folder().resolve(entry.value());
             if (!Files.isDirectory(folder)) {
-                throw entry.bad("the overlay %s is not a folder".formatted(folder), "make it, or correct the path, which is relative to the definition");
+                throw entry.bad(
+                        "the overlay %s is not a folder".formatted(folder),
+                        "make it, or correct the path, which is relative to the definition");
             }
             overlays.add(read(folder, "/", store));
         }
@@ -53,7 +57,8 @@ record Overlay(Path folder, String mountPoint, Tree files) {
             return Content.of(file);
         }
         var key = Key.of("hashes", Store.class, file, FileStamp.of(file));
-        var hex = store.blob(key, out -> out.write(Sha256.of(file).hex().getBytes(US_ASCII))).bytes();
+        var hex = store.blob(key, out -> out.write(Sha256.of(file).hex().getBytes(US_ASCII)))
+                .bytes();
         return Content.of(file, size, new Sha256(new String(hex, US_ASCII)));
     }
 

@@ -1,23 +1,24 @@
 package onebit.os.image;
 
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.LinkOption;
+import java.nio.file.Path;
+import java.util.List;
 import onebit.os.base.AtomicFile;
 import onebit.os.base.BadInput;
+import onebit.os.base.Places;
+import onebit.os.base.Workers;
+import onebit.os.debian.Mirror;
+import onebit.os.debian.Packages;
 import onebit.os.definition.Definition;
 import onebit.os.definition.DefinitionFile;
 import onebit.os.definition.EngineKind;
-import java.nio.file.Files;
-import java.io.IOException;
-import java.nio.file.LinkOption;
-import java.util.List;
 import onebit.os.pins.Lock;
 import onebit.os.pins.LockFile;
 import onebit.os.pins.LockedPackage;
-import onebit.os.debian.Mirror;
-import onebit.os.debian.Packages;
-import java.nio.file.Path;
-import onebit.os.base.Places;
 import onebit.os.store.Store;
-import onebit.os.base.Workers;
+
 /** A definition with its lock. */
 public record Project(Definition definition, Lock lock) {
     public static Project read(Path definitionFile) {
@@ -45,11 +46,13 @@ public record Project(Definition definition, Lock lock) {
         var names = List.of(Definition.DEFAULT_LOCK, Definition.FILE_NAME);
         for (var name : names) {
             if (Files.exists(folder.resolve(name), LinkOption.NOFOLLOW_LINKS)) {
-                throw new BadInput(folder.resolve(name) + " exists already", "name another folder; nothing was written");
+                throw new BadInput(
+                        folder.resolve(name) + " exists already", "name another folder; nothing was written");
             }
         }
         for (var name : names) {
-            AtomicFile.writeString(folder.resolve(name), Files.readString(Places.home().resolve(name)));
+            AtomicFile.writeString(
+                    folder.resolve(name), Files.readString(Places.home().resolve(name)));
         }
         return folder.resolve(Definition.FILE_NAME);
     }

@@ -1,17 +1,19 @@
 package onebit.os.image;
 
-import onebit.os.debian.Accounts;
-import onebit.os.tree.Content;
-import onebit.os.definition.Definition;
+import static java.util.stream.Collectors.joining;
+
 import java.io.IOException;
-import onebit.os.base.Json;
 import java.util.List;
-import onebit.os.format.Manifest;
+import onebit.os.base.Json;
+import onebit.os.debian.Accounts;
+import onebit.os.definition.Definition;
 import onebit.os.engine.ProbeModel;
-import org.apache.commons.lang3.StringUtils;
+import onebit.os.format.Manifest;
+import onebit.os.tree.Content;
 import onebit.os.tree.Tree;
 import onebit.os.tree.TreePath;
-import static java.util.stream.Collectors.joining;
+import org.apache.commons.lang3.StringUtils;
+
 /** Puts the root's tree together from the installed packages and all that goes over them. */
 final class Root {
     static final String OS_RELEASE = "/usr/lib/os-release";
@@ -21,10 +23,13 @@ final class Root {
 
     private Root() {}
 
-    static Tree assemble(Inputs inputs, Tree installed, Kernel kernel, List<Tree> overlays, Content probe) throws IOException {
+    static Tree assemble(Inputs inputs, Tree installed, Kernel kernel, List<Tree> overlays, Content probe)
+            throws IOException {
         var allOverlays = Tree.builder();
         overlays.forEach(overlay -> overlay.files().forEach(allOverlays::file));
-        var root = inputs.units().adjust(installed, allOverlays.build()).edit()
+        var root = inputs.units()
+                .adjust(installed, allOverlays.build())
+                .edit()
                 .overlay(kernel.rootFiles())
                 .overlay(inputs.engine().withScript())
                 .file(ProbeModel.PATH, probe)
@@ -46,7 +51,8 @@ final class Root {
     }
 
     private static String osRelease(String debian, Identity identity) {
-        return debian.lines().filter(line -> !line.startsWith("PRETTY_NAME=")).collect(joining("\n", "", "\n")) + """
+        return debian.lines().filter(line -> !line.startsWith("PRETTY_NAME=")).collect(joining("\n", "", "\n"))
+                + """
                 PRETTY_NAME="1bit OS %2$s (%1$s, %3$s)"
                 IMAGE_ID="%1$s"
                 IMAGE_VERSION="%2$s"
@@ -55,7 +61,8 @@ final class Root {
 
     private static void apply(Definition.FileRule rule, Tree.Builder root, Tree installed) throws IOException {
         var path = TreePath.of(rule.path().value());
-        var node = root.get(path).orElseThrow(() -> rule.path().bad(path + " is not in the image", "give the path as it is on the box"));
+        var node = root.get(path)
+                .orElseThrow(() -> rule.path().bad(path + " is not in the image", "give the path as it is on the box"));
         var meta = node.meta().withMode(rule.mode().orElse(node.meta().mode()));
         if (rule.owner().isPresent()) {
             var owner = rule.owner().orElseThrow();
@@ -67,9 +74,14 @@ final class Root {
     }
 
     private static int id(String name, Accounts accounts, Definition.FileRule rule) {
-        var id = name.matches("\\d{1,9}") ? Integer.valueOf(name) : accounts.ids().get(name);
+        var id = name.matches("\\d{1,9}")
+                ? Integer.valueOf(name)
+                : accounts.ids().get(name);
         if (id == null) {
-            throw rule.path().bad("the image has no user or group " + name, "make it with a file in an overlay's usr/lib/sysusers.d");
+            throw rule.path()
+                    .bad(
+                            "the image has no user or group " + name,
+                            "make it with a file in an overlay's usr/lib/sysusers.d");
         }
         return id;
     }

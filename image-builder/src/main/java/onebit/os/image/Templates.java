@@ -1,24 +1,5 @@
 package onebit.os.image;
 
-import onebit.os.base.BadInput;
-import onebit.os.tree.Content;
-import onebit.os.definition.Definition;
-import java.io.IOException;
-import java.util.Locale;
-import java.util.Map;
-import onebit.os.tree.Node;
-import org.jspecify.annotations.Nullable;
-import java.util.Objects;
-import java.nio.file.Path;
-import org.apache.commons.lang3.StringUtils;
-import java.io.StringWriter;
-import onebit.os.base.Text;
-import onebit.os.base.TextFile;
-import java.util.TimeZone;
-import onebit.os.tree.Tree;
-import java.util.TreeMap;
-import onebit.os.tree.TreePath;
-import java.time.ZoneOffset;
 import freemarker.cache.StringTemplateLoader;
 import freemarker.core.ParseException;
 import freemarker.core.TemplateClassResolver;
@@ -26,6 +7,25 @@ import freemarker.template.Configuration;
 import freemarker.template.TemplateException;
 import freemarker.template.TemplateExceptionHandler;
 import freemarker.template.TemplateMethodModelEx;
+import java.io.IOException;
+import java.io.StringWriter;
+import java.nio.file.Path;
+import java.time.ZoneOffset;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+import java.util.TimeZone;
+import java.util.TreeMap;
+import onebit.os.base.BadInput;
+import onebit.os.base.Text;
+import onebit.os.base.TextFile;
+import onebit.os.definition.Definition;
+import onebit.os.tree.Content;
+import onebit.os.tree.Node;
+import onebit.os.tree.Tree;
+import onebit.os.tree.TreePath;
+import org.apache.commons.lang3.StringUtils;
+import org.jspecify.annotations.Nullable;
 
 /** Renders the overlays: NAME.ftl becomes NAME, and NAME.ftli is only there to be included. */
 final class Templates {
@@ -38,11 +38,12 @@ final class Templates {
     Templates(Definition definition, Identity identity) {
         TemplateMethodModelEx shell = arguments -> Text.shellWord(String.valueOf(arguments.getFirst()));
         model = Map.of(
-                "image", new TreeMap<>(Map.of(
-                        "name", identity.name(),
-                        "version", identity.version(),
-                        "suite", definition.suite(),
-                        "date", identity.date().toString())),
+                "image",
+                        new TreeMap<>(Map.of(
+                                "name", identity.name(),
+                                "version", identity.version(),
+                                "suite", definition.suite(),
+                                "date", identity.date().toString())),
                 "engine", Map.of("kind", identity.engine().toString()),
                 "hardware", Map.of("npu", definition.npu()),
                 "update", definition.updateUrl().map(url -> Map.of("url", url)).orElse(Map.of()),
@@ -75,7 +76,11 @@ final class Templates {
         } catch (ParseException e) {
             throw error(folder.resolve(e.getTemplateName()), e.getLineNumber(), e.getEditorMessage(), e);
         } catch (TemplateException e) {
-            throw error(folder.resolve(Objects.requireNonNullElse(e.getTemplateSourceName(), name)), e.getLineNumber(), e.getMessageWithoutStackTop(), e);
+            throw error(
+                    folder.resolve(Objects.requireNonNullElse(e.getTemplateSourceName(), name)),
+                    e.getLineNumber(),
+                    e.getMessageWithoutStackTop(),
+                    e);
         } catch (StackOverflowError e) {
             throw error(folder.resolve(name), 1, "it includes or calls itself without end", e);
         }
@@ -96,9 +101,15 @@ final class Templates {
             if (file.getKey().endsWith(TEMPLATE) || file.getKey().endsWith(INCLUDE)) {
                 var name = file.getKey().substring(1);
                 if (file.getValue().size() > MAX_SIZE) {
-                    throw new BadInput("the template %s is over 16 MiB".formatted(overlay.folder().resolve(name)), "take .ftl off its name");
+                    throw new BadInput(
+                            "the template %s is over 16 MiB"
+                                    .formatted(overlay.folder().resolve(name)),
+                            "take .ftl off its name");
                 }
-                loader.putTemplate(name, TextFile.decode(overlay.folder().resolve(name), file.getValue().bytes()));
+                loader.putTemplate(
+                        name,
+                        TextFile.decode(
+                                overlay.folder().resolve(name), file.getValue().bytes()));
             }
         }
         var configuration = new Configuration(Configuration.VERSION_2_3_35);

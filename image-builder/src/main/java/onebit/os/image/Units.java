@@ -1,17 +1,18 @@
 package onebit.os.image;
 
-import onebit.os.tree.Content;
-import onebit.os.tree.Globs;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.regex.Pattern;
-import onebit.os.base.Places;
 import java.util.stream.Stream;
-import org.apache.commons.lang3.StringUtils;
+import onebit.os.base.Places;
 import onebit.os.base.TextFile;
 import onebit.os.definition.TomlTable;
+import onebit.os.tree.Content;
+import onebit.os.tree.Globs;
 import onebit.os.tree.Tree;
 import onebit.os.tree.TreePath;
+import org.apache.commons.lang3.StringUtils;
+
 /** Decides what starts at boot: systemd/units.toml, and the [Install] section of each unit in an overlay. */
 record Units(String settings) {
     private static final String LOCAL = "/etc/systemd/system";
@@ -39,7 +40,8 @@ record Units(String settings) {
                 root.symlink(LOCAL + "/" + unit, "/dev/null");
             }
         }
-        table.strings("mask-generators", any).forEach(name -> root.symlink("/etc/systemd/system-generators/" + name, "/dev/null"));
+        table.strings("mask-generators", any)
+                .forEach(name -> root.symlink("/etc/systemd/system-generators/" + name, "/dev/null"));
         for (var unit : table.strings("enable", any)) {
             enable(VENDOR + "/" + unit, installed.require(VENDOR + "/" + unit), root);
         }

@@ -1,9 +1,10 @@
 package onebit.os.pins;
 
-import onebit.os.base.BadInput;
+import java.nio.file.Path;
 import java.time.Instant;
 import java.util.List;
-import java.nio.file.Path;
+import onebit.os.base.BadInput;
+
 /** Every Debian package of the image and of the tools, as apt chose them from the index of {@code date}. */
 public record Lock(Request request, Instant date, List<LockedPackage> packages) {
     public List<LockedPackage> set(String name) {

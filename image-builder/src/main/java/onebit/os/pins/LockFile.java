@@ -1,16 +1,17 @@
 package onebit.os.pins;
 
-import onebit.os.base.BadInput;
-import java.time.format.DateTimeParseException;
+import static java.util.stream.Collectors.joining;
+
 import java.nio.file.Files;
-import java.time.Instant;
-import onebit.os.base.Json;
-import java.util.List;
 import java.nio.file.Path;
+import java.time.Instant;
+import java.time.format.DateTimeParseException;
+import java.util.List;
+import java.util.TreeMap;
+import onebit.os.base.BadInput;
+import onebit.os.base.Json;
 import onebit.os.base.Sha256;
 import onebit.os.definition.TomlTable;
-import java.util.TreeMap;
-import static java.util.stream.Collectors.joining;
 import onebit.os.definition.TomlTable.Form;
 
 /** A {@link Lock} as TOML, one line for each package so that a diff reads well. */
@@ -56,8 +57,7 @@ public final class LockFile {
 
                 # What each set of packages was resolved from.
                 [asked]
-                %s"""
-                .formatted(
+                %s""".formatted(
                         FORMAT,
                         quoted(request.suite()),
                         list(request.components()),

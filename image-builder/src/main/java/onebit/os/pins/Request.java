@@ -3,6 +3,7 @@ package onebit.os.pins;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.SortedMap;
+
 /** What apt is asked for: all that decides a lock, and nothing else. Each named set is resolved by itself. */
 public record Request(String suite, List<String> components, SortedMap<String, List<String>> sets) {
     /** How one set differs from the request that a lock was made for; empty when it does not. */

@@ -1,30 +1,52 @@
 package onebit.os.sandbox;
 
-import java.util.function.Consumer;
-import java.util.concurrent.ExecutorService;
-import java.util.concurrent.Executors;
-import onebit.os.base.Failed;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.io.IOException;
-import org.apache.commons.io.function.IOSupplier;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
-import java.nio.file.Path;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
+import onebit.os.base.Failed;
 import onebit.os.base.Task;
 import onebit.os.base.Text;
-import static java.nio.charset.StandardCharsets.UTF_8;
+import org.apache.commons.io.function.IOSupplier;
+
 /**
  * Namespaces for one command, the same for root and for other users: it is user 0 without any capability, sees only
  * what it is given, and has no network unless asked. Each method returns a changed copy.
  */
 public final class Sandbox {
     // The kernel ends a sandbox when the thread that started it ends, so one thread that never does starts them all.
-    private static final ExecutorService STARTER = Executors.newSingleThreadExecutor(Thread.ofPlatform().daemon().factory());
+    private static final ExecutorService STARTER =
+            Executors.newSingleThreadExecutor(Thread.ofPlatform().daemon().factory());
 
     private static final List<String> ISOLATION = List.of(
-            "--unshare-all", "--unshare-user", "--uid", "0", "--gid", "0", "--cap-drop", "ALL",
-            "--hostname", "1bit-os", "--die-with-parent", "--new-session",
-            "--proc", "/proc", "--dev", "/dev", "--perms", "1777", "--dir", "/tmp", "--chdir", "/");
+            "--unshare-all",
+            "--unshare-user",
+            "--uid",
+            "0",
+            "--gid",
+            "0",
+            "--cap-drop",
+            "ALL",
+            "--hostname",
+            "1bit-os",
+            "--die-with-parent",
+            "--new-session",
+            "--proc",
+            "/proc",
+            "--dev",
+            "/dev",
+            "--perms",
+            "1777",
+            "--dir",
+            "/tmp",
+            "--chdir",
+            "/");
     private static final Map<String, String> ENVIRONMENT =
             Map.of("PATH", "/usr/sbin:/usr/bin", "HOME", "/root", "LC_ALL", "C.UTF-8", "TZ", "UTC");
 
@@ -69,8 +91,9 @@ public final class Sandbox {
 
     /** {@code redirects} may set where the three streams go; by default they are pipes. */
     public Process start(List<String> command, Consumer<ProcessBuilder> redirects) throws IOException {
-        var builder = new ProcessBuilder(
-                Stream.of(bubblewrap, options, List.of("--"), command).flatMap(List::stream).toList());
+        var builder = new ProcessBuilder(Stream.of(bubblewrap, options, List.of("--"), command)
+                .flatMap(List::stream)
+                .toList());
         builder.environment().clear();
         builder.environment().putAll(ENVIRONMENT);
         redirects.accept(builder);
@@ -109,6 +132,7 @@ public final class Sandbox {
     }
 
     private Sandbox with(String... more) {
-        return new Sandbox(bubblewrap, Stream.concat(options.stream(), Stream.of(more)).toList());
+        return new Sandbox(
+                bubblewrap, Stream.concat(options.stream(), Stream.of(more)).toList());
     }
 }

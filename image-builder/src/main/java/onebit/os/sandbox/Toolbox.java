@@ -1,7 +1,8 @@
 package onebit.os.sandbox;
 
-import java.util.List;
 import java.nio.file.Path;
+import java.util.List;
+
 /** A folder of unpacked Debian packages, bubblewrap among them. Its tools need nothing of the host but the kernel. */
 public record Toolbox(Path root) {
     private static final String LIBRARIES = "usr/lib/x86_64-linux-gnu";

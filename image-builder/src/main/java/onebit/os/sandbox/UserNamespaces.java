@@ -1,11 +1,13 @@
 package onebit.os.sandbox;
 
-import onebit.os.base.Failed;
-import java.nio.file.Files;
-import java.io.IOException;
-import java.util.List;
-import java.nio.file.Path;
 import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import onebit.os.base.Failed;
+
 /** Finds out, before anything is downloaded, whether this host lets the user make a sandbox. */
 public final class UserNamespaces {
     private static final Path SETTINGS = Path.of("/proc/sys");
@@ -26,7 +28,15 @@ public final class UserNamespaces {
         Process process;
         try {
             process = new ProcessBuilder(
-                            "unshare", "--user", "--map-root-user", "--mount", "--net", "--pid", "--fork", "--mount-proc", "true")
+                            "unshare",
+                            "--user",
+                            "--map-root-user",
+                            "--mount",
+                            "--net",
+                            "--pid",
+                            "--fork",
+                            "--mount-proc",
+                            "true")
                     .redirectErrorStream(true)
                     .start();
         } catch (IOException _) {
@@ -40,7 +50,8 @@ public final class UserNamespaces {
     }
 
     static Failed refusal(String evidence) throws IOException {
-        return new Failed("this host refuses the user namespace that builds and VMs run in: " + evidence, fix(SETTINGS));
+        return new Failed(
+                "this host refuses the user namespace that builds and VMs run in: " + evidence, fix(SETTINGS));
     }
 
     static String fix(Path settings) throws IOException {

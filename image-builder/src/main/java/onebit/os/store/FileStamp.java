@@ -1,9 +1,10 @@
 package onebit.os.store;
 
-import java.nio.file.Files;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.TreeMap;
+
 /** Text that changes whenever a file does, found without reading it. */
 public final class FileStamp {
     private FileStamp() {}

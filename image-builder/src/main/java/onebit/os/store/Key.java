@@ -1,8 +1,10 @@
 package onebit.os.store;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import onebit.os.base.Io;
 import onebit.os.base.Sha256;
-import static java.nio.charset.StandardCharsets.UTF_8;
+
 /** Names a cache entry: its kind, and the hash of all that went into it, the code that makes it included. */
 public record Key(String kind, Sha256 hash) {
     /** Each input counts by its {@code toString()}, which must say all that matters about it. */

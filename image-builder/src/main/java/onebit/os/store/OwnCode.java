@@ -1,18 +1,20 @@
 package onebit.os.store;
 
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.ConcurrentMap;
-import org.apache.commons.io.FileUtils;
-import java.nio.file.Files;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.io.IOException;
-import onebit.os.base.Layers;
+import java.net.URISyntaxException;
+import java.nio.file.Files;
 import java.nio.file.Path;
-import onebit.os.base.Sha256;
 import java.util.SortedMap;
 import java.util.TreeMap;
-import java.net.URISyntaxException;
-import static java.nio.charset.StandardCharsets.UTF_8;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentMap;
 import java.util.zip.ZipFile;
+import onebit.os.base.Layers;
+import onebit.os.base.Sha256;
+import org.apache.commons.io.FileUtils;
+
 /** Hashes the code that a class can reach, so that a changed builder never reuses an older one's results. */
 final class OwnCode {
     private static final String PREFIX = "onebit/os/";
@@ -33,7 +35,11 @@ final class OwnCode {
 
     private static SortedMap<String, Long> readChecksums() {
         try {
-            var location = Path.of(OwnCode.class.getProtectionDomain().getCodeSource().getLocation().toURI());
+            var location = Path.of(OwnCode.class
+                    .getProtectionDomain()
+                    .getCodeSource()
+                    .getLocation()
+                    .toURI());
             return Files.isDirectory(location) ? ofFolder(location) : ofJar(location);
         } catch (IOException | URISyntaxException e) {
             throw new IllegalStateException("cannot read the program's own classes", e);
@@ -44,7 +50,9 @@ final class OwnCode {
     private static SortedMap<String, Long> ofJar(Path jar) throws IOException {
         var checksums = new TreeMap<String, Long>();
         try (var zip = new ZipFile(jar.toFile())) {
-            zip.stream().filter(entry -> !entry.isDirectory()).forEach(entry -> checksums.put(entry.getName(), entry.getCrc()));
+            zip.stream()
+                    .filter(entry -> !entry.isDirectory())
+                    .forEach(entry -> checksums.put(entry.getName(), entry.getCrc()));
         }
         return checksums;
     }

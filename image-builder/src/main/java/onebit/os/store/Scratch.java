@@ -1,15 +1,16 @@
 package onebit.os.store;
 
-import java.util.concurrent.atomic.AtomicLong;
 import java.io.Closeable;
-import java.util.concurrent.ConcurrentHashMap;
+import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
-import java.io.IOException;
-import onebit.os.base.Io;
 import java.nio.file.Path;
-import java.util.Set;
 import java.nio.file.StandardOpenOption;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicLong;
+import onebit.os.base.Io;
+
 /** One process's private folder in the cache. A file lock shows that its owner still lives. */
 final class Scratch implements Closeable {
     private static final String LOCK = "lock";

@@ -1,16 +1,18 @@
 package onebit.os.store;
 
-import java.nio.file.attribute.BasicFileAttributes;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.IOException;
 import java.nio.ByteBuffer;
-import java.util.zip.CRC32C;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
-import java.io.IOException;
-import onebit.os.base.Io;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
+import java.nio.file.attribute.BasicFileAttributes;
+import java.util.zip.CRC32C;
+import onebit.os.base.Io;
 import onebit.os.base.Sha256;
-import static java.nio.charset.StandardCharsets.UTF_8;
+
 /** Checksums that show damage to a cache entry. CRC32C runs at memory speed, so every use can afford one. */
 final class Seal {
     private static final ThreadLocal<ByteBuffer> BUFFER =

@@ -1,26 +1,28 @@
 package onebit.os.store;
 
-import java.util.Arrays;
+import static java.util.Objects.requireNonNull;
+
 import java.io.Closeable;
-import onebit.os.base.Failed;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
 import java.nio.channels.FileChannel;
 import java.nio.file.FileSystemException;
 import java.nio.file.Files;
-import org.apache.commons.io.function.IOConsumer;
-import java.io.IOException;
-import java.io.InputStream;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.nio.file.StandardOpenOption;
+import java.util.Arrays;
+import java.util.Optional;
+import onebit.os.base.Failed;
 import onebit.os.base.Io;
 import onebit.os.base.IoErrors;
-import java.nio.file.NoSuchFileException;
-import java.util.Optional;
-import java.io.OutputStream;
-import java.nio.file.Path;
 import onebit.os.base.Progress;
 import onebit.os.base.Region;
 import onebit.os.base.Sha256;
-import java.nio.file.StandardCopyOption;
-import java.nio.file.StandardOpenOption;
-import static java.util.Objects.requireNonNull;
+import org.apache.commons.io.function.IOConsumer;
+
 /**
  * The cache. An entry is made under a temporary name and renamed, so builds can share one store, and it is checked
  * against its checksum on every use, so a damaged one is made again.
@@ -88,7 +90,8 @@ public final class Store implements Closeable {
         var file = pathOf(key);
         try (var channel = FileChannel.open(file)) {
             long size = channel.size() - Long.BYTES;
-            boolean whole = size >= 0 && Region.of(channel).read(size, Long.BYTES).getLong() == Seal.of(channel, size);
+            boolean whole =
+                    size >= 0 && Region.of(channel).read(size, Long.BYTES).getLong() == Seal.of(channel, size);
             return whole ? Optional.of(new Blob(file, size)) : Optional.empty();
         } catch (NoSuchFileException _) {
             return Optional.empty();
@@ -102,7 +105,12 @@ public final class Store implements Closeable {
                 temporary, StandardOpenOption.CREATE_NEW, StandardOpenOption.READ, StandardOpenOption.WRITE)) {
             maker.accept(Region.of(channel).writer(0));
             size = channel.size();
-            Region.of(channel).write(size, Io.littleEndian(Long.BYTES).putLong(Seal.of(channel, size)).array());
+            Region.of(channel)
+                    .write(
+                            size,
+                            Io.littleEndian(Long.BYTES)
+                                    .putLong(Seal.of(channel, size))
+                                    .array());
         }
         return new Blob(publish(temporary, key), size);
     }

@@ -1,18 +1,20 @@
 package onebit.os.tree;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.security.DigestInputStream;
 import onebit.os.base.Failed;
-import java.nio.file.Files;
-import java.io.IOException;
-import org.apache.commons.io.function.IOSupplier;
-import java.io.InputStream;
 import onebit.os.base.Io;
-import org.jspecify.annotations.Nullable;
-import java.io.OutputStream;
-import java.nio.file.Path;
 import onebit.os.base.Sha256;
-import static java.nio.charset.StandardCharsets.UTF_8;
+import org.apache.commons.io.function.IOSupplier;
+import org.jspecify.annotations.Nullable;
+
 /** A regular file's bytes, wherever they are kept. Two contents with the same hash are equal. */
 public final class Content {
     private final long size;

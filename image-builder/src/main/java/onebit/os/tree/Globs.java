@@ -1,11 +1,12 @@
 package onebit.os.tree;
 
-import onebit.os.base.BadInput;
 import java.nio.file.FileSystems;
-import java.util.List;
 import java.nio.file.Path;
 import java.nio.file.PathMatcher;
+import java.util.List;
 import java.util.regex.PatternSyntaxException;
+import onebit.os.base.BadInput;
+
 /** Path patterns. {@code *} and {@code ?} stay within a name, {@code **} does not, and {@code {a,b}} is a choice. */
 public final class Globs {
     private final List<String> patterns;
@@ -34,7 +35,8 @@ public final class Globs {
         try {
             return FileSystems.getDefault().getPathMatcher("glob:" + pattern);
         } catch (PatternSyntaxException e) {
-            throw new BadInput("'%s' is not a pattern: %s".formatted(pattern, e.getDescription()), "correct its brackets", e);
+            throw new BadInput(
+                    "'%s' is not a pattern: %s".formatted(pattern, e.getDescription()), "correct its brackets", e);
         }
     }
 

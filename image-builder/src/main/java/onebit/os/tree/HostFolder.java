@@ -1,16 +1,17 @@
 package onebit.os.tree;
 
-import onebit.os.base.BadInput;
-import java.nio.file.attribute.BasicFileAttributes;
+import java.io.IOException;
 import java.nio.file.FileVisitResult;
 import java.nio.file.Files;
-import java.io.IOException;
-import org.apache.commons.io.function.IOFunction;
 import java.nio.file.Path;
-import java.nio.file.attribute.PosixFilePermission;
-import java.nio.file.attribute.PosixFilePermissions;
 import java.nio.file.SimpleFileVisitor;
 import java.nio.file.StandardOpenOption;
+import java.nio.file.attribute.BasicFileAttributes;
+import java.nio.file.attribute.PosixFilePermission;
+import java.nio.file.attribute.PosixFilePermissions;
+import onebit.os.base.BadInput;
+import org.apache.commons.io.function.IOFunction;
+
 /** Trees to and from folders of the host. */
 public final class HostFolder {
     private HostFolder() {}
@@ -44,7 +45,9 @@ public final class HostFolder {
                     boolean program = Files.getPosixFilePermissions(path).contains(PosixFilePermission.OWNER_EXECUTE);
                     tree.put(inTree(path), new Node.File(program ? Meta.PROGRAM : Meta.FILE, contents.apply(path)));
                 } else {
-                    throw new BadInput(path + " is a device, pipe or socket", "remove it; only files, folders and symlinks are copied");
+                    throw new BadInput(
+                            path + " is a device, pipe or socket",
+                            "remove it; only files, folders and symlinks are copied");
                 }
                 return FileVisitResult.CONTINUE;
             }

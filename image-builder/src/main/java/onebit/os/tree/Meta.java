@@ -3,6 +3,7 @@ package onebit.os.tree;
 import java.util.Collections;
 import java.util.SortedMap;
 import java.util.TreeMap;
+
 /**
  * What an inode holds beside its data. There are no times: an image has one date.
  *

@@ -4,20 +4,21 @@ import java.io.ByteArrayInputStream;
 import java.io.Closeable;
 import java.io.DataInputStream;
 import java.io.DataOutputStream;
-import java.security.DigestOutputStream;
-import java.nio.channels.FileChannel;
-import java.nio.file.Files;
-import java.util.HashMap;
 import java.io.IOException;
 import java.io.InputStream;
-import onebit.os.base.Io;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.security.DigestOutputStream;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.Map;
-import java.nio.file.Path;
 import java.util.function.Predicate;
+import onebit.os.base.Io;
 import onebit.os.base.Region;
 import onebit.os.base.Sha256;
-import java.nio.file.StandardOpenOption;
+
 /**
  * A tree kept in a folder as two files: a listing, and a pack with each distinct content once. That is far quicker
  * than a file apiece, and keeps owners without root.

@@ -1,24 +1,26 @@
 package onebit.os.tree;
 
-import java.util.ArrayList;
-import java.util.function.Consumer;
-import java.util.List;
-import java.util.HashSet;
-import java.util.function.Predicate;
-import java.util.Set;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.util.ArrayDeque;
-import onebit.os.base.BadInput;
-import java.util.function.BiFunction;
+import java.util.ArrayList;
 import java.util.Collections;
-import onebit.os.base.Failed;
+import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
-import org.jspecify.annotations.Nullable;
 import java.util.Optional;
-import onebit.os.base.Sha256;
+import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
-import static java.nio.charset.StandardCharsets.UTF_8;
+import java.util.function.BiFunction;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+import onebit.os.base.BadInput;
+import onebit.os.base.Failed;
+import onebit.os.base.Sha256;
+import org.jspecify.annotations.Nullable;
+
 /** An immutable file tree. Every entry's folder is in it, and sorts before it. */
 public final class Tree {
     public static final Tree EMPTY = new Tree(new TreeMap<>(Map.of(TreePath.ROOT, new Node.Folder(Meta.FOLDER))));
@@ -92,9 +94,10 @@ public final class Tree {
 
     /** A file that the locked packages are expected to hold. */
     public Content require(String path) {
-        return find(path).orElseThrow(() -> new Failed(
-                path + " is in none of the packages that should hold it",
-                "check the definition's packages and overlays; if Debian has moved the file, update 1bit-os"));
+        return find(path)
+                .orElseThrow(() -> new Failed(
+                        path + " is in none of the packages that should hold it",
+                        "check the definition's packages and overlays; if Debian has moved the file, update 1bit-os"));
     }
 
     /** Stands for the whole tree in cache keys. */
@@ -121,7 +124,9 @@ public final class Tree {
 
     private static NavigableMap<String, Node> below(NavigableMap<String, Node> nodes, String folder) {
         // '0' is the character after '/'.
-        return folder.equals(TreePath.ROOT) ? nodes.tailMap(folder, false) : nodes.subMap(folder + "/", true, folder + "0", false);
+        return folder.equals(TreePath.ROOT)
+                ? nodes.tailMap(folder, false)
+                : nodes.subMap(folder + "/", true, folder + "0", false);
     }
 
     private static String resolve(Map<String, Node> nodes, String path) {
@@ -202,7 +207,8 @@ public final class Tree {
                     }
                 } else if (get(path).orElse(node) instanceof Node.Folder) {
                     throw new BadInput(
-                            "a file or symlink would replace the whole folder " + path, "rename it, or make it a folder");
+                            "a file or symlink would replace the whole folder " + path,
+                            "rename it, or make it a folder");
                 } else {
                     put(path, node);
                 }
@@ -229,7 +235,9 @@ public final class Tree {
         private String place(String path) {
             var parent = TreePath.parent(path);
             // Nothing is ever stored under a symlink, so a parent that is a folder is resolved already.
-            return nodes.get(parent) instanceof Node.Folder ? path : TreePath.join(resolve(nodes, parent), TreePath.name(path));
+            return nodes.get(parent) instanceof Node.Folder
+                    ? path
+                    : TreePath.join(resolve(nodes, parent), TreePath.name(path));
         }
 
         private void makeFolder(String path) {

@@ -3,8 +3,9 @@ package onebit.os.tree;
 import java.io.DataInput;
 import java.io.DataOutput;
 import java.io.IOException;
-import onebit.os.base.Sha256;
 import java.util.TreeMap;
+import onebit.os.base.Sha256;
+
 /** A tree's listing as bytes, for the cache. Contents are named by hash; the caller keeps them. */
 public final class TreeFile {
     private TreeFile() {}
@@ -46,12 +47,15 @@ public final class TreeFile {
         for (int left = in.readInt(); left > 0; left--) {
             var path = in.readUTF();
             var meta = readMeta(in);
-            tree.put(path, switch (in.readByte()) {
-                case 'd' -> new Node.Folder(meta);
-                case 'f' -> new Node.File(meta, contents.get(in.readLong(), new Sha256(in.readUTF())), in.readUTF());
-                case 'l' -> new Node.Symlink(meta, in.readUTF());
-                default -> new Node.Special(meta, in.readInt(), in.readInt(), in.readInt());
-            });
+            tree.put(
+                    path,
+                    switch (in.readByte()) {
+                        case 'd' -> new Node.Folder(meta);
+                        case 'f' ->
+                            new Node.File(meta, contents.get(in.readLong(), new Sha256(in.readUTF())), in.readUTF());
+                        case 'l' -> new Node.Symlink(meta, in.readUTF());
+                        default -> new Node.Special(meta, in.readInt(), in.readInt(), in.readInt());
+                    });
         }
         return tree.build();
     }

@@ -1,10 +1,12 @@
 package onebit.os.tree;
 
-import java.util.Arrays;
-import onebit.os.base.BadInput;
-import java.util.List;
-import org.apache.commons.lang3.StringUtils;
 import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.util.Arrays;
+import java.util.List;
+import onebit.os.base.BadInput;
+import org.apache.commons.lang3.StringUtils;
+
 /** Paths in a {@link Tree}: absolute, with single slashes and no dots. The root is "/". */
 public final class TreePath {
     public static final String ROOT = "/";
@@ -30,7 +32,9 @@ public final class TreePath {
     }
 
     public static List<String> names(String path) {
-        return Arrays.stream(StringUtils.split(path, '/')).filter(name -> !name.equals(".")).toList();
+        return Arrays.stream(StringUtils.split(path, '/'))
+                .filter(name -> !name.equals("."))
+                .toList();
     }
 
     /** The root is its own parent. */

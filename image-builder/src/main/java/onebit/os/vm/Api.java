@@ -1,23 +1,24 @@
 package onebit.os.vm;
 
-import java.util.function.Consumer;
-import java.time.Duration;
+import static java.util.stream.Collectors.joining;
+
+import java.io.IOException;
+import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
-import java.io.IOException;
-import tools.jackson.core.JacksonException;
-import onebit.os.base.Json;
-import tools.jackson.databind.JsonNode;
+import java.net.http.HttpResponse.BodyHandlers;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
-import org.apache.commons.lang3.StringUtils;
+import onebit.os.base.Json;
 import onebit.os.base.Task;
-import java.net.URI;
-import static java.util.stream.Collectors.joining;
-import java.net.http.HttpResponse.BodyHandlers;
+import org.apache.commons.lang3.StringUtils;
+import tools.jackson.core.JacksonException;
+import tools.jackson.databind.JsonNode;
 
 /** A client of a box's OpenAI-compatible API. */
 public record Api(URI address, String key) {
@@ -30,7 +31,8 @@ public record Api(URI address, String key) {
     /** The status of /health, or 0 when nothing answers within {@code patience}. */
     public int health(Duration patience) throws IOException {
         try {
-            return send(HttpRequest.newBuilder(address.resolve("/health")).timeout(patience), BodyHandlers.discarding()).statusCode();
+            return send(HttpRequest.newBuilder(address.resolve("/health")).timeout(patience), BodyHandlers.discarding())
+                    .statusCode();
         } catch (IOException _) {
             return 0;
         }
@@ -45,7 +47,9 @@ public record Api(URI address, String key) {
 
     public String ask(String prompt) throws IOException {
         try (var lines = chat(prompt, false)) {
-            return parse(lines.collect(joining("\n"))).at("/choices/0/message/content").asString("");
+            return parse(lines.collect(joining("\n")))
+                    .at("/choices/0/message/content")
+                    .asString("");
         }
     }
 
@@ -68,7 +72,14 @@ public record Api(URI address, String key) {
 
     private Stream<String> chat(String prompt, boolean stream) throws IOException {
         var body = Map.of(
-                "messages", List.of(Map.of("role", "user", "content", prompt)), "temperature", 0, "max_tokens", MAX_TOKENS, "stream", stream);
+                "messages",
+                List.of(Map.of("role", "user", "content", prompt)),
+                "temperature",
+                0,
+                "max_tokens",
+                MAX_TOKENS,
+                "stream",
+                stream);
         var response = send(
                 HttpRequest.newBuilder(address.resolve("/v1/chat/completions"))
                         .header("Authorization", "Bearer " + key)
@@ -76,7 +87,8 @@ public record Api(URI address, String key) {
                         .POST(HttpRequest.BodyPublishers.ofString(Json.MAPPER.writeValueAsString(body))),
                 BodyHandlers.ofLines());
         if (response.statusCode() != 200) {
-            throw new IOException("the API answered %d: %s".formatted(response.statusCode(), response.body().limit(5).collect(joining(" "))));
+            throw new IOException("the API answered %d: %s"
+                    .formatted(response.statusCode(), response.body().limit(5).collect(joining(" "))));
         }
         return response.body();
     }
@@ -89,7 +101,8 @@ public record Api(URI address, String key) {
         }
     }
 
-    private static <T> HttpResponse<T> send(HttpRequest.Builder request, HttpResponse.BodyHandler<T> handler) throws IOException {
+    private static <T> HttpResponse<T> send(HttpRequest.Builder request, HttpResponse.BodyHandler<T> handler)
+            throws IOException {
         try {
             return CLIENT.send(request.build(), handler);
         } catch (InterruptedException e) {

@@ -1,24 +1,24 @@
 package onebit.os.vm;
 
+import com.sun.management.OperatingSystemMXBean;
+import java.io.IOException;
+import java.lang.management.ManagementFactory;
+import java.nio.file.Files;
 import java.util.ArrayList;
+import java.util.List;
 import onebit.os.base.Failed;
 import onebit.os.base.Failure;
-import java.nio.file.Files;
 import onebit.os.base.Http;
-import java.io.IOException;
-import org.apache.commons.io.function.IOSupplier;
 import onebit.os.base.IoErrors;
 import onebit.os.base.Lazy;
-import java.util.List;
-import onebit.os.pins.Lock;
-import onebit.os.debian.Mirror;
 import onebit.os.base.Places;
-import onebit.os.image.Project;
-import onebit.os.store.Store;
 import onebit.os.base.Text;
+import onebit.os.debian.Mirror;
+import onebit.os.image.Project;
+import onebit.os.pins.Lock;
 import onebit.os.sandbox.UserNamespaces;
-import com.sun.management.OperatingSystemMXBean;
-import java.lang.management.ManagementFactory;
+import onebit.os.store.Store;
+import org.apache.commons.io.function.IOSupplier;
 
 /** Looks at what builds and VMs need of the host. */
 public final class Doctor {
@@ -41,7 +41,11 @@ public final class Doctor {
         var doctor = new Doctor();
         var project = new Lazy<>(projectSource);
         doctor.check("system", Doctor::system);
-        doctor.check("user namespaces", () -> UserNamespaces.tryOne() ? ok("allowed") : note("not tried", "install util-linux, for its unshare"));
+        doctor.check(
+                "user namespaces",
+                () -> UserNamespaces.tryOne()
+                        ? ok("allowed")
+                        : note("not tried", "install util-linux, for its unshare"));
         doctor.check("cache", Doctor::cache);
         doctor.check("memory", Doctor::memory);
         doctor.check("KVM", Doctor::kvm);
@@ -79,41 +83,60 @@ public final class Doctor {
             var detail = "%s, %s free".formatted(store.root(), Text.size(disk.getUsableSpace()));
             var script = Files.createFile(store.scratchFolder().resolve("program"));
             if (!script.toFile().setExecutable(true) || !Files.isExecutable(script)) {
-                throw new Failed("programs cannot run from " + store.root(), "set ONEBIT_OS_CACHE to a folder that is not mounted noexec");
+                throw new Failed(
+                        "programs cannot run from " + store.root(),
+                        "set ONEBIT_OS_CACHE to a folder that is not mounted noexec");
             }
-            return disk.getUsableSpace() >= DISK_NEEDED ? ok(detail) : note(detail, "a first build and test need about " + Text.size(DISK_NEEDED));
+            return disk.getUsableSpace() >= DISK_NEEDED
+                    ? ok(detail)
+                    : note(detail, "a first build and test need about " + Text.size(DISK_NEEDED));
         }
     }
 
     private static Finding memory() {
-        long total = ManagementFactory.getPlatformMXBean(OperatingSystemMXBean.class).getTotalMemorySize();
-        return total >= MEMORY_NEEDED ? ok(Text.size(total)) : note(Text.size(total), "builds and VMs need about " + Text.size(MEMORY_NEEDED));
+        long total =
+                ManagementFactory.getPlatformMXBean(OperatingSystemMXBean.class).getTotalMemorySize();
+        return total >= MEMORY_NEEDED
+                ? ok(Text.size(total))
+                : note(Text.size(total), "builds and VMs need about " + Text.size(MEMORY_NEEDED));
     }
 
     private static Finding kvm() {
         return Qemu.mayUse(Qemu.KVM)
                 ? note("/dev/kvm opens; whether it runs a guest is tried at each boot", "")
-                : note("not available, so VMs are emulated and slower", Files.exists(Qemu.KVM) ? "join the group that owns /dev/kvm" : "");
+                : note(
+                        "not available, so VMs are emulated and slower",
+                        Files.exists(Qemu.KVM) ? "join the group that owns /dev/kvm" : "");
     }
 
     private static Finding definition(Project project) {
         var packages = project.imagePackages(project.definition().engine());
-        return ok("%s, %s locked on %s".formatted(project.definition().name(), Text.count(packages.size(), "package"), project.lock().date()));
+        return ok("%s, %s locked on %s"
+                .formatted(
+                        project.definition().name(),
+                        Text.count(packages.size(), "package"),
+                        project.lock().date()));
     }
 
     private static Finding mirror(Mirror mirror, Lock lock) throws IOException {
         if (mirror.offline()) {
             return note("not tried, as --offline was given", "");
         }
-        var address = mirror.sources("dists/" + lock.request().suite() + "/InRelease", lock.date()).getFirst();
+        var address = mirror.sources("dists/" + lock.request().suite() + "/InRelease", lock.date())
+                .getFirst();
         try {
             Http.get(address, 0).close();
         } catch (Http.Refused | Http.Unreachable e) {
-            throw new Failed("%s: %s".formatted(Http.shown(address), e.getMessage()), "check the network, or name another with --mirror", e);
+            throw new Failed(
+                    "%s: %s".formatted(Http.shown(address), e.getMessage()),
+                    "check the network, or name another with --mirror",
+                    e);
         }
         return mirror.primary().isPresent()
                 ? ok(Http.shown(mirror.primary().orElseThrow()))
-                : note("none in this host's apt sources, so packages come from the slower snapshot archive", "set ONEBIT_OS_MIRROR");
+                : note(
+                        "none in this host's apt sources, so packages come from the slower snapshot archive",
+                        "set ONEBIT_OS_MIRROR");
     }
 
     private static Finding ok(String detail) {

@@ -1,24 +1,27 @@
 package onebit.os.vm;
 
-import java.util.ArrayDeque;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.io.BufferedReader;
-import java.util.Deque;
-import java.nio.file.Files;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.InputStreamReader;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
+import java.util.Optional;
 import java.util.regex.Pattern;
 import onebit.os.base.Task;
 import onebit.os.base.Text;
-import static java.nio.charset.StandardCharsets.UTF_8;
+import org.jspecify.annotations.Nullable;
+
 /** Follows what QEMU prints, the serial port's lines and its own: writes the log, and notices the first fault. */
 final class SerialConsole {
     private static final int LINES_KEPT = 2000;
-    private static final Pattern TERMINAL_CODES = Pattern.compile("\u001b(\\[[0-?]*[ -/]*[@-~]|[\\]P].*?(\u0007|\u001b\\\\)|.)|[\\p{Cntrl}&&[^\t]]");
+    private static final Pattern TERMINAL_CODES =
+            Pattern.compile("\u001b(\\[[0-?]*[ -/]*[@-~]|[\\]P].*?(\u0007|\u001b\\\\)|.)|[\\p{Cntrl}&&[^\t]]");
 
     private final Deque<String> recent = new ArrayDeque<>();
     private final Task<Path> reader;
@@ -47,7 +50,9 @@ final class SerialConsole {
             recent.removeFirst();
         }
         if (firstFault == null) {
-            firstFault = Fault.in(line).map(fault -> fault.cause() + ":" + Text.quote(fault.evidence(List.copyOf(recent)))).orElse(null);
+            firstFault = Fault.in(line)
+                    .map(fault -> fault.cause() + ":" + Text.quote(fault.evidence(List.copyOf(recent))))
+                    .orElse(null);
         }
     }
 

@@ -1,21 +1,23 @@
 package onebit.os.vm;
 
-import java.util.ArrayList;
-import onebit.os.image.Base;
-import java.util.function.Consumer;
-import java.time.Duration;
-import onebit.os.base.Failed;
+import static java.util.stream.Collectors.joining;
+
 import java.io.IOException;
-import org.apache.commons.io.function.IORunnable;
+import java.io.UncheckedIOException;
+import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.List;
-import onebit.os.definition.Located;
 import java.util.Objects;
 import java.util.Optional;
-import onebit.os.engine.ProbeModel;
 import java.util.UUID;
-import java.io.UncheckedIOException;
-import static java.util.stream.Collectors.joining;
+import java.util.function.Consumer;
+import onebit.os.base.Failed;
+import onebit.os.definition.Located;
+import onebit.os.engine.ProbeModel;
+import onebit.os.image.Base;
+import org.apache.commons.io.function.IORunnable;
+
 /** What an image must do in a VM before it counts as good. */
 public final class SmokeTest {
     private final Vm vm;
@@ -66,7 +68,10 @@ public final class SmokeTest {
 
     private void answers() throws IOException {
         char letter = ProbeModel.randomLetter();
-        expect("the answer to " + letter, ProbeModel.answerAfter(letter), vm.watching("an answer", () -> vm.api().ask("" + letter)));
+        expect(
+                "the answer to " + letter,
+                ProbeModel.answerAfter(letter),
+                vm.watching("an answer", () -> vm.api().ask("" + letter)));
     }
 
     private void streams() throws IOException {
@@ -81,7 +86,8 @@ public final class SmokeTest {
     }
 
     private void wantsKey() throws IOException {
-        for (var header : List.of(Optional.<String>empty(), Optional.of("Bearer "), Optional.of("Bearer " + UUID.randomUUID()))) {
+        for (var header :
+                List.of(Optional.<String>empty(), Optional.of("Bearer "), Optional.of("Bearer " + UUID.randomUUID()))) {
             int status = vm.watching("the proxy", () -> vm.api().status("/v1/models", header));
             expect("the status with " + (header.isEmpty() ? "no key" : "a wrong key"), 401, status);
         }
@@ -94,7 +100,8 @@ public final class SmokeTest {
     }
 
     private void verityIsActive() throws IOException {
-        var found = vm.shell("findmnt -n -r -o FSTYPE,VFS-OPTIONS / && dmsetup status -j $(mountpoint -d / | sed 's/:/ -m /')");
+        var found = vm.shell(
+                "findmnt -n -r -o FSTYPE,VFS-OPTIONS / && dmsetup status -j $(mountpoint -d / | sed 's/:/ -m /')");
         expectMatch("the root", "(?s)erofs ro\\b.*\\bverity V\\b.*", found);
     }
 
@@ -113,8 +120,13 @@ public final class SmokeTest {
     }
 
     private void firmwareIsThere() throws IOException {
-        var patterns = Located.values(Base.SET.firmware()).stream().filter(name -> name.startsWith("amd")).collect(joining(" "));
-        expect("missing files", "", vm.shell("cd /usr/lib/firmware && for f in " + patterns + "; do [ -s \"$f\" ] || echo \"$f\"; done"));
+        var patterns = Located.values(Base.SET.firmware()).stream()
+                .filter(name -> name.startsWith("amd"))
+                .collect(joining(" "));
+        expect(
+                "missing files",
+                "",
+                vm.shell("cd /usr/lib/firmware && for f in " + patterns + "; do [ -s \"$f\" ] || echo \"$f\"; done"));
     }
 
     private static void expect(String what, Object expected, Object found) throws IOException {

@@ -1,13 +1,14 @@
 package onebit.os.vm;
 
-import java.nio.file.Files;
 import java.io.IOException;
-import java.util.List;
+import java.nio.file.Files;
 import java.nio.file.Path;
-import onebit.os.sandbox.Sandbox;
+import java.util.List;
 import java.util.stream.Stream;
 import onebit.os.base.Text;
+import onebit.os.sandbox.Sandbox;
 import onebit.os.sandbox.Toolbox;
+
 /** Root's shell in a VM, through the locked OpenSSH and a key that is made for this VM alone. */
 public final class Ssh {
     private final Sandbox sandbox;
@@ -26,7 +27,8 @@ public final class Ssh {
     }
 
     public Sandbox.Result attempt(String script) throws IOException {
-        return sandbox.attempt(Stream.concat(command(Path.of("/vm")).stream(), Stream.of(script)).toList());
+        return sandbox.attempt(Stream.concat(command(Path.of("/vm")).stream(), Stream.of(script))
+                .toList());
     }
 
     /** What a user types to get in with their own ssh. */
@@ -36,13 +38,22 @@ public final class Ssh {
 
     private List<String> command(Path keys) {
         return List.of(
-                "ssh", "-F", "none", "-q",
-                "-i", keys.resolve("id").toString(),
-                "-o", "IdentitiesOnly=yes",
-                "-o", "BatchMode=yes",
-                "-o", "StrictHostKeyChecking=accept-new",
-                "-o", "UserKnownHostsFile=" + keys.resolve("known_hosts"),
-                "-p", Integer.toString(port),
+                "ssh",
+                "-F",
+                "none",
+                "-q",
+                "-i",
+                keys.resolve("id").toString(),
+                "-o",
+                "IdentitiesOnly=yes",
+                "-o",
+                "BatchMode=yes",
+                "-o",
+                "StrictHostKeyChecking=accept-new",
+                "-o",
+                "UserKnownHostsFile=" + keys.resolve("known_hosts"),
+                "-p",
+                Integer.toString(port),
                 "root@127.0.0.1");
     }
 }

@@ -1,14 +1,15 @@
 package onebit.os.vm;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.StringWriter;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
-import org.apache.commons.lang3.StringUtils;
-import java.io.StringWriter;
-import static java.nio.charset.StandardCharsets.UTF_8;
 import javax.xml.stream.XMLOutputFactory;
 import javax.xml.stream.XMLStreamException;
 import javax.xml.stream.XMLStreamWriter;
+import org.apache.commons.lang3.StringUtils;
 
 /** The outcome of each check of a {@link SmokeTest}. */
 public record TestReport(List<Case> cases) {

@@ -1,29 +1,30 @@
 package onebit.os.vm;
 
-import java.util.Arrays;
-import onebit.os.base.BadInput;
-import java.net.BindException;
 import java.io.Closeable;
-import java.time.Duration;
-import onebit.os.base.Failed;
-import java.nio.file.Files;
 import java.io.IOException;
-import org.apache.commons.io.function.IOSupplier;
-import java.net.InetAddress;
-import java.time.Instant;
-import onebit.os.base.Io;
-import java.util.Map;
-import java.nio.file.Path;
-import java.util.regex.Pattern;
 import java.io.RandomAccessFile;
-import onebit.os.sandbox.Sandbox;
+import java.net.BindException;
+import java.net.InetAddress;
 import java.net.ServerSocket;
-import onebit.os.store.Store;
+import java.net.URI;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Arrays;
+import java.util.Map;
+import java.util.UUID;
+import java.util.regex.Pattern;
+import onebit.os.base.BadInput;
+import onebit.os.base.Failed;
+import onebit.os.base.Io;
 import onebit.os.base.Task;
 import onebit.os.base.Text;
+import onebit.os.sandbox.Sandbox;
 import onebit.os.sandbox.Toolbox;
-import java.net.URI;
-import java.util.UUID;
+import onebit.os.store.Store;
+import org.apache.commons.io.function.IOSupplier;
+
 /** A running copy of an image. Whatever waits for it also watches its console, and stops at the first fault. */
 public final class Vm implements Closeable {
     private static final Duration PATIENCE_WITH_KVM = Duration.ofMinutes(2);
@@ -50,9 +51,11 @@ public final class Vm implements Closeable {
         var folder = store.scratchFolder();
         int apiPort = freePort(wanted.apiPort());
         int sshPort = freePort(wanted.sshPort());
-        var api = new Api(URI.create("http://127.0.0.1:" + apiPort), UUID.randomUUID().toString());
+        var api = new Api(
+                URI.create("http://127.0.0.1:" + apiPort), UUID.randomUUID().toString());
         var ssh = new Ssh(tools, folder, sshPort);
-        var spec = wanted.withAccess(apiPort, sshPort, Map.of("1bit.api-key", api.key(), "ssh.authorized_keys.root", ssh.publicKey()));
+        var spec = wanted.withAccess(
+                apiPort, sshPort, Map.of("1bit.api-key", api.key(), "ssh.authorized_keys.root", ssh.publicKey()));
         copySparsely(spec.image(), folder.resolve("disk"), spec.diskSize());
         return new Vm(spec, folder, Qemu.start(tools, spec, folder, kvmDevice), api, ssh);
     }
@@ -106,7 +109,8 @@ public final class Vm implements Closeable {
         var result = watching("a command over SSH", patience, () -> ssh.attempt(script));
         if (result.status() != 0) {
             requireRunning();
-            throw new IOException("`%s` ended with status %d in the VM%s".formatted(script, result.status(), Text.tail(result.output(), 10)));
+            throw new IOException("`%s` ended with status %d in the VM%s"
+                    .formatted(script, result.status(), Text.tail(result.output(), 10)));
         }
         return result.output().strip();
     }
@@ -121,7 +125,8 @@ public final class Vm implements Closeable {
         while (!task.finishesWithin(Duration.ofMillis(50))) {
             requireRunning();
             if (Instant.now().isAfter(deadline)) {
-                throw failure("waited %d seconds for %s:%s".formatted(patience.toSeconds(), what, Text.tail(qemu.console.text(), 15)));
+                throw failure("waited %d seconds for %s:%s"
+                        .formatted(patience.toSeconds(), what, Text.tail(qemu.console.text(), 15)));
             }
         }
         return task.await();
@@ -131,7 +136,9 @@ public final class Vm implements Closeable {
         // The connection may drop before it reports a status.
         watching("systemctl poweroff", () -> ssh.attempt("systemctl poweroff --no-block"));
         var deadline = Instant.now().plus(patience());
-        while (qemu.process.isAlive() && qemu.console.fault().isEmpty() && Instant.now().isBefore(deadline)) {
+        while (qemu.process.isAlive()
+                && qemu.console.fault().isEmpty()
+                && Instant.now().isBefore(deadline)) {
             Task.sleep(Duration.ofMillis(50));
         }
         if (qemu.process.isAlive() || !poweredOff() || qemu.console.fault().isPresent()) {
@@ -159,7 +166,9 @@ public final class Vm implements Closeable {
             qemu.console.drain();
         }
         if (qemu.kvmBroke()) {
-            throw new Failed("this host's KVM failed under the VM; that is no fault of the image", "run it as a user without access to /dev/kvm");
+            throw new Failed(
+                    "this host's KVM failed under the VM; that is no fault of the image",
+                    "run it as a user without access to /dev/kvm");
         }
         var fault = qemu.console.fault();
         if (fault.isPresent()) {
@@ -167,7 +176,8 @@ public final class Vm implements Closeable {
         }
         if (!alive) {
             int status = Sandbox.exitStatus(qemu.process, qemu.console::text);
-            var how = status == 0 ? "the VM restarted or powered off by itself"
+            var how = status == 0
+                    ? "the VM restarted or powered off by itself"
                     : status > 128 ? "QEMU was killed by signal " + (status - 128) : "QEMU ended with status " + status;
             throw failure(how + ":" + Text.tail(qemu.console.text(), 15));
         }
@@ -185,7 +195,8 @@ public final class Vm implements Closeable {
         try (var socket = new ServerSocket(wanted, 1, InetAddress.ofLiteral("127.0.0.1"))) {
             return socket.getLocalPort();
         } catch (BindException | IllegalArgumentException e) {
-            throw new BadInput("cannot listen on port %d: %s".formatted(wanted, e.getMessage()), "name another port", e);
+            throw new BadInput(
+                    "cannot listen on port %d: %s".formatted(wanted, e.getMessage()), "name another port", e);
         }
     }
 

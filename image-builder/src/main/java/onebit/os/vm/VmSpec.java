@@ -1,9 +1,10 @@
 package onebit.os.vm;
 
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
-import java.nio.file.Path;
 import java.util.TreeMap;
+
 /**
  * The machine to boot an image on.
  *
@@ -37,14 +38,26 @@ public record VmSpec(
     }
 
     public VmSpec withMachine(int memory, boolean mayReachNetwork) {
-        return new VmSpec(image, serialLog, diskSize, memory, apiPort, sshPort, mayReachNetwork, files, qemuArguments, credentials);
+        return new VmSpec(
+                image,
+                serialLog,
+                diskSize,
+                memory,
+                apiPort,
+                sshPort,
+                mayReachNetwork,
+                files,
+                qemuArguments,
+                credentials);
     }
 
     public VmSpec withDiskSize(long size) {
-        return new VmSpec(image, serialLog, size, memoryMib, apiPort, sshPort, network, files, qemuArguments, credentials);
+        return new VmSpec(
+                image, serialLog, size, memoryMib, apiPort, sshPort, network, files, qemuArguments, credentials);
     }
 
     public VmSpec withDevices(Map<String, Path> theirFiles, List<String> arguments) {
-        return new VmSpec(image, serialLog, diskSize, memoryMib, apiPort, sshPort, network, theirFiles, arguments, credentials);
+        return new VmSpec(
+                image, serialLog, diskSize, memoryMib, apiPort, sshPort, network, theirFiles, arguments, credentials);
     }
 }

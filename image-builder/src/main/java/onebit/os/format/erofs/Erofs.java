@@ -1,6 +1,7 @@
 package onebit.os.format.erofs;
 
 import java.util.List;
+
 /** The on-disk constants of EROFS, as far as we use it. The kernel's fs/erofs/erofs_fs.h defines them. */
 final class Erofs {
     static final int BLOCK_BITS = 12;
@@ -34,10 +35,9 @@ final class Erofs {
 
     static final int PIECE = 1 << PIECE_BITS;
 
-
     /** An attribute's name is stored as its prefix's position here, and the rest. */
-    static final List<String> XATTR_PREFIXES =
-            List.of("", "user.", "system.posix_acl_access", "system.posix_acl_default", "trusted.", "lustre.", "security.");
+    static final List<String> XATTR_PREFIXES = List.of(
+            "", "user.", "system.posix_acl_access", "system.posix_acl_default", "trusted.", "lustre.", "security.");
 
     private Erofs() {}
 

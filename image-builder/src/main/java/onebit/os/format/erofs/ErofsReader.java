@@ -1,29 +1,30 @@
 package onebit.os.format.erofs;
 
-import java.util.Arrays;
-import java.io.ByteArrayInputStream;
-import onebit.os.tree.Content;
-import onebit.os.format.Fields;
-import java.util.HashMap;
-import java.util.HexFormat;
-import java.io.IOException;
-import java.io.InputStream;
-import onebit.os.base.Io;
-import onebit.os.format.Malformed;
-import java.util.Map;
-import onebit.os.tree.Meta;
-import onebit.os.tree.Node;
-import java.util.Optional;
-import onebit.os.base.Region;
-import java.util.Set;
-import onebit.os.base.Sha256;
-import java.util.SortedMap;
-import onebit.os.tree.Tree;
-import java.util.TreeMap;
-import onebit.os.tree.TreePath;
 import static java.nio.charset.StandardCharsets.UTF_8;
+
 import com.github.luben.zstd.Zstd;
 import com.github.luben.zstd.ZstdException;
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.HexFormat;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import onebit.os.base.Io;
+import onebit.os.base.Region;
+import onebit.os.base.Sha256;
+import onebit.os.format.Fields;
+import onebit.os.format.Malformed;
+import onebit.os.tree.Content;
+import onebit.os.tree.Meta;
+import onebit.os.tree.Node;
+import onebit.os.tree.Tree;
+import onebit.os.tree.TreePath;
 
 /** Reads the file systems that {@link ErofsWriter} makes. It is not a reader for all of EROFS. */
 public final class ErofsReader {
@@ -35,7 +36,8 @@ public final class ErofsReader {
     private final long rootNumber;
     private final long size;
 
-    private record Stat(long offset, int layout, int xattrSize, int mode, long size, int field, int uid, int gid, int links) {
+    private record Stat(
+            long offset, int layout, int xattrSize, int mode, long size, int field, int uid, int gid, int links) {
         int type() {
             return mode & ~07777;
         }
@@ -100,9 +102,13 @@ public final class ErofsReader {
         return switch (stat.type()) {
             case Node.FOLDER -> new Node.Folder(meta);
             case Node.SYMLINK -> new Node.Symlink(meta, new String(bytes(stat), UTF_8));
-            case Node.FILE -> new Node.File(
-                    meta, new Content(stat.size(), Sha256.of(open(stat)), () -> open(stat)), stat.links() > 1 ? firstPath : "");
-            default -> new Node.Special(meta, stat.type(), (device >> 8) & 0xfff, (device & 0xff) | ((device >>> 12) & ~0xff));
+            case Node.FILE ->
+                new Node.File(
+                        meta,
+                        new Content(stat.size(), Sha256.of(open(stat)), () -> open(stat)),
+                        stat.links() > 1 ? firstPath : "");
+            default ->
+                new Node.Special(meta, stat.type(), (device >> 8) & 0xfff, (device & 0xff) | ((device >>> 12) & ~0xff));
         };
     }
 
@@ -110,7 +116,8 @@ public final class ErofsReader {
         long offset = metadataOffset + number * Erofs.SLOT;
         var inode = disk.read(offset, Erofs.INODE_SIZE);
         int format = Fields.u16(inode, 0);
-        Malformed.unless((format & 1) == 1 && format >> 1 <= Erofs.LAYOUT_INLINE, "the root was not written by 1bit-os");
+        Malformed.unless(
+                (format & 1) == 1 && format >> 1 <= Erofs.LAYOUT_INLINE, "the root was not written by 1bit-os");
         int xattrWords = Fields.u16(inode, 2);
         return new Stat(
                 offset,
@@ -142,11 +149,14 @@ public final class ErofsReader {
         var all = Io.littleEndian(bytes(folder));
         var entries = new HashMap<String, Long>();
         for (int start = 0; start < all.limit(); start += Erofs.BLOCK) {
-            var block = all.slice(start, Math.min(Erofs.BLOCK, all.limit() - start)).order(all.order());
+            var block =
+                    all.slice(start, Math.min(Erofs.BLOCK, all.limit() - start)).order(all.order());
             int namesStart = Fields.u16(block, 8);
             for (int at = 0; at < namesStart; at += Erofs.DIRENT_SIZE) {
                 int from = Fields.u16(block, at + 8);
-                int to = at + Erofs.DIRENT_SIZE < namesStart ? Fields.u16(block, at + Erofs.DIRENT_SIZE + 8) : block.limit();
+                int to = at + Erofs.DIRENT_SIZE < namesStart
+                        ? Fields.u16(block, at + Erofs.DIRENT_SIZE + 8)
+                        : block.limit();
                 var name = Fields.text(block, from, to - from, UTF_8);
                 Malformed.unless(!name.isEmpty() && !name.contains("/"), "a folder in the root is damaged");
                 entries.put(name, block.getLong(at));
@@ -175,7 +185,8 @@ public final class ErofsReader {
             @Override
             public int read(byte[] bytes, int from, int length) throws IOException {
                 if (piece.available() == 0 && next < stat.size()) {
-                    piece = new ByteArrayInputStream(readPiece(stat, next, (int) Math.min(Erofs.PIECE, stat.size() - next)));
+                    piece = new ByteArrayInputStream(
+                            readPiece(stat, next, (int) Math.min(Erofs.PIECE, stat.size() - next)));
                     next += Erofs.PIECE;
                 }
                 return piece.read(bytes, from, length);
@@ -185,16 +196,20 @@ public final class ErofsReader {
 
     private byte[] readPiece(Stat stat, long start, int length) throws IOException {
         if (stat.layout() != Erofs.LAYOUT_COMPRESSED) {
-            long data = stat.layout() == Erofs.LAYOUT_INLINE ? stat.tailOffset() : Integer.toUnsignedLong(stat.field()) * Erofs.BLOCK;
+            long data = stat.layout() == Erofs.LAYOUT_INLINE
+                    ? stat.tailOffset()
+                    : Integer.toUnsignedLong(stat.field()) * Erofs.BLOCK;
             return disk.readBytes(data + start, length);
         }
         long indexOffset = Io.roundUp(stat.tailOffset(), Erofs.INDEX_SIZE) + Erofs.MAP_HEADER_SIZE;
-        var index = disk.read(indexOffset + start / Erofs.BLOCK * Erofs.INDEX_SIZE, Erofs.blocks(length) * Erofs.INDEX_SIZE);
+        var index = disk.read(
+                indexOffset + start / Erofs.BLOCK * Erofs.INDEX_SIZE, Erofs.blocks(length) * Erofs.INDEX_SIZE);
         long data = Fields.u32(index, 4) * Erofs.BLOCK;
         if (Fields.u16(index, 0) == Erofs.INDEX_PLAIN) {
             return disk.readBytes(data, length);
         }
-        int blocks = Fields.u16(index, 8) == Erofs.INDEX_CONTINUES ? Fields.u16(index, 12) % Erofs.INDEX_BLOCK_COUNT : 1;
+        int blocks =
+                Fields.u16(index, 8) == Erofs.INDEX_CONTINUES ? Fields.u16(index, 12) % Erofs.INDEX_BLOCK_COUNT : 1;
         var packed = disk.readBytes(data, blocks * Erofs.BLOCK);
         int padding = 0;
         while (packed[padding] == 0) {

@@ -1,26 +1,27 @@
 package onebit.os.format.erofs;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import java.io.BufferedOutputStream;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.io.BufferedOutputStream;
-import java.util.zip.CRC32C;
-import onebit.os.tree.Content;
-import onebit.os.format.Fields;
 import java.util.HashMap;
-import java.io.IOException;
-import java.time.Instant;
-import onebit.os.base.Io;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import onebit.os.tree.Node;
-import java.io.OutputStream;
+import java.util.UUID;
+import java.util.zip.CRC32C;
+import onebit.os.base.Io;
 import onebit.os.base.Region;
+import onebit.os.format.Fields;
+import onebit.os.tree.Content;
+import onebit.os.tree.Node;
 import onebit.os.tree.Tree;
 import onebit.os.tree.TreePath;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import java.util.UUID;
-import static java.util.Objects.requireNonNull;
 import org.apache.commons.io.output.CountingOutputStream;
 
 /**
@@ -89,7 +90,8 @@ public final class ErofsWriter {
 
     private InodeData writeData(Inode inode) throws IOException {
         return switch (inode.node) {
-            case Node.File file when file.content().size() < Erofs.BLOCK -> writeSmall(inode, extents.small(file.content()));
+            case Node.File file
+            when file.content().size() < Erofs.BLOCK -> writeSmall(inode, extents.small(file.content()));
             case Node.File file -> writeLarge(file.content());
             case Node.Symlink link -> writeSmall(inode, link.target().getBytes(UTF_8));
             case Node.Special special -> InodeData.device(special.major(), special.minor());
@@ -153,7 +155,8 @@ public final class ErofsWriter {
 
     private byte[] firstBlock(int metadataBlock, Instant date, UUID uuid) {
         var block = Io.littleEndian(Erofs.BLOCK);
-        var superblock = block.slice(Erofs.SUPERBLOCK_OFFSET, Erofs.BLOCK - Erofs.SUPERBLOCK_OFFSET).order(block.order());
+        var superblock = block.slice(Erofs.SUPERBLOCK_OFFSET, Erofs.BLOCK - Erofs.SUPERBLOCK_OFFSET)
+                .order(block.order());
         superblock
                 .putInt(0, Erofs.MAGIC)
                 .putInt(8, HAS_CHECKSUM | HAS_MTIME)

@@ -1,23 +1,23 @@
 package onebit.os.format.erofs;
 
-import java.util.Arrays;
-import org.apache.commons.io.input.BoundedInputStream;
+import com.github.luben.zstd.Zstd;
+import com.github.luben.zstd.ZstdCompressCtx;
 import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.util.Arrays;
 import java.util.Comparator;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentMap;
-import onebit.os.tree.Content;
-import java.io.IOException;
 import onebit.os.base.Io;
-import onebit.os.store.Key;
-import java.io.OutputStream;
 import onebit.os.base.Sha256;
-import onebit.os.store.Store;
 import onebit.os.base.Task;
-import onebit.os.tree.Tree;
 import onebit.os.base.Workers;
-import com.github.luben.zstd.Zstd;
-import com.github.luben.zstd.ZstdCompressCtx;
+import onebit.os.store.Key;
+import onebit.os.store.Store;
+import onebit.os.tree.Content;
+import onebit.os.tree.Tree;
+import org.apache.commons.io.input.BoundedInputStream;
 
 /** Each file's blocks as they go on the disk, compressed once per content and kept in the store. */
 public final class Extents {
@@ -54,7 +54,12 @@ public final class Extents {
         var blob = task(content).await();
         var counts = new int[Math.toIntExact(Math.ceilDiv(content.size(), Erofs.PIECE))];
         try (var in = blob.open()) {
-            Io.copy(BoundedInputStream.builder().setInputStream(in).setMaxCount(blob.size() - counts.length).get(), out);
+            Io.copy(
+                    BoundedInputStream.builder()
+                            .setInputStream(in)
+                            .setMaxCount(blob.size() - counts.length)
+                            .get(),
+                    out);
             var table = in.readNBytes(counts.length);
             Arrays.setAll(counts, piece -> table[piece]);
         }
@@ -74,7 +79,8 @@ public final class Extents {
     }
 
     private static final class Compressor {
-        private final ZstdCompressCtx zstd = new ZstdCompressCtx().setLevel(LEVEL).setWindowLog(Erofs.PIECE_BITS);
+        private final ZstdCompressCtx zstd =
+                new ZstdCompressCtx().setLevel(LEVEL).setWindowLog(Erofs.PIECE_BITS);
         private final byte[] plain = new byte[Erofs.PIECE];
         private final byte[] packed = new byte[Erofs.BLOCK + (int) Zstd.compressBound(Erofs.PIECE)];
 

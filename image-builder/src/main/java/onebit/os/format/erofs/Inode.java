@@ -1,13 +1,15 @@
 package onebit.os.format.erofs;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.io.ByteArrayOutputStream;
 import java.nio.ByteBuffer;
-import java.util.HexFormat;
 import java.time.Instant;
+import java.util.HexFormat;
+import java.util.SortedMap;
 import onebit.os.base.Io;
 import onebit.os.tree.Node;
-import java.util.SortedMap;
-import static java.nio.charset.StandardCharsets.UTF_8;
+
 /** One inode while the image is laid out: first it gets its data, then its number. */
 final class Inode {
     final Node node;
@@ -74,7 +76,10 @@ final class Inode {
             out.writeBytes(new byte[Erofs.XATTR_HEADER_SIZE]);
         }
         xattrs.forEach((name, hex) -> {
-            var prefix = Erofs.XATTR_PREFIXES.stream().filter(name::startsWith).toList().getLast();
+            var prefix = Erofs.XATTR_PREFIXES.stream()
+                    .filter(name::startsWith)
+                    .toList()
+                    .getLast();
             var rest = name.substring(prefix.length()).getBytes(UTF_8);
             var value = HexFormat.of().parseHex(hex);
             out.writeBytes(Io.littleEndian((int) Io.roundUp(4L + rest.length + value.length, 4))

@@ -1,14 +1,16 @@
 package onebit.os.format.erofs;
 
-import java.util.Arrays;
 import java.nio.ByteBuffer;
+import java.util.Arrays;
 import onebit.os.base.Io;
+
 /**
  * Where an inode's data is.
  *
  * @param field the inode's union: a block address, a count of compressed blocks, or a device number
  * @param tail what follows the inode and its attributes: inline data, or the index of compressed blocks
  */
+@SuppressWarnings("ArrayRecordComponent") // Never compared, and never changed once made.
 record InodeData(int layout, long size, int field, byte[] tail) {
     private static final int BIG_CLUSTERS = 2;
 

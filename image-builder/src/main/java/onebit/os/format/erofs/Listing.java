@@ -1,14 +1,16 @@
 package onebit.os.format.erofs;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.ByteArrayOutputStream;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.io.ByteArrayOutputStream;
-import onebit.os.base.Io;
 import java.util.List;
 import java.util.Map;
 import java.util.SortedMap;
 import java.util.TreeMap;
-import static java.nio.charset.StandardCharsets.UTF_8;
+import onebit.os.base.Io;
+
 /** A folder's entries, in the byte order that the kernel's binary search needs. */
 final class Listing {
     private final SortedMap<byte[], Inode> entries = new TreeMap<>(Arrays::compareUnsigned);

@@ -1,20 +1,22 @@
 package onebit.os.format.fat;
 
-import java.util.ArrayList;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
 import java.io.ByteArrayOutputStream;
 import java.nio.ByteBuffer;
-import onebit.os.format.Fields;
-import java.util.HashSet;
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import java.time.Instant;
-import onebit.os.base.Io;
-import java.util.List;
 import java.time.LocalDateTime;
+import java.time.ZoneOffset;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
 import java.util.Locale;
 import java.util.Set;
+import onebit.os.base.Io;
+import onebit.os.format.Fields;
 import org.apache.commons.lang3.StringUtils;
-import static java.nio.charset.StandardCharsets.US_ASCII;
-import java.time.ZoneOffset;
+
 /** The 32-byte entries of a FAT folder, with long names. */
 final class FatFolder {
     static final int ENTRY_SIZE = 32;
@@ -87,7 +89,9 @@ final class FatFolder {
             }
             if (live && (attributes & VOLUME_LABEL) == 0 && bytes[at] != '.') {
                 items.add(new Item(
-                        longName.isEmpty() ? parseShortName(entries, at) : StringUtils.substringBefore(longName.toString(), '\0'),
+                        longName.isEmpty()
+                                ? parseShortName(entries, at)
+                                : StringUtils.substringBefore(longName.toString(), '\0'),
                         (attributes & FOLDER) != 0,
                         (Fields.u16(entries, at + 20) << 16) | Fields.u16(entries, at + 26),
                         Fields.u32(entries, at + 28)));
@@ -109,7 +113,8 @@ final class FatFolder {
     private String shortName(String name) {
         var upper = name.toUpperCase(Locale.ROOT);
         var stem = StringUtils.substringBeforeLast(upper, ".").replaceAll("[^A-Z0-9_-]", "_");
-        var extension = StringUtils.left(StringUtils.substringAfterLast(upper, ".").replaceAll("[^A-Z0-9_-]", "_"), 3);
+        var extension =
+                StringUtils.left(StringUtils.substringAfterLast(upper, ".").replaceAll("[^A-Z0-9_-]", "_"), 3);
         boolean fits = upper.matches("[A-Z0-9_-]{1,8}(\\.[A-Z0-9_-]{1,3})?");
         for (int number = fits ? 0 : 1; ; number++) {
             var tail = number == 0 ? "" : "~" + number;

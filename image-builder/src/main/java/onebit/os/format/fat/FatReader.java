@@ -1,15 +1,16 @@
 package onebit.os.format.fat;
 
-import java.util.BitSet;
 import java.io.ByteArrayOutputStream;
-import java.nio.ByteBuffer;
-import onebit.os.tree.Content;
-import onebit.os.format.Fields;
 import java.io.IOException;
-import onebit.os.format.Malformed;
+import java.nio.ByteBuffer;
+import java.util.BitSet;
 import onebit.os.base.Region;
+import onebit.os.format.Fields;
+import onebit.os.format.Malformed;
+import onebit.os.tree.Content;
 import onebit.os.tree.Tree;
 import onebit.os.tree.TreePath;
+
 /** Reads a FAT32 volume of an ESP's size into memory. */
 public final class FatReader {
     private static final int MAX_TABLE_SIZE = 16 << 20;
@@ -27,7 +28,8 @@ public final class FatReader {
         long tableOffset = Fields.u16(boot, 14) * sector;
         long tableSize = Fields.u32(boot, 36) * sector;
         Malformed.unless(
-                Fields.u16(boot, 510) == 0xaa55 && tableSize > 0 && tableSize <= MAX_TABLE_SIZE, "the ESP holds no FAT32");
+                Fields.u16(boot, 510) == 0xaa55 && tableSize > 0 && tableSize <= MAX_TABLE_SIZE,
+                "the ESP holds no FAT32");
         this.volume = volume;
         this.clusterSize = (int) (Fields.u8(boot, 13) * sector);
         this.dataOffset = tableOffset + Fields.u8(boot, 16) * tableSize;

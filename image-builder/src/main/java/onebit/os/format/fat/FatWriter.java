@@ -1,22 +1,24 @@
 package onebit.os.format.fat;
 
-import onebit.os.base.BadInput;
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
 import java.io.BufferedOutputStream;
+import java.io.IOException;
 import java.nio.ByteBuffer;
-import onebit.os.tree.Content;
+import java.time.Instant;
 import java.util.HashMap;
 import java.util.HexFormat;
-import java.io.IOException;
-import java.time.Instant;
-import onebit.os.base.Io;
 import java.util.Locale;
 import java.util.Map;
-import onebit.os.tree.Node;
+import onebit.os.base.BadInput;
+import onebit.os.base.Io;
 import onebit.os.base.Region;
 import onebit.os.base.Text;
+import onebit.os.tree.Content;
+import onebit.os.tree.Node;
 import onebit.os.tree.Tree;
 import onebit.os.tree.TreePath;
-import static java.nio.charset.StandardCharsets.US_ASCII;
+
 /** Writes a tree's folders and files as FAT32 with 4096-byte clusters, each in one run from the start. */
 public final class FatWriter {
     private static final int CLUSTER = 4096;
@@ -73,7 +75,8 @@ public final class FatWriter {
             long count = Math.ceilDiv(contentOf(path).size(), CLUSTER);
             if (nextCluster - FIRST_CLUSTER + count > clusters) {
                 throw new BadInput(
-                        "%s does not fit the %s boot partition".formatted(path, Text.size(volume.size())), "make it smaller");
+                        "%s does not fit the %s boot partition".formatted(path, Text.size(volume.size())),
+                        "make it smaller");
             }
             firstClusters.put(path, count == 0 ? 0 : nextCluster);
             for (long left = count; left > 0; left--) {
@@ -98,7 +101,8 @@ public final class FatWriter {
         tree.below(path).forEach((child, node) -> {
             if (TreePath.parent(child).equals(path)) {
                 long size = node instanceof Node.File file ? file.content().size() : 0;
-                folder.add(new FatFolder.Item(TreePath.name(child), node instanceof Node.Folder, clusterOf(child), size));
+                folder.add(
+                        new FatFolder.Item(TreePath.name(child), node instanceof Node.Folder, clusterOf(child), size));
             }
         });
         return Content.of(folder.bytes());
@@ -137,6 +141,7 @@ public final class FatWriter {
                 .putInt(sector + 488, clusters - (nextCluster - FIRST_CLUSTER))
                 .putInt(sector + 492, nextCluster)
                 .putInt(sector + 508, 0xaa550000);
-        return sectors.put(BACKUP_BOOT_SECTOR * sector, sectors.array(), 0, 2 * sector).array();
+        return sectors.put(BACKUP_BOOT_SECTOR * sector, sectors.array(), 0, 2 * sector)
+                .array();
     }
 }

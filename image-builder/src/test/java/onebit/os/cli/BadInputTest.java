@@ -1,0 +1,141 @@
+package onebit.os.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import onebit.os.image.Project;
+import onebit.os.testing.Cli;
+import onebit.os.testing.FileServer;
+import onebit.os.testing.Shared;
+import onebit.os.tree.Content;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** Each mistake is refused before any slow work, with an empty cache and no mirror, and the previous image stays. */
+class BadInputTest {
+    @TempDir
+    Path work;
+
+    private Cli cli;
+    private Path image;
+
+    @BeforeEach
+    void startAProject() throws IOException {
+        Project.start(work);
+        image = Shared.write(work.resolve("out/1bit-os.raw"), "the previous image");
+        cli = new Cli(work)
+                .env("ONEBIT_OS_CACHE", work.resolve("cache"))
+                .env("ONEBIT_OS_MIRROR", "http://127.0.0.1:1/");
+    }
+
+    @AfterEach
+    void thePreviousImageIsWhole() throws IOException {
+        assertThat(image).hasContent("the previous image");
+        assertThat(work.resolve("out").toFile().list()).containsExactly("1bit-os.raw");
+    }
+
+    private void define(String imageKeys) throws IOException {
+        Files.writeString(work.resolve("1bit-os.toml"), "[image]\n" + imageKeys + "\n");
+    }
+
+    @Test
+    void unknownKey() throws IOException {
+        define("overlay = []");
+        cli.run("build").failed(2, "1bit-os.toml:2: unknown key 'overlay'", "write 'overlays'");
+    }
+
+    @Test
+    void staleLock() throws IOException {
+        define("packages = [\"htop\"]");
+        cli.run("build").failed(2, "third_party/debian.lock is stale: htop was added", "run `1bit-os lock`");
+    }
+
+    @Test
+    void missingOverlay() throws IOException {
+        define("overlays = [\"site\"]");
+        cli.run("build").failed(2, "1bit-os.toml:2: the overlay site is not a folder");
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            ${image.nmae}                                  | image.nmae
+            <#if true>                                     | Unexpected end of file
+            <#include "/etc/passwd">                       | not found
+            ${"freemarker.template.utility.Execute"?new()} | not allowed
+            """)
+    void templateError(String template, String cause) throws IOException {
+        define("overlays = [\"site\"]");
+        Shared.write(work.resolve("site/etc/motd.ftl"), "Welcome\n" + template);
+        cli.run("build").failed(2, "site/etc/motd.ftl:2: ", cause);
+    }
+
+    @Test
+    void unwritableOutput() throws IOException {
+        cli.run("build", "-o", "/proc/out").failed(2, "cannot write to the folder /proc/out");
+    }
+
+    @Test
+    void badVersion() throws IOException {
+        cli.run("build", "--version", "1+2").failed(2, "'1+2' will not do as a version");
+    }
+
+    @Test
+    void offlineWithAnEmptyCache() throws IOException {
+        cli.run("build", "--offline").failed(1, "the cache lacks", "without --offline");
+    }
+
+    @Test
+    void aMirrorThatIsDownMeansTryLater() throws IOException {
+        cli.run("build").failed(75, "127.0.0.1:1", "check the network");
+    }
+
+    @Test
+    void wrongHash() throws IOException {
+        var pool = work.resolve("mirror");
+        for (var locked : Shared.PROJECT.lock().packages()) {
+            Shared.write(pool.resolve(locked.path()), "not the package");
+        }
+        try (var server = new FileServer(pool)) {
+            cli.run("build", "--mirror", server.address())
+                    .failed(1, "with SHA-256 ", "its SHA-256 is " + Content.of("not the package"));
+        }
+    }
+
+    @Test
+    void aHostWithoutUserNamespacesIsToldTheFixBeforeAnyDownload() throws IOException {
+        // The limit is lowered in a namespace of the test's own, not on the host.
+        cli.through(
+                "unshare",
+                "--user",
+                "--map-root-user",
+                "sh",
+                "-c",
+                "echo 0 >/proc/sys/user/max_user_namespaces && exec \"$@\"",
+                "sh");
+        var fix = "sudo sysctl -w user.max_user_namespaces=";
+        assertThat(cli.run("build").failed(1, "refuses the user namespace", fix).err())
+                .doesNotContain("Downloading");
+        var doctor = cli.run("doctor", "--offline");
+        assertThat(doctor.status()).isEqualTo(1);
+        assertThat(doctor.out()).contains("FAILED   user namespaces", fix);
+    }
+
+    @Test
+    void notAnImage() throws IOException {
+        for (var command : List.of("inspect", "test", "run")) {
+            cli.run(command, image).failed(2, "is not a whole 1bit OS image: it has no GPT");
+        }
+    }
+
+    @Test
+    void initOverwritesNothing() throws IOException {
+        cli.run("init", ".").failed(2, "exists already");
+    }
+}

@@ -1,0 +1,84 @@
+package onebit.os.store;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.concurrent.atomic.AtomicInteger;
+import onebit.os.debian.Installer;
+import onebit.os.testing.Shared;
+import org.apache.commons.io.function.IOConsumer;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class StoreTest {
+    private static final Key KEY = Key.of("test", Store.class, "input");
+
+    @TempDir
+    Path work;
+
+    @Test
+    void makesAnEntryOnceAndAgainWhenItIsDamaged() throws IOException {
+        var made = new AtomicInteger();
+        IOConsumer<Path> maker = folder -> Files.writeString(folder.resolve("file"), "made " + made.incrementAndGet());
+        try (var store = Store.open(work)) {
+            var file = store.folder(KEY, maker).resolve("file");
+            assertThat(store.folder(KEY, maker).resolve("file")).hasContent("made 1");
+            Files.writeString(file, "made X");
+            assertThat(store.folder(KEY, maker).resolve("file")).hasContent("made 2");
+            Files.delete(file);
+            assertThat(store.folder(KEY, maker).resolve("file")).hasContent("made 3");
+        }
+    }
+
+    @Test
+    void aBlobThatAPowerCutLeftAsZerosIsNotUsed() throws IOException {
+        try (var store = Store.open(work)) {
+            Files.write(store.blob(KEY, _ -> {}).file(), new byte[Long.BYTES]);
+            assertThat(store.findBlob(KEY)).isEmpty();
+        }
+    }
+
+    @Test
+    void aFailedMakerLeavesNoEntry() throws IOException {
+        try (var store = Store.open(work)) {
+            assertThatThrownBy(() -> store.folder(KEY, folder -> {
+                        Files.writeString(folder.resolve("half"), "");
+                        throw new IOException("stopped");
+                    }))
+                    .hasMessage("stopped");
+            assertThat(store.has(KEY)).isFalse();
+        }
+        assertThat(work.resolve("tmp")).isEmptyDirectory();
+    }
+
+    @Test
+    void ofTwoBuildsThatMakeOneEntryBothGetTheFirst() throws IOException {
+        try (var slow = Store.open(work);
+                var quick = Store.open(work)) {
+            var entry = slow.folder(KEY, folder -> {
+                quick.folder(KEY, other -> Files.writeString(other.resolve("by"), "quick"));
+                Files.writeString(folder.resolve("by"), "slow");
+            });
+            assertThat(entry.resolve("by")).hasContent("quick");
+        }
+    }
+
+    @Test
+    void removesWhatAKilledRunLeft() throws IOException {
+        Shared.write(work.resolve("tmp/123/lock"), "");
+        Shared.write(work.resolve("tmp/123/1/disk"), "large");
+        Store.open(work).close();
+        assertThat(work.resolve("tmp")).isEmptyDirectory();
+    }
+
+    @Test
+    void aKeyDependsOnWhereInputsDivideAndOnTheMakersCode() {
+        assertThat(Key.of("test", Store.class, "ab", "c"))
+                .isEqualTo(Key.of("test", Store.class, "ab", "c"))
+                .isNotEqualTo(Key.of("test", Store.class, "a", "bc"))
+                .isNotEqualTo(Key.of("test", Installer.class, "ab", "c"));
+    }
+}

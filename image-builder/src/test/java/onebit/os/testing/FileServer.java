@@ -1,0 +1,88 @@
+package onebit.os.testing;
+
+import com.sun.net.httpserver.HttpExchange;
+import com.sun.net.httpserver.HttpServer;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.URI;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.Executors;
+import onebit.os.base.Io;
+
+/** A web server on loopback for one folder, with ranges, and with faults on request. */
+public final class FileServer implements AutoCloseable {
+    /** Each request's path, followed by its Range header if it had one. */
+    public final List<String> requests = new CopyOnWriteArrayList<>();
+
+    /** The next responses break off after these numbers of bytes. */
+    public final Queue<Integer> cuts = new ConcurrentLinkedQueue<>();
+
+    /** The next responses have these statuses and no body. */
+    public final Queue<Integer> statuses = new ConcurrentLinkedQueue<>();
+
+    public volatile boolean honoursRanges = true;
+
+    private final Path folder;
+    private final HttpServer server;
+
+    public FileServer(Path folder) throws IOException {
+        this.folder = folder;
+        server = HttpServer.create(new InetSocketAddress(InetAddress.ofLiteral("127.0.0.1"), 0), 0, "/", this::serve);
+        server.setExecutor(Executors.newVirtualThreadPerTaskExecutor());
+        server.start();
+    }
+
+    public URI address() {
+        return URI.create("http://127.0.0.1:" + server.getAddress().getPort() + "/");
+    }
+
+    private void serve(HttpExchange exchange) throws IOException {
+        var path = exchange.getRequestURI().getPath();
+        var range = exchange.getRequestHeaders().getFirst("Range");
+        requests.add(range == null ? path : path + " " + range);
+        var file = folder.resolve(path.substring(1));
+        var status = statuses.poll();
+        if (status != null || !Files.isRegularFile(file)) {
+            exchange.sendResponseHeaders(status == null ? 404 : status, -1);
+            exchange.close();
+            return;
+        }
+        long size = Files.size(file);
+        long from = 0;
+        long to = size - 1;
+        boolean partial = range != null && honoursRanges;
+        if (partial) {
+            var ends = range.substring("bytes=".length()).split("-", -1);
+            from = Long.parseLong(ends[0]);
+            to = ends[1].isEmpty() ? to : Math.min(to, Long.parseLong(ends[1]));
+            exchange.getResponseHeaders().set("Content-Range", "bytes %d-%d/%d".formatted(from, to, size));
+        }
+        long length = to - from + 1;
+        if (length <= 0) {
+            exchange.sendResponseHeaders(partial ? 416 : 200, -1);
+            exchange.close();
+            return;
+        }
+        exchange.sendResponseHeaders(partial ? 206 : 200, length);
+        var cut = cuts.poll();
+        try (var in = Io.slice(file, from, cut == null ? length : Math.min(cut, length))) {
+            in.transferTo(exchange.getResponseBody());
+        }
+        exchange.getResponseBody().flush();
+        if (cut != null) {
+            throw new IOException("the server drops the connection");
+        }
+        exchange.close();
+    }
+
+    @Override
+    public void close() {
+        server.stop(0);
+    }
+}

@@ -1,0 +1,70 @@
+package onebit.os.testing;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.ZoneOffset;
+import java.time.format.DateTimeFormatter;
+import java.util.Locale;
+import java.util.Optional;
+import onebit.os.base.Sha256;
+import onebit.os.debian.Mirror;
+
+/** A signed Debian archive on loopback, with the suite "forky" and the component "main". */
+public final class TestArchive implements AutoCloseable {
+    public final Path folder;
+    public final FileServer server;
+
+    public TestArchive(Path folder) throws IOException {
+        this.folder = Files.createDirectories(folder);
+        this.server = new FileServer(folder);
+        Shared.judge(folder, """
+                mkdir -m 700 gnupg
+                gpg --homedir gnupg --quiet --batch --passphrase '' --quick-generate-key 'Test archive' ed25519 sign never
+                gpg --homedir gnupg --export >keyring.gpg
+                """);
+    }
+
+    public Path keyring() {
+        return folder.resolve("keyring.gpg");
+    }
+
+    public Mirror mirror() {
+        return new Mirror(Optional.of(server.address()), server.address().resolve("snapshots/"), false);
+    }
+
+    /** Replaces the index with one of these packages, valid for a week from {@code date}. Older files stay in the pool. */
+    public void publish(Instant date, TestDeb... debs) throws IOException {
+        var list = new StringBuilder();
+        for (var deb : debs) {
+            var file = deb.writeTo(folder.resolve("pool/main"));
+            list.append("%s\nFilename: %s\nSize: %d\nSHA256: %s\n\n"
+                    .formatted(deb.stanza().text(), folder.relativize(file), Files.size(file), Sha256.of(file)));
+        }
+        var packages = Shared.write(folder.resolve("dists/forky/main/binary-amd64/Packages"), list.toString());
+        var format = DateTimeFormatter.ofPattern("EEE, dd MMM uuuu HH:mm:ss 'UTC'", Locale.US)
+                .withZone(ZoneOffset.UTC);
+        Shared.write(folder.resolve("Release"), """
+                Codename: forky
+                Date: %s
+                Valid-Until: %s
+                Architectures: amd64
+                Components: main
+                SHA256:
+                 %s %d main/binary-amd64/Packages
+                """.formatted(
+                        format.format(date),
+                        format.format(date.plus(Duration.ofDays(7))),
+                        Sha256.of(packages),
+                        Files.size(packages)));
+        Shared.judge(
+                folder, "gpg --homedir gnupg --quiet --batch --yes --clearsign --output dists/forky/InRelease Release");
+    }
+
+    @Override
+    public void close() {
+        server.close();
+    }
+}

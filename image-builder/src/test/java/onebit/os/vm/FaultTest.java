@@ -1,0 +1,33 @@
+package onebit.os.vm;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class FaultTest {
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
+            [ 3.1] Kernel panic - not syncing: Attempted to kill init! $1              | the kernel panicked: Attempted to kill init! $1
+            [ 9.2] systemd[1]: 1bit-data.service: Failed with result 'exit-code'.      | the unit 1bit-data.service failed (exit-code)
+            [ 9.2] systemd[1]: Started emergency.service - Emergency Shell.            | the boot ended in an emergency shell
+            [ 4.0] device-mapper: verity: 259:3: data block 1234 is corrupted          | dm-verity found the root corrupted, at data block 1234
+            """)
+    void namesTheCause(String line, String cause) {
+        assertThat(Fault.in(line)).map(Fault::cause).contains(cause);
+    }
+
+    @Test
+    void aFailedUnitsOwnLinesAreQuotedHoweverFarBack() {
+        var log = new ArrayList<>(List.of("broken[7]: the real reason"));
+        log.addAll(Collections.nCopies(50, "systemd[1]: Started something else."));
+        log.add("systemd[1]: broken.service: Failed with result 'exit-code'.");
+        assertThat(Fault.in(log.getLast()).orElseThrow().evidence(log))
+                .startsWith("broken[7]: the real reason")
+                .hasSize(6);
+    }
+}
