@@ -29,6 +29,8 @@ import onebit.os.sandbox.Sandbox;
 import onebit.os.store.Store;
 import onebit.os.tree.Content;
 import onebit.os.tree.HostFolder;
+import onebit.os.tree.Meta;
+import onebit.os.tree.Node;
 import onebit.os.tree.Tree;
 import org.apache.commons.io.IOUtils;
 import org.apache.commons.io.function.IOFunction;
@@ -45,6 +47,9 @@ final class Dpkg implements Closeable {
 
     /** Their scripts make the users, the folders and the awk that the other essential packages' scripts assume. */
     private static final List<String> FIRST = List.of("base-passwd", "base-files");
+
+    /** The sandbox's own. What it lets a script do to them depends on who the builder is. */
+    private static final List<String> MOUNT_POINTS = List.of("/dev", "/proc");
 
     private final Packages packages;
     private final Installer.Plan plan;
@@ -113,9 +118,9 @@ final class Dpkg implements Closeable {
             if (Sandbox.exitStatus(process, this::output) != 0) {
                 throw failure();
             }
-            return XattrDump.applyTo(
-                            tree.edit().remove(XATTRS), tree.require(XATTRS).text())
-                    .build();
+            var root = tree.edit().remove(XATTRS);
+            MOUNT_POINTS.forEach(path -> root.put(path, new Node.Folder(Meta.FOLDER)));
+            return XattrDump.applyTo(root, tree.require(XATTRS).text()).build();
         }
     }
 
@@ -125,10 +130,8 @@ final class Dpkg implements Closeable {
             debs.add(trimmed(locked));
         }
         try (var out = Io.buffered(work.resolve("essential.tar"))) {
-            Tar.write(
-                    new Tar.Archive(Packages.merged(debs), Map.of()),
-                    packages.lock().date(),
-                    out);
+            var files = Packages.merged(debs).filter(path -> !MOUNT_POINTS.contains(path));
+            Tar.write(new Tar.Archive(files, Map.of()), packages.lock().date(), out);
         }
         commands.println("bootstrap");
         for (var name : FIRST) {

@@ -11,7 +11,7 @@ public enum Tools {
     VM("openssh-client ovmf-generic qemu-system-x86"),
     /** The reference tools by which the project's tests judge its formats and scripts. */
     CHECKS(
-            "attr coreutils cpio cryptsetup-bin dash dosfstools dpkg erofs-utils fakeroot fdisk grep gpg gpg-agent mtools sed shellcheck systemd-ukify tar util-linux");
+            "attr coreutils cpio cryptsetup-bin dash dosfstools dpkg erofs-utils fakeroot fdisk grep gpg gpg-agent libc-bin mtools sed shellcheck systemd-ukify tar util-linux");
 
     private final String packages;
 

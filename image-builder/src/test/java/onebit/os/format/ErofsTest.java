@@ -70,6 +70,7 @@ class ErofsTest {
                         new Node.File(
                                 Meta.PROGRAM.withXattrs(capability),
                                 Content.of(RandomTrees.bytes(new Random(1), 50_000))))
+                .put("/pipe", new Node.Special(Meta.FILE, Node.PIPE, 0, 0))
                 .put("/device", new Node.Special(Meta.FILE, Node.BLOCK_DEVICE, 259, 300))
                 .build();
         write(tree);

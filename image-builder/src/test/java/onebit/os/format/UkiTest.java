@@ -31,7 +31,7 @@ class UkiTest {
         var uki = Uki.assemble(stub, "ID=test\n", "quiet a=\"b c\"", "7.0", initrd, kernel);
         Files.write(work.resolve("uki.efi"), uki);
 
-        var seen = Json.MAPPER.readTree(Shared.judge(work, "ukify inspect --json=short uki.efi"));
+        var seen = Json.MAPPER.readTree(Shared.judge(work, "ukify --json=short inspect uki.efi"));
         assertThat(seen.at("/.cmdline/text").asString()).isEqualTo("quiet a=\"b c\"");
         assertThat(seen.at("/.osrel/text").asString()).isEqualTo("ID=test\n");
         assertThat(seen.at("/.uname/text").asString()).isEqualTo("7.0");

@@ -67,7 +67,6 @@ public final class RandomTrees {
                     tree.file(newPath(path), "small");
                 }
             }
-            case 5 -> tree.put(path, new Node.Special(meta(0400), Node.PIPE, 0, 0));
             default -> tree.put(path, new Node.File(meta(0400), content()));
         }
     }
