@@ -15,7 +15,11 @@ public final class Json {
     private Json() {}
 
     public static String pretty(Object value) {
-        var indenter = new DefaultIndenter("  ", "\n");
+        return pretty(value, "  ");
+    }
+
+    public static String pretty(Object value, String indent) {
+        var indenter = new DefaultIndenter(indent, "\n");
         var printer = new DefaultPrettyPrinter(Separators.createDefaultInstance()
                         .withObjectNameValueSpacing(Separators.Spacing.AFTER)
                         .withArrayEmptySeparator("")

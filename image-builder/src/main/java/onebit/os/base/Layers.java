@@ -15,7 +15,7 @@ public final class Layers {
             List.of("debian"),
             List.of("engine"),
             List.of("image"),
-            List.of("vm"),
+            List.of("bump", "vm"),
             List.of("cli"));
 
     private Layers() {}

@@ -158,6 +158,13 @@ final class Apt {
         return result.status() == 0 ? Stanza.all(result.output()).stream().findFirst() : Optional.empty();
     }
 
+    Optional<String> otherVersion(LockedPackage locked) throws IOException {
+        return Stanza.all(sandbox.run("apt-cache", "show", locked.name())).stream()
+                .map(stanza -> stanza.get("Version"))
+                .filter(version -> !version.equals(locked.version()))
+                .findFirst();
+    }
+
     private LockedPackage lockedPackage(MatchResult line) {
         var sha256 = new Sha256(line.group(6));
         var localPath = localPaths.get(sha256);

@@ -204,7 +204,9 @@ public final class Packages {
                 locked.name() + " " + locked.version(),
                 locked.size(),
                 locked.sha256(),
-                locked.local() ? List.of() : mirror.sources(locked.path(), lock.date()));
+                locked.local()
+                        ? List.of()
+                        : mirror.sources(locked.path(), locked.listed().orElse(lock.date())));
     }
 
     public Path file(LockedPackage locked) {

@@ -6,6 +6,7 @@ import java.nio.file.Path;
 import java.time.LocalDate;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -28,15 +29,34 @@ public record Resolver(Store store, Mirror mirror, Toolbox aptTools, Optional<Pa
     /** In a package's name: the suite's current kernel, such as 7.2.12+deb14-amd64. */
     public static final String KERNEL = "KERNEL";
 
+    /** A package that stays as an earlier lock has it, whatever the index offers. */
+    public record Kept(LockedPackage locked, Stanza control) {}
+
+    /** {@code passedOver} has the index's version of each kept package, where that is another. */
+    public record Resolution(Lock lock, Map<String, String> passedOver) {}
+
+    public Lock resolve(Request request, Optional<LocalDate> asOf, List<Located> named, Path localFolder)
+            throws IOException {
+        return resolve(request, asOf, named, localFolder, List.of()).lock();
+    }
+
     /**
      * Resolves each of the request's sets by itself, against one index.
      *
      * @param named the packages that the user named, so that a complaint can give their line
      * @param localFolder what the paths of local packages are relative to
      */
-    public Lock resolve(Request request, Optional<LocalDate> asOf, List<Located> named, Path localFolder)
+    public Resolution resolve(
+            Request request, Optional<LocalDate> asOf, List<Located> named, Path localFolder, List<Kept> kept)
             throws IOException {
         var local = localDebs(named, localFolder);
+        var keptByHash = new HashMap<Sha256, LockedPackage>();
+        for (var one : kept) {
+            var locked = one.locked();
+            // apt takes it for a local package, and so resolves all the others around it.
+            local.put(locked.path(), new Apt.LocalDeb(locked.path(), one.control(), locked.size(), locked.sha256()));
+            keptByHash.put(locked.sha256(), locked);
+        }
         var index = Index.find(mirror, request.suite(), asOf, store.scratchFolder());
         new Workers(request.components().size())
                 .map(request.components(), component -> index.fetchList(component + "/binary-amd64/Packages", store));
@@ -45,12 +65,19 @@ public record Resolver(Store store, Mirror mirror, Toolbox aptTools, Optional<Pa
                 aptTools, index, request.components(), keys, List.copyOf(local.values()), store.scratchFolder());
         index.requireValid(asOf);
 
-        var kernel = new Lazy<>(() -> currentKernel(apt));
+        var kernel = new Lazy<>(() -> currentKernel(apt, kept));
         var sets = List.copyOf(request.sets().entrySet());
         try {
             var resolved = Workers.perCore().map(sets, set -> apt.resolve(forApt(set.getValue(), local, kernel)));
-            return new Lock(
-                    request, index.date(), union(List.copyOf(request.sets().keySet()), resolved));
+            var packages = union(List.copyOf(request.sets().keySet()), resolved).stream()
+                    .map(locked ->
+                            keptByHash.getOrDefault(locked.sha256(), locked).inSets(locked.sets()))
+                    .toList();
+            var passedOver = new TreeMap<String, String>();
+            for (var locked : keptByHash.values()) {
+                apt.otherVersion(locked).ifPresent(version -> passedOver.put(locked.name(), version));
+            }
+            return new Resolution(new Lock(request, index.date(), packages), passedOver);
         } catch (Apt.UnknownPackage e) {
             var problem = "%s has no package named %s".formatted(request.suite(), e.name);
             var fix = Text.nearest(e.name, apt.packageNames())
@@ -111,8 +138,13 @@ public record Resolver(Store store, Mirror mirror, Toolbox aptTools, Optional<Pa
     }
 
     // The usual linux-image-amd64 would also bring an initramfs generator, which the image has no use for.
-    private static String currentKernel(Apt apt) throws IOException {
+    private static String currentKernel(Apt apt, List<Kept> kept) throws IOException {
         var prefix = "linux-base-";
+        for (var one : kept) {
+            if (one.locked().name().matches(prefix + "\\d.*")) {
+                return one.locked().name().substring(prefix.length());
+            }
+        }
         return apt.show(prefix + "amd64").stream()
                 .flatMap(stanza -> stanza.relations("Depends").stream())
                 .map(List::getFirst)

@@ -9,6 +9,7 @@ import java.util.SortedMap;
  * What the user wants in an image: a checked 1bit-os.toml. docs/definition.md describes the keys.
  *
  * @param folder what its paths are relative to
+ * @param kernel the .deb files of a Linux kernel that replaces Debian's; they are among {@code packages} too
  */
 public record Definition(
         Path folder,
@@ -17,6 +18,7 @@ public record Definition(
         String suite,
         List<String> components,
         List<Located> packages,
+        List<Located> kernel,
         List<Located> overlays,
         List<String> cmdline,
         List<Located> modules,
@@ -24,6 +26,7 @@ public record Definition(
         List<String> drop,
         List<String> keep,
         EngineKind engine,
+        HrxSettings hrx,
         boolean npu,
         Optional<String> updateUrl,
         SortedMap<String, Integer> ids,

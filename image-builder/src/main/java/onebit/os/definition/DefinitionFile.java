@@ -18,7 +18,8 @@ public final class DefinitionFile {
     private static final Form PACKAGE = Form.of(
             "[a-z0-9][a-z0-9+.-]*[a-z0-9+]|[^\\p{Cntrl}]+\\.deb",
             "one Debian package name in lower case, or the path of a .deb file");
-    private static final Form PATH = Form.of("[^\\p{Cntrl}\\\\]+", "a path with forward slashes");
+    private static final Form DEB = Form.of("[^\\p{Cntrl}]+\\.deb", "the path of a .deb file");
+    static final Form PATH = Form.of("[^\\p{Cntrl}\\\\]+", "a path with forward slashes");
     private static final Form IMAGE_PATH = Form.of("/[^\\p{Cntrl}]*", "a path in the image, starting with /");
     private static final Form KERNEL_ARGUMENT = Form.of(
             "(?!(roothash|1bit\\.root[^=]*)=)([!#-~]|\"[ !#-~]*\")+",
@@ -38,6 +39,7 @@ public final class DefinitionFile {
                         "components",
                         "lock",
                         "packages",
+                        "kernel",
                         "overlays",
                         "cmdline",
                         "modules",
@@ -46,6 +48,8 @@ public final class DefinitionFile {
                         "keep");
         var folder = Objects.requireNonNullElse(file.getParent(), Path.of(""));
         var components = image.strings("components", WORD);
+        var kernel = Located.listOf(image, "kernel", DEB);
+        var engine = top.table("engine").allowing("kind", "tarball", "sha256", "toolchain", "private-kernels");
         return new Definition(
                 folder,
                 folder.resolve(image.string("lock", PATH).orElse(Definition.DEFAULT_LOCK)),
@@ -55,18 +59,17 @@ public final class DefinitionFile {
                         .distinct()
                         .sorted()
                         .toList(),
-                Located.listOf(image, "packages", PACKAGE),
+                Stream.concat(Located.listOf(image, "packages", PACKAGE).stream(), kernel.stream())
+                        .toList(),
+                kernel,
                 Located.listOf(image, "overlays", PATH),
                 image.strings("cmdline", KERNEL_ARGUMENT),
                 Located.listOf(image, "modules", PATH),
                 Located.listOf(image, "firmware", PATH),
                 image.strings("drop", IMAGE_PATH),
                 image.strings("keep", IMAGE_PATH),
-                top.table("engine")
-                        .allowing("kind")
-                        .string("kind", EngineKind.FORM)
-                        .map(EngineKind::named)
-                        .orElse(EngineKind.STOCK),
+                engine.string("kind", EngineKind.FORM).map(EngineKind::named).orElse(EngineKind.STOCK),
+                HrxSettings.read(engine),
                 top.table("hardware").allowing("npu").flag("npu", false),
                 top.table("update").allowing("url").string("url", URL),
                 ids(top.table("ids")),

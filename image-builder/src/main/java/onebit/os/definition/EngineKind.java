@@ -7,7 +7,8 @@ import java.util.Locale;
 
 /** The inference engines that an image can run. */
 public enum EngineKind {
-    STOCK;
+    STOCK,
+    HRX;
 
     public static final TomlTable.Form FORM = TomlTable.Form.of(
             Arrays.stream(values()).map(EngineKind::toString).collect(joining("|")),

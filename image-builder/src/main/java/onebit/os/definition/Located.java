@@ -1,6 +1,7 @@
 package onebit.os.definition;
 
 import java.util.List;
+import java.util.Optional;
 import onebit.os.base.BadInput;
 
 /** A value from a list, with its {@code FILE:LINE}, for complaints that only a later stage can make. */
@@ -9,6 +10,10 @@ public record Located(String value, String where) {
         return table.strings(key, form).stream()
                 .map(value -> new Located(value, table.where(key, value)))
                 .toList();
+    }
+
+    static Optional<Located> optional(TomlTable table, String key, TomlTable.Form form) {
+        return table.string(key, form).map(value -> new Located(value, table.where(key)));
     }
 
     public static List<String> values(List<Located> list) {

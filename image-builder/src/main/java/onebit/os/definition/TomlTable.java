@@ -68,6 +68,13 @@ public final class TomlTable {
         var allowed = List.of(known);
         for (var key : keys()) {
             if (!allowed.contains(key)) {
+                // TOML reads [llama.cpp] as a table within a table.
+                var dotted = allowed.stream()
+                        .filter(one -> one.startsWith(key + "."))
+                        .findFirst();
+                if (dotted.isPresent()) {
+                    throw bad(key, "a name with a dot needs quotes", "write \"" + dotted.orElseThrow() + "\"");
+                }
                 throw bad(
                         key,
                         "unknown key '%s'%s".formatted(key, name.isEmpty() ? "" : " in [" + name + "]"),
@@ -180,8 +187,8 @@ public final class TomlTable {
         return Optional.ofNullable(value);
     }
 
-    // Jackson's TOML parser keeps no positions, so the key is looked for in the text, from its table's line on.
-    private int lineOf(String key) {
+    /** Counted from 0. Jackson's TOML parser keeps no positions, so the key is looked for from its table's line on. */
+    public int lineOf(String key) {
         return search(
                 firstLine,
                 Pattern.compile("^([^#]*[\\[{,.])?\\s*[\"']?" + Pattern.quote(key) + "[\"']?\\s*[=.\\]]")

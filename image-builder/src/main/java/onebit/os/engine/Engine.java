@@ -11,7 +11,8 @@ import onebit.os.format.Manifest;
 import onebit.os.tree.Tree;
 
 /** All that differs between the engines. Units, proxy, health check and tests are the same for each. */
-public record Engine(EngineKind kind, Tree files, Launch onGpu, Launch onCpu, List<Manifest.Pin> pins) {
+public record Engine(
+        EngineKind kind, Tree files, Launch onGpu, Launch onCpu, List<Manifest.Pin> pins, Architectures architectures) {
     private static final String SCRIPT = "/usr/lib/1bit-os/engine.sh";
 
     /** The box adds the model, its name, and the address to listen on. */
@@ -30,12 +31,16 @@ public record Engine(EngineKind kind, Tree files, Launch onGpu, Launch onCpu, Li
     public static List<String> packages(EngineKind kind) {
         return switch (kind) {
             case STOCK -> StockEngine.PACKAGES;
+            case HRX -> List.of("libgomp1", "libpcre2-8-0", "libssl3t64", "libstdc++6", "libzstd1", "zlib1g");
         };
     }
 
-    /** The engine's files, with the script through which the serve unit starts it. */
+    /** The engine's files, with its registry and the script through which the serve unit starts it. */
     public Tree withScript() {
         return files.edit()
+                .file(
+                        Registry.PATH_IN_IMAGE,
+                        Registry.EMPTY.with(kind, architectures).text())
                 .file(SCRIPT, """
                 # Sourced by /usr/libexec/1bit-os/serve.
                 engine() {

@@ -4,7 +4,6 @@ import java.util.List;
 import java.util.Map;
 import onebit.os.definition.EngineKind;
 import onebit.os.format.Manifest;
-import onebit.os.pins.Lock;
 import onebit.os.tree.Tree;
 
 /** Debian's llama-server, on Vulkan or on the CPU. */
@@ -15,11 +14,7 @@ public final class StockEngine {
 
     private StockEngine() {}
 
-    public static Engine of(Lock lock) {
-        var version = lock.set(EngineKind.STOCK.toString()).stream()
-                .filter(locked -> locked.name().equals("llama.cpp-tools"))
-                .map(locked -> new Manifest.Pin("llama.cpp", locked.version()))
-                .toList();
+    public static Engine of(Architectures architectures) {
         return new Engine(
                 EngineKind.STOCK,
                 Tree.EMPTY,
@@ -27,6 +22,7 @@ public final class StockEngine {
                 new Engine.Launch(Map.of("XDG_CACHE_HOME", "/var/cache/1bit-serve"), COMMAND),
                 // Loading the Vulkan driver, and LLVM with it, is slow and would find nothing.
                 new Engine.Launch(Map.of("GGML_DISABLE_VULKAN", "1", "VK_LOADER_DRIVERS_DISABLE", "*"), COMMAND),
-                version);
+                List.of(new Manifest.Pin("llama.cpp", architectures.source())),
+                architectures);
     }
 }

@@ -64,7 +64,11 @@ public record Base(
         for (var engine : EngineKind.values()) {
             sets.put(
                     engine.toString(),
-                    sorted(packages, kernel, Engine.packages(engine), Located.values(definition.packages())));
+                    sorted(
+                            packages,
+                            definition.kernel().isEmpty() ? kernel : List.of(),
+                            Engine.packages(engine),
+                            Located.values(definition.packages())));
         }
         for (var tools : Tools.values()) {
             sets.put(tools.setName(), tools.packages().stream().sorted().toList());

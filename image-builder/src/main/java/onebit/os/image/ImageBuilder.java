@@ -22,6 +22,7 @@ import onebit.os.debian.Packages;
 import onebit.os.definition.EngineKind;
 import onebit.os.engine.Engine;
 import onebit.os.engine.ProbeModel;
+import onebit.os.engine.StockArchitectures;
 import onebit.os.engine.StockEngine;
 import onebit.os.format.Verity;
 import onebit.os.format.erofs.ErofsWriter;
@@ -111,9 +112,10 @@ public final class ImageBuilder {
         }
     }
 
-    private Engine engine(EngineKind kind) {
+    private Engine engine(EngineKind kind) throws IOException {
         return switch (kind) {
-            case STOCK -> StockEngine.of(project.lock());
+            case STOCK -> StockEngine.of(StockArchitectures.find(project.definition(), store, packages));
+            case HRX -> throw new BadInput("this version cannot build the hrx engine", "use --engine stock");
         };
     }
 

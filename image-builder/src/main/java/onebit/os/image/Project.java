@@ -14,9 +14,12 @@ import onebit.os.debian.Packages;
 import onebit.os.definition.Definition;
 import onebit.os.definition.DefinitionFile;
 import onebit.os.definition.EngineKind;
+import onebit.os.engine.Registry;
+import onebit.os.pins.Holds;
 import onebit.os.pins.Lock;
 import onebit.os.pins.LockFile;
 import onebit.os.pins.LockedPackage;
+import onebit.os.pins.Pins;
 import onebit.os.store.Store;
 
 /** A definition with its lock. */
@@ -41,9 +44,9 @@ public record Project(Definition definition, Lock lock) {
         return lock.set(engine.toString());
     }
 
-    /** Copies the built-in definition and its lock to a folder, and returns the new definition's path. */
+    /** Copies the built-in definition, its lock, pins and registry to a folder, and returns the new definition's path. */
     public static Path start(Path folder) throws IOException {
-        var names = List.of(Definition.DEFAULT_LOCK, Definition.FILE_NAME);
+        var names = List.of(Definition.DEFAULT_LOCK, Pins.FILE, Holds.FILE, Registry.FILE, Definition.FILE_NAME);
         for (var name : names) {
             if (Files.exists(folder.resolve(name), LinkOption.NOFOLLOW_LINKS)) {
                 throw new BadInput(

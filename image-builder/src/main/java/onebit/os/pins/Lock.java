@@ -3,6 +3,8 @@ package onebit.os.pins;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.List;
+import java.util.SortedMap;
+import java.util.TreeMap;
 import onebit.os.base.BadInput;
 
 /** Every Debian package of the image and of the tools, as apt chose them from the index of {@code date}. */
@@ -17,5 +19,12 @@ public record Lock(Request request, Instant date, List<LockedPackage> packages) 
         if (!changes.isEmpty()) {
             throw new BadInput("%s is stale: %s".formatted(file, String.join("; ", changes)), "run `1bit-os lock`");
         }
+    }
+
+    /** Each package's version, by its name. Sets seldom differ in one; then it is all their versions. */
+    public SortedMap<String, String> versions() {
+        var versions = new TreeMap<String, String>();
+        packages.forEach(locked -> versions.merge(locked.name(), locked.version(), (one, other) -> one + ", " + other));
+        return versions;
     }
 }

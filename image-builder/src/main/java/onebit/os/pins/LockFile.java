@@ -39,7 +39,7 @@ public final class LockFile {
         asked.keys().forEach(set -> sets.put(set, asked.strings(set, Form.ANY)));
         return new Lock(
                 new Request(top.requiredString("suite", NAME), top.strings("components", NAME), sets),
-                date(top),
+                date(top, "date"),
                 top.tables("packages").stream().map(LockFile::lockedPackage).toList());
     }
 
@@ -68,16 +68,16 @@ public final class LockFile {
                                 .collect(joining()));
     }
 
-    private static Instant date(TomlTable top) {
+    private static Instant date(TomlTable top, String key) {
         try {
-            return Instant.parse(top.requiredString("date", Form.ANY));
+            return Instant.parse(top.requiredString(key, Form.ANY));
         } catch (DateTimeParseException _) {
-            throw top.bad("date", "this is not a date and time in UTC", "restore the lock, or run `1bit-os lock`");
+            throw top.bad(key, "this is not a date and time in UTC", "restore the lock, or run `1bit-os lock`");
         }
     }
 
     private static LockedPackage lockedPackage(TomlTable line) {
-        line.allowing("name", "version", "path", "file", "size", "sha256", "sets");
+        line.allowing("name", "version", "path", "file", "size", "sha256", "sets", "listed");
         var localFile = line.string("file", Form.ANY);
         return new LockedPackage(
                 line.requiredString("name", NAME),
@@ -86,11 +86,12 @@ public final class LockFile {
                 localFile.isPresent(),
                 line.number("size", 1, Long.MAX_VALUE),
                 new Sha256(line.requiredString("sha256", SHA256)),
-                line.strings("sets", NAME));
+                line.strings("sets", NAME),
+                line.string("listed", Form.ANY).map(_ -> date(line, "listed")));
     }
 
     private static String line(LockedPackage locked) {
-        return "  { name = %s, version = %s, %s = %s, size = %s, sha256 = \"%s\", sets = %s },\n"
+        return "  { name = %s, version = %s, %s = %s, size = %s, sha256 = \"%s\", sets = %s%s },\n"
                 .formatted(
                         quoted(locked.name()),
                         quoted(locked.version()),
@@ -98,7 +99,10 @@ public final class LockFile {
                         quoted(locked.path()),
                         locked.size(),
                         locked.sha256(),
-                        list(locked.sets()));
+                        list(locked.sets()),
+                        locked.listed()
+                                .map(date -> ", listed = \"" + date + "\"")
+                                .orElse(""));
     }
 
     private static String list(List<String> values) {

@@ -7,7 +7,7 @@ import java.util.SortedMap;
 /** What apt is asked for: all that decides a lock, and nothing else. Each named set is resolved by itself. */
 public record Request(String suite, List<String> components, SortedMap<String, List<String>> sets) {
     /** How one set differs from the request that a lock was made for; empty when it does not. */
-    List<String> changesSince(Request locked, String set) {
+    public List<String> changesSince(Request locked, String set) {
         var changes = new ArrayList<String>();
         if (!suite.equals(locked.suite)) {
             changes.add("the suite is %s, not %s".formatted(suite, locked.suite));

@@ -1,0 +1,86 @@
+package onebit.os.bump;
+
+import static java.util.stream.Collectors.joining;
+
+import java.util.List;
+import onebit.os.base.Text;
+import onebit.os.pins.GitSource;
+import onebit.os.pins.Pins;
+import org.apache.commons.lang3.StringUtils;
+
+/**
+ * What a bump did.
+ *
+ * @param commit the commit that it made; empty when nothing changed, or when the definition is in no git repository
+ */
+public record BumpReport(
+        String subject, List<Move> moves, List<String> added, List<String> removed, List<Held> held, String commit) {
+    private static final int MAX_COMMITS_SHOWN = 50;
+
+    /** {@code from} is empty for a package that is new, and {@code to} for one that is gone. */
+    public record Move(String name, String from, String to, List<GitSource.Commit> commits, String note) {}
+
+    /** {@code offered} is what it would have moved to, or empty when nothing else is known. */
+    public record Held(String name, String at, String offered, String reason) {}
+
+    BumpReport committedAs(String id) {
+        return new BumpReport(subject, moves, added, removed, held, id);
+    }
+
+    static String shortened(String value) {
+        return Pins.COMMIT.accepts(value) ? value.substring(0, 12) : value;
+    }
+
+    /** The body of a pull request. */
+    public String markdown() {
+        var text = new StringBuilder("## " + subject + "\n");
+        if (!moves.isEmpty()) {
+            text.append("\n| pin | from | to |\n|---|---|---|\n");
+            moves.forEach(move -> text.append(row(move.name(), code(move.from()), code(move.to()))));
+        }
+        moves.forEach(move -> describe(move, text));
+        if (!moves.isEmpty() || !added.isEmpty() || !removed.isEmpty()) {
+            text.append("\n### Architectures\n\n- Added: %s\n- Removed: %s\n".formatted(list(added), list(removed)));
+        }
+        if (!held.isEmpty()) {
+            text.append("\n### Held\n\n| pin | held at | held back from | why |\n|---|---|---|---|\n");
+            held.forEach(one -> text.append(row(one.name(), code(one.at()), code(one.offered()), plain(one.reason()))));
+        }
+        return text.toString();
+    }
+
+    private static void describe(Move move, StringBuilder text) {
+        var commits = move.commits();
+        if (commits.isEmpty() && move.note().isEmpty()) {
+            return;
+        }
+        text.append("\n### %s: %s\n\n".formatted(move.name(), Text.count(commits.size(), "commit")));
+        if (!move.note().isEmpty()) {
+            text.append(plain(move.note())).append(commits.isEmpty() ? "\n" : "\n\n");
+        }
+        commits.stream()
+                .limit(MAX_COMMITS_SHOWN)
+                // As code, so that another repository's "fixes #1" and "@name" do nothing in this one.
+                .forEach(one -> text.append(
+                        "- %s %s\n".formatted(code(one.id()), code(StringUtils.abbreviate(one.subject(), 120)))));
+        if (commits.size() > MAX_COMMITS_SHOWN) {
+            text.append("- and %d older\n".formatted(commits.size() - MAX_COMMITS_SHOWN));
+        }
+    }
+
+    private static String row(String... cells) {
+        return "| " + String.join(" | ", cells) + " |\n";
+    }
+
+    private static String list(List<String> names) {
+        return names.isEmpty() ? "none" : names.stream().map(BumpReport::code).collect(joining(", "));
+    }
+
+    private static String code(String value) {
+        return value.isEmpty() ? "-" : "`" + shortened(value).replace('`', '\'').replaceAll("\\p{Cntrl}", " ") + "`";
+    }
+
+    private static String plain(String text) {
+        return text.replaceAll("[\\\\`*_|<\\[]", "\\\\$0");
+    }
+}

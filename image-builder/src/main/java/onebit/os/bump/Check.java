@@ -1,0 +1,167 @@
+package onebit.os.bump;
+
+import static java.util.stream.Collectors.joining;
+
+import java.io.IOException;
+import java.net.URI;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+import onebit.os.base.BadInput;
+import onebit.os.base.Failed;
+import onebit.os.base.Failure;
+import onebit.os.base.Text;
+import onebit.os.base.TryLater;
+import onebit.os.base.Workers;
+import onebit.os.debian.Mirror;
+import onebit.os.definition.EngineKind;
+import onebit.os.engine.Architectures;
+import onebit.os.engine.Registry;
+import onebit.os.engine.StockArchitectures;
+import onebit.os.image.Base;
+import onebit.os.image.Project;
+import onebit.os.pins.GitRemote;
+import onebit.os.pins.Holds;
+import onebit.os.pins.PinName;
+import onebit.os.pins.Pins;
+import onebit.os.pins.Sources;
+import onebit.os.store.Store;
+
+/** Whether the pins, the holds, the lock and the registry agree, and the pins can be fetched. It changes nothing. */
+public record Check(List<Finding> findings) {
+    public enum Verdict {
+        OK,
+        MISMATCH,
+        /** Nothing is wrong, and nothing was shown to be right. */
+        NOT_CHECKED,
+        UNREACHABLE
+    }
+
+    public record Finding(String subject, Verdict verdict, String detail, String fix) {}
+
+    public static Check of(Project project, Store store, boolean offline) throws IOException {
+        var definition = project.definition();
+        var pins = Pins.read(definition);
+        var holds = Holds.read(definition);
+        var registry = Registry.read(Registry.fileOf(definition));
+        var findings = new ArrayList<Finding>();
+
+        var request = Base.SET.request(definition);
+        var stale = request.sets().keySet().stream()
+                .flatMap(set -> request.changesSince(project.lock().request(), set).stream())
+                .distinct()
+                .toList();
+        findings.addAll(judged("lock", stale, "fits the definition", "run `1bit-os lock`"));
+        try {
+            project.packages(store, new Mirror(Optional.empty(), URI.create(""), true))
+                    .requireLocalFilesUnchanged(project.lock().packages());
+        } catch (BadInput e) {
+            findings.add(new Finding("lock", Verdict.MISMATCH, e.problem(), e.fix()));
+        }
+        findings.addAll(judged(
+                "holds",
+                Stream.concat(holds.brokenBy(pins).stream(), holds.brokenBy(project.lock()).stream())
+                        .toList(),
+                kept(holds),
+                "put the held value back, or change the hold"));
+        findings.add(registry(registry, EngineKind.STOCK, StockArchitectures.lockedVersion(project.lock()), "lock"));
+        findings.add(registry(registry, EngineKind.HRX, pins.commit(PinName.LLAMA_CPP), "bump llama.cpp"));
+        try (var sources = Sources.fresh(pins, store)) {
+            var names = Stream.of(PinName.values())
+                    .filter(name ->
+                            name != PinName.GPU_KERNELS || definition.hrx().pinnedKernels())
+                    .toList();
+            findings.addAll(new Workers(names.size())
+                    .map(
+                            names,
+                            name -> offline
+                                    ? new Finding(
+                                            "pin " + name, Verdict.NOT_CHECKED, "not fetched, because of --offline", "")
+                                    : fetched(name, sources)));
+        }
+        return new Check(findings);
+    }
+
+    /** Throws what a command should end with, unless all is well. */
+    public void requirePassed() {
+        var mismatches = details(Verdict.MISMATCH);
+        if (!mismatches.isEmpty()) {
+            throw new Failed(
+                    "found " + Text.count(mismatches.size(), "fault") + ":" + Text.quote(mismatches),
+                    findings.stream()
+                            .filter(one -> one.verdict() == Verdict.MISMATCH)
+                            .map(Finding::fix)
+                            .distinct()
+                            .collect(joining("; ")));
+        }
+        if (!details(Verdict.UNREACHABLE).isEmpty()) {
+            throw new TryLater(
+                    "some pins could not be checked:" + Text.quote(details(Verdict.UNREACHABLE)),
+                    "check the network, or check the rest with --offline");
+        }
+    }
+
+    private List<String> details(Verdict verdict) {
+        return findings.stream()
+                .filter(one -> one.verdict() == verdict)
+                .map(Finding::detail)
+                .toList();
+    }
+
+    private static List<Finding> judged(String subject, List<String> faults, String good, String fix) {
+        return faults.isEmpty()
+                ? List.of(new Finding(subject, Verdict.OK, good, ""))
+                : faults.stream()
+                        .map(fault -> new Finding(subject, Verdict.MISMATCH, fault, fix))
+                        .toList();
+    }
+
+    private static String kept(Holds holds) {
+        var kept = Stream.of(holds.pins(), holds.packages())
+                .flatMap(kind -> kind.entrySet().stream())
+                .map(hold -> "%s at %s (%s)"
+                        .formatted(
+                                hold.getKey(),
+                                hold.getValue().at(),
+                                hold.getValue().reason()))
+                .toList();
+        return kept.isEmpty() ? "none" : "kept: " + String.join("; ", kept);
+    }
+
+    private static Finding registry(Registry registry, EngineKind kind, String pinned, String command) {
+        var subject = "registry " + kind;
+        var fix = "run `1bit-os %s`".formatted(command);
+        var recorded = registry.part(kind).map(Architectures::source);
+        if (recorded.isEmpty() && kind == EngineKind.HRX) {
+            return new Finding(subject, Verdict.NOT_CHECKED, "not made yet; the first bump or hrx build makes it", fix);
+        }
+        if (recorded.equals(Optional.of(pinned))) {
+            return new Finding(subject, Verdict.OK, "made from llama.cpp " + pinned, "");
+        }
+        var detail = "the %s registry is from llama.cpp %s, but the pin is %s"
+                .formatted(kind, recorded.orElse("(none)"), pinned);
+        return new Finding(subject, Verdict.MISMATCH, detail, fix);
+    }
+
+    private static Finding fetched(PinName name, Sources sources) throws IOException {
+        var subject = "pin " + name;
+        try {
+            var pins = sources.pins();
+            var remote = new GitRemote(pins.get(name));
+            var refs = remote.refs();
+            remote.tipIn(refs);
+            var commit = name == PinName.GPU_KERNELS
+                    ? sources.kernelsCommit(() -> sources.of(PinName.ENGINE)
+                            .files(pins.commit(PinName.ENGINE), path -> path.startsWith("/config/")))
+                    : pins.commit(name);
+            if (!refs.containsValue(commit)) {
+                sources.of(name).require(commit);
+            }
+            return new Finding(subject, Verdict.OK, commit + " can be fetched", "");
+        } catch (Failure e) {
+            return new Finding(
+                    subject, e instanceof TryLater ? Verdict.UNREACHABLE : Verdict.MISMATCH, e.problem(), e.fix());
+        }
+    }
+}

@@ -1,0 +1,100 @@
+package onebit.os.pins;
+
+import static java.util.Objects.requireNonNull;
+
+import java.io.InterruptedIOException;
+import java.net.SocketException;
+import java.net.UnknownHostException;
+import java.nio.channels.UnresolvedAddressException;
+import java.nio.file.Path;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.regex.Pattern;
+import onebit.os.base.Failed;
+import onebit.os.base.Places;
+import onebit.os.base.TryLater;
+import org.apache.commons.lang3.StringUtils;
+import org.apache.commons.lang3.exception.ExceptionUtils;
+import org.eclipse.jgit.api.Git;
+import org.eclipse.jgit.api.TransportCommand;
+import org.eclipse.jgit.api.errors.GitAPIException;
+import org.eclipse.jgit.api.errors.JGitInternalException;
+import org.eclipse.jgit.lib.Repository;
+import org.eclipse.jgit.transport.NetRCCredentialsProvider;
+import org.eclipse.jgit.transport.TagOpt;
+import org.eclipse.jgit.util.FS;
+
+/** The far end of a pin. Logins come from ~/.netrc and ~/.ssh, and nothing ever prompts. */
+public record GitRemote(SourcePin pin) {
+    static final int WHOLE_HISTORY = Integer.MAX_VALUE;
+
+    private static final int PATIENCE_SECONDS = 60;
+    private static final Pattern SERVER_FAULT = Pattern.compile(": (429|5\\d\\d)\\b");
+
+    /** Call before any other use of JGit. */
+    public static void prepareJGit() {
+        // JGit would otherwise spend seconds measuring each new file system's clock.
+        FS.FileStoreAttributes.setBackground(true);
+        Places.variable("HOME")
+                .ifPresent(home -> FS.DETECTED.setUserHome(Path.of(home).toFile()));
+    }
+
+    /** The commit of each branch and tag, by its full name. */
+    public Map<String, String> refs() {
+        prepareJGit();
+        var refs = new TreeMap<String, String>();
+        call(Git.lsRemoteRepository().setRemote(pin.url()))
+                .forEach(ref -> refs.put(
+                        ref.getName(), requireNonNull(ref.getObjectId()).name()));
+        return refs;
+    }
+
+    public String tipIn(Map<String, String> refs) {
+        var tip = refs.get("refs/heads/" + pin.branch());
+        if (tip == null) {
+            throw new Failed(
+                    "%s has no branch %s at %s".formatted(pin.name(), pin.branch(), pin.url()),
+                    "correct its branch in " + Pins.FILE);
+        }
+        return tip;
+    }
+
+    void fetch(Repository into, String refSpec, int depth) {
+        call(Git.wrap(into)
+                .fetch()
+                .setRemote(pin.url())
+                .setRefSpecs(refSpec)
+                .setTagOpt(TagOpt.NO_TAGS)
+                .setDepth(depth));
+    }
+
+    private <T> T call(TransportCommand<?, T> command) {
+        command.setTimeout(PATIENCE_SECONDS);
+        if (pin.url().startsWith("http")) {
+            command.setCredentialsProvider(new NetRCCredentialsProvider());
+        }
+        try {
+            return command.call();
+        } catch (GitAPIException | JGitInternalException e) {
+            var reason =
+                    StringUtils.normalizeSpace(ExceptionUtils.getRootCause(e).getMessage());
+            var problem = "cannot fetch %s from %s: %s".formatted(pin.name(), pin.url(), reason);
+            if (ExceptionUtils.getThrowableList(e).stream().anyMatch(GitRemote::mayPass)) {
+                throw new TryLater(problem, "check the network and run the command again");
+            }
+            throw new Failed(
+                    problem,
+                    "check its url in %s; a private repository needs a login in ~/.netrc, or a key in ~/.ssh"
+                            .formatted(Pins.FILE),
+                    e);
+        }
+    }
+
+    private static boolean mayPass(Throwable cause) {
+        return cause instanceof SocketException
+                || cause instanceof UnknownHostException
+                || cause instanceof UnresolvedAddressException
+                || cause instanceof InterruptedIOException
+                || SERVER_FAULT.matcher(String.valueOf(cause.getMessage())).find();
+    }
+}

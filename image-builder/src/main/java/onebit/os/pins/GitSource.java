@@ -1,0 +1,251 @@
+package onebit.os.pins;
+
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Predicate;
+import onebit.os.base.BadInput;
+import onebit.os.base.Failed;
+import onebit.os.base.Io;
+import onebit.os.base.Sha256;
+import onebit.os.tree.Content;
+import onebit.os.tree.Tree;
+import onebit.os.tree.TreePath;
+import org.apache.commons.io.function.IORunnable;
+import org.eclipse.jgit.lib.FileMode;
+import org.eclipse.jgit.lib.ObjectId;
+import org.eclipse.jgit.lib.Repository;
+import org.eclipse.jgit.revwalk.RevCommit;
+import org.eclipse.jgit.revwalk.RevWalk;
+import org.eclipse.jgit.storage.file.FileRepositoryBuilder;
+import org.eclipse.jgit.treewalk.TreeWalk;
+
+/** A pin's repository in the cache, which holds no more history than has been asked for. */
+public final class GitSource implements Closeable {
+    private static final List<Integer> DEPTHS = List.of(32, 1024, GitRemote.WHOLE_HISTORY);
+    // A file lock belongs to the whole process, so threads need a lock of their own.
+    private static final Object FETCHING = new Object();
+
+    private final SourcePin pin;
+    private final GitRemote remote;
+    private final Repository repository;
+    private final Path lockFile;
+    private final boolean offline;
+
+    public record Commit(String id, String subject) {}
+
+    /** What a move from one commit to another brings and drops, newest first. */
+    public record Change(List<Commit> brought, List<Commit> dropped) {}
+
+    GitSource(SourcePin pin, Path folder, boolean offline) throws IOException {
+        GitRemote.prepareJGit();
+        this.pin = pin;
+        this.remote = new GitRemote(pin);
+        this.offline = offline;
+        this.lockFile = Files.createDirectories(folder).resolve("lock");
+        this.repository = new FileRepositoryBuilder()
+                .setGitDir(folder.resolve("git").toFile())
+                .setBare()
+                .build();
+        locked(() -> {
+            if (!Files.exists(folder.resolve("git/config"))) {
+                Io.deleteTree(folder.resolve("git"));
+                repository.create(true);
+            }
+        });
+    }
+
+    /** The tracked branch's newest commit, asked of the remote. */
+    public String tip() {
+        return remote.tipIn(remote.refs());
+    }
+
+    public void require(String commit) throws IOException {
+        if (!obtain(commit)) {
+            throw new Failed(
+                    "%s has no commit %s at %s".formatted(pin.name(), commit, pin.url()),
+                    "push that commit there; if a rewrite dropped it, run `1bit-os bump %s`".formatted(pin.name()));
+        }
+    }
+
+    /** Fetches a commit, on any branch or none, unless it is here. False when the remote does not have it. */
+    public boolean obtain(String commit) throws IOException {
+        if (has(commit)) {
+            return true;
+        }
+        if (offline) {
+            throw new Failed(
+                    "--offline, and the cache lacks %s at %s".formatted(pin.name(), commit),
+                    "run the command once without --offline");
+        }
+        try {
+            fetch("+%s:refs/pinned/%s".formatted(commit, commit), 1);
+        } catch (Failed _) {
+            // Many servers give out only what a ref leads to. Any other fault shows again here.
+            for (var refSpec : List.of("+refs/heads/*:refs/heads/*", "+refs/*:refs/all/*")) {
+                if (!has(commit)) {
+                    fetch(refSpec, GitRemote.WHOLE_HISTORY);
+                }
+            }
+        }
+        return has(commit);
+    }
+
+    /** The commit on the tracked branch whose id starts so. */
+    public Optional<String> onBranch(String idStart, String tip) throws IOException {
+        for (int depth : DEPTHS) {
+            fetchBranch(depth);
+            var history = between(Optional.empty(), tip);
+            var matches = history.stream()
+                    .map(Commit::id)
+                    .filter(id -> id.startsWith(idStart))
+                    .toList();
+            if (matches.size() > 1) {
+                throw new BadInput("%s could be any of %s".formatted(idStart, matches), "give the full commit id");
+            }
+            if (matches.size() == 1 || isWhole(history)) {
+                return matches.stream().findFirst();
+            }
+        }
+        return Optional.empty();
+    }
+
+    /** Empty when the old commit is gone from the remote, so that nothing can be compared. */
+    public Optional<Change> change(String from, String to) throws IOException {
+        require(to);
+        if (!obtain(from)) {
+            return Optional.empty();
+        }
+        var change = known(from, to);
+        for (int depth : DEPTHS) {
+            if (isWhole(change.brought()) && isWhole(change.dropped())) {
+                break;
+            }
+            fetchBranch(depth);
+            change = known(from, to);
+            if (depth > DEPTHS.getFirst()) {
+                deepenOffBranch(List.of(from, to), depth);
+                change = known(from, to);
+            }
+        }
+        return Optional.of(change);
+    }
+
+    /** The files of a commit whose paths pass. They can be read until this is closed. */
+    public Tree files(String commit, Predicate<String> wanted) throws IOException {
+        require(commit);
+        var tree = Tree.builder();
+        try (var walk = new TreeWalk(repository)) {
+            walk.addTree(parse(commit).getTree());
+            walk.setRecursive(true);
+            while (walk.next()) {
+                var path = TreePath.of(walk.getPathString());
+                var mode = walk.getFileMode();
+                if (wanted.test(path) && !mode.equals(FileMode.GITLINK)) {
+                    var content = content(walk.getObjectId(0));
+                    if (mode.equals(FileMode.SYMLINK)) {
+                        tree.symlink(path, content.text());
+                    } else if (mode.equals(FileMode.EXECUTABLE_FILE)) {
+                        tree.program(path, content);
+                    } else {
+                        tree.file(path, content);
+                    }
+                }
+            }
+        }
+        return tree.build();
+    }
+
+    /** The commit that a submodule is at. */
+    public Optional<String> gitlink(String commit, String path) throws IOException {
+        require(commit);
+        try (var walk = TreeWalk.forPath(repository, path, parse(commit).getTree())) {
+            return walk != null && walk.getFileMode().equals(FileMode.GITLINK)
+                    ? Optional.of(walk.getObjectId(0).name())
+                    : Optional.empty();
+        }
+    }
+
+    /** How many commits the cache holds of a commit's history. */
+    int depthOf(String commit) throws IOException {
+        return between(Optional.empty(), commit).size();
+    }
+
+    private Content content(ObjectId blob) throws IOException {
+        try (var in = repository.open(blob).openStream()) {
+            return new Content(
+                    in.getSize(), Sha256.of(in), () -> repository.open(blob).openStream());
+        }
+    }
+
+    private void deepenOffBranch(List<String> commits, int depth) throws IOException {
+        for (var commit : commits) {
+            try {
+                fetch("+%s:refs/pinned/%s".formatted(commit, commit), depth);
+            } catch (Failed _) {
+                // This server gives out no commit by its id, so obtain() took the whole history already.
+            }
+        }
+    }
+
+    private Change known(String from, String to) throws IOException {
+        return new Change(between(Optional.of(from), to), between(Optional.of(to), from));
+    }
+
+    private List<Commit> between(Optional<String> from, String to) throws IOException {
+        require(to);
+        try (var walk = new RevWalk(repository)) {
+            walk.markStart(walk.parseCommit(ObjectId.fromString(to)));
+            if (from.isPresent()) {
+                walk.markUninteresting(walk.parseCommit(ObjectId.fromString(from.orElseThrow())));
+            }
+            var commits = new ArrayList<Commit>();
+            walk.forEach(commit -> commits.add(new Commit(commit.name(), commit.getShortMessage())));
+            return commits;
+        }
+    }
+
+    /** Whether none of these commits is one at which a shallow fetch stopped. */
+    private boolean isWhole(List<Commit> commits) throws IOException {
+        var edges = repository.getObjectDatabase().getShallowCommits();
+        return commits.stream().noneMatch(commit -> edges.contains(ObjectId.fromString(commit.id())));
+    }
+
+    private boolean has(String commit) throws IOException {
+        var id = ObjectId.fromString(commit);
+        return repository.getObjectDatabase().has(id)
+                && repository.open(id).getType() == org.eclipse.jgit.lib.Constants.OBJ_COMMIT;
+    }
+
+    private RevCommit parse(String commit) throws IOException {
+        return repository.parseCommit(ObjectId.fromString(commit));
+    }
+
+    private void fetchBranch(int depth) throws IOException {
+        fetch("+refs/heads/%1$s:refs/heads/%1$s".formatted(pin.branch()), depth);
+    }
+
+    private void fetch(String refSpec, int depth) throws IOException {
+        locked(() -> remote.fetch(repository, refSpec, depth));
+    }
+
+    private void locked(IORunnable work) throws IOException {
+        synchronized (FETCHING) {
+            try (var channel = FileChannel.open(lockFile, StandardOpenOption.CREATE, StandardOpenOption.WRITE);
+                    var _ = channel.lock()) {
+                work.run();
+            }
+        }
+    }
+
+    @Override
+    public void close() {
+        repository.close();
+    }
+}
