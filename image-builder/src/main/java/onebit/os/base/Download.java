@@ -17,12 +17,15 @@ import java.util.concurrent.ConcurrentMap;
 
 /** A file whose size and hash are known, and the addresses that may have it, best first. */
 public record Download(String name, long size, Sha256 sha256, List<URI> sources) {
+    /** For a file that is pinned by its hash alone. It is also the most that is then read. */
+    public static final long UNKNOWN_SIZE = 8L << 30;
+
     // A file lock belongs to the whole process, so threads need a lock of their own.
     private static final ConcurrentMap<Path, Object> UNDER_WAY = new ConcurrentHashMap<>();
 
     public boolean isAt(Path file) throws IOException {
         return Files.isRegularFile(file)
-                && Files.size(file) == size
+                && (size == UNKNOWN_SIZE || Files.size(file) == size)
                 && Sha256.of(file).equals(sha256);
     }
 
@@ -85,7 +88,7 @@ public record Download(String name, long size, Sha256 sha256, List<URI> sources)
     }
 
     private Sha256 fetch(URI source, Path part, Progress.Meter meter) throws IOException {
-        if (sizeOf(part) >= size) {
+        if (sizeOf(part) >= size || size == UNKNOWN_SIZE) {
             discard(part, meter);
         }
         try (var response = Http.get(source, sizeOf(part))) {

@@ -4,9 +4,12 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
 import onebit.os.base.Progress;
 import onebit.os.base.Text;
 import onebit.os.definition.EngineKind;
+import onebit.os.engine.Trials;
 import onebit.os.image.ImageBuilder;
 import onebit.os.image.Project;
 import onebit.os.store.Store;
@@ -35,10 +38,16 @@ final class BuildOptions {
             description = "Where 1bit-os.raw goes (default: out).")
     Path output = Path.of("out");
 
+    @Option(
+            names = "--source",
+            paramLabel = "PIN=DIR|COMMIT",
+            description = "Build unmerged work in place of a pin. The image is then a trial, and cannot be published.")
+    List<String> trials = new ArrayList<>();
+
     Path build(Project project, Store store) throws IOException {
         var started = Instant.now();
         var result = new ImageBuilder(store, source.mirror(), project)
-                .build(engine == null ? project.definition().engine() : engine, version, output);
+                .build(engine == null ? project.definition().engine() : engine, version, output, Trials.parse(trials));
         Progress.step(
                 result.rebuilt()
                         ? "Built in " + Text.seconds(Duration.between(started, Instant.now()))

@@ -62,7 +62,9 @@ final class InspectCommand implements Callable<Integer> {
                 %s""".formatted(
                         manifest.name(),
                         manifest.version(),
-                        manifest.engine(),
+                        manifest.engine()
+                                + (manifest.privateKernels() ? " with private kernels" : "")
+                                + (manifest.trial() ? ", a trial" : ""),
                         manifest.kernel(),
                         image.rootHash(),
                         image.commandLine(),

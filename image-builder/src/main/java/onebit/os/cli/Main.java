@@ -41,6 +41,7 @@ public final class Main {
         commands.put("test", TestCommand::new);
         commands.put("run", RunCommand::new);
         commands.put("inspect", InspectCommand::new);
+        commands.put("diff", DiffCommand::new);
         commands.put("bump", BumpCommand::new);
         commands.put("check", CheckCommand::new);
         commands.put("doctor", DoctorCommand::new);

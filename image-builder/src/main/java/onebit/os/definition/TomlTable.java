@@ -90,6 +90,10 @@ public final class TomlTable {
         return List.copyOf(node.propertyNames());
     }
 
+    public boolean holdsOnlyTables() {
+        return !node.isEmpty() && node.valueStream().allMatch(JsonNode::isObject);
+    }
+
     /** Empty when the file has no such table. */
     public TomlTable table(String key) {
         var table =

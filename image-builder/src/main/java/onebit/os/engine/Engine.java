@@ -12,8 +12,17 @@ import onebit.os.tree.Tree;
 
 /** All that differs between the engines. Units, proxy, health check and tests are the same for each. */
 public record Engine(
-        EngineKind kind, Tree files, Launch onGpu, Launch onCpu, List<Manifest.Pin> pins, Architectures architectures) {
+        EngineKind kind,
+        Tree files,
+        Launch onGpu,
+        Launch onCpu,
+        List<Manifest.Pin> pins,
+        Architectures architectures,
+        Origin origin) {
     private static final String SCRIPT = "/usr/lib/1bit-os/engine.sh";
+
+    /** What the manifest must say of an engine, and what must not reach the image with it. */
+    public record Origin(boolean trial, boolean privateKernels, LeakScan leaks) {}
 
     /** The box adds the model, its name, and the address to listen on. */
     public record Launch(Map<String, String> environment, List<String> command) {
@@ -31,7 +40,7 @@ public record Engine(
     public static List<String> packages(EngineKind kind) {
         return switch (kind) {
             case STOCK -> StockEngine.PACKAGES;
-            case HRX -> List.of("libgomp1", "libpcre2-8-0", "libssl3t64", "libstdc++6", "libzstd1", "zlib1g");
+            case HRX -> HrxEngine.PACKAGES;
         };
     }
 

@@ -23,6 +23,7 @@ public final class StockEngine {
                 // Loading the Vulkan driver, and LLVM with it, is slow and would find nothing.
                 new Engine.Launch(Map.of("GGML_DISABLE_VULKAN", "1", "VK_LOADER_DRIVERS_DISABLE", "*"), COMMAND),
                 List.of(new Manifest.Pin("llama.cpp", architectures.source())),
-                architectures);
+                architectures,
+                new Engine.Origin(false, false, LeakScan.NONE));
     }
 }

@@ -7,6 +7,8 @@ import tools.jackson.core.JacksonException;
 /**
  * What an image was built from. Every image carries it at {@link #PATH}.
  *
+ * @param trial whether unmerged work took the place of a pin
+ * @param privateKernels whether the engine has the private GPU kernels compiled in
  * @param date when the locked Debian index was made, in ISO 8601; every date in the image is this one
  */
 public record Manifest(
@@ -17,13 +19,20 @@ public record Manifest(
         String suite,
         String date,
         String kernel,
+        boolean trial,
+        boolean privateKernels,
         List<Pin> pins,
         List<DebianPackage> packages) {
     public static final int FORMAT = 1;
     public static final String PATH = "/usr/share/1bit-os/manifest.json";
 
     /** One pinned input, such as the Debian index or the engine. */
-    public record Pin(String name, String value) {}
+    public record Pin(String name, String value, String url) {
+        /** For an input that has no public address. */
+        public Pin(String name, String value) {
+            this(name, value, "");
+        }
+    }
 
     public record DebianPackage(String name, String version, String sha256) {}
 

@@ -79,7 +79,8 @@ public record Base(
     Trim trim(Definition definition) {
         var named = Located.values(definition.packages());
         return new Trim(
-                new Globs(sorted(drop, definition.drop())),
+                // The UKI has the kernel, so the root needs no copy of what `make bindeb-pkg` puts in /boot.
+                new Globs(sorted(drop, definition.drop(), List.of("/boot/{System.map,vmlinuz}-*"))),
                 new Globs(sorted(keep, definition.keep())),
                 // A firmware package that the user names is kept whole.
                 packages.stream()

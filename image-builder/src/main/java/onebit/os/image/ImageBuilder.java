@@ -7,6 +7,8 @@ import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
+import java.util.HashSet;
+import java.util.List;
 import onebit.os.base.AtomicFile;
 import onebit.os.base.BadInput;
 import onebit.os.base.Lazy;
@@ -20,19 +22,24 @@ import onebit.os.debian.Installer;
 import onebit.os.debian.Mirror;
 import onebit.os.debian.Packages;
 import onebit.os.definition.EngineKind;
+import onebit.os.definition.Located;
 import onebit.os.engine.Engine;
+import onebit.os.engine.HrxEngine;
 import onebit.os.engine.ProbeModel;
 import onebit.os.engine.StockArchitectures;
 import onebit.os.engine.StockEngine;
+import onebit.os.engine.Trials;
 import onebit.os.format.Verity;
 import onebit.os.format.erofs.ErofsWriter;
 import onebit.os.format.erofs.Extents;
 import onebit.os.format.fat.FatWriter;
+import onebit.os.pins.LockedPackage;
 import onebit.os.sandbox.UserNamespaces;
 import onebit.os.store.FileStamp;
 import onebit.os.store.Key;
 import onebit.os.store.Store;
 import onebit.os.tree.Content;
+import onebit.os.tree.Node;
 import onebit.os.tree.Tree;
 
 /** The pipeline: packages, installed tree, EROFS, verity, UKI, ESP, GPT. Each slow stage's result is in the store. */
@@ -43,6 +50,7 @@ public final class ImageBuilder {
     private final Project project;
     private final Packages packages;
     private final Extents extents;
+    private final boolean offline;
 
     /** {@code rebuilt} is false when the image that was there is still the right one. */
     public record Result(Path image, boolean rebuilt) {}
@@ -50,14 +58,20 @@ public final class ImageBuilder {
     public ImageBuilder(Store store, Mirror mirror, Project project) {
         this.store = store;
         this.project = project;
+        this.offline = mirror.offline();
         this.packages = project.packages(store, mirror);
         this.extents = new Extents(store, Workers.perCore());
     }
 
     public Result build(EngineKind engineKind, String version, Path outputFolder) throws IOException {
+        return build(engineKind, version, outputFolder, Trials.NONE);
+    }
+
+    public Result build(EngineKind engineKind, String version, Path outputFolder, Trials trials) throws IOException {
         var image = outputFolder.resolve(IMAGE_NAME);
         packages.requireLocalFilesUnchanged(project.imagePackages(engineKind));
-        var inputs = Inputs.read(project, engine(engineKind), version, store);
+        requireFitKernel(engineKind);
+        var inputs = Inputs.read(project, engineKind, () -> engine(engineKind, trials, outputFolder), version, store);
         if (isUpToDate(inputs, image)) {
             return new Result(image, false);
         }
@@ -78,9 +92,15 @@ public final class ImageBuilder {
                 plan, extents::prepare, () -> extents.prepare(kernel.get().rootFiles()));
         var root = Root.assemble(inputs, installed, kernel.get(), overlays, probeModel());
 
+        if (engineKind == EngineKind.HRX) {
+            HrxEngine.audit(inputs.engine(), root, installed, notFromDebian(root, installed, kernel.get()), store);
+        }
+        var papers = Task.start(() -> Papers.of(root, store));
+
         Progress.step("Writing " + image);
         AtomicFile.write(image, file -> writeDisk(inputs, root, kernel.get(), file));
-        store.putBlob(inputs.key(image), out -> out.write(FileStamp.of(image).getBytes(UTF_8)));
+        papers.await().writeBeside(image);
+        store.putBlob(inputs.key(image), out -> out.write(stamps(image).getBytes(UTF_8)));
         return new Result(image, true);
     }
 
@@ -112,18 +132,60 @@ public final class ImageBuilder {
         }
     }
 
-    private Engine engine(EngineKind kind) throws IOException {
-        return switch (kind) {
-            case STOCK -> StockEngine.of(StockArchitectures.find(project.definition(), store, packages));
-            case HRX -> throw new BadInput("this version cannot build the hrx engine", "use --engine stock");
-        };
+    private Engine engine(EngineKind kind, Trials trials, Path outputFolder) throws IOException {
+        var definition = project.definition();
+        if (kind == EngineKind.HRX) {
+            OutputFolder.requireWritable(outputFolder);
+            return new HrxEngine(definition, store, packages, offline).prepare(trials);
+        }
+        if (trials.any()) {
+            throw new BadInput(
+                    "--source replaces a pin of the hrx engine, and this is a stock build", "add --engine hrx");
+        }
+        if (definition.hrx().privateKernels().isPresent()) {
+            Progress.step("The private kernels belong to the hrx engine; this stock image has none");
+        }
+        return StockEngine.of(StockArchitectures.find(definition, store, packages));
+    }
+
+    private void requireFitKernel(EngineKind kind) throws IOException {
+        var named = project.definition().kernel();
+        if (!named.isEmpty()) {
+            var debs = project.imagePackages(kind).stream()
+                    .filter(locked -> Located.values(named).contains(locked.path()))
+                    .toList();
+            KernelConfig.require(
+                    Packages.merged(packages.unpackAll(debs)),
+                    named.getFirst(),
+                    project.definition().npu());
+        }
+    }
+
+    /** What the engine, the overlays, the builder and the user's own packages put into the root. */
+    private Tree notFromDebian(Tree root, Tree installed, Kernel kernel) throws IOException {
+        var debian = new HashSet<>(installed.files().values());
+        debian.addAll(kernel.rootFiles().files().values());
+        var local = project.imagePackages(EngineKind.HRX).stream()
+                .filter(LockedPackage::local)
+                .toList();
+        packages.unpackAll(local).forEach(deb -> deb.files().files().values().forEach(debian::remove));
+        return root.filter(
+                path -> root.nodes().get(path) instanceof Node.File file && !debian.contains(file.content()));
     }
 
     private boolean isUpToDate(Inputs inputs, Path image) throws IOException {
         var stamp = store.findBlob(inputs.key(image));
         return stamp.isPresent()
-                && Files.exists(image)
-                && FileStamp.of(image).equals(new String(stamp.orElseThrow().bytes(), UTF_8));
+                && stamps(image).equals(new String(stamp.orElseThrow().bytes(), UTF_8));
+    }
+
+    private static String stamps(Path image) throws IOException {
+        var stamps = new StringBuilder();
+        for (var name : List.of(IMAGE_NAME, Papers.MANIFEST_NAME, Papers.SBOM_NAME)) {
+            var file = image.resolveSibling(name);
+            stamps.append(Files.exists(file) ? FileStamp.of(file) : "none");
+        }
+        return stamps.toString();
     }
 
     private Content probeModel() throws IOException {

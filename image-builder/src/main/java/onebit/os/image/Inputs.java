@@ -11,6 +11,7 @@ import onebit.os.debian.Installer;
 import onebit.os.debian.Packages;
 import onebit.os.debian.Tools;
 import onebit.os.definition.Definition;
+import onebit.os.definition.EngineKind;
 import onebit.os.engine.Engine;
 import onebit.os.format.Manifest;
 import onebit.os.pins.LockedPackage;
@@ -19,6 +20,7 @@ import onebit.os.store.Store;
 import onebit.os.tree.Content;
 import onebit.os.tree.Tree;
 import onebit.os.tree.TreePath;
+import org.apache.commons.io.function.IOSupplier;
 
 /** All that a build depends on, read and checked. The same inputs give the same image. */
 record Inputs(
@@ -30,19 +32,18 @@ record Inputs(
         List<Overlay> overlays,
         Units units,
         Content init) {
-    static Inputs read(Project project, Engine engine, String version, Store store) throws IOException {
+    /** The engine comes last, since making it can take an hour. */
+    static Inputs read(Project project, EngineKind kind, IOSupplier<Engine> engine, String version, Store store)
+            throws IOException {
         var definition = project.definition();
+        var overlays = Overlay.readAll(definition, store);
         return new Inputs(
                 definition,
-                new Identity(
-                        definition.name(),
-                        version,
-                        engine.kind(),
-                        project.lock().date()),
-                project.imagePackages(engine.kind()),
+                new Identity(definition.name(), version, kind, project.lock().date()),
+                project.imagePackages(kind),
                 project.lock().set(Tools.BUILD.setName()),
-                engine,
-                Overlay.readAll(definition, store),
+                engine.get(),
+                overlays,
                 Units.builtIn(),
                 Content.of(Places.home().resolve("native/init")));
     }
@@ -58,6 +59,7 @@ record Inputs(
                 Packages.hashes(tools),
                 engine.withScript(),
                 engine.pins(),
+                engine.origin().trial(),
                 overlays,
                 units,
                 init);
@@ -93,6 +95,8 @@ record Inputs(
                 definition.suite(),
                 identity.date().toString(),
                 kernel.version(),
+                engine.origin().trial(),
+                engine.origin().privateKernels(),
                 Stream.concat(Stream.of(debian), engine.pins().stream()).toList(),
                 packages.stream()
                         .map(locked -> new Manifest.DebianPackage(

@@ -2,10 +2,12 @@ package onebit.os.image;
 
 import java.io.IOException;
 import java.util.List;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import onebit.os.base.BadInput;
 import onebit.os.debian.Packages;
 import onebit.os.debian.Tools;
+import onebit.os.definition.Located;
 import onebit.os.store.Key;
 import onebit.os.store.Store;
 import onebit.os.tree.Content;
@@ -39,6 +41,7 @@ record Kernel(String version, Content vmlinuz, Tree rootFiles, Content initrd) {
                 initrdModules,
                 modules,
                 firmware,
+                definition.kernel(),
                 inputs.init(),
                 inputs.identity().date());
         var folder = store.folder(key, target -> {
@@ -46,13 +49,17 @@ record Kernel(String version, Content vmlinuz, Tree rootFiles, Content initrd) {
             var version = versionIn(shipped);
             var available = new Modules(shipped, MODULES + "/" + version, store.scratchFolder());
             var toolbox = packages.toolbox(Tools.BUILD);
+            // A kernel of the user's own has had its config checked, and may lack any of the other drivers.
+            Predicate<Located> wanted = entry ->
+                    definition.kernel().isEmpty() || definition.modules().contains(entry) || available.has(entry);
             var initrd = Initrd.pack(
                     Packages.merged(packages.unpackAll(tools)),
-                    available.choose(initrdModules, toolbox),
+                    available.choose(initrdModules.stream().filter(wanted).toList(), toolbox),
                     inputs.init(),
                     inputs.identity().date());
             var all = Stream.of(initrdModules, modules, available.outOfTree())
                     .flatMap(List::stream)
+                    .filter(wanted)
                     .toList();
             var vmlinuz = shipped.find(MODULES + "/" + version + "/vmlinuz")
                     .orElseGet(() -> shipped.require("/boot/vmlinuz-" + version));

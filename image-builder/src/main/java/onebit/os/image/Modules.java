@@ -92,6 +92,10 @@ final class Modules {
         return HostFolder.read(work).edit().remove("/lib").build();
     }
 
+    boolean has(Located module) {
+        return paths.containsKey(normal(module.value()));
+    }
+
     private List<String> namesFor(Located entry) {
         var name = normal(entry.value());
         if (paths.containsKey(name) || builtIn.contains(name)) {

@@ -2,6 +2,7 @@ package onebit.os.pins;
 
 import static java.util.Objects.requireNonNull;
 
+import java.io.IOException;
 import java.io.InterruptedIOException;
 import java.net.SocketException;
 import java.net.UnknownHostException;
@@ -9,6 +10,7 @@ import java.nio.channels.UnresolvedAddressException;
 import java.nio.file.Path;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import onebit.os.base.Failed;
 import onebit.os.base.Places;
@@ -59,13 +61,35 @@ public record GitRemote(SourcePin pin) {
         return tip;
     }
 
-    void fetch(Repository into, String refSpec, int depth) {
-        call(Git.wrap(into)
-                .fetch()
-                .setRemote(pin.url())
-                .setRefSpecs(refSpec)
-                .setTagOpt(TagOpt.NO_TAGS)
-                .setDepth(depth));
+    /** Asked for a commit by its id, JGit's own server for local repositories refuses, and prints a stack trace. */
+    boolean isLocal() {
+        return pin.url().startsWith("/") || pin.url().startsWith("file:");
+    }
+
+    /** As in git, a local repository is never fetched shallow. */
+    void fetch(Repository into, String refSpec, int depth) throws IOException {
+        Supplier<org.eclipse.jgit.api.FetchCommand> command = () -> {
+            var fetch = Git.wrap(into)
+                    .fetch()
+                    .setRemote(pin.url())
+                    .setRefSpecs(refSpec)
+                    .setTagOpt(TagOpt.NO_TAGS);
+            return isLocal() ? fetch : fetch.setDepth(depth);
+        };
+        try {
+            call(command.get());
+        } catch (Failed e) {
+            if (ExceptionUtils.indexOfType(e, org.eclipse.jgit.errors.PackProtocolException.class) < 0) {
+                throw e;
+            }
+            // In git's older protocol, JGit loses its place when it deepens a history and has many commits to offer.
+            for (var ref : into.getRefDatabase().getRefsByPrefix("refs/")) {
+                var update = into.updateRef(ref.getName());
+                update.setForceUpdate(true);
+                update.delete();
+            }
+            call(command.get());
+        }
     }
 
     private <T> T call(TransportCommand<?, T> command) {

@@ -29,6 +29,7 @@ import org.eclipse.jgit.treewalk.TreeWalk;
 /** A pin's repository in the cache, which holds no more history than has been asked for. */
 public final class GitSource implements Closeable {
     private static final List<Integer> DEPTHS = List.of(32, 1024, GitRemote.WHOLE_HISTORY);
+    private static final String ALL_BRANCHES = "+refs/heads/*:refs/remotes/all/*";
     // A file lock belongs to the whole process, so threads need a lock of their own.
     private static final Object FETCHING = new Object();
 
@@ -57,6 +58,9 @@ public final class GitSource implements Closeable {
             if (!Files.exists(folder.resolve("git/config"))) {
                 Io.deleteTree(folder.resolve("git"));
                 repository.create(true);
+                // A commit that has left its branch may still be pinned.
+                repository.getConfig().setInt("gc", null, "auto", 0);
+                repository.getConfig().save();
             }
         });
     }
@@ -84,14 +88,11 @@ public final class GitSource implements Closeable {
                     "--offline, and the cache lacks %s at %s".formatted(pin.name(), commit),
                     "run the command once without --offline");
         }
-        try {
-            fetch("+%s:refs/pinned/%s".formatted(commit, commit), 1);
-        } catch (Failed _) {
-            // Many servers give out only what a ref leads to. Any other fault shows again here.
-            for (var refSpec : List.of("+refs/heads/*:refs/heads/*", "+refs/*:refs/all/*")) {
-                if (!has(commit)) {
-                    fetch(refSpec, GitRemote.WHOLE_HISTORY);
-                }
+        fetchById(commit, 1);
+        // Many servers give out only what a ref leads to. Any other fault of that fetch shows again here.
+        for (var refSpec : List.of(ALL_BRANCHES, "+refs/*:refs/all/*")) {
+            if (!has(commit)) {
+                fetch(refSpec, GitRemote.WHOLE_HISTORY);
             }
         }
         return has(commit);
@@ -128,11 +129,11 @@ public final class GitSource implements Closeable {
                 break;
             }
             fetchBranch(depth);
-            change = known(from, to);
-            if (depth > DEPTHS.getFirst()) {
-                deepenOffBranch(List.of(from, to), depth);
-                change = known(from, to);
+            // Either end may lie off the branch.
+            if (depth > DEPTHS.getFirst() && !(fetchById(from, depth) && fetchById(to, depth))) {
+                fetch(ALL_BRANCHES, depth);
             }
+            change = known(from, to);
         }
         return Optional.of(change);
     }
@@ -172,11 +173,6 @@ public final class GitSource implements Closeable {
         }
     }
 
-    /** How many commits the cache holds of a commit's history. */
-    int depthOf(String commit) throws IOException {
-        return between(Optional.empty(), commit).size();
-    }
-
     private Content content(ObjectId blob) throws IOException {
         try (var in = repository.open(blob).openStream()) {
             return new Content(
@@ -184,13 +180,15 @@ public final class GitSource implements Closeable {
         }
     }
 
-    private void deepenOffBranch(List<String> commits, int depth) throws IOException {
-        for (var commit : commits) {
-            try {
-                fetch("+%s:refs/pinned/%s".formatted(commit, commit), depth);
-            } catch (Failed _) {
-                // This server gives out no commit by its id, so obtain() took the whole history already.
+    private boolean fetchById(String commit, int depth) throws IOException {
+        try {
+            if (remote.isLocal()) {
+                return false;
             }
+            fetch("+%s:refs/pinned/%s".formatted(commit, commit), depth);
+            return true;
+        } catch (Failed _) {
+            return false;
         }
     }
 
@@ -228,7 +226,7 @@ public final class GitSource implements Closeable {
     }
 
     private void fetchBranch(int depth) throws IOException {
-        fetch("+refs/heads/%1$s:refs/heads/%1$s".formatted(pin.branch()), depth);
+        fetch("+refs/heads/%1$s:refs/remotes/all/%1$s".formatted(pin.branch()), depth);
     }
 
     private void fetch(String refSpec, int depth) throws IOException {

@@ -39,7 +39,12 @@ public record Holds(Path file, SortedMap<PinName, Hold> pins, SortedMap<String, 
         var packages = new TreeMap<String, Hold>();
         var packageTables = top.table("packages");
         for (var name : packageTables.keys()) {
-            var table = packageTables.table(name).allowing("version", "reason");
+            var table = packageTables.table(name);
+            if (table.holdsOnlyTables()) {
+                throw packageTables.bad(
+                        name, "a name with a dot needs quotes", "write it as in [packages.\"llama.cpp-tools\"]");
+            }
+            table.allowing("version", "reason");
             packages.put(
                     name.strip().toLowerCase(Locale.ROOT),
                     new Hold(

@@ -21,7 +21,7 @@ public final class LockFile {
     private static final Form NAME = Form.of("[a-z0-9][a-z0-9+.-]*", "a Debian name");
     private static final Form VERSION = Form.of("[\\w.+:~-]+", "a Debian version");
     private static final Form POOL_PATH = Form.of("(?!.*\\.\\./)\\w[\\w.+~/%:-]*", "a path in the archive");
-    private static final Form SHA256 = new Form(Sha256.FORM, "64 lower-case hex digits");
+    static final Form SHA256 = new Form(Sha256.FORM, "64 lower-case hex digits");
 
     private LockFile() {}
 
@@ -105,12 +105,12 @@ public final class LockFile {
                                 .orElse(""));
     }
 
-    private static String list(List<String> values) {
+    static String list(List<String> values) {
         return values.stream().map(LockFile::quoted).collect(joining(", ", "[", "]"));
     }
 
     // A JSON string is a TOML string too.
-    private static String quoted(String value) {
+    static String quoted(String value) {
         return Json.MAPPER.writeValueAsString(value);
     }
 }

@@ -86,7 +86,7 @@ public record Pins(Path file, String text, SortedMap<PinName, SourcePin> all) {
         return moved;
     }
 
-    static String normal(String commit) {
+    public static String normal(String commit) {
         return commit.strip().toLowerCase(Locale.ROOT);
     }
 

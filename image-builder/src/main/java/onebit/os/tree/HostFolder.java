@@ -9,6 +9,7 @@ import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.BasicFileAttributes;
 import java.nio.file.attribute.PosixFilePermission;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.util.function.Predicate;
 import onebit.os.base.BadInput;
 import org.apache.commons.io.function.IOFunction;
 
@@ -25,12 +26,18 @@ public final class HostFolder {
      * does not keep it. Symlinks are kept as they are and never followed.
      */
     public static Tree read(Path folder, IOFunction<Path, Content> contents) throws IOException {
+        return read(folder, contents, _ -> false);
+    }
+
+    /** Never looks at or into a path that is {@code leftOut}. */
+    public static Tree read(Path folder, IOFunction<Path, Content> contents, Predicate<String> leftOut)
+            throws IOException {
         var top = folder.toRealPath();
         var tree = Tree.builder();
         Files.walkFileTree(top, new SimpleFileVisitor<>() {
             @Override
             public FileVisitResult preVisitDirectory(Path path, BasicFileAttributes attributes) {
-                if (path.endsWith(".git")) {
+                if (path.endsWith(".git") || leftOut.test(inTree(path))) {
                     return FileVisitResult.SKIP_SUBTREE;
                 }
                 tree.folder(inTree(path));
@@ -39,6 +46,9 @@ public final class HostFolder {
 
             @Override
             public FileVisitResult visitFile(Path path, BasicFileAttributes attributes) throws IOException {
+                if (leftOut.test(inTree(path))) {
+                    return FileVisitResult.CONTINUE;
+                }
                 if (attributes.isSymbolicLink()) {
                     tree.symlink(inTree(path), Files.readSymbolicLink(path).toString());
                 } else if (attributes.isRegularFile()) {

@@ -74,6 +74,13 @@ public final class Tree {
         return new Tree(kept);
     }
 
+    /** What is inside one folder, as a tree of its own that has it inside another. */
+    public Tree moved(String from, String to) {
+        var tree = builder().folder(to);
+        below(from).forEach((path, node) -> tree.put(TreePath.of(to + "/" + path.substring(from.length())), node));
+        return tree.build();
+    }
+
     /** Where a path leads when its symlinks are followed inside this tree. Nothing need be there. */
     public String resolve(String path) {
         return resolve(nodes, path);

@@ -15,6 +15,9 @@ record Fault(String cause, String line) {
 
     private static final List<Sign> SIGNS = List.of(
             new Sign("verity: .* (\\w+ block \\d+) is corrupted", "dm-verity found the root corrupted, at $1"),
+            new Sign(
+                    "The engine was built for a CPU with instructions",
+                    "the engine was built for a CPU that this VM cannot offer, so this test says nothing about the image"),
             new Sign("Kernel panic - not syncing: (.*)", "the kernel panicked: $1"),
             new Sign("1bit-os initrd: giving up: (.*)", "the initrd gave up: $1"),
             new Sign("(\\S+\\.[a-z]+): Failed with result '([^']*)'", "the unit $1 failed ($2)"),

@@ -12,10 +12,13 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.function.Consumer;
+import onebit.os.base.BadInput;
 import onebit.os.base.Failed;
+import onebit.os.definition.EngineKind;
 import onebit.os.definition.Located;
 import onebit.os.engine.ProbeModel;
 import onebit.os.image.Base;
+import onebit.os.image.DiskImage;
 import org.apache.commons.io.function.IORunnable;
 
 /** What an image must do in a VM before it counts as good. */
@@ -48,7 +51,27 @@ public final class SmokeTest {
             cases.add(new TestReport.Case(check.name(), outcome, detail, Duration.between(started, Instant.now())));
             listener.accept(cases.getLast());
         }
+        for (var name : gpuChecks()) {
+            cases.add(new TestReport.Case(
+                    name,
+                    TestReport.Outcome.NOT_RUN,
+                    "a VM has no GPU; the engine was asked for the CPU",
+                    Duration.ZERO));
+            listener.accept(cases.getLast());
+        }
         return new TestReport(cases);
+    }
+
+    /** What an hrx image exists for, and what a pass here must not be taken to show. */
+    private List<String> gpuChecks() {
+        try {
+            return DiskImage.read(vm.image()).manifest().engine().equals(EngineKind.HRX.toString())
+                    ? List.of("HRX finds the GPU", "the probe model answers on the GPU")
+                    : List.of();
+        } catch (IOException | BadInput _) {
+            // The boot has reported an image this damaged.
+            return List.of();
+        }
     }
 
     private List<Check> checks() {

@@ -64,6 +64,10 @@ public final class Vm implements Closeable {
         return boot(store, tools, spec, Qemu.KVM);
     }
 
+    public Path image() {
+        return spec.image();
+    }
+
     public Api api() {
         return api;
     }

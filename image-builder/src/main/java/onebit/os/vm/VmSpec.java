@@ -26,9 +26,19 @@ public record VmSpec(
     public static final long DISK_SIZE = 16L << 30;
     public static final int MEMORY_MIB = 2048;
 
-    /** An isolated machine, on any free ports. */
+    /** An isolated machine, on any free ports. It has no GPU, so it asks the engine for the CPU. */
     public static VmSpec of(Path image, Path serialLog) {
-        return new VmSpec(image, serialLog, DISK_SIZE, MEMORY_MIB, 0, 0, false, Map.of(), List.of(), Map.of());
+        return new VmSpec(
+                image,
+                serialLog,
+                DISK_SIZE,
+                MEMORY_MIB,
+                0,
+                0,
+                false,
+                Map.of(),
+                List.of(),
+                Map.of("1bit.device", "cpu"));
     }
 
     public VmSpec withAccess(int api, int ssh, Map<String, String> moreCredentials) {

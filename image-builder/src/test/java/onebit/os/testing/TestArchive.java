@@ -1,5 +1,7 @@
 package onebit.os.testing;
 
+import static java.util.stream.Collectors.joining;
+
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -7,6 +9,8 @@ import java.time.Duration;
 import java.time.Instant;
 import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 import onebit.os.base.Sha256;
@@ -17,6 +21,8 @@ public final class TestArchive implements AutoCloseable {
     public final Path folder;
     public final FileServer server;
 
+    private final List<String> emptyComponents = new ArrayList<>();
+
     public TestArchive(Path folder) throws IOException {
         this.folder = Files.createDirectories(folder);
         this.server = new FileServer(folder);
@@ -25,6 +31,12 @@ public final class TestArchive implements AutoCloseable {
                 gpg --homedir gnupg --quiet --batch --passphrase '' --quick-generate-key 'Test archive' ed25519 sign never
                 gpg --homedir gnupg --export >keyring.gpg
                 """);
+    }
+
+    public TestArchive withEmptyComponent(String name) throws IOException {
+        Shared.write(folder.resolve("dists/forky/" + name + "/binary-amd64/Packages"), "");
+        emptyComponents.add(name);
+        return this;
     }
 
     public Path keyring() {
@@ -51,14 +63,18 @@ public final class TestArchive implements AutoCloseable {
                 Date: %s
                 Valid-Until: %s
                 Architectures: amd64
-                Components: main
+                Components: main %s
                 SHA256:
                  %s %d main/binary-amd64/Packages
-                """.formatted(
+                %s""".formatted(
                         format.format(date),
                         format.format(date.plus(Duration.ofDays(7))),
+                        String.join(" ", emptyComponents),
                         Sha256.of(packages),
-                        Files.size(packages)));
+                        Files.size(packages),
+                        emptyComponents.stream()
+                                .map(name -> " %s 0 %s/binary-amd64/Packages\n".formatted(Sha256.of(new byte[0]), name))
+                                .collect(joining())));
         Shared.judge(
                 folder, "gpg --homedir gnupg --quiet --batch --yes --clearsign --output dists/forky/InRelease Release");
     }

@@ -1,0 +1,34 @@
+package onebit.os.image;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.IOException;
+import java.nio.file.Path;
+import onebit.os.base.AtomicFile;
+import onebit.os.format.Manifest;
+import onebit.os.store.Key;
+import onebit.os.store.Store;
+import onebit.os.tree.Content;
+import onebit.os.tree.Tree;
+
+/** The manifest and the SBOM that stand beside an image. */
+public record Papers(Content manifest, Content sbom) {
+    public static final String MANIFEST_NAME = "1bit-os.manifest.json";
+    public static final String SBOM_NAME = "1bit-os.cdx.json";
+
+    /** The SBOM's library is slow to load, and a changed overlay changes nothing in it. */
+    static Papers of(Tree root, Store store) throws IOException {
+        var text = root.require(Manifest.PATH);
+        var manifest = Manifest.parse(text.bytes());
+        var licences = Licences.files(manifest, root);
+        var sbom = store.blob(
+                Key.of("sboms", Papers.class, text, licences),
+                out -> out.write(Sbom.json(manifest, Licences.names(licences)).getBytes(UTF_8)));
+        return new Papers(text, Content.of(sbom.bytes()));
+    }
+
+    void writeBeside(Path image) throws IOException {
+        AtomicFile.writeString(image.resolveSibling(MANIFEST_NAME), manifest.text());
+        AtomicFile.writeString(image.resolveSibling(SBOM_NAME), sbom.text());
+    }
+}

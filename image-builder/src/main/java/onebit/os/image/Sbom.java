@@ -1,0 +1,110 @@
+package onebit.os.image;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.github.packageurl.MalformedPackageURLException;
+import com.github.packageurl.PackageURL;
+import java.time.Instant;
+import java.util.Date;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.UUID;
+import java.util.stream.Stream;
+import onebit.os.base.Json;
+import onebit.os.base.Sha256;
+import onebit.os.format.Manifest;
+import onebit.os.tree.TreePath;
+import org.cyclonedx.Version;
+import org.cyclonedx.exception.GeneratorException;
+import org.cyclonedx.generators.BomGeneratorFactory;
+import org.cyclonedx.model.Bom;
+import org.cyclonedx.model.Component;
+import org.cyclonedx.model.Dependency;
+import org.cyclonedx.model.ExternalReference;
+import org.cyclonedx.model.Hash;
+import org.cyclonedx.model.License;
+import org.cyclonedx.model.LicenseChoice;
+import org.cyclonedx.model.Metadata;
+import org.cyclonedx.model.Property;
+import org.jspecify.annotations.Nullable;
+
+/** An image's CycloneDX bill of materials. It has no date or id of its own, so the same image gives the same bytes. */
+public final class Sbom {
+    private Sbom() {}
+
+    /** {@code licences} are by the name of a package, or by "pin:" and the name of a pin. */
+    public static String json(Manifest manifest, Map<String, List<String>> licences) {
+        var image = component(Component.Type.OPERATING_SYSTEM, "image", manifest.name(), manifest.version());
+        image.addProperty(new Property("1bit-os:engine", manifest.engine()));
+        image.addProperty(new Property("1bit-os:trial", Boolean.toString(manifest.trial())));
+        image.addProperty(new Property("1bit-os:private-kernels", Boolean.toString(manifest.privateKernels())));
+        var metadata = new Metadata();
+        metadata.setTimestamp(Date.from(Instant.parse(manifest.date())));
+        metadata.setComponent(image);
+
+        var bom = new Bom();
+        bom.setMetadata(metadata);
+        bom.setSerialNumber(
+                "urn:uuid:" + UUID.nameUUIDFromBytes(Json.pretty(manifest).getBytes(UTF_8)));
+        var parts = new Dependency(image.getBomRef());
+        Stream.concat(
+                        manifest.pins().stream().map(Sbom::of),
+                        manifest.packages().stream().map(one -> of(one, manifest.suite())))
+                .forEach(component -> {
+                    var choice = new LicenseChoice();
+                    for (var name : licences.getOrDefault(component.getBomRef(), List.of())) {
+                        var licence = new License();
+                        licence.setName(name);
+                        choice.addLicense(licence);
+                        component.setLicenses(choice);
+                    }
+                    bom.addComponent(component);
+                    parts.addDependency(new Dependency(component.getBomRef()));
+                });
+        bom.addDependency(parts);
+        try {
+            return BomGeneratorFactory.createJson(Version.VERSION_16, bom).toJsonString() + "\n";
+        } catch (GeneratorException e) {
+            throw new IllegalStateException(e);
+        }
+    }
+
+    private static Component of(Manifest.DebianPackage one, String suite) {
+        var component = component(Component.Type.LIBRARY, one.name(), one.name(), one.version());
+        component.setPurl(purl("deb", "debian", one.name(), one.version(), Map.of("distro", suite)));
+        component.addHash(new Hash(Hash.Algorithm.SHA_256, one.sha256()));
+        return component;
+    }
+
+    private static Component of(Manifest.Pin pin) {
+        var component = component(Component.Type.LIBRARY, Licences.PIN + pin.name(), pin.name(), pin.value());
+        component.setPurl(purl("generic", null, TreePath.name(pin.name()), pin.value(), Map.of()));
+        boolean file = Sha256.FORM.matcher(pin.value()).matches();
+        if (!pin.url().isEmpty()) {
+            var reference = new ExternalReference();
+            reference.setType(file ? ExternalReference.Type.DISTRIBUTION : ExternalReference.Type.VCS);
+            reference.setUrl(pin.url());
+            component.addExternalReference(reference);
+        }
+        return component;
+    }
+
+    private static Component component(Component.Type type, String reference, String name, String version) {
+        var component = new Component();
+        component.setType(type);
+        component.setBomRef(type == Component.Type.OPERATING_SYSTEM ? reference + ":" + name : reference);
+        component.setName(name);
+        component.setVersion(version);
+        return component;
+    }
+
+    private static PackageURL purl(
+            String type, @Nullable String namespace, String name, String version, Map<String, String> qualifiers) {
+        try {
+            return new PackageURL(type, namespace, name, version, new TreeMap<>(qualifiers), null);
+        } catch (MalformedPackageURLException e) {
+            throw new IllegalArgumentException(e);
+        }
+    }
+}

@@ -1,0 +1,1 @@
+int hrx_version(void) { return 1; }

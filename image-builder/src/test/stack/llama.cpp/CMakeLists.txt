@@ -1,0 +1,6 @@
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/bin")
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/bin")
+add_library(ggml-hrx SHARED backend.c "${HRX_SOURCE_DIR}/hrx.c")
+include(addon-hook.cmake)
+add_executable(llama-server server.c)
+target_link_libraries(llama-server ggml-hrx)

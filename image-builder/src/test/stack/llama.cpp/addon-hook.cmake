@@ -1,0 +1,3 @@
+if(GGML_HRX_HIP_ADDON_DIR)
+  include("${GGML_HRX_HIP_ADDON_DIR}/addon.cmake")
+endif()

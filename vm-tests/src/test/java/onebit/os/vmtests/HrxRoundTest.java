@@ -1,0 +1,170 @@
+package onebit.os.vmtests;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.stream.Stream;
+import onebit.os.definition.Definition;
+import onebit.os.engine.Registry;
+import onebit.os.format.Manifest;
+import onebit.os.image.Base;
+import onebit.os.image.DiskImage;
+import onebit.os.image.Papers;
+import onebit.os.pins.Lock;
+import onebit.os.pins.LockFile;
+import onebit.os.testing.Shared;
+import onebit.os.testing.TestStack;
+import onebit.os.vm.Vm;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** From a new commit on the fork to an answer through {@code 1bit serve}, on local repositories. */
+class HrxRoundTest {
+    @TempDir
+    static Path work;
+
+    private static TestStack stack;
+    private static Path image;
+
+    @BeforeAll
+    static void bumpCheckAndBuild() throws IOException {
+        stack = new TestStack(work);
+        stack.cli.env("ONEBIT_OS_SNAPSHOTS", Shared.MIRROR.snapshots());
+        // The stand-in engine starts Debian's llama-server.
+        stack.project.write(
+                Definition.FILE_NAME,
+                "[image]\npackages = [\"llama.cpp-tools\"]\n[engine]\nprivate-kernels = \"pinned\"\n");
+        var lock = Shared.PROJECT.lock();
+        var packages = lock.packages().stream()
+                .map(one -> one.sets().contains("stock") && !one.sets().contains("hrx")
+                        ? one.inSets(Stream.concat(Stream.of("hrx"), one.sets().stream())
+                                .toList())
+                        : one)
+                .toList();
+        stack.project
+                .write(
+                        Definition.DEFAULT_LOCK,
+                        LockFile.text(new Lock(Base.SET.request(stack.definition()), lock.date(), packages)))
+                .commit("Lock");
+
+        stack.swapAnArchitecture();
+        assertThat(stack.cli.run("bump").succeeded().out()).contains("heron-moe");
+        assertThat(stack.cli.run("check").succeeded().out()).doesNotContain("not checked");
+        stack.cli.run("build", "--engine", "hrx").succeeded();
+        image = stack.project.folder.resolve("out/1bit-os.raw");
+    }
+
+    @Test
+    void itAnswersOnTheCpuAndClaimsNothingOfTheGpu() throws IOException {
+        assertThat(stack.cli.run("test").succeeded().out())
+                .contains(
+                        "ok       the probe model answers",
+                        "not run  the probe model answers on the GPU",
+                        "0 failed, 2 not run");
+    }
+
+    @Test
+    void theManifestAndTheSbomSayWhatIsInIt() throws Exception {
+        var manifest = DiskImage.read(image).manifest();
+        assertThat(manifest).returns(true, Manifest::privateKernels).returns(false, Manifest::trial);
+        assertThat(manifest.pins())
+                .contains(
+                        new Manifest.Pin("llama.cpp", stack.fork.head()),
+                        new Manifest.Pin("gpu-kernels", stack.kernels.head()));
+        assertThat(Manifest.parse(Files.readAllBytes(image.resolveSibling(Papers.MANIFEST_NAME))))
+                .isEqualTo(manifest);
+
+        var sbom = Files.readAllBytes(image.resolveSibling(Papers.SBOM_NAME));
+        var parser = new org.cyclonedx.parsers.JsonParser();
+        assertThat(parser.validate(sbom, org.cyclonedx.Version.VERSION_16)).isEmpty();
+        var components = parser.parse(sbom).getComponents();
+        assertThat(components)
+                .hasSize(manifest.pins().size() + manifest.packages().size());
+        assertThat(components).anySatisfy(one -> {
+            assertThat(one.getPurl()).startsWith("pkg:deb/debian/bash@");
+            assertThat(one.getLicenses().getLicenses())
+                    .anyMatch(licence -> licence.getName().startsWith("GPL"));
+        });
+        assertThat(components).anySatisfy(one -> {
+            assertThat(one.getPurl()).isEqualTo("pkg:generic/llama.cpp@" + stack.fork.head());
+            assertThat(one.getLicenses().getLicenses()).singleElement().returns("MIT", licence -> licence.getName());
+        });
+    }
+
+    @Test
+    void aTrialSaysSoAndDiffShowsWhatItChanged() throws IOException {
+        assertThat(stack.cli.run("build", "--engine", "hrx").succeeded().err())
+                .contains("Nothing has changed")
+                .doesNotContain("Compiling");
+        stack.system.replace("hrx.c", "return 1", "return 2");
+        stack.cli
+                .run("build", "--engine", "hrx", "--source", "hrx-system=../hrx-system", "-o", "trial")
+                .succeeded();
+
+        assertThat(stack.cli.run("diff", "out", "trial").succeeded().out())
+                .containsPattern("trial +false +-> true")
+                .containsPattern("hrx-system +%s +-> tree ".formatted(stack.system.head()))
+                .containsPattern("changed .*/libggml-hrx.so")
+                .contains("root ", "needs a test on hardware")
+                .doesNotContain("Packages", "/usr/bin/bash");
+    }
+
+    @Test
+    void whatNoRestartCanCureIsSaidOnceAndDoesNotLoop() throws IOException {
+        try (var vm = SharedImage.boot(image, spec -> spec)) {
+            vm.awaitHealthy();
+            assertThat(vm.shell(
+                            "pid=$(systemctl show -P MainPID 1bit-serve); tr '\\0' ' ' </proc/$pid/cmdline; tr '\\0' ' ' </proc/$pid/environ; grep locked /proc/$pid/limits; cat "
+                                    + Registry.PATH_IN_IMAGE))
+                    .contains(
+                            "/opt/1bit/engine/1bit serve",
+                            "--device cpu",
+                            "GGML_HRX_JIT_CACHE_DIR=/var/cache/1bit-serve/",
+                            "HSA_USE_SVM=0",
+                            "heron-moe")
+                    .containsPattern("locked memory +unlimited")
+                    .doesNotContain("stock");
+            assertThat(
+                            vm.shell(
+                                    "1bit-gpu-lock sh -c '(exec 9<&-; 1bit-gpu-lock echo second) & sleep 2; echo first' 2>/dev/null | cat"))
+                    .isEqualTo("first\nsecond");
+
+            assertThat(settled(vm, "cp /usr/share/1bit-os/probe.gguf newer-cpu.gguf; 1bit-use-model newer-cpu.gguf"))
+                    .contains("ExecMainStatus=78", "NRestarts=1", "built for a CPU");
+            assertThatThrownBy(vm::requireRunning).hasMessageContaining("built for a CPU that this VM cannot offer");
+
+            assertThat(
+                            settled(
+                                    vm,
+                                    "dmesg -C; rm /run/1bit/wrong-cpu; printf GGUF >huge.gguf; truncate -s 9G huge.gguf; 1bit-use-model huge.gguf"))
+                    .contains("ExecMainStatus=3", "NRestarts=0", "does not fit");
+            assertThat(settled(
+                            vm,
+                            "printf GGUF >unknown.gguf; " + dropIn("RestartMaxDelaySec=1")
+                                    + "1bit-use-model unknown.gguf"))
+                    .contains("ExecMainStatus=1", "NRestarts=5");
+            assertThat(settled(vm, dropIn("ImportCredential=") + "1bit-use-model unknown.gguf"))
+                    .contains("ExecMainStatus=78", "NRestarts=0", "needs the Strix Halo GPU");
+        }
+    }
+
+    private static String dropIn(String setting) {
+        return "printf '[Service]\\n%s\\n' | systemctl edit --runtime --stdin --drop-in=zz 1bit-serve; "
+                .formatted(setting);
+    }
+
+    /** The unit's state and last words once it has given up. Past the VM's own watch, which stops at a failed unit. */
+    private static String settled(Vm vm, String script) throws IOException {
+        var result = vm.ssh().attempt("cd /var/lib/1bit/models; " + script + """
+
+                timeout 90 sh -c 'until [ "$(systemctl show -P SubState 1bit-serve)" = failed ]; do sleep 1; done' &&
+                systemctl show -p ExecMainStatus -p NRestarts 1bit-serve && journalctl --sync && journalctl -n 8 -o cat -u 1bit-serve
+                """);
+        assertThat(result.status()).as(result.output()).isZero();
+        return result.output();
+    }
+}
