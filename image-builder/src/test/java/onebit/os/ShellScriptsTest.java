@@ -19,7 +19,8 @@ class ShellScriptsTest {
         try (var paths = Files.walk(Places.home())) {
             for (var path : paths.filter(Files::isRegularFile).toList()) {
                 var name = Places.home().relativize(path).toString();
-                if (!name.matches("(\\.git|out|[^/]+/target)/.*") && (name.endsWith(".sh") || startsWithShell(path))) {
+                if (!name.matches("(\\.git|out|[^/]+/target|.*/node_modules)/.*")
+                        && (name.endsWith(".sh") || startsWithShell(path))) {
                     scripts.add(name);
                 }
             }

@@ -7,7 +7,6 @@ import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
-import java.nio.file.StandardOpenOption;
 import java.util.UUID;
 import java.util.regex.Pattern;
 import org.apache.commons.io.function.IOConsumer;
@@ -30,12 +29,16 @@ public final class AtomicFile {
                 Files.createFile(folder.resolve(prefix + ProcessHandle.current().pid() + "-" + UUID.randomUUID()));
         try {
             writer.accept(temporary);
-            try (var channel = FileChannel.open(temporary, StandardOpenOption.WRITE)) {
-                channel.force(true);
-            }
+            flush(temporary);
             Files.move(temporary, target, StandardCopyOption.ATOMIC_MOVE);
         } finally {
             Files.deleteIfExists(temporary);
+        }
+    }
+
+    public static void flush(Path file) throws IOException {
+        try (var channel = FileChannel.open(file)) {
+            channel.force(true);
         }
     }
 

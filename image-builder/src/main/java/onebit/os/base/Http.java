@@ -5,8 +5,13 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.net.HttpURLConnection;
 import java.net.URI;
+import java.net.URISyntaxException;
 import java.net.UnknownHostException;
 import java.time.Duration;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import org.apache.commons.io.function.IOFunction;
 import org.apache.commons.io.function.IOSupplier;
 import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.jspecify.annotations.Nullable;
@@ -33,8 +38,21 @@ public final class Http {
         }
     }
 
-    /** A body that starts at byte {@code offset} of the file: 0 where the server ignored the range. */
-    public record Response(long offset, InputStream body) implements Closeable {
+    /**
+     * A body, and what the server said of it.
+     *
+     * @param offset where in the file it starts: 0 when the server ignored the range
+     * @param length -1 when the server did not say
+     * @param sha256 the file's hash, which Hugging Face gives with its redirect
+     */
+    public record Response(long offset, long length, Optional<Sha256> sha256, InputStream body) implements Closeable {
+        public long requireLength() throws Refused {
+            if (length < 0) {
+                throw new Refused("the server does not give the file's size");
+            }
+            return length;
+        }
+
         @Override
         public void close() throws IOException {
             body.close();
@@ -55,15 +73,71 @@ public final class Http {
         }
     }
 
+    /** A web address that a user typed. */
+    public static URI address(String text) {
+        try {
+            var address = new URI(text.strip().replace(" ", "%20"));
+            if (address.getHost() != null && String.valueOf(address.getScheme()).matches("(?i)https?")) {
+                return address;
+            }
+        } catch (URISyntaxException _) {
+            // The message below covers this too.
+        }
+        throw new BadInput("'%s' is not a web address".formatted(text), "give one that starts with https://");
+    }
+
+    public static boolean sameOrigin(URI one, URI other) {
+        return one.resolve("/").equals(other.resolve("/"));
+    }
+
+    /** Reads from an address that a user gave, and turns each fault of the server into a message for them. */
+    public static <T> T reading(URI address, Map<String, String> headers, IOFunction<Response, T> reader)
+            throws IOException {
+        try {
+            return retrying(() -> {
+                try (var response = get(address, 0, headers)) {
+                    return reader.apply(response);
+                }
+            });
+        } catch (Refused e) {
+            throw new BadInput(
+                    "cannot get %s: %s".formatted(shown(address), e.getMessage()),
+                    "check the address, and whether it needs a token",
+                    e);
+        } catch (Unreachable e) {
+            throw new TryLater("cannot reach %s: %s".formatted(shown(address), e.getMessage()), "check the network");
+        }
+    }
+
+    /** The first {@code limit} bytes at most. */
+    public static byte[] small(URI address, int limit, Map<String, String> headers) throws IOException {
+        return reading(address, headers, response -> response.body().readNBytes(limit));
+    }
+
+    public static Response get(URI address, long from) throws IOException {
+        return get(address, from, Map.of());
+    }
+
     // HttpURLConnection, since HttpClient has no time-out for a body that stalls.
-    public static Response get(URI first, long from) throws IOException {
+    private static Response get(URI first, long from, Map<String, String> headers) throws IOException {
         var uri = first;
+        Optional<Sha256> sha256 = Optional.empty();
         try {
             for (int hop = 0; hop < MAX_REDIRECTS; hop++) {
                 var connection = connect(uri, from);
+                // A token must not follow a redirect to another host.
+                if (sameOrigin(uri, first)) {
+                    headers.forEach(connection::setRequestProperty);
+                }
                 int status = connection.getResponseCode();
+                var linked = Objects.toString(connection.getHeaderField("X-Linked-ETag"), "");
+                sha256 = sha256.or(() -> Sha256.parse(linked.replace("\"", "")));
                 if (status == 200 || status == 206) {
-                    return new Response(status == 206 ? from : 0, blamingNetwork(connection.getInputStream()));
+                    return new Response(
+                            status == 206 ? from : 0,
+                            connection.getContentLengthLong(),
+                            sha256,
+                            blamingNetwork(connection.getInputStream()));
                 }
                 var location = connection.getHeaderField("Location");
                 connection.disconnect();
@@ -83,9 +157,9 @@ public final class Http {
         }
     }
 
-    /** An address for a message: without any password in it. */
+    /** An address for a message: without any password or query, which may be a secret. */
     public static String shown(URI address) {
-        return address.toString().replaceFirst("//[^/]*@", "//");
+        return address.toString().replaceFirst("//[^/]*@", "//").replaceFirst("\\?.*", "");
     }
 
     private static HttpURLConnection connect(URI uri, long from) throws IOException {

@@ -7,6 +7,7 @@ import java.io.BufferedOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
+import java.io.RandomAccessFile;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.channels.Channels;
@@ -14,6 +15,7 @@ import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
+import java.util.Arrays;
 import org.apache.commons.io.IOUtils;
 import org.apache.commons.io.file.PathUtils;
 import org.apache.commons.io.function.Uncheck;
@@ -68,5 +70,21 @@ public final class Io {
     /** A text file that is packed beside a class. */
     public static String resource(Class<?> beside, String name) {
         return Uncheck.get(() -> IOUtils.toString(requireNonNull(beside.getResource(name)), UTF_8));
+    }
+
+    /** Makes a file of at least {@code minimumSize} in which runs of zeros take no space. */
+    public static void copySparsely(InputStream in, Path to, long minimumSize) throws IOException {
+        try (var out = new RandomAccessFile(to.toFile(), "rw")) {
+            var chunk = new byte[BUFFER_SIZE];
+            var zeros = new byte[chunk.length];
+            for (int count; (count = in.readNBytes(chunk, 0, chunk.length)) > 0; ) {
+                if (Arrays.equals(chunk, 0, count, zeros, 0, count)) {
+                    out.seek(out.getFilePointer() + count);
+                } else {
+                    out.write(chunk, 0, count);
+                }
+            }
+            out.setLength(Math.max(minimumSize, out.getFilePointer()));
+        }
     }
 }

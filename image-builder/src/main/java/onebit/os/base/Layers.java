@@ -15,7 +15,9 @@ public final class Layers {
             List.of("debian"),
             List.of("engine"),
             List.of("image"),
-            List.of("bump", "vm"),
+            List.of("box", "bump"),
+            List.of("vm"),
+            List.of("release"),
             List.of("cli"));
 
     private Layers() {}

@@ -1,5 +1,6 @@
 package onebit.os.base;
 
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Optional;
 
@@ -23,6 +24,31 @@ public final class Places {
                 .toAbsolutePath();
     }
 
+    public static Path keys() {
+        return variable("ONEBIT_OS_KEYS")
+                .map(Path::of)
+                .orElseGet(() -> xdg("XDG_CONFIG_HOME", ".config").resolve("keys"));
+    }
+
+    /** Under sudo, the home of the user who called it: that is where their files are. */
+    public static Path userHome() {
+        var caller = variable("SUDO_HOME")
+                .or(() -> variable("SUDO_USER").map("/home/"::concat).filter(home -> Files.isDirectory(Path.of(home))));
+        return caller.map(Path::of).orElseGet(Places::ownHome);
+    }
+
+    /** A path from a user's file: relative to that file's folder, or starting with ~/. */
+    public static Path resolve(Path folder, String path) {
+        if (path.indexOf('\0') >= 0) {
+            throw new BadInput("a path has a NUL character in it", "remove it");
+        }
+        return path.startsWith("~/") ? userHome().resolve(path.substring(2)) : folder.resolve(path);
+    }
+
+    private static Path ownHome() {
+        return Path.of(variable("HOME").orElse(System.getProperty("user.home")));
+    }
+
     /** An environment variable; one that is empty counts as unset. */
     public static Optional<String> variable(String name) {
         return Optional.ofNullable(System.getenv(name)).filter(value -> !value.isBlank());
@@ -32,7 +58,7 @@ public final class Places {
         return variable(name)
                 .map(Path::of)
                 .filter(Path::isAbsolute)
-                .orElseGet(() -> Path.of(variable("HOME").orElse(System.getProperty("user.home")), underHome))
+                .orElseGet(() -> ownHome().resolve(underHome))
                 .resolve("1bit-os");
     }
 }

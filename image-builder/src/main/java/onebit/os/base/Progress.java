@@ -1,6 +1,7 @@
 package onebit.os.base;
 
 import java.io.IOException;
+import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
@@ -17,6 +18,16 @@ public final class Progress {
         Meter NONE = _ -> {};
 
         void advance(long bytes);
+
+        /** A stream that advances this meter by what goes through it. */
+        default OutputStream counting(OutputStream out) {
+            return new org.apache.commons.io.output.ProxyOutputStream(out) {
+                @Override
+                protected void afterWrite(int count) {
+                    advance(count);
+                }
+            };
+        }
 
         @Override
         default void close() {}

@@ -18,10 +18,14 @@ public record Region(FileChannel channel, long start) {
 
     /** Exactly {@code length} bytes, little-endian as all our disk formats are. */
     public ByteBuffer read(long offset, int length) throws IOException {
-        var buffer = Io.littleEndian(length);
+        return fill(offset, Io.littleEndian(length));
+    }
+
+    /** Fills a cleared buffer to its limit, and flips it. */
+    public ByteBuffer fill(long offset, ByteBuffer buffer) throws IOException {
         while (buffer.hasRemaining()) {
             if (channel.read(buffer, start + offset + buffer.position()) < 0) {
-                throw new EOFException("the file ends before byte " + (start + offset + length));
+                throw new EOFException("the file ends before byte " + (start + offset + buffer.limit()));
             }
         }
         return buffer.flip();

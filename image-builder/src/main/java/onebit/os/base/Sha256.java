@@ -8,11 +8,19 @@ import java.nio.file.Path;
 import java.security.DigestOutputStream;
 import java.security.MessageDigest;
 import java.util.HexFormat;
+import java.util.Locale;
+import java.util.Optional;
 import java.util.regex.Pattern;
 
 /** A SHA-256 digest, as 64 lower-case hex digits. */
 public record Sha256(String hex) {
     public static final Pattern FORM = Pattern.compile("[0-9a-f]{64}");
+
+    public static Optional<Sha256> parse(String text) {
+        return Optional.of(text.strip().toLowerCase(Locale.ROOT))
+                .filter(FORM.asMatchPredicate())
+                .map(Sha256::new);
+    }
 
     public static MessageDigest newDigest() {
         return org.apache.commons.codec.digest.DigestUtils.getSha256Digest();

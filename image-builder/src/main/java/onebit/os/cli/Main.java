@@ -44,6 +44,10 @@ public final class Main {
         commands.put("diff", DiffCommand::new);
         commands.put("bump", BumpCommand::new);
         commands.put("check", CheckCommand::new);
+        commands.put("flash", FlashCommand::new);
+        commands.put("box", BoxCommand::new);
+        commands.put("keys", KeysCommand::new);
+        commands.put("release", ReleaseCommand::new);
         commands.put("doctor", DoctorCommand::new);
         return commands;
     }
@@ -77,7 +81,12 @@ public final class Main {
             case UncheckedIOException e -> IoErrors.asFailure(requireNonNull(e.getCause()));
             default -> throw exception;
         };
-        System.err.printf("error: %s%n  fix: %s%n", failure.problem(), failure.fix());
+        return print("", failure);
+    }
+
+    /** Returns the failure's exit status. */
+    static int print(String label, Failure failure) {
+        System.err.printf("error: %s%s%n  fix: %s%n", label, failure.problem(), failure.fix());
         return failure.exitStatus();
     }
 }

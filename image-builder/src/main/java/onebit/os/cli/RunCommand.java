@@ -5,6 +5,7 @@ import java.nio.file.Path;
 import java.util.Map;
 import java.util.Objects;
 import onebit.os.base.Progress;
+import onebit.os.base.Text;
 import onebit.os.engine.ProbeModel;
 import onebit.os.store.Store;
 import onebit.os.vm.GuestModel;
@@ -50,7 +51,7 @@ final class RunCommand extends StoreCommand {
         try (var vm = options.boot(model == null ? spec : model.attachTo(spec), store)) {
             vm.awaitHealthy();
             if (model != null) {
-                Progress.step("Loading " + model.file());
+                Progress.step("Loading " + modelFile);
                 model.serveOn(vm);
             }
             System.out.printf(
@@ -59,12 +60,13 @@ final class RunCommand extends StoreCommand {
                     Key:    %2$s
                     Model:  %3$s
                     Ask:    curl %1$s/v1/chat/completions -H 'Authorization: Bearer %2$s' -d '{"messages":[{"role":"user","content":"abc"}]}'
-                    Shell:  %4$s
+                    Shell:  ssh -F %4$s vm
+                    Manage: 1bit-os box -F %4$s vm status
                     """,
                     vm.api().address(),
                     vm.api().key(),
-                    model == null ? ProbeModel.NAME : model.name(),
-                    vm.ssh().userCommand());
+                    model == null ? ProbeModel.NAME : model.model().name(),
+                    Text.shellWord(vm.ssh().config().toString()));
             Progress.step("Ctrl-C ends the VM and discards its disk");
             vm.awaitEnd();
         }

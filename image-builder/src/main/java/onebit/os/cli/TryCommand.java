@@ -35,11 +35,10 @@ final class TryCommand extends StoreCommand {
 
                 Serve a real model in a VM:
                   1bit-os run %1$s --model MODEL.gguf
-                Or on a box. Put your SSH public key in an overlay as etc/1bit/authorized_keys, and build again. Then write
-                the image to a disk of %2$s or more, which erases that disk, and boot from it with Secure Boot off:
-                  sudo dd if=%1$s of=/dev/DISK bs=4M conv=fsync
-                  scp MODEL.gguf root@%3$s.local:/var/lib/1bit/models/
-                  ssh root@%3$s.local '1bit-use-model MODEL.gguf; cat /var/lib/1bit/keys/api-key'
+                Or on a box, from a disk of %2$s or more:
+                  1bit-os flash                        lists your removable disks
+                  sudo 1bit-os flash %1$s /dev/DISK
+                  1bit-os box %3$s.local model add hf:OWNER/REPO:QUANT
                 """,
                 Text.shellWord(image.toString()),
                 Text.size(Layout.MINIMUM_DISK_SIZE),

@@ -9,6 +9,10 @@ public enum Tools {
     BUILD("attr busybox-static dmsetup fakeroot kmod"),
     APT("apt debian-archive-keyring dpkg"),
     VM("openssh-client ovmf-generic qemu-system-x86"),
+    /** What `flash` makes a data partition with. */
+    DISK("e2fsprogs"),
+    /** What signs for Secure Boot, and packs releases. */
+    RELEASE("systemd-repart zstd"),
     /** The root in which the hrx engine is compiled. */
     ENGINE("bash binutils ca-certificates cmake coreutils dash findutils g++ gcc git grep gzip libpcre2-dev libssl-dev"
             + " libzstd-dev make mawk ninja-build pkgconf python3 python3-venv sed tar zlib1g-dev"),
@@ -16,7 +20,7 @@ public enum Tools {
     REGISTRY("libllama0 python3 python3-gguf"),
     /** The reference tools by which the project's tests judge its formats and scripts. */
     CHECKS(
-            "attr coreutils cpio cryptsetup-bin dash dosfstools dpkg erofs-utils fakeroot fdisk grep gpg gpg-agent libc-bin mtools sed shellcheck systemd-ukify tar util-linux");
+            "attr coreutils cpio cryptsetup-bin dash dosfstools dpkg erofs-utils fakeroot fdisk grep gpg gpg-agent libc-bin mtools python3-virt-firmware sbsigntool systemd e2fsprogs zstd sed shellcheck systemd-ukify tar util-linux");
 
     private final String packages;
 

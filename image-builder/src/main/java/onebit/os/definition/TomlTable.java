@@ -117,6 +117,15 @@ public final class TomlTable {
         return typed(key, JsonNode::isString, "text in quotes").map(value -> checked(key, value.asString(), form));
     }
 
+    /** Like {@link #string}, but no complaint repeats the value. */
+    public Optional<String> secret(String key, Form form) {
+        var value = node.get(key);
+        if (value != null && !(value.isString() && form.accepts(value.asString()))) {
+            throw bad(key, "this will not do for " + key, "give, in quotes, " + form.description());
+        }
+        return Optional.ofNullable(value).map(JsonNode::asString);
+    }
+
     public String requiredString(String key, Form form) {
         return string(key, form).orElseThrow(() -> missing(key));
     }

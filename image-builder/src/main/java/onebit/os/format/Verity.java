@@ -3,6 +3,7 @@ package onebit.os.format;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.Arrays;
 import java.util.HexFormat;
@@ -38,6 +39,11 @@ public record Verity(Sha256 rootHash, long dataBlocks, long size) {
             size += level.length;
         }
         return new Verity(new Sha256(HexFormat.of().formatHex(hashes)), dataBlocks, size);
+    }
+
+    public static UUID uuidOf(Region hashTree) throws IOException {
+        var bytes = ByteBuffer.wrap(hashTree.readBytes(16, 16));
+        return new UUID(bytes.getLong(), bytes.getLong());
     }
 
     private static byte[] hashData(Region data, int blocks) throws IOException {

@@ -6,6 +6,8 @@ import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.util.Optional;
 import java.util.UUID;
 import onebit.os.base.BadInput;
 import onebit.os.base.Region;
@@ -13,10 +15,12 @@ import onebit.os.format.Gpt;
 import onebit.os.format.Malformed;
 import onebit.os.format.Manifest;
 import onebit.os.format.Uki;
+import onebit.os.format.Verity;
 import onebit.os.format.erofs.ErofsReader;
 import onebit.os.format.fat.FatReader;
 import onebit.os.tree.Content;
 import onebit.os.tree.Tree;
+import org.apache.commons.io.function.IOFunction;
 import org.apache.commons.lang3.StringUtils;
 
 /** A built image, as its own bytes describe it. */
@@ -41,10 +45,37 @@ public record DiskImage(
 
     /** The root's listing, with every file's hash. The contents themselves cannot be opened. */
     public static Tree readRoot(Path file) throws IOException {
+        return withRoot(file, root -> root);
+    }
+
+    /** The root's contents can be opened while {@code work} runs. */
+    public static <T> T withRoot(Path file, IOFunction<Tree, T> work) throws IOException {
+        return reading(
+                file,
+                (disk, table) -> work.apply(
+                        new ErofsReader(disk.at(first(table, Layout.ROOT_TYPE).offset())).readTree()));
+    }
+
+    /** One small file of the root. */
+    public static Optional<byte[]> readFile(Path file, String path) throws IOException {
         return reading(
                 file,
                 (disk, table) ->
-                        new ErofsReader(disk.at(first(table, Layout.ROOT_TYPE).offset())).readTree());
+                        new ErofsReader(disk.at(first(table, Layout.ROOT_TYPE).offset())).read(path));
+    }
+
+    /** Hashes the root into a new file, which is then the verity partition's contents, and checks it against the UKI. */
+    public Verity verifyRoot(Path hashTree) throws IOException {
+        return reading(file, (disk, _) -> {
+            var uuid = Verity.uuidOf(disk.at(first(table, Layout.VERITY_TYPE).offset()));
+            try (var out = FileChannel.open(hashTree, StandardOpenOption.CREATE_NEW, StandardOpenOption.WRITE)) {
+                Malformed.unless(rootSize <= first(table, Layout.ROOT_TYPE).size(), "its root is damaged");
+                var verity =
+                        Verity.write(disk.at(first(table, Layout.ROOT_TYPE).offset()), rootSize, uuid, Region.of(out));
+                Malformed.unless(verity.rootHash().hex().equals(rootHash()), "its root is damaged");
+                return verity;
+            }
+        });
     }
 
     /** The first partition of a type: for the root and verity, slot A. */

@@ -6,6 +6,7 @@ import java.io.IOException;
 import java.util.List;
 import java.util.stream.Stream;
 import onebit.os.base.BadInput;
+import onebit.os.base.Io;
 import onebit.os.base.Sha256;
 import onebit.os.format.Uki;
 import onebit.os.format.Verity;
@@ -25,13 +26,16 @@ final class Esp {
 
     private Esp() {}
 
-    static Tree holding(byte[] uki, Tree root, Identity identity) {
-        var loader = root.require(SYSTEMD_EFI + "systemd-bootx64.efi");
+    static Tree holding(Content uki, Tree root, Identity identity) {
+        var loader = Signing.loaderIn(root);
         return Tree.builder()
                 .file("/EFI/BOOT/BOOTX64.EFI", loader)
                 .file("/EFI/systemd/systemd-bootx64.efi", loader)
-                .file(ukiPath(identity.name(), identity.version()), Content.of(uki))
+                .file(ukiPath(identity.name(), identity.version()), uki)
                 .file("/loader/loader.conf", LOADER_SETTINGS)
+                .file(
+                        "/setup/README.txt",
+                        Io.resource(Esp.class, "setup-readme.txt").replace("\n", "\r\n"))
                 .build();
     }
 

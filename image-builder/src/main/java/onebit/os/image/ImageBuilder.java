@@ -50,6 +50,7 @@ public final class ImageBuilder {
     private final Project project;
     private final Packages packages;
     private final Extents extents;
+    private final Signing signing;
     private final boolean offline;
 
     /** {@code rebuilt} is false when the image that was there is still the right one. */
@@ -60,6 +61,7 @@ public final class ImageBuilder {
         this.project = project;
         this.offline = mirror.offline();
         this.packages = project.packages(store, mirror);
+        this.signing = new Signing(Keys.ofUser(), store, packages);
         this.extents = new Extents(store, Workers.perCore());
     }
 
@@ -79,6 +81,7 @@ public final class ImageBuilder {
         // All that can be refused quickly, before the slow work.
         OutputFolder.requireWritable(outputFolder);
         Esp.requireCommandLineFits(inputs);
+        signing.requireUsable();
         var overlays = inputs.renderOverlays();
         var plan = inputs.installPlan(overlays);
         var installer = new Installer(store, packages);
@@ -90,7 +93,7 @@ public final class ImageBuilder {
         var kernel = new Lazy<>(() -> Kernel.prepare(store, packages, inputs));
         var installed = installer.install(
                 plan, extents::prepare, () -> extents.prepare(kernel.get().rootFiles()));
-        var root = Root.assemble(inputs, installed, kernel.get(), overlays, probeModel());
+        var root = signing.applyTo(Root.assemble(inputs, installed, kernel.get(), overlays, probeModel()));
 
         if (engineKind == EngineKind.HRX) {
             HrxEngine.audit(inputs.engine(), root, installed, notFromDebian(root, installed, kernel.get()), store);
@@ -100,7 +103,9 @@ public final class ImageBuilder {
         Progress.step("Writing " + image);
         AtomicFile.write(image, file -> writeDisk(inputs, root, kernel.get(), file));
         papers.await().writeBeside(image);
-        store.putBlob(inputs.key(image), out -> out.write(stamps(image).getBytes(UTF_8)));
+        store.putBlob(
+                inputs.key(image, signing.keys()),
+                out -> out.write(stamps(image).getBytes(UTF_8)));
         return new Result(image, true);
     }
 
@@ -118,15 +123,13 @@ public final class ImageBuilder {
             });
             var verity = Verity.write(
                     disk.at(Layout.ROOT_OFFSET), rootSize, identity.idOf("hashes"), disk.at(Layout.VERITY_OFFSET));
-            var esp = Esp.holding(Esp.uki(inputs, root, kernel, verity), root, identity);
-            var volume = new FatWriter.Volume(
-                    "1BIT-OS",
-                    identity.idOf("fat").hashCode(),
-                    Layout.ESP_SIZE,
-                    512,
-                    Layout.ESP_OFFSET,
-                    identity.date());
-            FatWriter.write(esp, volume, disk.at(Layout.ESP_OFFSET));
+            var uki = signing.sign(Content.of(Esp.uki(inputs, root, kernel, verity)));
+            var esp = Esp.holding(uki, root, identity)
+                    .edit()
+                    .overlay(signing.certificateForEsp())
+                    .build();
+            FatWriter.write(
+                    esp, Layout.espVolume(identity.idOf("fat"), 512, identity.date()), disk.at(Layout.ESP_OFFSET));
             Layout.table(identity, rootSize).write(disk, Layout.imageSize(rootSize));
             flushed.await();
         }
@@ -174,7 +177,7 @@ public final class ImageBuilder {
     }
 
     private boolean isUpToDate(Inputs inputs, Path image) throws IOException {
-        var stamp = store.findBlob(inputs.key(image));
+        var stamp = store.findBlob(inputs.key(image, signing.keys()));
         return stamp.isPresent()
                 && stamps(image).equals(new String(stamp.orElseThrow().bytes(), UTF_8));
     }

@@ -48,11 +48,12 @@ record Inputs(
                 Content.of(Places.home().resolve("native/init")));
     }
 
-    Key key(Path output) {
+    Key key(Path output, Keys keys) throws IOException {
         return Key.of(
                 "outputs",
                 Inputs.class,
                 output.toAbsolutePath(),
+                keys.publicParts(),
                 definition,
                 identity,
                 Packages.hashes(packages),

@@ -31,7 +31,7 @@ record Overlay(Path folder, String mountPoint, Tree files) {
         }
         var systemd = Places.home().resolve("systemd");
         overlays.add(read(systemd.resolve("system"), "/usr/lib/systemd/system", store));
-        for (var name : List.of("repart.d", "sysusers.d", "tmpfiles.d")) {
+        for (var name : List.of("repart.d", "sysupdate.d", "sysusers.d", "tmpfiles.d")) {
             overlays.add(read(systemd.resolve(name), "/usr/lib/" + name, store));
         }
         for (var entry : definition.overlays()) {

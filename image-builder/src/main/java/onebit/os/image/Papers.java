@@ -27,6 +27,11 @@ public record Papers(Content manifest, Content sbom) {
         return new Papers(text, Content.of(sbom.bytes()));
     }
 
+    /** From the image itself, since the files beside it may be another build's. */
+    public static Papers of(DiskImage image, Store store) throws IOException {
+        return DiskImage.withRoot(image.file(), root -> of(root, store));
+    }
+
     void writeBeside(Path image) throws IOException {
         AtomicFile.writeString(image.resolveSibling(MANIFEST_NAME), manifest.text());
         AtomicFile.writeString(image.resolveSibling(SBOM_NAME), sbom.text());

@@ -26,9 +26,7 @@ record Fault(String cause, String line) {
                     "(Started|Reached target) (emergency|rescue)\\.|You are in (emergency|rescue) mode",
                     "the boot ended in an emergency shell"),
             new Sign("Freezing execution", "systemd could not go on, and froze"),
-            new Sign(
-                    "BdsDxe: (failed to (load|start)|No bootable option)|UEFI Interactive Shell",
-                    "the firmware could not boot the disk"),
+            new Sign("BdsDxe: No bootable option|UEFI Interactive Shell", "the firmware could not boot the disk"),
             new Sign(
                     "Error (loading|starting) .*\\.efi|Failed to (load|start) .*\\.efi",
                     "the boot loader could not start the UKI"));

@@ -1,67 +1,53 @@
 package onebit.os.vm;
 
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import onebit.os.base.BadInput;
 import onebit.os.base.Io;
-import onebit.os.format.GgufWriter;
+import onebit.os.base.Text;
+import onebit.os.box.EngineOptions;
+import onebit.os.box.Model;
+import onebit.os.box.ModelSources;
 import onebit.os.image.Layout;
 
 /** A GGUF file of the user's, which a VM gets as a read-only disk and copies to its data partition. */
-public record GuestModel(Path file, long size) {
+public record GuestModel(Model model) {
     private static final Duration PATIENCE = Duration.ofHours(1);
 
     public static GuestModel checked(Path file) throws IOException {
-        if (!Files.isRegularFile(file)) {
-            throw new BadInput("there is no model at " + file, "name a .gguf file");
-        }
-        try (var in = Files.newInputStream(file)) {
-            if (Io.littleEndian(Arrays.copyOf(in.readNBytes(4), 4)).getInt() != GgufWriter.MAGIC) {
-                throw new BadInput(
-                        file + " is not a GGUF file",
-                        "download the model in GGUF format; a web page or a git pointer is easily saved by mistake");
-            }
-        }
-        if (String.valueOf(file.getFileName()).matches(".*-\\d{5}-of-\\d{5}\\.gguf")) {
+        var model = ModelSources.file(file);
+        if (model.parts().size() > 1) {
             throw new BadInput(
-                    file + " is one part of a split model", "join the parts with `llama-gguf-split --merge`");
+                    file + " is one part of a split model",
+                    "start the VM without --model, and use `1bit-os box ... model add`");
         }
-        return new GuestModel(file, Files.size(file));
+        return new GuestModel(model);
     }
 
-    /** What the engine calls it. */
-    public String name() {
-        return String.valueOf(file.getFileName())
-                .replaceFirst("(?i)\\.gguf$", "")
-                .replaceAll("[^\\w.-]", "_");
-    }
-
-    /** Enough for the weights and a modest context. */
+    /** Enough for the system, the weights and their context. */
     public int memoryMib() {
-        return VmSpec.MEMORY_MIB + (int) (size * 3 / 2 / Layout.MIB);
+        long cache = model.header().cacheBytes(EngineOptions.DEFAULT.contextFor(model.header()));
+        return VmSpec.MEMORY_MIB + (int) ((model.size() * 11 / 10 + cache) / Layout.MIB);
     }
 
     public VmSpec attachTo(VmSpec spec) {
-        return spec.withDiskSize(spec.diskSize() + Io.roundUp(size * 11 / 10, Layout.MIB))
+        return spec.withDiskSize(spec.diskSize + Io.roundUp(model.size() * 11 / 10, Layout.MIB))
                 .withDevices(
-                        Map.of("model", file),
+                        Map.of("model", model.parts().getFirst().file()),
                         List.of(
                                 "-drive", "if=none,id=model,format=raw,readonly=on,file=/files/model",
                                 "-device", "virtio-blk-pci,drive=model,serial=model"));
     }
 
     public void serveOn(Vm vm) throws IOException {
-        var name = name() + ".gguf";
         // The disk is the file, padded to whole sectors.
         vm.shell(
-                "udevadm wait /dev/disk/by-id/virtio-model && head -c %s /dev/disk/by-id/virtio-model >/var/lib/1bit/models/%s && 1bit-use-model %s"
-                        .formatted(size, name, name),
+                """
+                set -e; udevadm wait /dev/disk/by-id/virtio-model; mkdir /var/lib/1bit/models/%1$s; cd /var/lib/1bit/models/%1$s
+                head -c %2$s /dev/disk/by-id/virtio-model >model.gguf; printf %%s %3$s >options; /usr/libexec/1bit-os/use-model %1$s""".formatted(model.name(), model.size(), Text.shellWord(EngineOptions.DEFAULT.lines(model.header()))),
                 PATIENCE);
-        vm.awaitHealthy(PATIENCE);
     }
 }

@@ -6,7 +6,6 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardCopyOption;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -18,13 +17,14 @@ import onebit.os.base.Progress;
 import onebit.os.base.Task;
 import onebit.os.base.Workers;
 import onebit.os.sandbox.Toolbox;
+import org.apache.commons.lang3.StringUtils;
 
 /** One QEMU process: q35, OVMF, and the disk on NVMe. */
 final class Qemu implements Closeable {
     static final Path KVM = Path.of("/dev/kvm");
 
-    private static final String FIRMWARE = "/usr/share/OVMF/OVMF_CODE_4M.fd";
-    private static final String FIRMWARE_VARIABLES = "usr/share/OVMF/OVMF_VARS_4M.fd";
+    static final String FIRMWARE_VARIABLES = "usr/share/OVMF/OVMF_VARS_4M.fd";
+
     private static final Pattern FIRMWARE_RAN = Pattern.compile("BdsDxe: ");
     private static final Pattern KVM_BROKE = Pattern.compile("KVM internal error|KVM: entry failed|kvm run failed");
     private static final Duration FIRMWARE_PATIENCE = Duration.ofSeconds(20);
@@ -51,11 +51,17 @@ final class Qemu implements Closeable {
                 return qemu;
             }
             qemu.close();
+            Files.delete(spec.serialLog());
             Progress.step("KVM does not work on this host; emulating the CPU, which is slower");
         } else {
             Progress.step("This user has no KVM; emulating the CPU, which is slower");
         }
         return launch(tools, spec, folder, Optional.empty());
+    }
+
+    /** The same machine again, once this one has ended. */
+    Qemu restart(Toolbox tools, VmSpec spec, Path folder) throws IOException {
+        return launch(tools, spec, folder, Optional.of(KVM).filter(_ -> kvm));
     }
 
     static boolean mayUse(Path kvmDevice) {
@@ -79,71 +85,68 @@ final class Qemu implements Closeable {
     }
 
     private static Qemu launch(Toolbox tools, VmSpec spec, Path folder, Optional<Path> kvm) throws IOException {
-        Files.copy(
-                tools.root().resolve(FIRMWARE_VARIABLES),
-                folder.resolve("variables"),
-                StandardCopyOption.REPLACE_EXISTING);
         var sandbox = tools.sandbox().hostNetwork().writable(folder, "/vm");
         if (kvm.isPresent()) {
             sandbox = sandbox.device(kvm.orElseThrow(), "/dev/kvm");
         }
-        if (spec.network() && Files.exists(Path.of("/etc/resolv.conf"))) {
+        if (spec.network && Files.exists(Path.of("/etc/resolv.conf"))) {
             sandbox = sandbox.readOnly(Path.of("/etc/resolv.conf"), "/etc/resolv.conf");
         }
-        for (var file : spec.files().entrySet()) {
+        for (var file : spec.files.entrySet()) {
             sandbox = sandbox.readOnly(file.getValue(), "/files/" + file.getKey());
         }
         var command = new ArrayList<>(machine(spec, kvm.isPresent()));
+        for (var drive : spec.drives) {
+            sandbox = sandbox.writable(drive.file(), "/drives/" + drive.serial());
+            command.addAll(attach(drive));
+        }
         command.addAll(smbios(spec, folder));
-        command.addAll(spec.qemuArguments());
+        command.addAll(spec.qemuArguments);
         var process = sandbox.start(command, builder -> builder.redirectErrorStream(true));
         return new Qemu(process, new SerialConsole(process.getInputStream(), spec.serialLog()), kvm.isPresent());
     }
 
     private static List<String> machine(VmSpec spec, boolean kvm) {
-        var forwards =
-                "hostfwd=tcp:127.0.0.1:%s-:8000,hostfwd=tcp:127.0.0.1:%s-:22".formatted(spec.apiPort(), spec.sshPort());
-        return List.of(
-                "qemu-system-x86_64",
-                "-nodefaults",
-                "-no-reboot",
-                "-display",
-                "none",
-                "-serial",
-                "stdio",
-                "-machine",
-                "q35,sata=off,smbus=off,i8042=off",
-                "-accel",
-                kvm ? "kvm" : "tcg",
-                "-cpu",
-                kvm ? "host" : "max",
-                "-smp",
-                Integer.toString(Workers.CORES),
-                "-m",
-                Integer.toString(spec.memoryMib()),
-                "-drive",
-                "if=pflash,format=raw,readonly=on,file=" + FIRMWARE,
-                "-drive",
-                "if=pflash,format=raw,file=/vm/variables",
-                // The disk is a throwaway copy.
-                "-drive",
-                "if=none,id=disk,format=raw,cache=unsafe,discard=unmap,file=/vm/disk",
-                "-device",
-                "nvme,drive=disk,serial=1bit-os,bootindex=0",
-                "-netdev",
-                "user,id=net,restrict=" + (spec.network() ? "off," : "on,") + forwards,
-                "-device",
-                "virtio-net-pci,netdev=net,romfile=",
-                "-device",
-                "virtio-rng-pci");
+        boolean secure = spec.secureBootVariables.isPresent();
+        return words("""
+                qemu-system-x86_64 -nodefaults -no-reboot -display none -serial stdio
+                -machine q35,sata=off,smbus=off,i8042=off%s -accel %s -smp %s -m %s
+                -drive if=pflash,format=raw,readonly=on,file=/usr/share/OVMF/OVMF_CODE_4M%s.fd
+                -drive if=pflash,format=raw,file=/vm/variables
+                -netdev user,id=net,restrict=%s,hostfwd=tcp:127.0.0.1:%s-:8000,hostfwd=tcp:127.0.0.1:%s-:22
+                -device virtio-net-pci,netdev=net,romfile= -device virtio-rng-pci %s
+                """.formatted(
+                secure ? ",smm=on -global driver=cfi.pflash01,property=secure,value=on" : "",
+                kvm ? "kvm -cpu host" : "tcg -cpu max",
+                Workers.CORES,
+                spec.memoryMib,
+                secure ? ".secboot" : "",
+                spec.network ? "off" : "on",
+                spec.apiPort,
+                spec.sshPort,
+                spec.drives.stream().anyMatch(drive -> drive.bus() == VmSpec.Bus.USB) ? "-device qemu-xhci" : ""));
+    }
+
+    // No flush reaches the host's disk: these are throwaway files, and ending QEMU loses nothing that was written.
+    private static List<String> attach(VmSpec.Drive drive) {
+        return words("""
+                -drive if=none,id=%1$s,format=raw,cache=unsafe,discard=unmap,file=/drives/%1$s
+                -device %2$s,drive=%1$s,serial=%1$s,logical_block_size=%3$s,physical_block_size=%3$s
+                """.formatted(
+                        drive.serial(),
+                        drive.bus() == VmSpec.Bus.USB ? "usb-storage,removable=on" : "nvme",
+                        drive.sectorSize()));
+    }
+
+    private static List<String> words(String text) {
+        return List.of(StringUtils.split(text));
     }
 
     // From files, since any user can read a command line.
     private static List<String> smbios(VmSpec spec, Path folder) throws IOException {
         var strings = new ArrayList<>(List.of("io.systemd.stub.kernel-cmdline-extra=" + SHOW_JOURNAL));
-        spec.credentials()
-                .forEach((name, value) -> strings.add("io.systemd.credential.binary:" + name + "="
-                        + Base64.getEncoder().encodeToString(value.getBytes(UTF_8))));
+        spec.credentials.forEach((name, value) -> strings.add("io.systemd.credential.binary:" + name + "="
+                + Base64.getEncoder().encodeToString(value.getBytes(UTF_8))));
         var arguments = new ArrayList<String>();
         for (int index = 0; index < strings.size(); index++) {
             Files.writeString(folder.resolve("smbios" + index), strings.get(index));

@@ -8,6 +8,7 @@ import java.io.InputStream;
 import java.io.InputStreamReader;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
@@ -30,7 +31,7 @@ final class SerialConsole {
     SerialConsole(InputStream output, Path logFile) {
         reader = Task.start(() -> {
             try (var lines = new BufferedReader(new InputStreamReader(output, UTF_8));
-                    var log = Files.newBufferedWriter(logFile)) {
+                    var log = Files.newBufferedWriter(logFile, StandardOpenOption.CREATE, StandardOpenOption.APPEND)) {
                 for (String raw; (raw = lines.readLine()) != null; ) {
                     var line = TERMINAL_CODES.matcher(raw).replaceAll("").stripTrailing();
                     if (!line.isEmpty()) {

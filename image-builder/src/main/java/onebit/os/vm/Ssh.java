@@ -3,9 +3,7 @@ package onebit.os.vm;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.List;
 import java.util.stream.Stream;
-import onebit.os.base.Text;
 import onebit.os.sandbox.Sandbox;
 import onebit.os.sandbox.Toolbox;
 
@@ -13,13 +11,19 @@ import onebit.os.sandbox.Toolbox;
 public final class Ssh {
     private final Sandbox sandbox;
     private final Path folder;
-    private final int port;
+    private final Path config;
 
     Ssh(Toolbox tools, Path folder, int port) throws IOException {
-        this.sandbox = tools.sandbox().hostNetwork().writable(folder, "/vm");
+        // At its own path, so that one config serves inside the sandbox and outside.
+        this.sandbox = tools.sandbox().hostNetwork().writable(folder, folder.toString());
         this.folder = folder;
-        this.port = port;
-        sandbox.run("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-C", "", "-f", "/vm/id");
+        this.config = writeConfig(folder, port);
+        sandbox.run("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-C", "", "-f", folder + "/id");
+    }
+
+    /** An SSH config in which this VM is the host "vm", for the user's own ssh and for `1bit-os box`. */
+    public Path config() {
+        return config;
     }
 
     String publicKey() throws IOException {
@@ -27,33 +31,22 @@ public final class Ssh {
     }
 
     public Sandbox.Result attempt(String script) throws IOException {
-        return sandbox.attempt(Stream.concat(command(Path.of("/vm")).stream(), Stream.of(script))
-                .toList());
+        return sandbox.attempt(
+                Stream.of("ssh", "-q", "-F", config.toString(), "vm", script).toList());
     }
 
-    /** What a user types to get in with their own ssh. */
-    public String userCommand() {
-        return Text.shellWords(command(folder));
-    }
-
-    private List<String> command(Path keys) {
-        return List.of(
-                "ssh",
-                "-F",
-                "none",
-                "-q",
-                "-i",
-                keys.resolve("id").toString(),
-                "-o",
-                "IdentitiesOnly=yes",
-                "-o",
-                "BatchMode=yes",
-                "-o",
-                "StrictHostKeyChecking=accept-new",
-                "-o",
-                "UserKnownHostsFile=" + keys.resolve("known_hosts"),
-                "-p",
-                Integer.toString(port),
-                "root@127.0.0.1");
+    private static Path writeConfig(Path folder, int port) throws IOException {
+        var text = """
+                Host vm
+                    HostName 127.0.0.1
+                    Port %s
+                    User root
+                    IdentityFile "%s/id"
+                    IdentitiesOnly yes
+                    BatchMode yes
+                    StrictHostKeyChecking accept-new
+                    UserKnownHostsFile "%2$s/known_hosts"
+                """.formatted(port, folder);
+        return Files.writeString(folder.resolve("ssh_config"), text);
     }
 }

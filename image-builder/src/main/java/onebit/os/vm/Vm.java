@@ -2,7 +2,6 @@ package onebit.os.vm;
 
 import java.io.Closeable;
 import java.io.IOException;
-import java.io.RandomAccessFile;
 import java.net.BindException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
@@ -11,15 +10,20 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.Arrays;
+import java.util.HashMap;
 import java.util.Map;
+import java.util.Optional;
 import java.util.UUID;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
 import java.util.regex.Pattern;
 import onebit.os.base.BadInput;
 import onebit.os.base.Failed;
 import onebit.os.base.Io;
 import onebit.os.base.Task;
 import onebit.os.base.Text;
+import onebit.os.image.DiskImage;
 import onebit.os.sandbox.Sandbox;
 import onebit.os.sandbox.Toolbox;
 import onebit.os.store.Store;
@@ -31,14 +35,16 @@ public final class Vm implements Closeable {
     private static final Duration PATIENCE_EMULATED = Duration.ofMinutes(6);
     private static final Pattern POWERED_OFF = Pattern.compile("reboot: Power down");
 
+    private final Toolbox tools;
     private final VmSpec spec;
     private final Path folder;
-    private final Qemu qemu;
     private final Api api;
     private final Ssh ssh;
-    private final Instant poweredOn = Instant.now();
+    private volatile Qemu qemu;
+    private Instant poweredOn = Instant.now();
 
-    private Vm(VmSpec spec, Path folder, Qemu qemu, Api api, Ssh ssh) {
+    private Vm(Toolbox tools, VmSpec spec, Path folder, Qemu qemu, Api api, Ssh ssh) {
+        this.tools = tools;
         this.spec = spec;
         this.folder = folder;
         this.qemu = qemu;
@@ -49,15 +55,32 @@ public final class Vm implements Closeable {
     /** The keys go in as systemd credentials, so what boots is the released image, unchanged. */
     public static Vm boot(Store store, Toolbox tools, VmSpec wanted, Path kvmDevice) throws IOException {
         var folder = store.scratchFolder();
-        int apiPort = freePort(wanted.apiPort());
-        int sshPort = freePort(wanted.sshPort());
+        int apiPort = freePort(wanted.apiPort);
+        int sshPort = freePort(wanted.sshPort);
         var api = new Api(
-                URI.create("http://127.0.0.1:" + apiPort), UUID.randomUUID().toString());
+                URI.create("http://127.0.0.1:" + apiPort),
+                wanted.boxsOwnKey.orElse(UUID.randomUUID().toString()));
         var ssh = new Ssh(tools, folder, sshPort);
-        var spec = wanted.withAccess(
-                apiPort, sshPort, Map.of("1bit.api-key", api.key(), "ssh.authorized_keys.root", ssh.publicKey()));
-        copySparsely(spec.image(), folder.resolve("disk"), spec.diskSize());
-        return new Vm(spec, folder, Qemu.start(tools, spec, folder, kvmDevice), api, ssh);
+        var keys = new HashMap<>(Map.of("ssh.authorized_keys.root", ssh.publicKey()));
+        if (wanted.boxsOwnKey.isEmpty()) {
+            keys.put("1bit.api-key", api.key());
+        }
+        var spec = wanted.withAccess(apiPort, sshPort, keys);
+        if (spec.drives.isEmpty()) {
+            try (var image = Files.newInputStream(spec.image())) {
+                Io.copySparsely(image, folder.resolve("disk"), spec.diskSize);
+            }
+            spec = spec.withDrives(new VmSpec.Drive(
+                    folder.resolve("disk"),
+                    VmSpec.Bus.NVME,
+                    "disk",
+                    DiskImage.readTable(spec.image()).sectorSize()));
+        }
+        Files.copy(
+                spec.secureBootVariables.orElse(tools.root().resolve(Qemu.FIRMWARE_VARIABLES)),
+                folder.resolve("variables"));
+        Files.deleteIfExists(spec.serialLog());
+        return new Vm(tools, spec, folder, Qemu.start(tools, spec, folder, kvmDevice), api, ssh);
     }
 
     public static Vm boot(Store store, Toolbox tools, VmSpec spec) throws IOException {
@@ -80,9 +103,9 @@ public final class Vm implements Closeable {
         return qemu.kvm;
     }
 
-    /** The VM's own disk, until it is closed. */
+    /** The first disk. A copy of an image lasts until the VM is closed. */
     public Path disk() {
-        return folder.resolve("disk");
+        return spec.drives.getFirst().file();
     }
 
     public Duration uptime() {
@@ -140,12 +163,10 @@ public final class Vm implements Closeable {
         // The connection may drop before it reports a status.
         watching("systemctl poweroff", () -> ssh.attempt("systemctl poweroff --no-block"));
         var deadline = Instant.now().plus(patience());
-        while (qemu.process.isAlive()
-                && qemu.console.fault().isEmpty()
-                && Instant.now().isBefore(deadline)) {
+        while (qemu.process.isAlive() && fault().isEmpty() && Instant.now().isBefore(deadline)) {
             Task.sleep(Duration.ofMillis(50));
         }
-        if (qemu.process.isAlive() || !poweredOff() || qemu.console.fault().isPresent()) {
+        if (qemu.process.isAlive() || !poweredOff() || fault().isPresent()) {
             requireRunning();
             throw failure("the VM did not power off:" + Text.tail(qemu.console.text(), 15));
         }
@@ -156,6 +177,46 @@ public final class Vm implements Closeable {
         qemu.process.onExit().join();
         if (!poweredOff()) {
             requireRunning();
+        }
+    }
+
+    /** Ends the VM as a power cut would. */
+    public void cutPower() throws IOException {
+        qemu.close();
+    }
+
+    /** Starts the VM again, with its disks and firmware settings, after cutting its power if it still has any. */
+    public void powerOn() throws IOException {
+        cutPower();
+        qemu = qemu.restart(tools, spec, folder);
+        poweredOn = Instant.now();
+    }
+
+    /** Waits for the guest to restart by itself. QEMU ends at that, and is started again. */
+    public void awaitRestart() throws IOException {
+        try {
+            qemu.process.onExit().get(patience().toSeconds(), TimeUnit.SECONDS);
+        } catch (InterruptedException e) {
+            throw Task.interrupted(e);
+        } catch (ExecutionException | TimeoutException _) {
+            throw failure("the VM did not restart:" + Text.tail(qemu.console.text(), 15));
+        }
+        powerOn();
+    }
+
+    /** Waits for a line on the console of this boot. */
+    public void awaitLine(String regex) throws IOException {
+        var pattern = Pattern.compile(regex);
+        var console = qemu.console;
+        var deadline = Instant.now().plus(patience());
+        while (!console.saw(pattern)) {
+            if (!qemu.process.isAlive() || Instant.now().isAfter(deadline)) {
+                cutPower();
+                if (!console.saw(pattern)) {
+                    throw failure("the console never showed '%s':%s".formatted(regex, Text.tail(console.text(), 15)));
+                }
+            }
+            Task.sleep(Duration.ofMillis(20));
         }
     }
 
@@ -174,7 +235,7 @@ public final class Vm implements Closeable {
                     "this host's KVM failed under the VM; that is no fault of the image",
                     "run it as a user without access to /dev/kvm");
         }
-        var fault = qemu.console.fault();
+        var fault = fault();
         if (fault.isPresent()) {
             throw failure(fault.orElseThrow());
         }
@@ -185,6 +246,10 @@ public final class Vm implements Closeable {
                     : status > 128 ? "QEMU was killed by signal " + (status - 128) : "QEMU ended with status " + status;
             throw failure(how + ":" + Text.tail(qemu.console.text(), 15));
         }
+    }
+
+    private Optional<String> fault() {
+        return qemu.console.fault().filter(_ -> spec.stopsAtFaults);
     }
 
     private Failed failure(String problem) {
@@ -201,22 +266,6 @@ public final class Vm implements Closeable {
         } catch (BindException | IllegalArgumentException e) {
             throw new BadInput(
                     "cannot listen on port %d: %s".formatted(wanted, e.getMessage()), "name another port", e);
-        }
-    }
-
-    private static void copySparsely(Path from, Path to, long minimumSize) throws IOException {
-        try (var in = Files.newInputStream(from);
-                var out = new RandomAccessFile(to.toFile(), "rw")) {
-            out.setLength(Math.max(minimumSize, Files.size(from)));
-            var chunk = new byte[Io.BUFFER_SIZE];
-            var zeros = new byte[chunk.length];
-            for (int count; (count = in.readNBytes(chunk, 0, chunk.length)) > 0; ) {
-                if (Arrays.equals(chunk, 0, count, zeros, 0, count)) {
-                    out.seek(out.getFilePointer() + count);
-                } else {
-                    out.write(chunk, 0, count);
-                }
-            }
         }
     }
 

@@ -138,4 +138,11 @@ class BadInputTest {
     void initOverwritesNothing() throws IOException {
         cli.run("init", ".").failed(2, "exists already");
     }
+
+    @Test
+    void noCommandListsThemAll() throws IOException {
+        var result = cli.run();
+        assertThat(result.status()).isEqualTo(2);
+        assertThat(result.err()).contains("try", "flash", "box").doesNotContain("\tat ");
+    }
 }

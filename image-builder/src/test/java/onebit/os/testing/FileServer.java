@@ -9,7 +9,9 @@ import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import java.util.Queue;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Executors;
@@ -25,6 +27,12 @@ public final class FileServer implements AutoCloseable {
 
     /** The next responses have these statuses and no body. */
     public final Queue<Integer> statuses = new ConcurrentLinkedQueue<>();
+
+    /** The Authorization header of each request that had one. */
+    public final List<String> authorizations = new CopyOnWriteArrayList<>();
+
+    /** From a path to the address that it redirects to. */
+    public final Map<String, String> redirects = new ConcurrentHashMap<>();
 
     public volatile boolean honoursRanges = true;
 
@@ -46,6 +54,13 @@ public final class FileServer implements AutoCloseable {
         var path = exchange.getRequestURI().getPath();
         var range = exchange.getRequestHeaders().getFirst("Range");
         requests.add(range == null ? path : path + " " + range);
+        authorizations.addAll(exchange.getRequestHeaders().getOrDefault("Authorization", List.of()));
+        if (redirects.containsKey(path)) {
+            exchange.getResponseHeaders().set("Location", redirects.get(path));
+            exchange.sendResponseHeaders(302, -1);
+            exchange.close();
+            return;
+        }
         var file = folder.resolve(path.substring(1));
         var status = statuses.poll();
         if (status != null || !Files.isRegularFile(file)) {

@@ -105,9 +105,9 @@ class BootedImageTest {
         var keys = vm.shell("""
                 cp /run/1bit/api-key /run/in-force
                 for _ in 1 2; do /usr/libexec/1bit-os/api-key; cat /run/1bit/api-key; done
-                stat -c %a /var/lib/1bit/keys/api-key; cp /run/in-force /run/1bit/api-key
+                stat -c %a /var/lib/1bit/settings/api-key; cp /run/in-force /run/1bit/api-key
                 """).lines().toList();
-        assertThat(keys.getFirst()).matches("[0-9a-f]{48}");
+        assertThat(keys.getFirst()).matches("[0-9a-f]{32}");
         assertThat(keys).containsExactly(keys.getFirst(), keys.getFirst(), "600");
     }
 

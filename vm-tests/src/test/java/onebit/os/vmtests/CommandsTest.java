@@ -54,7 +54,7 @@ class CommandsTest {
         Cli.finish(new ProcessBuilder(launcher, "init", "mine").directory(work.toFile()), "")
                 .succeeded();
         var out = Cli.finish(
-                        new ProcessBuilder(launcher, "try")
+                        new ProcessBuilder("env", "ONEBIT_OS_KEYS=/nonexistent", launcher, "try")
                                 .directory(work.resolve("mine").toFile()),
                         "")
                 .succeeded()

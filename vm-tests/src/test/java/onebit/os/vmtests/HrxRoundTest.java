@@ -133,21 +133,19 @@ class HrxRoundTest {
                                     "1bit-gpu-lock sh -c '(exec 9<&-; 1bit-gpu-lock echo second) & sleep 2; echo first' 2>/dev/null | cat"))
                     .isEqualTo("first\nsecond");
 
-            assertThat(settled(vm, "cp /usr/share/1bit-os/probe.gguf newer-cpu.gguf; 1bit-use-model newer-cpu.gguf"))
+            assertThat(settled(vm, "cp /usr/share/1bit-os/probe.gguf newer-cpu.gguf; serve newer-cpu.gguf"))
                     .contains("ExecMainStatus=78", "NRestarts=1", "built for a CPU");
             assertThatThrownBy(vm::requireRunning).hasMessageContaining("built for a CPU that this VM cannot offer");
 
             assertThat(
                             settled(
                                     vm,
-                                    "dmesg -C; rm /run/1bit/wrong-cpu; printf GGUF >huge.gguf; truncate -s 9G huge.gguf; 1bit-use-model huge.gguf"))
+                                    "dmesg -C; rm /run/1bit/wrong-cpu; printf GGUF >huge.gguf; truncate -s 9G huge.gguf; serve huge.gguf"))
                     .contains("ExecMainStatus=3", "NRestarts=0", "does not fit");
             assertThat(settled(
-                            vm,
-                            "printf GGUF >unknown.gguf; " + dropIn("RestartMaxDelaySec=1")
-                                    + "1bit-use-model unknown.gguf"))
+                            vm, "printf GGUF >unknown.gguf; " + dropIn("RestartMaxDelaySec=1") + "serve unknown.gguf"))
                     .contains("ExecMainStatus=1", "NRestarts=5");
-            assertThat(settled(vm, dropIn("ImportCredential=") + "1bit-use-model unknown.gguf"))
+            assertThat(settled(vm, dropIn("ImportCredential=") + "serve unknown.gguf"))
                     .contains("ExecMainStatus=78", "NRestarts=0", "needs the Strix Halo GPU");
         }
     }
@@ -159,7 +157,11 @@ class HrxRoundTest {
 
     /** The unit's state and last words once it has given up. Past the VM's own watch, which stops at a failed unit. */
     private static String settled(Vm vm, String script) throws IOException {
-        var result = vm.ssh().attempt("cd /var/lib/1bit/models; " + script + """
+        // Not through use-model, which would go back to the earlier model.
+        var serve =
+                "cd /var/lib/1bit/models; serve() { mkdir -p ${1%.gguf}; ln -f $1 ${1%.gguf}; ln -sfn models/${1%.gguf} ../model;"
+                        + " systemctl reset-failed 1bit-serve; systemctl restart 1bit-serve; }; ";
+        var result = vm.ssh().attempt(serve + script + """
 
                 timeout 90 sh -c 'until [ "$(systemctl show -P SubState 1bit-serve)" = failed ]; do sleep 1; done' &&
                 systemctl show -p ExecMainStatus -p NRestarts 1bit-serve && journalctl --sync && journalctl -n 8 -o cat -u 1bit-serve

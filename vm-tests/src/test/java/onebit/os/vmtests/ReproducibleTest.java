@@ -36,7 +36,7 @@ class ReproducibleTest {
                 set -e
                 umask 077
                 mkdir checkout 'the project'
-                tar -C "$CHECKOUT" --exclude=./.git --exclude=./out --exclude=./vm-tests/target -cf - . | tar -C checkout --no-same-permissions -xf -
+                tar -C "$CHECKOUT" --exclude=./.git --exclude=./out --exclude=./vm-tests -cf - . | tar -C checkout --no-same-permissions -xf -
                 tar -C "$PROJECT" --exclude=./out -cf - . | tar -C 'the project' --no-same-permissions -mxf -
                 %s
                 cd 'the project'

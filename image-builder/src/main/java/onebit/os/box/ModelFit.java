@@ -1,0 +1,56 @@
+package onebit.os.box;
+
+import onebit.os.base.BadInput;
+import onebit.os.base.Text;
+import onebit.os.format.GgufHeader;
+
+/** Refuses a model that a box has no room for. */
+final class ModelFit {
+    /** For settings, the journal and an update's files. */
+    private static final long DISK_RESERVE = 768L << 20;
+
+    /** The smallest share that firmware offers is 512 MiB. */
+    private static final long LARGE_VRAM = 2L << 30;
+
+    private static final long WORKING_MEMORY = 256L << 20;
+
+    private ModelFit() {}
+
+    static void requireDisk(String name, long stillToCome, BoxStatus box) {
+        if (stillToCome + DISK_RESERVE > box.number("disk-free")) {
+            throw new BadInput(
+                    "%s needs %s, and the box has %s free, of which it keeps %s for itself"
+                            .formatted(
+                                    name,
+                                    Text.size(stillToCome),
+                                    Text.size(box.number("disk-free")),
+                                    Text.size(DISK_RESERVE)),
+                    "remove a model, or choose a smaller one");
+        }
+    }
+
+    static void requireMemory(String name, long size, GgufHeader header, EngineOptions options, BoxStatus box) {
+        long context = options.contextFor(header);
+        long cache = header.cacheBytes(context);
+        long needed = size + size / 50 + cache + WORKING_MEMORY;
+        long shared = box.number("gtt-size");
+        long vram = box.number("vram-size");
+        // HRX keeps models in shared memory alone; Vulkan can also take them from VRAM.
+        long usable = !box.usesGpu()
+                ? box.number("memory") * 9 / 10
+                : box.text("engine").equals("hrx") ? shared : Math.max(shared, vram);
+        if (needed <= usable) {
+            return;
+        }
+        var problem = "%s needs about %s with a context of %d, and the box's %s can use %s"
+                .formatted(name, Text.size(needed), context, box.usesGpu() ? "GPU" : "CPU", Text.size(usable));
+        if (vram >= LARGE_VRAM && needed <= shared + vram) {
+            throw new BadInput(
+                    problem + ", because the firmware sets %s aside as VRAM".formatted(Text.size(vram)),
+                    "in the firmware setup, set the VRAM share (UMA frame buffer size) to its minimum");
+        }
+        throw new BadInput(
+                problem,
+                needed - cache < usable ? "give a smaller --context" : "choose a smaller model or quantisation");
+    }
+}

@@ -1,0 +1,5 @@
+/** Flashing a disk, and managing a real box over SSH. */
+@NullMarked
+package onebit.os.box;
+
+import org.jspecify.annotations.NullMarked;

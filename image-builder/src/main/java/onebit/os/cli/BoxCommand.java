@@ -1,0 +1,174 @@
+package onebit.os.cli;
+
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.function.BiConsumer;
+import java.util.stream.Stream;
+import onebit.os.base.Failure;
+import onebit.os.base.Json;
+import onebit.os.base.Task;
+import onebit.os.box.Box;
+import onebit.os.box.Installation;
+import onebit.os.box.Updates;
+import org.apache.commons.io.function.IOFunction;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+import picocli.CommandLine.ScopeType;
+
+/** Each subcommand runs on all the hosts at once, and one that fails does not stop the others. */
+@Command(
+        description = "Manage running boxes over SSH.",
+        subcommands = ModelCommand.class,
+        synopsisSubcommandLabel = "COMMAND")
+final class BoxCommand {
+    @Parameters(
+            arity = "1..*",
+            split = ",",
+            paramLabel = "HOST",
+            description = "One or more boxes, as you would name them to ssh.")
+    List<String> hosts = List.of();
+
+    @Option(
+            names = {"-F", "--ssh-config"},
+            paramLabel = "FILE",
+            scope = ScopeType.INHERIT,
+            description = "Use this instead of ~/.ssh/config.")
+    Optional<Path> sshConfig = Optional.empty();
+
+    @Command(description = "Show version, model, health, hardware and any problem.")
+    int status(@Option(names = "--json", description = "Print it as JSON, by host.") boolean json) throws IOException {
+        return json
+                ? asJson(box -> box.status().asMap())
+                : asText(box -> box.status().asText());
+    }
+
+    @Command(description = "Show the box's journal.")
+    int logs(
+            @Option(
+                            names = {"-f", "--follow"},
+                            description = "Keep showing new lines.")
+                    boolean follow,
+            @Option(
+                            names = {"-n", "--lines"},
+                            paramLabel = "N",
+                            defaultValue = "200",
+                            description = "How many (default: 200).")
+                    int lines,
+            @Option(
+                            names = {"-u", "--unit"},
+                            paramLabel = "UNIT",
+                            description = "Only this unit's, such as 1bit-serve.")
+                    Optional<String> unit,
+            @Option(
+                            names = {"-b", "--boot"},
+                            paramLabel = "N",
+                            description = "Only one boot's: 0 is this one, -1 the one before.")
+                    Optional<Integer> boot)
+            throws IOException {
+        var options = Stream.of(
+                        Optional.of("--lines=" + lines),
+                        unit.map("--unit="::concat),
+                        boot.map(number -> "--boot=" + number),
+                        Optional.of("--follow").filter(_ -> follow))
+                .flatMap(Optional::stream)
+                .toList();
+        return onEach(
+                box -> {
+                    box.logs(options, line -> System.out.println(label(box) + line));
+                    return box;
+                },
+                (_, _) -> {});
+    }
+
+    @Command(description = "Print the API key.")
+    int key(
+            @Option(names = "--rotate", description = "Make a new one first. The old one stops working.")
+                    boolean rotate)
+            throws IOException {
+        return asText(box -> rotate ? box.rotateKey() : box.key());
+    }
+
+    @Command(
+            description =
+                    "Copy the running system, its settings and its models to another disk. With no DISK, list the disks.")
+    int install(
+            @Parameters(arity = "0..1", paramLabel = "DISK", description = "Such as /dev/nvme0n1.")
+                    Optional<String> disk,
+            @Option(
+                            names = "--erase",
+                            paramLabel = "SERIAL",
+                            description =
+                                    "Erase the disk, which must have this serial. Without it, the disk must hold a 1bit OS, whose data stays.")
+                    Optional<String> serial)
+            throws IOException {
+        return asText(box -> {
+            if (disk.isEmpty()) {
+                return new Installation(box).listDisks();
+            }
+            new Installation(box).install(disk.orElseThrow(), serial);
+            return "Installed on %s, which is now the first boot entry. Restart the box to run from it."
+                    .formatted(disk.orElseThrow());
+        });
+    }
+
+    @Command(description = "Install the channel's version, or push a release. The box restarts in its window.")
+    int update(
+            @Parameters(
+                            arity = "0..1",
+                            paramLabel = "RELEASE",
+                            description = "A release's folder, for a box with no internet.")
+                    Optional<Path> release,
+            @Option(names = "--reboot", description = "Restart at once, even during a request.") boolean reboot)
+            throws IOException {
+        return asText(box -> {
+            var updates = new Updates(box);
+            var said = release.isPresent() ? updates.push(release.orElseThrow()) : updates.fromChannel();
+            return reboot && updates.restartIfWaiting() ? said + "\nRestarting." : said;
+        });
+    }
+
+    @Command(description = "Restart into the version before this one, and never fetch this one again.")
+    int rollback() throws IOException {
+        return asText(box -> new Updates(box).rollBack());
+    }
+
+    int asText(IOFunction<Box, String> action) throws IOException {
+        return onEach(action, (box, text) -> text.lines().forEach(line -> System.out.println(label(box) + line)));
+    }
+
+    int asJson(IOFunction<Box, Object> action) throws IOException {
+        var results = new TreeMap<String, Object>();
+        int status = onEach(action, (box, result) -> results.put(box.host(), result));
+        System.out.print(Json.pretty(results));
+        return status;
+    }
+
+    /** Returns the exit status of the first host that failed. */
+    private <T> int onEach(IOFunction<Box, T> action, BiConsumer<Box, T> printer) throws IOException {
+        var tasks = new LinkedHashMap<Box, Task<T>>();
+        hosts.stream()
+                .distinct()
+                .map(host -> new Box(host, sshConfig))
+                .toList()
+                .forEach(box -> tasks.put(box, Task.start(() -> action.apply(box))));
+        int status = 0;
+        for (var task : tasks.entrySet()) {
+            try {
+                printer.accept(task.getKey(), task.getValue().await());
+            } catch (Failure e) {
+                int failed = Main.print(label(task.getKey()), e);
+                status = status == 0 ? failed : status;
+            }
+        }
+        return status;
+    }
+
+    private String label(Box box) {
+        return hosts.size() > 1 ? box.host() + ": " : "";
+    }
+}

@@ -1,0 +1,89 @@
+package onebit.os.cli;
+
+import java.io.IOException;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import onebit.os.base.BadInput;
+import onebit.os.base.Sha256;
+import onebit.os.base.Text;
+import onebit.os.box.EngineOptions;
+import onebit.os.box.ModelSources;
+import onebit.os.box.Models;
+import org.apache.commons.lang3.StringUtils;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+import picocli.CommandLine.ParentCommand;
+
+@Command(name = "model", description = "Add, choose, list and remove models.", synopsisSubcommandLabel = "COMMAND")
+final class ModelCommand {
+    @ParentCommand
+    BoxCommand boxes = new BoxCommand();
+
+    private static final String CONTEXT = "The context size (default: the model's, up to 32768).";
+    private static final String MORE = "After --, more options for the engine.";
+
+    @Command(description = "Put a model on the box and serve it. If it does not load, the earlier one serves again.")
+    int add(
+            @Parameters(
+                            index = "0",
+                            paramLabel = "SOURCE",
+                            description = "A .gguf file, its web address, or hf:OWNER/REPO:QUANT.")
+                    String source,
+            @Parameters(index = "1..*", paramLabel = "OPTION", description = MORE) @Nullable List<String> more,
+            @Option(names = "--context", paramLabel = "TOKENS", description = CONTEXT) Optional<Integer> context,
+            @Option(names = "--name", paramLabel = "NAME", description = "Its name in the API (default: the file's).")
+                    Optional<String> name,
+            @Option(names = "--sha256", paramLabel = "HEX", description = "The hash that the file must have.")
+                    Optional<String> hex,
+            @Option(names = "--no-use", description = "Only store it.") boolean onlyStore)
+            throws IOException {
+        var engineOptions = new EngineOptions(context, Objects.requireNonNullElse(more, List.of()));
+        var sha256 = hex.map(text ->
+                Sha256.parse(text).orElseThrow(() -> new BadInput("--sha256 is not a SHA-256", "give 64 hex digits")));
+        var model = ModelSources.find(source, name, sha256);
+        return boxes.asText(box -> {
+            new Models(box).add(model, engineOptions, !onlyStore);
+            return (onlyStore ? "Stored " : "Serving ") + model.name();
+        });
+    }
+
+    @Command(description = "Serve a stored model, or \"probe\". Options given here replace its stored ones.")
+    int use(
+            @Parameters(index = "0", paramLabel = "NAME") String name,
+            @Parameters(index = "1..*", paramLabel = "OPTION", description = MORE) @Nullable List<String> more,
+            @Option(names = "--context", paramLabel = "TOKENS", description = CONTEXT) Optional<Integer> context)
+            throws IOException {
+        var given = Optional.of(new EngineOptions(context, Objects.requireNonNullElse(more, List.of())))
+                .filter(checked -> !checked.equals(EngineOptions.DEFAULT));
+        return boxes.asText(box -> {
+            new Models(box).use(name, given);
+            return "Serving " + name;
+        });
+    }
+
+    @Command(description = "List the box's models.")
+    int list(@Option(names = "--json", description = "Print them as JSON, by host.") boolean json) throws IOException {
+        return json
+                ? boxes.asJson(box -> new Models(box).list())
+                : boxes.asText(box -> StringUtils.defaultIfEmpty(
+                        Text.columns(new Models(box)
+                                .list().stream()
+                                        .map(model -> List.of(
+                                                model.name(),
+                                                Text.size(model.size()),
+                                                model.state(),
+                                                Text.shellWords(model.options())))),
+                        "The box has no model, and serves the probe."));
+    }
+
+    @Command(description = "Delete a model. If it is in use, the probe serves instead.")
+    int remove(@Parameters(paramLabel = "NAME") String name) throws IOException {
+        return boxes.asText(box -> {
+            new Models(box).remove(name);
+            return "Removed " + name;
+        });
+    }
+}

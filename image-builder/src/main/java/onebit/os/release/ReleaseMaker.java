@@ -1,0 +1,98 @@
+package onebit.os.release;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import onebit.os.base.BadInput;
+import onebit.os.base.Io;
+import onebit.os.base.Progress;
+import onebit.os.base.Workers;
+import onebit.os.format.Checksums;
+import onebit.os.format.OpenPgp;
+import onebit.os.format.Verity;
+import onebit.os.image.DiskImage;
+import onebit.os.image.Keys;
+import onebit.os.image.Layout;
+import onebit.os.image.Papers;
+import onebit.os.image.ReleaseName;
+import onebit.os.sandbox.Toolbox;
+import onebit.os.store.Store;
+import org.apache.commons.io.function.IOSupplier;
+
+/** Cuts an image into the files of a release, and signs their checksums. */
+public record ReleaseMaker(Store store, Toolbox tools, Keys keys) {
+    /** zstd cannot make a patch between larger files. */
+    private static final long MAX_PATCHED_SIZE = (2L << 30) - 1;
+
+    /** An earlier release whose files are at hand, for patches. */
+    public record Earlier(ReleaseName name, Path folder) {}
+
+    /** Refuses, before any work, an image that boxes could not update from. */
+    public static void requireReleasable(DiskImage image, Keys keys) throws IOException {
+        if (image.manifest().trial()) {
+            throw new BadInput(
+                    image.file() + " is a trial image, made from sources that are not pinned",
+                    "build it without --source");
+        }
+        var key = keys.releaseKey();
+        var trusted = DiskImage.readFile(image.file(), Keys.KEYRING_IN_IMAGE).orElse(new byte[0]);
+        if (trusted.length == 0 || !OpenPgp.verifies(trusted, OpenPgp.sign(trusted, key), trusted)) {
+            throw new BadInput(
+                    "%s does not trust the release key in %s, so a box that ran it could never update"
+                            .formatted(image.file(), keys.folder()),
+                    "build it again, now that the keys are there");
+        }
+    }
+
+    /** Fills an empty folder. */
+    public void make(DiskImage image, List<Earlier> earlier, String notes, Path folder) throws IOException {
+        var name = ReleaseName.of(image.manifest());
+        Progress.step("Making the release " + name);
+        var verity = image.verifyRoot(folder.resolve(name.file("verity")));
+        try (var root = Io.slice(
+                image.file(),
+                DiskImage.first(image.table(), Layout.ROOT_TYPE).offset(),
+                verity.dataBlocks() * Verity.BLOCK)) {
+            Files.copy(root, folder.resolve(name.file("root")));
+        }
+        Files.write(folder.resolve(name.file("efi")), image.uki().bytes());
+        var papers = Papers.of(image, store);
+        Files.write(
+                folder.resolve(name.file(ReleaseName.MANIFEST)),
+                papers.manifest().bytes());
+        Files.write(folder.resolve(name.file("cdx.json")), papers.sbom().bytes());
+        Files.writeString(folder.resolve(name.file(ReleaseName.NOTES)), notes);
+
+        var sandbox = tools.sandbox().writable(folder, "/release");
+        var jobs = new ArrayList<IOSupplier<String>>();
+        jobs.add(() -> sandbox.readOnly(image.file(), "/image")
+                .run("zstd", "-q", "-9", "/image", "-o", "/release/" + name.file(ReleaseName.DISK)));
+        for (var old : earlier) {
+            for (var part : ReleaseName.PARTS) {
+                var from = old.folder().resolve(old.name().file(part));
+                if (Math.max(Files.size(from), Files.size(folder.resolve(name.file(part)))) <= MAX_PATCHED_SIZE) {
+                    jobs.add(() -> sandbox.readOnly(from, "/old")
+                            .run(
+                                    "zstd",
+                                    "-q",
+                                    "-9",
+                                    "--long=31",
+                                    "--patch-from=/old",
+                                    "/release/" + name.file(part),
+                                    "-o",
+                                    "/release/" + name.patch(part, old.name().version())));
+                }
+            }
+        }
+        // Each patch holds both roots in memory.
+        new Workers(2).map(jobs, IOSupplier::get);
+
+        var sums = Checksums.of(folder).text().getBytes(UTF_8);
+        Files.write(folder.resolve(Checksums.NAME), sums);
+        Files.write(folder.resolve(Checksums.SIGNATURE), OpenPgp.sign(sums, keys.releaseKey()));
+    }
+}

@@ -1,0 +1,88 @@
+package onebit.os.image;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import onebit.os.format.OpenPgp;
+import onebit.os.release.Channel;
+import onebit.os.testing.Shared;
+import onebit.os.tree.HostFolder;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class KeysTest {
+    private static final byte[] DATA = "checksums\n".getBytes(UTF_8);
+
+    @TempDir
+    Path work;
+
+    private Keys keys;
+
+    @BeforeEach
+    void make() throws IOException {
+        keys = new Keys(work.resolve("keys"));
+        assertThat(keys.makeMissing()).hasSize(5);
+    }
+
+    private boolean trusts(byte[] secretKey) throws IOException {
+        return OpenPgp.verifies(
+                DATA, OpenPgp.sign(DATA, secretKey), keys.trusted().orElseThrow());
+    }
+
+    @Test
+    void theyArePrivateAndNeverOverwritten() throws IOException {
+        assertThat(Shared.judge(work, "stat -c %a keys keys/* | uniq").lines()).containsExactly("700", "600");
+        Files.delete(keys.folder().resolve(Keys.SPARE));
+        var before = HostFolder.read(keys.folder());
+        assertThat(keys.makeMissing()).isEmpty();
+        assertThat(HostFolder.read(keys.folder())).isEqualTo(before);
+    }
+
+    @Test
+    void theyAreNotMadeInsideAProject() throws IOException {
+        Shared.write(work.resolve("project/1bit-os.toml"), "");
+        assertThatThrownBy(() -> new Keys(work.resolve("project/keys")).makeMissing())
+                .hasMessageContaining("inside the project");
+    }
+
+    @Test
+    void gpgAcceptsOurSignaturesEvenWithAClockIn2001() throws IOException {
+        var channel = new Channel(
+                "weekly", new ReleaseName("os", "stock", "2027.01"), "os_stock_2027.01/", "- no box\nthis week ");
+        Shared.write(work.resolve("channel"), channel.signedBy(keys));
+        Files.write(work.resolve("sums"), DATA);
+        Files.write(work.resolve("sums.gpg"), OpenPgp.sign(DATA, keys.releaseKey()));
+        var gpg =
+                "gpg --homedir /tmp --batch --no-default-keyring --keyring keys/trusted.pgp --faked-system-time 20010101T000000 ";
+        assertThat(Shared.judge(work, gpg + "--verify sums.gpg sums; " + gpg + "--decrypt channel"))
+                .contains("version=2027.01\n", "waiver=- no box this week\n");
+        assertThat(Channel.parse(channel.signedBy(keys)).release()).isEqualTo(channel.release());
+        assertThat(OpenPgp.verifies(
+                        "other".getBytes(UTF_8),
+                        Files.readAllBytes(work.resolve("sums.gpg")),
+                        keys.trusted().orElseThrow()))
+                .isFalse();
+    }
+
+    @Test
+    void rotatingDropsTheOldKeyAndKeepsItsFile() throws IOException {
+        var old = keys.releaseKey();
+        var spare = Files.move(keys.folder().resolve(Keys.SPARE), work.resolve("offline.key"));
+        var stranger = Files.write(work.resolve("stranger.key"), OpenPgp.newSecretKey("stranger"));
+        assertThatThrownBy(() -> keys.rotate(stranger)).hasMessageContaining("not the spare");
+        assertThatThrownBy(() -> keys.rotate(keys.folder().resolve(Keys.RELEASE)))
+                .hasMessageContaining("not the spare");
+
+        assertThat(keys.rotate(spare).resolve(Keys.RELEASE)).hasBinaryContent(old);
+        assertThat(spare).hasBinaryContent(keys.releaseKey());
+        assertThat(trusts(old)).isFalse();
+        assertThat(trusts(keys.releaseKey())).isTrue();
+        assertThat(trusts(Files.readAllBytes(keys.folder().resolve(Keys.SPARE))))
+                .isTrue();
+    }
+}

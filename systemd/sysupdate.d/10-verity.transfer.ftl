@@ -1,0 +1,2 @@
+<#assign part = "verity" type = "root-verity">
+<#include "partition.ftli">

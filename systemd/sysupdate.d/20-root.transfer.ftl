@@ -1,0 +1,2 @@
+<#assign part = "root" type = "root">
+<#include "partition.ftli">

@@ -1,0 +1,96 @@
+package onebit.os.vmtests;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.time.Duration;
+import java.util.List;
+import onebit.os.base.Json;
+import onebit.os.base.Text;
+import onebit.os.format.Certificates;
+import onebit.os.testing.Cli;
+import org.junit.jupiter.api.Test;
+import tools.jackson.databind.JsonNode;
+
+/** The official openai client and Chromium, against the proxy and engine from the built root. */
+class ClientsTest {
+    private static final String KEY = "first-key";
+
+    /** Silent for longer than nginx's default time-out; then each piece only once the test has seen the one before. */
+    private static final String SLOW_ENGINE = """
+            use IO::Socket::INET;
+            my $client = IO::Socket::INET->new(LocalAddr => "127.0.0.1:8001", Listen => 1, ReuseAddr => 1)->accept;
+            my $length;
+            while (($_ = <$client>) ne "\\r\\n") { $length = $1 if /^Content-Length: (\\d+)/i }
+            read $client, my $body, $length;
+            sleep 65;
+            print $client "HTTP/1.1 200 OK\\r\\nContent-Type: text/event-stream\\r\\n\\r\\n";
+            for my $piece (length($body) >> 20, "b", "c") {
+                print $client qq(data: {"choices":[{"delta":{"content":"$piece"}}]}\\n\\n);
+                select undef, undef, undef, 0.05 until -e "/tmp/seen-$piece";
+            }
+            print $client "data: [DONE]\\n\\n";
+            """;
+
+    private static ProcessBuilder node(String script, RootContainer box, Object last) {
+        return new ProcessBuilder("node", script, box.api(KEY).address().toString(), KEY, last.toString())
+                .directory(new java.io.File("clients"));
+    }
+
+    @Test
+    void theOpenaiClientAndThePageWork() throws IOException {
+        try (var box = new RootContainer()) {
+            box.start();
+            box.startEngine("/usr/libexec/1bit-os/serve");
+            Operator.until("the engine", () -> box.api(KEY).health(Duration.ofSeconds(5)) == 200);
+
+            var client = Json.MAPPER.readTree(
+                    Cli.finish(node("openai.js", box, 7000), "").succeeded().out());
+            assertThat(client.get("models")).hasToString("[\"probe\"]");
+            assertThat(client.get("whole").asString()).isEqualTo("nopqrstuvwxyz");
+            assertThat(client.get("pieces").valueStream().map(JsonNode::asString))
+                    .containsExactly("nopqrstuvwxyz".split(""));
+            assertThat(client.get("refused").asString()).isEqualTo("AuthenticationError");
+
+            var page = Json.MAPPER.readTree(Cli.finish(node("page.js", box, TestProject.WORK.resolve("page.png")), "")
+                    .succeeded()
+                    .out());
+            assertThat(page.get("errors")).isEmpty();
+            assertThat(page.get("withoutKey").asString()).contains("Send the key");
+            assertThat(page.get("said").asString()).isEqualTo("Go on from <b>here</b>: k");
+            assertThat(page.get("answer").asString()).isEqualTo("lmnopqrstuvwxyz");
+            var curl =
+                    page.get("curl").asString().replace(box.api(KEY).address().toString(), "-s http://127.0.0.1:8000");
+            assertThat(box.shell("KEY=" + KEY + "; " + curl)).contains("\"content\":\"pqrstuvwxyz\"");
+
+            var pair = Certificates.selfSigned("localhost");
+            box.shell("printf %%s %s >/credentials/tls-certificate; printf %%s %s >/credentials/tls-key"
+                    .formatted(Text.shellWord(pair.certificate()), Text.shellWord(pair.key())));
+            box.restartProxyWithKeyFile(KEY);
+            assertThat(
+                            box.shell(
+                                    "curl -s -L --cacert /credentials/tls-certificate -w ' %{scheme}' http://localhost:8000/health"))
+                    .isEqualToIgnoringCase("{\"status\":\"ok\"} https");
+        }
+    }
+
+    @Test
+    void aHugePromptAndASlowAnswerGoThroughUnbuffered() throws IOException {
+        try (var box = new RootContainer()) {
+            box.start();
+            box.startEngine("perl -e " + Text.shellWord(SLOW_ENGINE));
+            box.shell("until ss -H -l -t sport = :8001 | grep -q .; do sleep 0.1; done");
+            var client = node("slow-answer.js", box, 20 << 20)
+                    .redirectErrorStream(true)
+                    .start();
+            try (var pieces = client.inputReader(UTF_8)) {
+                for (var expected : List.of("20", "b", "c")) {
+                    assertThat(pieces.readLine()).isEqualTo(expected);
+                    box.shell("touch /tmp/seen-" + expected);
+                }
+                assertThat(client.onExit().join().exitValue()).isZero();
+            }
+        }
+    }
+}

@@ -1,0 +1,57 @@
+package onebit.os.vmtests;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.stream.Stream;
+import onebit.os.base.Json;
+import onebit.os.base.Task;
+import onebit.os.testing.Cli;
+import onebit.os.testing.FileServer;
+import onebit.os.vm.Vm;
+import org.apache.commons.io.function.IOSupplier;
+import tools.jackson.databind.JsonNode;
+
+/** Someone who manages a VM with `1bit-os box`, over their own ssh. */
+record Operator(Cli cli, Vm vm) {
+    Cli.Result box(Object... arguments) throws IOException {
+        return cli.run(command(arguments));
+    }
+
+    Object[] command(Object... arguments) {
+        return Stream.concat(Stream.of("box", "-F", vm.ssh().config(), "vm"), Stream.of(arguments))
+                .toArray();
+    }
+
+    JsonNode status() throws IOException {
+        return Json.MAPPER.readTree(box("status", "--json").succeeded().out()).get("vm");
+    }
+
+    /** Lets the isolated guest reach one of the test's servers, at a port of its own loopback, until it next stops. */
+    void tunnel(int guestPort, FileServer server) throws IOException {
+        var ssh = new ProcessBuilder(
+                        "ssh",
+                        "-F",
+                        vm.ssh().config().toString(),
+                        "-o",
+                        "ExitOnForwardFailure=yes",
+                        "-R",
+                        "%d:127.0.0.1:%d".formatted(guestPort, server.address().getPort()),
+                        "vm",
+                        "echo open; cat")
+                .redirectError(ProcessBuilder.Redirect.DISCARD)
+                .start();
+        assertThat(ssh.inputReader(UTF_8).readLine()).isEqualTo("open");
+    }
+
+    static void until(String what, IOSupplier<Boolean> condition) throws IOException {
+        var deadline = Instant.now().plus(Duration.ofMinutes(4));
+        while (!condition.get()) {
+            assertThat(Instant.now()).as(what).isBefore(deadline);
+            Task.sleep(Duration.ofMillis(10));
+        }
+    }
+}

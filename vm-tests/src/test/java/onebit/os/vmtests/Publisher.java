@@ -1,0 +1,73 @@
+package onebit.os.vmtests;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import onebit.os.format.Checksums;
+import onebit.os.format.OpenPgp;
+import onebit.os.image.Keys;
+import onebit.os.testing.Cli;
+import onebit.os.testing.FileServer;
+import onebit.os.testing.Shared;
+import org.apache.commons.io.function.IORunnable;
+
+/** Someone with keys and a web server, who builds and releases versions of one image. */
+final class Publisher implements AutoCloseable {
+    static final int GUEST_PORT = 8099;
+
+    final Path keys;
+    final Path site;
+    final FileServer server;
+
+    private final String name;
+
+    Publisher(String name) throws IOException {
+        this.name = name;
+        // Keys are not made inside a project, and this checkout is one.
+        keys = Shared.STORE.scratchFolder().resolve("keys");
+        site = Files.createDirectories(TestProject.WORK.resolve(name + "-site"));
+        server = new FileServer(site);
+        new Cli(site).env("ONEBIT_OS_KEYS", keys).run("keys").succeeded();
+    }
+
+    /** The stock image with this publisher's keys and address. */
+    TestProject project() {
+        return withKeys(new TestProject(name));
+    }
+
+    TestProject withKeys(TestProject project) {
+        project.cli.env("ONEBIT_OS_KEYS", keys);
+        return project.tables("[update]\nurl = \"http://127.0.0.1:%d/\"".formatted(GUEST_PORT));
+    }
+
+    /** Returns the release's folder. */
+    Path release(TestProject project, String version) throws IOException {
+        project.build("--version", version);
+        return Path.of(project.cli
+                .run("release", "--to", site, "--channel", "stable")
+                .succeeded()
+                .out()
+                .strip());
+    }
+
+    /** Changes a release's files as no command would, and signs the result. */
+    void tamper(Path release, IORunnable change) throws IOException {
+        Files.delete(release.resolve(Checksums.NAME));
+        Files.delete(release.resolve(Checksums.SIGNATURE));
+        change.run();
+        var sums = Checksums.of(release).text().getBytes(UTF_8);
+        Files.write(release.resolve(Checksums.NAME), sums);
+        Files.write(release.resolve(Checksums.SIGNATURE), OpenPgp.sign(sums, new Keys(keys).releaseKey()));
+    }
+
+    static Path file(Path release, String ending) {
+        return release.resolve(release.getFileName() + "." + ending);
+    }
+
+    @Override
+    public void close() {
+        server.close();
+    }
+}

@@ -1,0 +1,69 @@
+package onebit.os.vmtests;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.UUID;
+import java.util.function.UnaryOperator;
+import onebit.os.debian.Tools;
+import onebit.os.image.DiskImage;
+import onebit.os.image.Keys;
+import onebit.os.testing.Shared;
+import onebit.os.vm.VmSpec;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class SecureBootTest {
+    @TempDir
+    Path work;
+
+    @Test
+    void withItsCertificateEnrolledOnlyTheSignedImageBoots() throws IOException {
+        try (var publisher = new Publisher("secure")) {
+            var project = publisher.project();
+            var image = project.build();
+            project.cli.run("build", "-o", "again").succeeded();
+            assertThat(Files.mismatch(image, project.folder.resolve("again/1bit-os.raw")))
+                    .isEqualTo(-1);
+
+            var signed = DiskImage.read(image);
+            assertThat(signed.esp().below("/loader")).containsOnlyKeys("/loader/loader.conf");
+            Files.write(
+                    work.resolve("owner.cer"),
+                    signed.esp().require(Keys.CERTIFICATE_ON_ESP).bytes());
+            Files.copy(
+                    Shared.PACKAGES.toolbox(Tools.VM).root().resolve("usr/share/OVMF/OVMF_VARS_4M.fd"),
+                    work.resolve("blank"));
+            Shared.judge(
+                    work,
+                    "id=%s; virt-fw-vars -i blank -o enrolled --set-pk $id owner.cer --add-kek $id owner.cer --add-db $id owner.cer --secure-boot"
+                            .formatted(UUID.randomUUID()));
+            UnaryOperator<VmSpec> secure = spec -> spec.withSecureBoot(work.resolve("enrolled"));
+
+            try (var vm = SharedImage.boot(image, secure)) {
+                vm.awaitHealthy();
+                assertThat(vm.api().ask("w")).isEqualTo("xyz");
+                assertThat(vm.shell("bootctl status || true")).contains("Secure Boot: enabled");
+            }
+            var altered = new String(signed.uki().bytes(), ISO_8859_1)
+                    .replace("panic=10", "panic=11")
+                    .getBytes(ISO_8859_1);
+            for (var uki :
+                    List.of(altered, DiskImage.read(SharedImage.path()).uki().bytes())) {
+                Files.write(work.resolve("uki"), uki);
+                Files.deleteIfExists(work.resolve("disk"));
+                var disk = Disks.writtenWithDd(image, work.resolve("disk"), 0);
+                Shared.judge(work, "mcopy -o -i disk@@1M uki ::EFI/Linux/1bit-os_0.efi");
+                try (var vm = SharedImage.boot(disk, secure)) {
+                    assertThatThrownBy(vm::awaitHealthy)
+                            .hasMessageContainingAll("could not start the UKI", "Access denied");
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,330 @@
+package onebit.os.vmtests;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import onebit.os.base.Json;
+import onebit.os.base.Sha256;
+import onebit.os.engine.ProbeModel;
+import onebit.os.format.GgufWriter;
+import onebit.os.image.DiskImage;
+import onebit.os.image.Layout;
+import onebit.os.store.FileStamp;
+import onebit.os.testing.Cli;
+import onebit.os.testing.FileServer;
+import onebit.os.testing.Shared;
+import onebit.os.testing.TestModels;
+import onebit.os.vm.Api;
+import onebit.os.vm.Vm;
+import onebit.os.vm.VmSpec;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.MethodOrderer;
+import org.junit.jupiter.api.Order;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestMethodOrder;
+import org.junit.jupiter.api.io.TempDir;
+
+/** One box from a stick to its owner's models, in the order in which an owner gets there. */
+@TestMethodOrder(MethodOrderer.OrderAnnotation.class)
+class UserPathTest {
+    private static final String KEY = "the-owners-key-1234";
+    private static final String IDENTITY = "cat /etc/machine-id; ssh-keygen -l -f /run/1bit/host-key";
+
+    @TempDir
+    static Path work;
+
+    private static Path stick;
+    private static Vm vm;
+    private static FileServer web;
+    private static Operator owner;
+
+    @BeforeAll
+    static void flashAndBoot() throws IOException {
+        web = new FileServer(Files.createDirectory(work.resolve("web")));
+        Files.write(work.resolve("first.gguf"), TestModels.shouting('z'));
+        Cli.finish(
+                        new ProcessBuilder("sh", "-ec", "chmod 600 first.gguf; ssh-keygen -q -t ed25519 -N '' -f id")
+                                .directory(work.toFile()),
+                        "")
+                .succeeded();
+        Shared.write(work.resolve("box.toml"), """
+                hostname = "lab"
+                api_key = "%s"
+                ssh_keys = ["id.pub"]
+                time_zone = "Asia/Tokyo"
+                models = ["first.gguf"]
+                [network]
+                address = "10.0.2.15/24"
+                allow = ["203.0.113.0/24"]
+                [wifi]
+                ssid = "Home"
+                password = "the wifi password"
+                [update]
+                channel = "weekly"
+                """.formatted(KEY));
+        var cli = new Cli(work).env("HF_ENDPOINT", web.address()).env("HF_TOKEN", "hf_the_token");
+        stick = Disks.used(work.resolve("stick"), 512);
+        cli.run("flash", SharedImage.path(), stick, "--config", "box.toml", "--yes")
+                .succeeded();
+        var nvme = Disks.used(work.resolve("nvme"), 4096);
+        vm = SharedImage.boot(spec -> spec.withDrives(
+                        new VmSpec.Drive(stick, VmSpec.Bus.USB, "STICK", 512),
+                        new VmSpec.Drive(nvme, VmSpec.Bus.NVME, "SN1234", 4096))
+                .withBoxsOwnKey(KEY)
+                .withFaultsAllowed()
+                .withDevices(Map.of(), List.of("-rtc", "base=2001-01-01")));
+        owner = new Operator(cli, vm);
+        vm.awaitHealthy();
+    }
+
+    @AfterAll
+    static void stop() throws IOException {
+        web.close();
+        vm.close();
+    }
+
+    private static void restart() throws IOException {
+        vm.ssh().attempt("systemctl reboot");
+        vm.awaitRestart();
+    }
+
+    private static List<String> models() throws IOException {
+        return Json.MAPPER
+                .readTree(owner.box("model", "list", "--json").succeeded().out())
+                .get("vm")
+                .valueStream()
+                .map(model ->
+                        model.get("name").asString() + " " + model.get("state").asString())
+                .toList();
+    }
+
+    @Test
+    @Order(1)
+    void theStickServesItsModelWithItsSettings() throws IOException {
+        assertThat(vm.api().ask("w")).isEqualTo("xyZ");
+        assertThat(vm.shell(
+                                "systemctl is-system-running --wait; uname -n; date +%Z; ip -o -4 address show scope global | grep -c 'valid_lft forever'")
+                        .lines())
+                .containsExactly("running", "lab", "JST", "1");
+        assertThat(Instant.ofEpochSecond(Long.parseLong(vm.shell("date +%s"))))
+                .isAfterOrEqualTo(Shared.PROJECT.lock().date());
+        assertThat(
+                        vm.shell(
+                                "systemctl is-active iwd; iwctl known-networks list; nft list chain inet onebit nearby_only; resolvectl mdns; cat /sys/class/watchdog/*/identity"))
+                .contains("Home", "203.0.113.0/24", "Global: yes", "iTCO_wdt");
+        assertThat(vm.shell("systemctl show -P WatchdogDevice")).startsWith("/dev/watchdog");
+        // With the key from box.toml alone.
+        var config = Shared.write(
+                work.resolve("ssh_config"),
+                Files.readString(vm.ssh().config())
+                        .replaceFirst("IdentityFile .*", "IdentityFile " + work.resolve("id")));
+        assertThat(owner.cli()
+                        .run("box", "-F", config, "vm", "status")
+                        .succeeded()
+                        .out())
+                .contains("lab", "10.0.2.15", "first", "serving from the CPU")
+                .doesNotContain("Problem");
+        assertThat(owner.box("key").succeeded().out()).isEqualTo(KEY + "\n");
+        assertThat(owner.box("logs", "-u", "1bit-serve").succeeded().out()).contains("Serving first on the cpu");
+    }
+
+    @Test
+    @Order(2)
+    void theSecretsHaveLeftTheEspAndAreNotOnTheScreenOrInTheJournal() throws IOException {
+        var esp = Shared.withRegion(stick, disk -> new String(disk.readBytes(Layout.ESP_OFFSET, 64 << 20), ISO_8859_1));
+        assertThat(esp.contains(KEY) || esp.contains("wifi\\spassword")).isFalse();
+        assertThat(Disks.esp(stick).below("/setup")).containsOnlyKeys("/setup/README.txt");
+        Operator.until("the screen", () -> vm.shell("cat /dev/vcs1").contains("Health"));
+        assertThat(vm.shell("cat /dev/vcs1"))
+                .contains("lab.local:8000", "10.0.2.15", "first", "GPU", "NPU")
+                .doesNotContain(KEY);
+        assertThat(vm.shell("journalctl")).doesNotContain(KEY, "spassword");
+    }
+
+    @Test
+    @Order(3)
+    void onlySshTheProxyAndMdnsListen() throws IOException {
+        var ports = vm.shell(
+                        "ss -H -n -l -t -u | awk '$5 !~ /^(127\\.|\\[::1\\])/ { sub(\".*:\", \"\", $5); print $1, $5 }' | sort -u")
+                .lines();
+        assertThat(ports).containsExactly("tcp 22", "tcp 8000", "udp 5353");
+    }
+
+    @Test
+    @Order(4)
+    void aKilledEngineComesBack() throws IOException {
+        vm.shell(
+                "systemctl kill --signal=KILL 1bit-serve.service; until [ $(systemctl show -P NRestarts 1bit-serve.service) = 1 ]; do sleep 0.2; done");
+        vm.awaitHealthy();
+        assertThat(vm.api().ask("w")).isEqualTo("xyZ");
+    }
+
+    @Test
+    @Order(5)
+    void itInstallsToNvmeAndBootsThatWithTheStickStillIn() throws IOException {
+        assertThat(owner.box("install").succeeded().out())
+                .contains("the running system", "SN1234", "Linux or its data");
+        owner.box("install", "/dev/sda", "--erase", "STICK").failed(2, "the box is running from it");
+        owner.box("install", "/dev/nvme0n1").failed(2, "Linux or its data", "--erase SN1234");
+        owner.box("install", "/dev/nvme0n1", "--erase", "SN9").failed(2, "its serial is SN1234");
+        var identity = vm.shell(IDENTITY);
+        owner.box("install", "/dev/nvme0n1", "--erase", "SN1234").succeeded();
+
+        restart();
+        var untouched = FileStamp.of(stick);
+        vm.awaitHealthy();
+        assertThat(
+                        vm.shell(
+                                "lsblk -n -r -o NAME,MOUNTPOINTS | awk 'NF > 1 { print $1 }'; lsblk -n -r -s -o NAME /dev/dm-0"))
+                .contains("nvme0n1p6", "nvme0n1p3")
+                .doesNotContain("sda");
+        assertThat(vm.shell(IDENTITY)).isEqualTo(identity);
+        assertThat(vm.api().ask("w")).isEqualTo("xyZ");
+        assertThat(FileStamp.of(stick)).isEqualTo(untouched);
+        assertThat(Disks.esp(stick).find("/1bit/machine-id")).isEmpty();
+    }
+
+    @Test
+    @Order(6)
+    void modelsComeFromAFileTheWebAndTheHub() throws IOException {
+        owner.tunnel(web.address().getPort(), web);
+        owner.box(
+                        "model",
+                        "add",
+                        Files.write(work.resolve("My Own.gguf"), TestModels.shouting('y')),
+                        "--context",
+                        "512")
+                .succeeded();
+        assertThat(vm.api().ask("w")).isEqualTo("xYz");
+
+        var file = Files.write(work.resolve("web/from-web.gguf"), TestModels.shouting('x'));
+        // The first two requests are the operator's, for the size and the header.
+        web.cuts.addAll(List.of(100_000, 100_000, 1_000_000));
+        owner.box("model", "add", web.address() + "from-web.gguf", "--sha256", Sha256.of(file))
+                .succeeded();
+        assertThat(web.requests).contains("/from-web.gguf bytes=1000000-");
+        assertThat(vm.api().ask("w")).isEqualTo("Xyz");
+
+        TestModels.split(TestModels.shouting('w'), work.resolve("repository"), "hub-Q8_0");
+        TestModels.publishOnHub(work.resolve("web"), "owner/repo", work.resolve("repository"));
+        web.requests.clear();
+        web.authorizations.clear();
+        owner.box("model", "add", "hf:owner/repo:Q8_0").succeeded();
+        assertThat(vm.api().ask("v")).isEqualTo("Wxyz");
+        assertThat(web.authorizations).hasSameSizeAs(web.requests).containsOnly("Bearer hf_the_token");
+        assertThat(vm.shell("grep -r -l hf_the_token /var /run 2>/dev/null; journalctl | grep hf_the_token; true"))
+                .isEmpty();
+        assertThat(models())
+                .containsExactlyInAnyOrder("My_Own stored", "first stored", "from-web stored", "hub-Q8_0 in use");
+
+        owner.box("model", "use", "My_Own", "--context", "1024", "--", "--threads", "1")
+                .succeeded();
+        assertThat(vm.shell("xargs -0 </proc/$(systemctl show -P MainPID 1bit-serve.service)/cmdline"))
+                .contains("--ctx-size 1024 --threads 1");
+    }
+
+    @Test
+    @Order(7)
+    void theBoxFinishesADownloadAfterItsOperatorHasGone() throws IOException {
+        Files.write(work.resolve("web/alone.gguf"), TestModels.shouting('v'));
+        web.requests.clear();
+        web.cuts.addAll(List.of(100_000, 100_000, 1000, 1000, 1000));
+        var add = owner.cli()
+                .builder(owner.command("model", "add", web.address() + "alone.gguf", "--no-use"))
+                .start();
+        Operator.until("the box's first request", () -> web.requests.size() > 2);
+        add.descendants().forEach(ProcessHandle::destroyForcibly);
+        add.destroyForcibly();
+        Operator.until("the download", () -> models().contains("alone stored"));
+    }
+
+    @Test
+    @Order(8)
+    void aModelThatCannotWorkLeavesTheOldOneServing() throws IOException {
+        Files.write(
+                work.resolve("novel.gguf"),
+                new GgufWriter().put("general.architecture", "not-invented-yet").toBytes());
+        owner.box("model", "add", "novel.gguf").failed(2, "the architecture not-invented-yet");
+        Disks.writtenWithDd(work.resolve("first.gguf"), work.resolve("huge.gguf"), 3L << 30);
+        owner.box("model", "add", "huge.gguf").failed(2, "huge needs about 3.3 GiB", "can use 1.");
+        owner.box("model", "add", web.address() + "alone.gguf", "--name", "altered", "--sha256", "0".repeat(64))
+                .failed(1, "does not have the SHA-256");
+        Files.write(work.resolve("cut.gguf"), Arrays.copyOf(ProbeModel.gguf(), 1_000_000));
+        owner.box("model", "add", "cut.gguf").failed(1, "cut did not load, and the earlier model serves again");
+        assertThat(vm.api().ask("w")).isEqualTo("xYz");
+        owner.box("model", "remove", "cut").succeeded();
+        owner.box("model", "remove", "altered").succeeded();
+        assertThat(models()).hasSize(5).contains("My_Own in use");
+    }
+
+    @Test
+    @Order(9)
+    void oneHostThatIsDownDoesNotStopTheOthers() throws IOException {
+        var config = Shared.write(
+                work.resolve("two_hosts"),
+                Files.readString(vm.ssh().config()) + "Host off\nHostName 127.0.0.1\nPort 1\n");
+        assertThat(owner.cli()
+                        .run("box", "-F", config, "off", "vm", "key")
+                        .failed(75, "off: cannot reach")
+                        .out())
+                .isEqualTo("vm: " + KEY + "\n");
+    }
+
+    @Test
+    @Order(10)
+    void aFullDiskWithADamagedSuperblockStillBootsAndSaysSo() throws IOException {
+        vm.shell(
+                "cd /var/lib/1bit/models/alone; fallocate -l $(($(df -B 1 --output=avail . | tail -n 1) - 1000000)) filler; cat /dev/zero >>filler; head -c 9999 /dev/zero >/var/last; sync");
+        owner.box("model", "add", "first.gguf", "--name", "more").failed(2, "the box has", "free");
+        vm.powerOff();
+        var data = DiskImage.readTable(work.resolve("nvme")).partitions().getLast();
+        Shared.withRegion(work.resolve("nvme"), disk -> {
+            disk.write(data.offset(), new byte[4096]);
+            return disk;
+        });
+        vm.powerOn();
+        vm.awaitHealthy();
+        assertThat(vm.api().ask("w")).isEqualTo("xYz");
+        assertThat(owner.box("status").succeeded().out()).contains("the data partition is full");
+        owner.box("model", "remove", "alone").succeeded();
+        assertThat(owner.box("status").succeeded().out()).doesNotContain("the data partition is full");
+    }
+
+    @Test
+    @Order(11)
+    void installingAgainFromTheStickKeepsTheData() throws IOException {
+        var identity = vm.shell(IDENTITY);
+        vm.shell("efibootmgr --bootnext $(efibootmgr | sed -n 's/^Boot\\(....\\).*USB.*/\\1/p')");
+        restart();
+        vm.awaitHealthy();
+        // The stick gave its identity away, so it has a new host key.
+        Files.delete(vm.ssh().config().resolveSibling("known_hosts"));
+        assertThat(vm.shell(IDENTITY).lines())
+                .doesNotContainAnyElementsOf(identity.lines().toList());
+        assertThat(owner.box("install").succeeded().out()).contains("1bit OS 0");
+        owner.box("install", "nvme0n1").succeeded();
+        restart();
+        vm.awaitHealthy();
+        Files.delete(vm.ssh().config().resolveSibling("known_hosts"));
+        assertThat(vm.shell(IDENTITY)).isEqualTo(identity);
+        assertThat(vm.api().ask("w")).isEqualTo("xYz");
+    }
+
+    @Test
+    @Order(12)
+    void aRotatedKeyReplacesTheOld() throws IOException {
+        var key = owner.box("key", "--rotate").succeeded().out().strip();
+        vm.awaitHealthy();
+        assertThat(new Api(vm.api().address(), key).ask("w")).isEqualTo("xYz");
+        assertThat(vm.api().status("/v1/models", Optional.of("Bearer " + KEY))).isEqualTo(401);
+    }
+}
