@@ -49,7 +49,8 @@ public final class DefinitionFile {
         var folder = Objects.requireNonNullElse(file.getParent(), Path.of(""));
         var components = image.strings("components", WORD);
         var kernel = Located.listOf(image, "kernel", DEB);
-        var engine = top.table("engine").allowing("kind", "tarball", "sha256", "toolchain", "private-kernels");
+        var engine = top.table("engine")
+                .allowing("kind", "tarball", "sha256", "toolchain", "build-packages", "private-kernels");
         return new Definition(
                 folder,
                 folder.resolve(image.string("lock", PATH).orElse(Definition.DEFAULT_LOCK)),

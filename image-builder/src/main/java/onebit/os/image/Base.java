@@ -71,7 +71,11 @@ public record Base(
                             Located.values(definition.packages())));
         }
         for (var tools : Tools.values()) {
-            sets.put(tools.setName(), tools.packages().stream().sorted().toList());
+            sets.put(
+                    tools.setName(),
+                    sorted(
+                            tools.packages(),
+                            tools == Tools.ENGINE ? definition.hrx().buildPackages() : List.of()));
         }
         return new Request(definition.suite(), definition.components(), sets);
     }

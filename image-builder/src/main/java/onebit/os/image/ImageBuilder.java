@@ -21,6 +21,7 @@ import onebit.os.base.Workers;
 import onebit.os.debian.Installer;
 import onebit.os.debian.Mirror;
 import onebit.os.debian.Packages;
+import onebit.os.debian.Tools;
 import onebit.os.definition.EngineKind;
 import onebit.os.definition.Located;
 import onebit.os.engine.Engine;
@@ -139,6 +140,7 @@ public final class ImageBuilder {
         var definition = project.definition();
         if (kind == EngineKind.HRX) {
             OutputFolder.requireWritable(outputFolder);
+            project.lock().requireMadeFor(Base.SET.request(definition), Tools.ENGINE.setName(), definition.lock());
             return new HrxEngine(definition, store, packages, offline).prepare(trials);
         }
         if (trials.any()) {

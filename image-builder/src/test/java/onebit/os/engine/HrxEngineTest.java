@@ -162,6 +162,12 @@ class HrxEngineTest {
     }
 
     @Test
+    void aPackageAddedToTheBuildRootNeedsANewLock() throws IOException {
+        stack.engineKeys("build-packages = [\"patch\"]");
+        stack.cli.run("build").failed(2, "is stale: patch was added");
+    }
+
+    @Test
     void privateKernelsThatCannotBeHadFailTheBuild() throws IOException {
         stack.engineKeys("private-kernels = \"../nowhere\"");
         assertThatThrownBy(this::prepare).hasMessageContaining("1bit-os.toml:3: the private kernels' checkout");
