@@ -122,7 +122,7 @@ public record Bump(Definition definition, Store store) {
         }
         var files = new LinkedHashMap<>(pins);
         files.put(Registry.fileOf(definition), after.text());
-        var id = checkout().commit(files, report.markdown().substring("## ".length()));
+        var id = checkout().commit(files, report.commitMessage());
         Progress.step(id.isEmpty() ? "The files are written; they are in no git repository" : "Committed " + id);
         return report.committedAs(id);
     }

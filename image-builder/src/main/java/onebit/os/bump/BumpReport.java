@@ -31,6 +31,12 @@ public record BumpReport(
         return Pins.COMMIT.accepts(value) ? value.substring(0, 12) : value;
     }
 
+    /** Without the other repositories' subjects, whose "fixes #1" a forge would act on. */
+    String commitMessage() {
+        var rows = moves.stream().map(move -> List.of(move.name(), move.from(), "-> " + move.to()));
+        return (subject + "\n\n" + Text.columns(rows)).strip() + "\n";
+    }
+
     /** The body of a pull request. */
     public String markdown() {
         var text = new StringBuilder("## " + subject + "\n");
