@@ -9,6 +9,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
+import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.commons.lang3.StringUtils;
@@ -23,6 +24,17 @@ public final class Text {
         }
         int unit = (63 - Long.numberOfLeadingZeros(bytes)) / 10;
         return String.format(Locale.ROOT, "%.1f %ciB", bytes / (double) (1L << (10 * unit)), "KMGTPE".charAt(unit - 1));
+    }
+
+    /** A size as people write it, such as 500M or 1.5 GiB. The units are binary. */
+    public static long parseSize(String text) {
+        var size = Pattern.compile("(\\d{1,15}(?:\\.\\d+)?) ?(?:([KMGT])I?)?B?")
+                .matcher(text.strip().toUpperCase(Locale.ROOT));
+        if (!size.matches()) {
+            throw new BadInput("'%s' is not a size".formatted(text), "write one such as 500M or 20G");
+        }
+        return (long) (Double.parseDouble(size.group(1))
+                * (1L << (10 * (size.group(2) == null ? 0 : "KMGT".indexOf(size.group(2)) + 1))));
     }
 
     public static String count(int count, String noun) {

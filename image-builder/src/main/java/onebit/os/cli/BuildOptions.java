@@ -12,6 +12,7 @@ import onebit.os.definition.EngineKind;
 import onebit.os.engine.Trials;
 import onebit.os.image.ImageBuilder;
 import onebit.os.image.Project;
+import onebit.os.store.Pruner;
 import onebit.os.store.Store;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Mixin;
@@ -52,6 +53,7 @@ final class BuildOptions {
                 result.rebuilt()
                         ? "Built in " + Text.seconds(Duration.between(started, Instant.now()))
                         : "Nothing has changed");
+        new Pruner(store).pruneIfDue(CacheCommand.limit());
         return result.image();
     }
 }

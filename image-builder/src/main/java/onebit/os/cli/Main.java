@@ -49,6 +49,7 @@ public final class Main {
         commands.put("keys", KeysCommand::new);
         commands.put("release", ReleaseCommand::new);
         commands.put("doctor", DoctorCommand::new);
+        commands.put("cache", CacheCommand::new);
         return commands;
     }
 
@@ -58,7 +59,7 @@ public final class Main {
         System.exit(run(arguments));
     }
 
-    private static int run(String... arguments) {
+    static int run(String... arguments) {
         var commandLine = new CommandLine(new Main());
         // picocli reads each command's annotations as it is added, so add only the one that will run.
         boolean known = arguments.length > 0 && COMMANDS.containsKey(arguments[0]);

@@ -18,6 +18,10 @@ public enum Tools {
             + " libzstd-dev make mawk ninja-build pkgconf python3 python3-venv sed tar zlib1g-dev"),
     /** What the stock engine's registry is made from. */
     REGISTRY("libllama0 python3 python3-gguf"),
+    /** What the benchmark compares against. */
+    PEER(
+            "apt base-files bash bmaptool ca-certificates coreutils cpio dash debian-archive-keyring dosfstools dpkg erofs-utils"
+                    + " findutils grep kmod mawk mkosi mtools sed systemd systemd-boot-tools systemd-repart systemd-ukify tar util-linux xz-utils zstd"),
     /** The reference tools by which the project's tests judge its formats and scripts. */
     CHECKS(
             "attr coreutils cpio cryptsetup-bin dash dosfstools dpkg erofs-utils fakeroot fdisk grep gpg gpg-agent libc-bin mtools python3-virt-firmware sbsigntool systemd e2fsprogs zstd sed shellcheck systemd-ukify tar util-linux");

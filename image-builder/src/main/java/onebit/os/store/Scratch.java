@@ -44,18 +44,23 @@ final class Scratch implements Closeable {
         return folder.resolve(Long.toString(counter.incrementAndGet()));
     }
 
-    private static void removeAbandoned(Path parent) throws IOException {
+    /** Returns whether any other process still has a folder. */
+    static synchronized boolean removeAbandoned(Path parent) throws IOException {
+        boolean others = false;
         try (var folders = Files.newDirectoryStream(parent, folder -> !OURS.contains(folder))) {
             for (var folder : folders) {
                 try (var lock = FileChannel.open(folder.resolve(LOCK), StandardOpenOption.WRITE)) {
                     if (lock.tryLock() != null) {
                         Io.deleteTree(folder);
+                    } else {
+                        others = true;
                     }
                 } catch (IOException _) {
                     // It is another user's, or its owner is just making or removing it.
                 }
             }
         }
+        return others;
     }
 
     @Override

@@ -13,6 +13,7 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
+import java.time.Duration;
 import java.util.Arrays;
 import java.util.Optional;
 import onebit.os.base.Failed;
@@ -76,6 +77,11 @@ public final class Store implements Closeable {
         return Files.createDirectory(scratch.newPath());
     }
 
+    /** Whether another process has this store open. */
+    boolean isShared() throws IOException {
+        return Scratch.removeAbandoned(root.resolve("tmp"));
+    }
+
     public boolean has(Key key) {
         return Files.exists(pathOf(key));
     }
@@ -92,6 +98,7 @@ public final class Store implements Closeable {
             long size = channel.size() - Long.BYTES;
             boolean whole =
                     size >= 0 && Region.of(channel).read(size, Long.BYTES).getLong() == Seal.of(channel, size);
+            markUsed(file);
             return whole ? Optional.of(new Blob(file, size)) : Optional.empty();
         } catch (NoSuchFileException _) {
             return Optional.empty();
@@ -120,6 +127,7 @@ public final class Store implements Closeable {
         var folder = pathOf(key);
         if (Files.exists(folder)) {
             if (isWhole(folder)) {
+                markUsed(folder);
                 return folder;
             }
             Progress.step("The cache entry %s is damaged; making it again".formatted(folder));
@@ -137,6 +145,15 @@ public final class Store implements Closeable {
             // Another build made the same entry meanwhile.
             Io.deleteTree(temporary);
             return folder;
+        }
+    }
+
+    // An entry's date says when it was last used, to within an hour; writing it at every use would cost too much.
+    private static void markUsed(Path entry) {
+        var file = entry.toFile();
+        long now = System.currentTimeMillis();
+        if (now - file.lastModified() > Duration.ofHours(1).toMillis()) {
+            var _ = file.setLastModified(now);
         }
     }
 

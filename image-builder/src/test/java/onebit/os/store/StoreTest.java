@@ -6,8 +6,13 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
+import onebit.os.base.Sha256;
 import onebit.os.debian.Installer;
+import onebit.os.testing.Cli;
 import onebit.os.testing.Shared;
 import org.apache.commons.io.function.IOConsumer;
 import org.junit.jupiter.api.Test;
@@ -80,5 +85,39 @@ class StoreTest {
                 .isEqualTo(Key.of("test", Store.class, "ab", "c"))
                 .isNotEqualTo(Key.of("test", Store.class, "a", "bc"))
                 .isNotEqualTo(Key.of("test", Installer.class, "ab", "c"));
+    }
+
+    @Test
+    void pruningTakesTheLeastRecentlyUsedFirstAndDownloadsLast() throws IOException {
+        try (var store = Store.open(work)) {
+            var download = Shared.write(store.download(Sha256.of(new byte[0])), "x".repeat(1000));
+            var foreign = Shared.write(work.resolve("photos/holiday.jpg"), "not ours");
+            var files = new ArrayList<>(List.of(download, foreign));
+            for (var name : List.of("used again", "unused")) {
+                files.add(store.blob(Key.of("test", Store.class, name), out -> out.write(new byte[992]))
+                        .file());
+            }
+            for (var file : files) {
+                Files.setLastModifiedTime(file, FileTime.from(Shared.DATE.plusSeconds(files.indexOf(file))));
+            }
+            assertThat(store.findBlob(Key.of("test", Store.class, "used again")))
+                    .isPresent();
+
+            assertThat(new Pruner(store).prune(2000)).isEqualTo(1000);
+            assertThat(files.stream().map(Files::exists)).containsExactly(true, true, true, false);
+            new Pruner(store).prune(1000);
+            assertThat(files.stream().map(Files::exists)).containsExactly(true, true, false, false);
+            new Cli(work)
+                    .env("ONEBIT_OS_CACHE", work)
+                    .run("cache", "prune", "--keep", "0")
+                    .failed(75, "another 1bit-os is using the cache");
+        }
+        assertThat(new Cli(work)
+                        .env("ONEBIT_OS_CACHE", work)
+                        .run("cache", "prune", "--keep", "0")
+                        .succeeded()
+                        .out())
+                .contains("1000 B");
+        assertThat(work.resolve("photos/holiday.jpg")).exists();
     }
 }

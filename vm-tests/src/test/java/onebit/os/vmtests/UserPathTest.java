@@ -119,7 +119,7 @@ class UserPathTest {
                 .isAfterOrEqualTo(Shared.PROJECT.lock().date());
         assertThat(
                         vm.shell(
-                                "systemctl is-active iwd; iwctl known-networks list; nft list chain inet onebit nearby_only; resolvectl mdns; cat /sys/class/watchdog/*/identity"))
+                                "systemctl is-active iwd || exit; until iwctl known-networks list | grep Home; do sleep 1; [ $SECONDS -lt 30 ] || exit; done; nft list chain inet onebit nearby_only; resolvectl mdns; cat /sys/class/watchdog/*/identity"))
                 .contains("Home", "203.0.113.0/24", "Global: yes", "iTCO_wdt");
         assertThat(vm.shell("systemctl show -P WatchdogDevice")).startsWith("/dev/watchdog");
         // With the key from box.toml alone.
