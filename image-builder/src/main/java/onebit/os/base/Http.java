@@ -163,9 +163,10 @@ public final class Http {
     }
 
     private static HttpURLConnection connect(URI uri, long from) throws IOException {
-        if (!(uri.toURL().openConnection() instanceof HttpURLConnection connection)) {
-            throw new Refused(uri + " is not an http or https address");
+        if (uri.getHost() == null || !String.valueOf(uri.getScheme()).matches("(?i)https?")) {
+            throw new Refused(shown(uri) + " is not an http or https address");
         }
+        var connection = Proxies.open(uri);
         connection.setConnectTimeout((int) PATIENCE.dividedBy(4).toMillis());
         connection.setReadTimeout((int) PATIENCE.toMillis());
         // The JDK would not follow from http to https.

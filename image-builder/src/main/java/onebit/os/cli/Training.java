@@ -77,7 +77,9 @@ public final class Training {
                     id,
                     disk.at(Layout.ROOT_OFFSET));
             Verity.write(disk.at(Layout.ROOT_OFFSET), size, id, disk.at(Layout.VERITY_OFFSET));
-            FatWriter.write(root, Layout.espVolume(id, 512, date), disk.at(Layout.ESP_OFFSET));
+            // The least that counts as an EFI program: two signatures, and no section.
+var uki = Content.of(Io.littleEndian(256).putShort(0, (short) 0x5a4d).putInt(0x3c, 64).putInt(64, 0x4550).array());
+FatWriter.write(Tree.builder().file("/EFI/Linux/a_0.efi", uki).build(), Layout.espVolume(id, 512, date), disk.at(Layout.ESP_OFFSET));
             Layout.forDisk("0", size, Layout.MINIMUM_DISK_SIZE, 512, false)
                     .write(disk, Layout.ROOT_OFFSET + size + Layout.MIB);
         }

@@ -9,6 +9,8 @@ public enum Tools {
     BUILD("attr busybox-static dmsetup fakeroot kmod"),
     APT("apt debian-archive-keyring dpkg"),
     VM("openssh-client ovmf-generic qemu-system-x86"),
+    /** What checks the units in a definition's overlays. */
+    UNITS("systemd"),
     /** What `flash` makes a data partition with. */
     DISK("e2fsprogs"),
     /** What signs for Secure Boot, and packs releases. */

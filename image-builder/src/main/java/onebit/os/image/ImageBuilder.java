@@ -84,6 +84,8 @@ public final class ImageBuilder {
         Esp.requireCommandLineFits(inputs);
         signing.requireUsable();
         var overlays = inputs.renderOverlays();
+        var ownOverlays = inputs.checkOfOwnOverlays(overlays);
+        ownOverlays.requireRunnableScripts();
         var plan = inputs.installPlan(overlays);
         var installer = new Installer(store, packages);
         if (!installer.isCached(plan)) {
@@ -99,6 +101,7 @@ public final class ImageBuilder {
         if (engineKind == EngineKind.HRX) {
             HrxEngine.audit(inputs.engine(), root, installed, notFromDebian(root, installed, kernel.get()), store);
         }
+        ownOverlays.requireValidUnits(root, store, packages);
         var papers = Task.start(() -> Papers.of(root, store));
 
         Progress.step("Writing " + image);

@@ -76,6 +76,11 @@ record Inputs(
         return trees;
     }
 
+    OverlayCheck checkOfOwnOverlays(List<Tree> rendered) {
+        int builtIn = overlays.size() - definition.overlays().size();
+        return new OverlayCheck(overlays.subList(builtIn, overlays.size()), rendered.subList(builtIn, overlays.size()));
+    }
+
     Installer.Plan installPlan(List<Tree> renderedOverlays) {
         var sysusers = new TreeMap<String, Content>();
         renderedOverlays.forEach(tree -> tree.files().forEach((path, content) -> {

@@ -24,7 +24,7 @@ public record Papers(Content manifest, Content sbom) {
         var sbom = store.blob(
                 Key.of("sboms", Papers.class, text, licences),
                 out -> out.write(Sbom.json(manifest, Licences.names(licences)).getBytes(UTF_8)));
-        return new Papers(text, Content.of(sbom.bytes()));
+        return new Papers(Content.of(text.bytes()), Content.of(sbom.bytes()));
     }
 
     /** From the image itself, since the files beside it may be another build's. */

@@ -17,6 +17,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Each mistake is refused before any slow work, with an empty cache and no mirror, and the previous image stays. */
 class BadInputTest {
@@ -144,5 +145,13 @@ class BadInputTest {
         var result = cli.run();
         assertThat(result.status()).isEqualTo(2);
         assertThat(result.err()).contains("try", "flash", "box").doesNotContain("\tat ");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"#!/bin/sh\r\necho\r\n", "\uFEFF#!/bin/sh\necho\n"})
+    void aScriptAsWindowsSavesIt(String script) throws IOException {
+        define("overlays = [\"site\"]");
+        Shared.write(work.resolve("site/usr/bin/hello"), script);
+        cli.run("build").failed(2, "the script site/usr/bin/hello has", "LF line ends");
     }
 }

@@ -29,6 +29,7 @@ import org.apache.commons.lang3.StringUtils;
 
 /** Debian's mkosi from the lock, set up to make the same image as ours, and run as the real root. */
 final class Mkosi {
+    @SuppressWarnings("InlineFormatString") // It reads better as the file that it is.
     private static final String SETTINGS = """
             [Distribution]
             Distribution=debian

@@ -110,6 +110,13 @@ class ImageContentsTest {
         project.imageKeys("firmware = [\"amdgpu/smu_14_0_1*\"]").write();
         project.cli.run("build").failed(2, "1bit-os.toml:4: ", "amdgpu/smu_14_0_1*");
         project.imageKeys("")
+                .overlay("/etc/systemd/system/typo.service", "[Service]\nExecStrat=/usr/bin/true\n")
+                .write();
+        project.cli.run("build").failed(2, "typo.service:2", "ExecStrat");
+        project.overlay("/etc/systemd/system/typo.service", "[Service]\nExecStart=/usr/bin/absent\n")
+                .write();
+        project.cli.run("build").failed(2, "typo.service", "/usr/bin/absent");
+        project.imageKeys("")
                 .deb(new TestDeb("sulky", "1").script("preinst", "echo 'I will not'; exit 3"))
                 .write();
         project.cli.run("build").failed(1, "sulky", "I will not");

@@ -37,7 +37,7 @@ import org.junit.jupiter.api.io.TempDir;
 @TestMethodOrder(MethodOrderer.OrderAnnotation.class)
 class UserPathTest {
     private static final String KEY = "the-owners-key-1234";
-    private static final String IDENTITY = "cat /etc/machine-id; ssh-keygen -l -f /run/1bit/host-key";
+    private static final String IDENTITY = "cat /etc/machine-id; ssh-keygen -y -f /run/1bit/host-key";
 
     @TempDir
     static Path work;

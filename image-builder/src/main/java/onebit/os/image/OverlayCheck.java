@@ -1,0 +1,96 @@
+package onebit.os.image;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import java.io.IOException;
+import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import onebit.os.base.BadInput;
+import onebit.os.base.Text;
+import onebit.os.debian.Packages;
+import onebit.os.debian.Tools;
+import onebit.os.store.Key;
+import onebit.os.store.Store;
+import onebit.os.tree.Content;
+import onebit.os.tree.Globs;
+import onebit.os.tree.HostFolder;
+import onebit.os.tree.Node;
+import onebit.os.tree.Tree;
+import org.jspecify.annotations.Nullable;
+
+/** Finds, in the user's overlays, the mistakes that would otherwise show only as a box that does not start something. */
+record OverlayCheck(List<Overlay> overlays, List<Tree> rendered) {
+    private static final int MAX_FIRST_LINE = 256;
+    private static final Pattern UNIT = Pattern.compile(
+            "(/etc|/usr/lib|/lib)/systemd/system/([^/]+\\.(?:service|socket|timer|path|mount|automount|target|slice|swap))(\\.d/[^/]+\\.conf)?");
+    private static final Globs READ_BY_SYSTEMD =
+            Globs.of("/{etc,usr/lib}/systemd/{system,system.control}/**", "/etc/{passwd,group}", "/usr/lib/os-release");
+
+    /** Needs no package, so it runs before the slow work. */
+    void requireRunnableScripts() throws IOException {
+        for (int index = 0; index < overlays.size(); index++) {
+            for (var file : rendered.get(index).files().entrySet()) {
+                try (var in = file.getValue().open()) {
+                    var start = new String(in.readNBytes(MAX_FIRST_LINE), ISO_8859_1);
+                    if (start.matches("(?s)(\u00ef\u00bb\u00bf#!/|#!/?[^\n]*\r\n).*")) {
+                        throw new BadInput(
+                                "the script %s%s has %s, so the box could not run it"
+                                        .formatted(
+                                                overlays.get(index).folder(),
+                                                file.getKey(),
+                                                start.startsWith("#") ? "Windows line ends" : "a byte order mark"),
+                                "save it as UTF-8 without a byte order mark, with LF line ends");
+                    }
+                }
+            }
+        }
+    }
+
+    /** Has the locked systemd-analyze read each unit that an overlay adds or changes. */
+    void requireValidUnits(Tree root, Store store, Packages packages) throws IOException {
+        var units = rendered.stream()
+                .flatMap(tree -> tree.files().keySet().stream())
+                .map(UNIT::matcher)
+                .filter(Matcher::matches)
+                .map(unit -> unit.group(2).replace("@.", "@instance."))
+                .distinct()
+                .toList();
+        if (units.isEmpty()) {
+            return;
+        }
+        // Of a program it only asks whether it is there.
+        var skeleton = root.filter(path -> READ_BY_SYSTEMD.matches(path)
+                        || isProgramOrLink(root.nodes().get(path)))
+                .edit()
+                .replaceAll((path, node) -> node instanceof Node.File && !READ_BY_SYSTEMD.matches(path)
+                        ? new Node.File(node.meta(), Content.of(""))
+                        : node)
+                .build();
+        store.blob(Key.of("units", OverlayCheck.class, skeleton, units), _ -> verify(units, skeleton, store, packages));
+    }
+
+    private static void verify(List<String> units, Tree skeleton, Store store, Packages packages) throws IOException {
+        var folder = store.scratchFolder();
+        HostFolder.write(skeleton, folder);
+        var command = Stream.concat(
+                Stream.of("systemd-analyze", "verify", "--root=/image", "--man=no", "--recursive-errors=no", "--"),
+                units.stream());
+        var result = packages.toolbox(Tools.UNITS)
+                .sandbox()
+                .readOnly(folder, "/image")
+                .attempt(command.toList());
+        if (result.status() != 0) {
+            throw new BadInput(
+                    "systemd rejects a unit in the overlays:"
+                            + Text.tail(result.output().replace("/image/", "/"), 20),
+                    "correct the unit, or add the package or file that it needs");
+        }
+    }
+
+    private static boolean isProgramOrLink(@Nullable Node node) {
+        return node instanceof Node.Symlink
+                || (node instanceof Node.File && (node.meta().mode() & 0111) != 0);
+    }
+}

@@ -1,0 +1,181 @@
+package onebit.os;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Random;
+import java.util.UUID;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import onebit.os.base.BadInput;
+import onebit.os.base.Region;
+import onebit.os.base.Sha256;
+import onebit.os.base.Workers;
+import onebit.os.box.ModelSources;
+import onebit.os.debian.Packages;
+import onebit.os.engine.ProbeModel;
+import onebit.os.format.Elf;
+import onebit.os.format.Gpt;
+import onebit.os.format.Malformed;
+import onebit.os.format.erofs.ErofsReader;
+import onebit.os.format.erofs.ErofsWriter;
+import onebit.os.format.erofs.Extents;
+import onebit.os.format.fat.FatReader;
+import onebit.os.format.fat.FatWriter;
+import onebit.os.image.Layout;
+import onebit.os.pins.Lock;
+import onebit.os.pins.LockFile;
+import onebit.os.pins.LockedPackage;
+import onebit.os.store.Store;
+import onebit.os.testing.Shared;
+import onebit.os.testing.TestDeb;
+import onebit.os.tree.Content;
+import onebit.os.tree.Tree;
+import org.apache.commons.io.function.IOConsumer;
+import org.apache.commons.io.function.IOSupplier;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+
+/** Each reader, given cut and altered copies of a good file, ends with its result or with one of our own errors. */
+class DamagedInputTest {
+    private static final int CASES = 300;
+
+    /** What one damaged file may make a reader allocate; the samples are under 1 MB. */
+    private static final long MAX_ALLOCATION = 256L << 20;
+
+    @TempDir
+    static Path work;
+
+    record Sample(String name, IOSupplier<byte[]> good, IOConsumer<Path> reader) {
+        @Override
+        public String toString() {
+            return name;
+        }
+    }
+
+    static Stream<Sample> samples() {
+        var tree = Tree.builder()
+                .file("/etc/a", "text")
+                .file("/b", Content.of(new byte[20_000]))
+                .symlink("/c", "b")
+                .build();
+        var table = Layout.forDisk("1", 4096, Layout.MINIMUM_DISK_SIZE, 512, false);
+        return Stream.of(
+                new Sample(
+                        "deb",
+                        () -> Files.readAllBytes(new TestDeb("sample", "1")
+                                .file("/usr/bin/a", 0755, "a")
+                                .writeTo(work)),
+                        DamagedInputTest::unpack),
+                new Sample(
+                        "xz deb",
+                        () -> Files.readAllBytes(Shared.PACKAGES.file(fetched("libattr1"))),
+                        DamagedInputTest::unpack),
+                new Sample("GGUF", () -> Arrays.copyOf(ProbeModel.gguf(), 8000), file -> ModelSources.file(file)),
+                new Sample(
+                        "ELF",
+                        () -> Shared.PACKAGES
+                                .unpack(fetched("bubblewrap"))
+                                .await()
+                                .files()
+                                .require("/usr/bin/bwrap")
+                                .bytes(),
+                        file -> Elf.of(Files.readAllBytes(file)).neededLibraries()),
+                new Sample(
+                        "lock",
+                        () -> LockFile.text(new Lock(
+                                        Shared.PROJECT.lock().request(),
+                                        Shared.DATE,
+                                        Shared.PROJECT.lock().packages().subList(0, 9)))
+                                .getBytes(UTF_8),
+                        LockFile::read),
+                new Sample(
+                        "GPT",
+                        () -> written(34 * 512, disk -> table.write(disk, Layout.MIB)),
+                        file -> Shared.withRegion(file, Gpt::read)),
+                new Sample(
+                        "FAT",
+                        () -> written(
+                                40_000,
+                                disk -> FatWriter.write(
+                                        tree.edit().remove("/c").remove("/b").build(),
+                                        new FatWriter.Volume("A", 1, Layout.MIB, 512, 0, Shared.DATE),
+                                        disk)),
+                        file -> Shared.withRegion(file, FatReader::read)),
+                new Sample(
+                        "EROFS",
+                        () -> written(
+                                3 * 4096,
+                                disk -> ErofsWriter.write(
+                                        tree,
+                                        new Extents(Shared.STORE, Workers.perCore()),
+                                        Shared.DATE,
+                                        new UUID(0, 0),
+                                        disk)),
+                        file -> Shared.withRegion(file, disk -> new ErofsReader(disk).readTree())));
+    }
+
+    @ParameterizedTest
+    @MethodSource("samples")
+    void givesAClearError(Sample sample) throws IOException {
+        var good = sample.good().get();
+        var file = Files.write(work.resolve("sample.gguf"), good);
+        sample.reader().accept(file);
+        // Formats pad with zeros, so the bytes that matter are the others and their neighbours.
+        var used = IntStream.range(0, good.length).filter(at -> good[at] != 0).toArray();
+        var memory = (com.sun.management.ThreadMXBean) java.lang.management.ManagementFactory.getThreadMXBean();
+        int refused = 0;
+        for (int seed = 0; seed < CASES; seed++) {
+            var random = new Random(seed);
+            var damaged = seed % 4 == 0 ? Arrays.copyOf(good, used[random.nextInt(used.length)]) : good.clone();
+            for (int changes = seed % 4; changes > 0; changes--) {
+                int at = Math.min(good.length - 1, used[random.nextInt(used.length)] + random.nextInt(4));
+                damaged[at] = (byte) (random.nextBoolean() ? random.nextInt() : random.nextInt(2) * 0x80 + 0x7f);
+            }
+            Files.write(file, damaged);
+            long before = memory.getTotalThreadAllocatedBytes();
+            var thrown = org.assertj.core.api.Assertions.catchThrowable(
+                    () -> sample.reader().accept(file));
+            assertThat(memory.getTotalThreadAllocatedBytes() - before)
+                    .as("seed %d", seed)
+                    .isLessThan(MAX_ALLOCATION);
+            if (thrown != null) {
+                assertThat(thrown).as("seed %d", seed).isInstanceOfAny(Malformed.class, BadInput.class);
+                refused++;
+            }
+        }
+        assertThat(refused).isGreaterThan(CASES / 8);
+    }
+
+    private static LockedPackage fetched(String name) throws IOException {
+        var locked = Shared.PROJECT.lock().packages().stream()
+                .filter(one -> one.name().equals(name))
+                .toList();
+        Shared.PACKAGES.fetch(locked);
+        return locked.getFirst();
+    }
+
+    private static byte[] written(int length, IOConsumer<Region> writer) throws IOException {
+        var file = Files.createTempFile(work, "", "");
+        Shared.withRegion(file, disk -> {
+            writer.accept(disk);
+            return disk;
+        });
+        return Arrays.copyOf(Files.readAllBytes(file), length);
+    }
+
+    private static void unpack(Path deb) throws IOException {
+        var locked = new LockedPackage("sample", "1", deb.toString(), true, Files.size(deb), Sha256.of(deb), List.of());
+        try (var store = Store.open(work.resolve("store"))) {
+            var packages = new Packages(store, Shared.MIRROR, Shared.PROJECT.lock(), work, new Workers(1));
+            packages.control(locked);
+            packages.unpack(locked).await();
+        }
+    }
+}
