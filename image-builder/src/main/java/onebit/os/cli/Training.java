@@ -7,6 +7,7 @@ import java.nio.file.StandardOpenOption;
 import java.time.Instant;
 import java.util.List;
 import java.util.UUID;
+import onebit.os.base.Io;
 import onebit.os.base.Json;
 import onebit.os.base.Places;
 import onebit.os.base.Region;
@@ -20,8 +21,10 @@ import onebit.os.image.Layout;
 import onebit.os.image.Project;
 import onebit.os.store.Key;
 import onebit.os.store.Store;
+import onebit.os.tree.Content;
 import onebit.os.tree.HostFolder;
 import onebit.os.tree.PackedTree;
+import onebit.os.tree.Tree;
 
 /**
  * Runs through the everyday commands' code, with no network and in a folder of its own. The launcher runs this once
@@ -78,8 +81,15 @@ public final class Training {
                     disk.at(Layout.ROOT_OFFSET));
             Verity.write(disk.at(Layout.ROOT_OFFSET), size, id, disk.at(Layout.VERITY_OFFSET));
             // The least that counts as an EFI program: two signatures, and no section.
-var uki = Content.of(Io.littleEndian(256).putShort(0, (short) 0x5a4d).putInt(0x3c, 64).putInt(64, 0x4550).array());
-FatWriter.write(Tree.builder().file("/EFI/Linux/a_0.efi", uki).build(), Layout.espVolume(id, 512, date), disk.at(Layout.ESP_OFFSET));
+            var uki = Content.of(Io.littleEndian(256)
+                    .putShort(0, (short) 0x5a4d)
+                    .putInt(0x3c, 64)
+                    .putInt(64, 0x4550)
+                    .array());
+            FatWriter.write(
+                    Tree.builder().file("/EFI/Linux/a_0.efi", uki).build(),
+                    Layout.espVolume(id, 512, date),
+                    disk.at(Layout.ESP_OFFSET));
             Layout.forDisk("0", size, Layout.MINIMUM_DISK_SIZE, 512, false)
                     .write(disk, Layout.ROOT_OFFSET + size + Layout.MIB);
         }

@@ -80,6 +80,7 @@ record OverlayCheck(List<Overlay> overlays, List<Tree> rendered) {
         var result = packages.toolbox(Tools.UNITS)
                 .sandbox()
                 .readOnly(folder, "/image")
+                .writable(store.scratchFolder(), "/run")
                 .attempt(command.toList());
         if (result.status() != 0) {
             throw new BadInput(

@@ -3,21 +3,14 @@ package onebit.os.vmtests;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
-import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.List;
 import java.util.Map;
-import onebit.os.base.Region;
 import onebit.os.base.Sha256;
 import onebit.os.format.Checksums;
-import onebit.os.format.Malformed;
 import onebit.os.format.OpenPgp;
-import onebit.os.format.fat.FatReader;
-import onebit.os.image.DiskImage;
 import onebit.os.image.Keys;
-import onebit.os.image.Layout;
 import onebit.os.image.ReleaseName;
 import onebit.os.release.Channel;
 import onebit.os.testing.Cli;
@@ -25,7 +18,6 @@ import onebit.os.testing.Shared;
 import onebit.os.testing.TestModels;
 import onebit.os.vm.Vm;
 import onebit.os.vm.VmSpec;
-import org.apache.commons.io.function.IOSupplier;
 import org.apache.commons.io.function.Uncheck;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
@@ -213,6 +205,7 @@ class UpdateTest {
         owner.box("update", release, "--reboot").succeeded();
         vm.awaitRestart();
         assertRuns(C);
+        assertThat(Publisher.file(release, "notes.md")).content().contains("## Since " + B, "| awkward | 1 |  |");
         var old = work.resolve("1bit-os_stock_2028.01");
         Files.write(
                 old.resolve(Checksums.SIGNATURE), OpenPgp.sign(Files.readAllBytes(old.resolve(Checksums.NAME)), lost));
@@ -258,59 +251,5 @@ class UpdateTest {
         vm.awaitRestart();
         assertRuns(B);
         assertRolledBack("2027.03", "it crashed or hung");
-    }
-
-    @Test
-    @Order(8)
-    void aVersionThatHangsRollsBack() throws IOException {
-        publisher.release(
-                publisher.project().imageKeys("cmdline = [\"init=/usr/bin/cat\", \"1bit.trial-seconds=2\"]"),
-                "2027.04");
-        updateAndRestart();
-        vm.awaitRestart();
-        vm.awaitRestart();
-        assertRuns(B);
-        assertRolledBack("2027.04", "it crashed or hung");
-    }
-
-    @Test
-    @Order(9)
-    void powerCutsOnlyDelayAnUpdate() throws IOException {
-        var version = "2027.05";
-        var release = publisher.release(publisher.project(), version);
-        var idle = DiskImage.readTable(vm.disk()).partitions().stream()
-                .filter(partition -> partition.label().equals("root_2027.04"))
-                .findFirst()
-                .orElseThrow();
-        Shared.withRegion(vm.disk(), disk -> {
-            disk.write(idle.offset() + 4096, new byte[4096]);
-            return disk;
-        });
-        List<IOSupplier<Boolean>> moments = List.of(
-                () -> publisher.server.requests.stream().anyMatch(path -> path.endsWith(".root")),
-                () -> Shared.withRegion(
-                        vm.disk(),
-                        disk -> disk.read(idle.offset() + 4096, 4096).mismatch(ByteBuffer.allocate(4096)) >= 0),
-                () -> Shared.withRegion(vm.disk(), disk -> hasUki(disk, version)));
-        for (var moment : moments) {
-            var update = owner.cli().builder(owner.command("update")).start();
-            Operator.until("moment " + moments.indexOf(moment), moment);
-            vm.powerOn();
-            assertThat(update.onExit()).succeedsWithin(Duration.ofMinutes(1));
-            assertRuns(moment.equals(moments.getLast()) ? version : B);
-        }
-        assertThat(owner.status().get("problems").toString()).doesNotContain(version);
-        assertThat(Publisher.file(release, "notes.md")).content().contains("## Since 2027.04");
-    }
-
-    // The guest may be in the middle of writing.
-    private static boolean hasUki(Region disk, String version) throws IOException {
-        try {
-            return FatReader.read(disk.at(Layout.ESP_OFFSET))
-                    .find("/EFI/Linux/1bit-os_%s+2-0.efi".formatted(version))
-                    .isPresent();
-        } catch (Malformed _) {
-            return false;
-        }
     }
 }

@@ -1,0 +1,93 @@
+package onebit.os.vmtests;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import onebit.os.format.Malformed;
+import onebit.os.image.DiskImage;
+import onebit.os.testing.Cli;
+import onebit.os.testing.Shared;
+import onebit.os.vm.Vm;
+import onebit.os.vm.VmSpec;
+import org.apache.commons.io.IOUtils;
+import org.apache.commons.io.function.IOSupplier;
+import org.junit.jupiter.api.Test;
+
+/** Updates that end with no verdict: by a power cut, or in a hang. */
+class InterruptedUpdateTest {
+    private Publisher publisher;
+    private Vm vm;
+    private Operator owner;
+
+    private void assertRuns(String version) throws IOException {
+        vm.awaitHealthy();
+        assertThat(vm.shell(
+                                "systemctl is-system-running --wait; . /etc/os-release; ls /efi/EFI/Linux/*_$IMAGE_VERSION.efi")
+                        .lines())
+                .containsExactly("running", "/efi/EFI/Linux/1bit-os_" + version + ".efi");
+        assertThat(vm.api().ask("w")).isEqualTo("xyz");
+        owner.tunnel(Publisher.GUEST_PORT, publisher.server);
+    }
+
+    private void cutThePower(String moment, IOSupplier<Boolean> hasCome) throws IOException {
+        var update = owner.cli()
+                .builder(owner.command("update"))
+                .redirectErrorStream(true)
+                .start();
+        Operator.until(moment, () -> {
+            if (!update.isAlive() && !hasCome.get()) {
+                throw new IOException("the update ended before %s: %s"
+                        .formatted(moment, IOUtils.toString(update.getInputStream(), UTF_8)));
+            }
+            return hasCome.get();
+        });
+        vm.powerOn();
+    }
+
+    @Test
+    void powerCutsOnlyDelayAnUpdateAndAHangRollsBack() throws IOException {
+        publisher = new Publisher("interrupted");
+        vm = SharedImage.boot(publisher.project().build("--version", "1"), VmSpec::withFaultsAllowed);
+        try (var _ = publisher;
+                var _ = vm) {
+            owner = new Operator(new Cli(publisher.site), vm);
+            publisher.release(publisher.project(), "2");
+            assertRuns("1");
+            long slotB = DiskImage.readTable(vm.disk()).partitions().get(4).offset();
+
+            cutThePower(
+                    "the download", () -> publisher.server.requests.stream().anyMatch(path -> path.endsWith(".root")));
+            assertRuns("1");
+            cutThePower(
+                    "the write",
+                    () -> Shared.withRegion(
+                            vm.disk(), disk -> disk.read(slotB + 1024, 4).getInt() != 0));
+            assertThat(hasUki()).isFalse();
+            assertRuns("1");
+            cutThePower("the UKI's landing", this::hasUki);
+            assertRuns("2");
+
+            publisher.release(
+                    publisher.project().imageKeys("cmdline = [\"init=/usr/bin/cat\", \"1bit.trial-seconds=2\"]"), "3");
+            owner.box("update", "--reboot").succeeded();
+            for (int restarts = 0; restarts < 3; restarts++) {
+                vm.awaitRestart();
+            }
+            assertRuns("2");
+            assertThat(owner.status().get("problems"))
+                    .singleElement()
+                    .asString()
+                    .contains("version 3 was rolled back: it crashed or hung");
+        }
+    }
+
+    private boolean hasUki() throws IOException {
+        try {
+            return Disks.esp(vm.disk()).find("/EFI/Linux/1bit-os_2+2-0.efi").isPresent();
+        } catch (Malformed _) {
+            // The guest is in the middle of writing.
+            return false;
+        }
+    }
+}
