@@ -17,9 +17,9 @@ import org.apache.commons.io.function.IOSupplier;
 
 /** Work that runs on another thread, and whose failure reaches whoever waits for it unchanged. */
 public final class Task<T> {
-    private final Future<T> future;
+    private final FutureTask<T> future;
 
-    private Task(Future<T> future) {
+    private Task(FutureTask<T> future) {
         this.future = future;
     }
 
@@ -56,6 +56,12 @@ public final class Task<T> {
             // await() reports a failure.
         }
         return future.isDone();
+    }
+
+    /** Does the work on this thread if no other has begun it, so that a worker may wait for work behind it in the queue. */
+    public T runOrAwait() throws IOException {
+        future.run();
+        return await();
     }
 
     public T await() throws IOException {

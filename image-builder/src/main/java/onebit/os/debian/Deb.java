@@ -36,24 +36,29 @@ public record Deb(Tree control, Tar.Archive data) {
     private static final int MAX_CONTROL_FILE_SIZE = 64 << 20;
     private static final String OWNERS = "owners";
 
+    /** Gives a member's plain bytes. */
+    interface Decompressor {
+        InputStream open(String name, InputStream in) throws IOException;
+    }
+
     public Tree files() {
         return data.tree();
     }
 
     /** Reads only the start of the file. */
     public static Stanza controlOf(Path deb) throws IOException {
-        var control = member(deb, "control.tar", Deb::readControl).find("/control");
+        var control = member(deb, "control.tar", Compression::open, Deb::readControl).find("/control");
         Malformed.unless(control.isPresent(), "it has no control file");
         return new Stanza(control.orElseThrow().text());
     }
 
     /** Fills an empty folder, for {@link #open}. */
-    static void unpack(Path deb, Path folder) throws IOException {
+    static void unpack(Path deb, Path folder, Decompressor decompressor) throws IOException {
         PackedTree.write(
-                member(deb, "control.tar", Deb::readControl), Files.createDirectory(folder.resolve("control")));
+                member(deb, "control.tar", Compression::open, Deb::readControl), Files.createDirectory(folder.resolve("control")));
         try (var packer = new PackedTree.Packer(folder, _ -> false);
                 var owners = new DataOutputStream(Io.buffered(folder.resolve(OWNERS)))) {
-            var data = member(deb, "data.tar", in -> Tar.read(in, packer::add));
+            var data = member(deb, "data.tar", decompressor, in -> Tar.read(in, packer::add));
             packer.finish(data.tree());
             for (var owner : data.owners().entrySet()) {
                 owners.writeUTF(owner.getKey());
@@ -115,11 +120,11 @@ public record Deb(Tree control, Tar.Archive data) {
                 .tree();
     }
 
-    private static <T> T member(Path deb, String name, IOFunction<InputStream, T> reader) throws IOException {
+    private static <T> T member(Path deb, String name, Decompressor decompressor, IOFunction<InputStream, T> reader) throws IOException {
         try (var ar = new ArArchiveInputStream(new BufferedInputStream(Files.newInputStream(deb)))) {
             for (ArArchiveEntry entry; (entry = ar.getNextEntry()) != null; ) {
                 if (entry.getName().startsWith(name)) {
-                    try (var plain = Compression.open(entry.getName(), ar)) {
+                    try (var plain = decompressor.open(entry.getName(), ar)) {
                         var result = reader.apply(plain);
                         // A compressed stream's checksum comes after the tar's end.
                         IOUtils.consume(plain);

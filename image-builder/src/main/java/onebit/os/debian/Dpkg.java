@@ -43,6 +43,7 @@ final class Dpkg implements Closeable {
     private static final String WORK = "/run/1bit-os/work";
     private static final String XATTRS = "/.xattrs";
     private static final int BATCH_BYTES = 12 << 20;
+    private static final int SLOW_TO_UNPACK = 4 << 20;
     private static final int MAX_BATCH_PACKAGES = 200;
 
     /** Their scripts make the users, the folders and the awk that the other essential packages' scripts assume. */
@@ -86,8 +87,9 @@ final class Dpkg implements Closeable {
                 .toList());
         packages.lock().set(Tools.BUILD.setName()).forEach(packages::unpack);
         var byName = plan.packages().stream().collect(Collectors.toMap(LockedPackage::name, locked -> locked));
+        var slow = plan.packages().stream().filter(locked -> locked.size() > SLOW_TO_UNPACK).map(LockedPackage::name).collect(Collectors.toSet());
         var rounds = new InstallOrder(Workers.perCore().map(plan.packages(), packages::control))
-                .rounds().stream()
+                .rounds(slow).stream()
                         .map(names -> names.stream()
                                 .map(name -> requireNonNull(byName.get(name)))
                                 .sorted(Comparator.comparingLong(LockedPackage::size))

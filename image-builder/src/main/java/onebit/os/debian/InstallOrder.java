@@ -1,5 +1,6 @@
 package onebit.os.debian;
 
+import java.util.Collections;
 import static java.util.Objects.requireNonNull;
 
 import java.util.ArrayDeque;
@@ -41,6 +42,20 @@ final class InstallOrder {
         var rest = new TreeSet<>(controls.keySet());
         rest.removeAll(essential);
         addRounds(rest, rounds);
+        return rounds;
+    }
+
+    /** The same, but the slow packages and all that need them get a last round, so dpkg need not wait for them. */
+    List<SortedSet<String>> rounds(Set<String> slow) {
+        var rounds = new ArrayList<>(rounds());
+        if (rounds.size() > 1) {
+            var last = rounds.getLast();
+            var late = new TreeSet<>(last);
+            late.removeIf(name -> Collections.disjoint(withDependencies(List.of(name), last), slow));
+            last.removeAll(late);
+            rounds.add(late);
+            rounds.removeIf(Set::isEmpty);
+        }
         return rounds;
     }
 

@@ -1,5 +1,6 @@
 package onebit.os.debian;
 
+import onebit.os.format.Compression;
 import static java.util.stream.Collectors.joining;
 
 import java.io.IOException;
@@ -38,6 +39,7 @@ import org.apache.commons.lang3.StringUtils;
 /** The packages of one lock: downloaded, and unpacked once for each hash. */
 public final class Packages {
     private static final int PARALLEL_DOWNLOADS = 6;
+    private static final int WORTH_A_PROCESS = 256 * 1024;
 
     private final Store store;
     private final Mirror mirror;
@@ -102,7 +104,7 @@ public final class Packages {
                 sha256 -> workers.start(() -> Deb.open(store.folder(
                         Key.of("packages", Deb.class, sha256),
                         folder -> read(locked, deb -> {
-                            Deb.unpack(deb, folder);
+                            Deb.unpack(deb, folder, decompressorFor(locked));
                             return folder;
                         })))));
     }
@@ -111,7 +113,7 @@ public final class Packages {
         var tasks = wanted.stream().map(this::unpack).toList();
         var debs = new ArrayList<Deb>();
         for (var task : tasks) {
-            debs.add(task.await());
+            debs.add(task.runOrAwait());
         }
         return debs;
     }
@@ -139,9 +141,23 @@ public final class Packages {
         return packages.stream().map(LockedPackage::sha256).toList();
     }
 
+    // Unpacking is most of a clean build, and liblzma is about three times as fast as XZ for Java.
+    private Deb.Decompressor decompressorFor(LockedPackage locked) {
+        if (locked.size() < WORTH_A_PROCESS || locked.sets().contains(Tools.BUILD.setName()) || !has(Tools.BUILD)) {
+            return Compression::open;
+        }
+        return (name, in) -> name.endsWith(".xz")
+                ? toolbox(Tools.BUILD).sandbox().filter(in, "xz", "--decompress", "--threads=1", "--memlimit=300MiB")
+                : Compression.open(name, in);
+    }
+
+    private boolean has(Tools tools) {
+        return lock.set(tools.setName()).stream().map(LockedPackage::name).toList().containsAll(tools.packages());
+    }
+
     private Toolbox makeToolbox(Tools tools) throws IOException {
         var set = lock.set(tools.setName());
-        if (!set.stream().map(LockedPackage::name).toList().containsAll(tools.packages())) {
+        if (!has(tools)) {
             throw new BadInput("the lock lacks some of the " + tools.setName(), "run `1bit-os lock`");
         }
         return new Toolbox(store.folder(Key.of("tools", Packages.class, hashes(set)), folder -> {

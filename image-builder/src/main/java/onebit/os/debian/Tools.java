@@ -6,7 +6,7 @@ import java.util.Locale;
 /** The sets of locked tools. Each is unpacked into a folder of its own when it is first needed. */
 public enum Tools {
     /** What builds an image beside the image's own dpkg, and what the initrd is made of. */
-    BUILD("attr busybox-static dmsetup fakeroot kmod"),
+    BUILD("attr busybox-static dmsetup fakeroot kmod xz-utils"),
     APT("apt debian-archive-keyring dpkg"),
     VM("openssh-client ovmf-generic qemu-system-x86"),
     /** What checks the units in a definition's overlays. */

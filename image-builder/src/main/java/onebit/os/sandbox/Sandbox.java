@@ -1,5 +1,10 @@
 package onebit.os.sandbox;
 
+import java.io.BufferedInputStream;
+import org.apache.commons.io.IOUtils;
+import java.io.InputStream;
+import onebit.os.base.Io;
+import onebit.os.base.Lazy;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.IOException;
@@ -109,6 +114,33 @@ public final class Sandbox {
         } finally {
             process.destroyForcibly();
         }
+    }
+
+    /** What a command makes of a stream. Reading its end throws if the command failed. */
+    public InputStream filter(InputStream input, String... command) throws IOException {
+        var process = start(List.of(command), _ -> {});
+        var fed = Task.start(() -> {
+            try (var in = process.getOutputStream()) {
+                return Io.copy(input, in);
+            }
+        });
+        var complaint = new Lazy<>(() -> IOUtils.toString(process.getErrorStream(), UTF_8).strip());
+        return new org.apache.commons.io.input.ProxyInputStream(new BufferedInputStream(process.getInputStream(), 64 * 1024)) {
+            @Override
+            protected void afterRead(int count) throws IOException {
+                if (count < 0) {
+                    if (exitStatus(process, complaint::get) != 0) {
+                        throw new IOException(complaint.get());
+                    }
+                    fed.await();
+                }
+            }
+
+            @Override
+            public void close() {
+                process.destroyForcibly();
+            }
+        };
     }
 
     /** The output of a command that is expected to succeed. */

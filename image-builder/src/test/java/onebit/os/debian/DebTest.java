@@ -1,5 +1,6 @@
 package onebit.os.debian;
 
+import onebit.os.format.Compression;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
@@ -30,7 +31,7 @@ class DebTest {
                     'chown 7:5 p/usr/bin/hard; chmod 6755 p/usr/bin/hard; dpkg-deb -Z%s -b p theirs.deb'
                 """.formatted(Shared.DATE.getEpochSecond(), compression));
         var folder = Files.createDirectory(work.resolve("unpacked"));
-        Deb.unpack(work.resolve("theirs.deb"), folder);
+        Deb.unpack(work.resolve("theirs.deb"), folder, Compression::open);
         Deb.open(folder).write(work.resolve("ours.deb"), Shared.DATE);
 
         var listing = "dpkg-deb -f %1$s; dpkg-deb -c %1$s | tr -s ' ' | sort";
