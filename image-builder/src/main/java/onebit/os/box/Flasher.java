@@ -84,7 +84,7 @@ public record Flasher(Store store, DiskImage image, FlashTarget target) {
 
     private long writeEsp(BoxConfig config, Path file) throws IOException {
         // The source may be a disk that has booted, and its identity is not for another box.
-var files = image.esp().edit().remove("/1bit/machine-id");
+        var files = image.esp().edit().remove("/1bit/machine-id");
         config.setupFiles().forEach((name, text) -> files.file("/setup/" + name + ".txt", text));
         try (var channel = FileChannel.open(file, StandardOpenOption.CREATE_NEW, StandardOpenOption.WRITE)) {
             return FatWriter.write(

@@ -47,7 +47,8 @@ public record Deb(Tree control, Tar.Archive data) {
 
     /** Reads only the start of the file. */
     public static Stanza controlOf(Path deb) throws IOException {
-        var control = member(deb, "control.tar", Compression::open, Deb::readControl).find("/control");
+        var control =
+                member(deb, "control.tar", Compression::open, Deb::readControl).find("/control");
         Malformed.unless(control.isPresent(), "it has no control file");
         return new Stanza(control.orElseThrow().text());
     }
@@ -55,7 +56,8 @@ public record Deb(Tree control, Tar.Archive data) {
     /** Fills an empty folder, for {@link #open}. */
     static void unpack(Path deb, Path folder, Decompressor decompressor) throws IOException {
         PackedTree.write(
-                member(deb, "control.tar", Compression::open, Deb::readControl), Files.createDirectory(folder.resolve("control")));
+                member(deb, "control.tar", Compression::open, Deb::readControl),
+                Files.createDirectory(folder.resolve("control")));
         try (var packer = new PackedTree.Packer(folder, _ -> false);
                 var owners = new DataOutputStream(Io.buffered(folder.resolve(OWNERS)))) {
             var data = member(deb, "data.tar", decompressor, in -> Tar.read(in, packer::add));
@@ -120,7 +122,8 @@ public record Deb(Tree control, Tar.Archive data) {
                 .tree();
     }
 
-    private static <T> T member(Path deb, String name, Decompressor decompressor, IOFunction<InputStream, T> reader) throws IOException {
+    private static <T> T member(Path deb, String name, Decompressor decompressor, IOFunction<InputStream, T> reader)
+            throws IOException {
         try (var ar = new ArArchiveInputStream(new BufferedInputStream(Files.newInputStream(deb)))) {
             for (ArArchiveEntry entry; (entry = ar.getNextEntry()) != null; ) {
                 if (entry.getName().startsWith(name)) {

@@ -87,7 +87,10 @@ final class Dpkg implements Closeable {
                 .toList());
         packages.lock().set(Tools.BUILD.setName()).forEach(packages::unpack);
         var byName = plan.packages().stream().collect(Collectors.toMap(LockedPackage::name, locked -> locked));
-        var slow = plan.packages().stream().filter(locked -> locked.size() > SLOW_TO_UNPACK).map(LockedPackage::name).collect(Collectors.toSet());
+        var slow = plan.packages().stream()
+                .filter(locked -> locked.size() > SLOW_TO_UNPACK)
+                .map(LockedPackage::name)
+                .collect(Collectors.toSet());
         var rounds = new InstallOrder(Workers.perCore().map(plan.packages(), packages::control))
                 .rounds(slow).stream()
                         .map(names -> names.stream()

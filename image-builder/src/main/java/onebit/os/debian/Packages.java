@@ -1,6 +1,5 @@
 package onebit.os.debian;
 
-import onebit.os.format.Compression;
 import static java.util.stream.Collectors.joining;
 
 import java.io.IOException;
@@ -25,6 +24,7 @@ import onebit.os.base.Sha256;
 import onebit.os.base.Task;
 import onebit.os.base.Text;
 import onebit.os.base.Workers;
+import onebit.os.format.Compression;
 import onebit.os.pins.Lock;
 import onebit.os.pins.LockedPackage;
 import onebit.os.sandbox.Toolbox;
@@ -152,7 +152,10 @@ public final class Packages {
     }
 
     private boolean has(Tools tools) {
-        return lock.set(tools.setName()).stream().map(LockedPackage::name).toList().containsAll(tools.packages());
+        return lock.set(tools.setName()).stream()
+                .map(LockedPackage::name)
+                .toList()
+                .containsAll(tools.packages());
     }
 
     private Toolbox makeToolbox(Tools tools) throws IOException {

@@ -1,13 +1,10 @@
 package onebit.os.sandbox;
 
-import java.io.BufferedInputStream;
-import org.apache.commons.io.IOUtils;
-import java.io.InputStream;
-import onebit.os.base.Io;
-import onebit.os.base.Lazy;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import java.io.BufferedInputStream;
 import java.io.IOException;
+import java.io.InputStream;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -16,8 +13,11 @@ import java.util.concurrent.Executors;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 import onebit.os.base.Failed;
+import onebit.os.base.Io;
+import onebit.os.base.Lazy;
 import onebit.os.base.Task;
 import onebit.os.base.Text;
+import org.apache.commons.io.IOUtils;
 import org.apache.commons.io.function.IOSupplier;
 
 /**
@@ -124,8 +124,10 @@ public final class Sandbox {
                 return Io.copy(input, in);
             }
         });
-        var complaint = new Lazy<>(() -> IOUtils.toString(process.getErrorStream(), UTF_8).strip());
-        return new org.apache.commons.io.input.ProxyInputStream(new BufferedInputStream(process.getInputStream(), 64 * 1024)) {
+        var complaint = new Lazy<>(
+                () -> IOUtils.toString(process.getErrorStream(), UTF_8).strip());
+        return new org.apache.commons.io.input.ProxyInputStream(
+                new BufferedInputStream(process.getInputStream(), 64 * 1024)) {
             @Override
             protected void afterRead(int count) throws IOException {
                 if (count < 0) {

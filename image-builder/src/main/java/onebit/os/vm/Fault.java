@@ -42,15 +42,24 @@ record Fault(String cause, String line) {
         return Optional.empty();
     }
 
-    /** For a failed unit, the lines about it, which other units' lines may have pushed far up. Else the last lines. */
+    /** The failed unit's name without its ending, which is how its own lines start. */
+    Optional<String> unit() {
+        return Pattern.compile("the unit (\\S+)\\.[a-z]+ failed")
+                .matcher(cause)
+                .results()
+                .map(match -> match.group(1))
+                .findFirst();
+    }
+
+    /** The lines that lead up to the fault; for a failed unit, also its own, wherever they are. */
     List<String> evidence(List<String> log) {
-        var unit = Pattern.compile("the unit (\\S+)\\.[a-z]+ failed").matcher(cause);
-        var upToHere = log.subList(0, log.lastIndexOf(line) + 1);
-        var about = unit.find() ? unit.group(1) : "";
-        var lines = IntStream.range(0, upToHere.size())
-                .filter(index ->
-                        index >= upToHere.size() - 5 || upToHere.get(index).contains(about))
-                .mapToObj(upToHere::get)
+        int at = log.indexOf(line);
+        var unit = unit();
+        var lines = IntStream.range(0, log.size())
+                .filter(index -> unit.isEmpty()
+                        ? index <= at
+                        : (index <= at && index > at - 5) || log.get(index).contains(unit.orElseThrow()))
+                .mapToObj(log::get)
                 .toList();
         return lines.subList(Math.max(0, lines.size() - 15), lines.size());
     }

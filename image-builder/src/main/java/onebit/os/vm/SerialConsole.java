@@ -9,9 +9,10 @@ import java.io.InputStreamReader;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayDeque;
 import java.util.Deque;
-import java.util.List;
 import java.util.Optional;
 import java.util.regex.Pattern;
 import onebit.os.base.Task;
@@ -21,12 +22,16 @@ import org.jspecify.annotations.Nullable;
 /** Follows what QEMU prints, the serial port's lines and its own: writes the log, and notices the first fault. */
 final class SerialConsole {
     private static final int LINES_KEPT = 2000;
+    /** systemd can report a failed unit before the journal has passed on what the unit said. */
+    private static final Duration JOURNAL_LAG = Duration.ofSeconds(3);
+
     private static final Pattern TERMINAL_CODES =
             Pattern.compile("\u001b(\\[[0-?]*[ -/]*[@-~]|[\\]P].*?(\u0007|\u001b\\\\)|.)|[\\p{Cntrl}&&[^\t]]");
 
     private final Deque<String> recent = new ArrayDeque<>();
     private final Task<Path> reader;
-    private @Nullable String firstFault;
+    private @Nullable Fault firstFault;
+    private Instant evidenceComplete = Instant.EPOCH;
 
     SerialConsole(InputStream output, Path logFile) {
         reader = Task.start(() -> {
@@ -51,15 +56,27 @@ final class SerialConsole {
             recent.removeFirst();
         }
         if (firstFault == null) {
-            firstFault = Fault.in(line)
-                    .map(fault -> fault.cause() + ":" + Text.quote(fault.evidence(List.copyOf(recent))))
-                    .orElse(null);
+            firstFault = Fault.in(line).orElse(null);
+            evidenceComplete = Instant.now().plus(JOURNAL_LAG);
         }
     }
 
     /** Its cause, with the log's lines. */
-    synchronized Optional<String> fault() {
-        return Optional.ofNullable(firstFault);
+    Optional<String> fault() throws IOException {
+        Fault fault;
+        Duration rest;
+        synchronized (this) {
+            fault = firstFault;
+            rest = Duration.between(Instant.now(), evidenceComplete);
+        }
+        if (fault == null) {
+            return Optional.empty();
+        }
+        if (fault.unit().isPresent() && rest.isPositive()) {
+            var _ = reader.finishesWithin(rest);
+        }
+        return Optional.of(
+                fault.cause() + ":" + Text.quote(fault.evidence(text().lines().toList())));
     }
 
     synchronized boolean saw(Pattern pattern) {

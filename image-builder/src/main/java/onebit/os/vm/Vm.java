@@ -248,8 +248,8 @@ public final class Vm implements Closeable {
         }
     }
 
-    private Optional<String> fault() {
-        return qemu.console.fault().filter(_ -> spec.stopsAtFaults);
+    private Optional<String> fault() throws IOException {
+        return spec.stopsAtFaults ? qemu.console.fault() : Optional.empty();
     }
 
     private Failed failure(String problem) {

@@ -1,12 +1,12 @@
 package onebit.os.debian;
 
-import onebit.os.format.Compression;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.stream.Stream;
+import onebit.os.format.Compression;
 import onebit.os.testing.Shared;
 import onebit.os.testing.TestDeb;
 import org.junit.jupiter.api.Test;
