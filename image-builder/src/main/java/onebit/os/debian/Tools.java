@@ -23,7 +23,7 @@ public enum Tools {
     /** What the benchmark compares against. */
     PEER(
             "apt base-files bash bmaptool ca-certificates coreutils cpio dash debian-archive-keyring dosfstools dpkg erofs-utils"
-                    + " findutils grep kmod mawk mkosi mtools sed systemd systemd-boot-tools systemd-repart systemd-ukify tar util-linux xz-utils zstd"),
+                    + " diffutils findutils grep gzip kmod libc-bin mawk mkosi mtools sed systemd systemd-boot-tools systemd-repart systemd-ukify tar util-linux xz-utils zstd"),
     /** The reference tools by which the project's tests judge its formats and scripts. */
     CHECKS(
             "attr coreutils cpio cryptsetup-bin dash dosfstools dpkg erofs-utils fakeroot fdisk grep gpg gpg-agent libc-bin mtools python3-virt-firmware sbsigntool systemd e2fsprogs zstd sed shellcheck systemd-ukify tar util-linux");

@@ -57,10 +57,20 @@ public final class TomlTable {
         } catch (JacksonException e) {
             var line = e.getLocation() == null ? "" : ":" + e.getLocation().getLineNr();
             throw new BadInput(
-                    "%s%s: not valid TOML: %s".formatted(file, line, e.getOriginalMessage()),
+                    "%s%s: not valid TOML: %s%s".formatted(file, line, e.getOriginalMessage(), lookAlikeIn(text, e)),
                     "correct that line; text goes in straight quotes, as in name = \"value\", and each key stands once",
                     e);
         }
+    }
+
+    // Word processors and web pages put these in, and no editor shows the difference.
+    private static String lookAlikeIn(String text, JacksonException e) {
+        int line = e.getLocation() == null ? 1 : Math.max(1, e.getLocation().getLineNr());
+        return text.lines().skip(line - 1L).limit(1)
+                .flatMap(wrong -> Pattern.compile("[\\p{Z}\\p{Cf}\\p{Pi}\\p{Pf}&&[^ ]]").matcher(wrong).results())
+                .map(odd -> "; the line has a " + Character.getName(odd.group().codePointAt(0)))
+                .findFirst()
+                .orElse("");
     }
 
     /** Refuses every other key, suggesting the nearest of these. */

@@ -70,6 +70,8 @@ class DefinitionFileTest {
             mode =        | mod =                 | 10 | unknown key 'mod'                | write 'mode'
             "lab"         | "My Lab"              | 2  | 'My Lab' will not do for name    | lower-case
             "lab"         | lab                   | 2  | not valid TOML                   | quotes
+            name =        | name\u00a0=            | 2  | has a NO-BREAK SPACE             | correct that line
+            "lab"         | “lab”                 | 2  | LEFT DOUBLE QUOTATION MARK       | straight quotes
             "lab"         | ["lab"]               | 2  | 'name' cannot be                 | text in quotes
             "htop"        | "htop vim"            | 4  | 'htop vim' will not do           | one Debian package
             "htop"        | "-oDebug::x=1"        | 4  | will not do for packages         | one Debian package

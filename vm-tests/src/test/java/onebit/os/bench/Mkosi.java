@@ -1,5 +1,6 @@
 package onebit.os.bench;
 
+import onebit.os.base.Lazy;
 import static java.util.stream.Collectors.joining;
 
 import java.io.IOException;
@@ -41,6 +42,7 @@ final class Mkosi {
             CacheDirectory=cache
             PackageCacheDirectory=downloads
             WorkspaceDirectory=/work/space
+            BuildSources=
             [Content]
             Bootable=yes
             Bootloader=systemd-boot
@@ -52,6 +54,8 @@ final class Mkosi {
             RemoveFiles=%s
             Packages=%s
             """;
+
+    private static final Lazy<Path> TOOLS = new Lazy<>(Mkosi::compiledTools);
 
     final Path folder;
     final Path image;
@@ -145,7 +149,18 @@ final class Mkosi {
 
     /** Not our sandbox, whose single user and lack of capabilities would slow the peer down. */
     static ProcessBuilder inTools(Path folder, String... command) throws IOException {
-        var tools = Shared.PACKAGES.toolbox(Tools.PEER).root();
+        return inTools(TOOLS.get(), folder, command);
+    }
+
+    // Installing would compile the Python files, and without that each start of a peer is slow.
+    private static Path compiledTools() throws IOException {
+        var copy = Shared.STORE.scratchFolder();
+        Result.time(new ProcessBuilder("cp", "-a", Shared.PACKAGES.toolbox(Tools.PEER).root() + "/.", copy.toString()));
+        Result.time(inTools(copy, copy, "sh", "-c", "python3 -m compileall -q -j 0 /usr/lib/python3*"));
+        return copy;
+    }
+
+    private static ProcessBuilder inTools(Path tools, Path folder, String... command) throws IOException {
         var libraries = tools.resolve("usr/lib/x86_64-linux-gnu");
         var words = new ArrayList<Object>(List.of(
                 libraries.resolve("ld-linux-x86-64.so.2"),
@@ -153,8 +168,7 @@ final class Mkosi {
                 libraries,
                 tools.resolve("usr/bin/bwrap")));
         words.addAll(List.of(
-                "--ro-bind",
-                tools.resolve("usr"),
+                "--bind", tools.resolve("usr"),
                 "/usr",
                 "--ro-bind",
                 tools.resolve("etc"),
@@ -172,7 +186,7 @@ final class Mkosi {
         Stream.of("bin", "sbin", "lib", "lib64")
                 .forEach(name -> words.addAll(List.of("--symlink", "usr/" + name, "/" + name)));
         words.addAll(List.of(StringUtils.split(
-                "--dev /dev --bind /proc /proc --ro-bind /sys /sys --dir /tmp --dir /run --dir /root --chdir /work --cap-add ALL --die-with-parent"
+                "--dev /dev --bind /proc /proc --ro-bind /sys /sys --dir /tmp --dir /run --dir /root --dir /home --chdir /work --cap-add ALL --die-with-parent"
                         + " --clearenv --setenv PATH /usr/sbin:/usr/bin --setenv HOME /root --setenv LC_ALL C.UTF-8")));
         words.addAll(List.of(command));
         return new ProcessBuilder(words.stream().map(Object::toString).toList());
