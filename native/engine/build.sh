@@ -32,6 +32,9 @@ compile() {
     export CMAKE_BUILD_PARALLEL_LEVEL="$JOBS"
     cmake "$@"
     cmake --build "$build" --target onebit
+    # The hardware gate's other tools come with that target. Without this one, the gate says that it is missing.
+    cmake --build "$build/hrx/llama" --target test-backend-ops >/tmp/gate-tools.log 2>&1 ||
+        echo "test-backend-ops was not built; the gate needs it among the tools of its settings."
 
     cd "$build"
     cp -a --parents 1bit hrx/llama/bin /out

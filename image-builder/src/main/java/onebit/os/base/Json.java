@@ -1,5 +1,7 @@
 package onebit.os.base;
 
+import java.nio.file.Path;
+import tools.jackson.core.JacksonException;
 import tools.jackson.core.util.DefaultIndenter;
 import tools.jackson.core.util.DefaultPrettyPrinter;
 import tools.jackson.core.util.Separators;
@@ -13,6 +15,20 @@ public final class Json {
             .build();
 
     private Json() {}
+
+    /** A file that this program wrote. {@code what} is for the message. */
+    public static <T> T read(Path file, Class<T> type, String what) {
+        try {
+            return MAPPER.readerFor(type)
+                    .with(tools.jackson.databind.DeserializationFeature.FAIL_ON_MISSING_CREATOR_PROPERTIES)
+                    .readValue(TextFile.read(file));
+        } catch (JacksonException e) {
+            throw new BadInput(
+                    "%s is not %s: %s".formatted(file, what, e.getOriginalMessage()),
+                    "name the right file, or delete this one",
+                    e);
+        }
+    }
 
     public static String pretty(Object value) {
         return pretty(value, "  ");

@@ -25,9 +25,15 @@ public final class Places {
     }
 
     public static Path keys() {
-        return variable("ONEBIT_OS_KEYS")
-                .map(Path::of)
-                .orElseGet(() -> xdg("XDG_CONFIG_HOME", ".config").resolve("keys"));
+        return variable("ONEBIT_OS_KEYS").map(Path::of).orElseGet(() -> config().resolve("keys"));
+    }
+
+    public static Path config() {
+        return xdg("XDG_CONFIG_HOME", ".config");
+    }
+
+    public static Path state() {
+        return xdg("XDG_STATE_HOME", ".local/state");
     }
 
     /** Under sudo, the home of the user who called it: that is where their files are. */

@@ -42,7 +42,7 @@ public final class Progress {
     }
 
     // System.console() speaks for standard input and output only.
-    private static boolean onTerminal() {
+    public static boolean onTerminal() {
         try {
             return Files.readSymbolicLink(Path.of("/proc/self/fd/2")).toString().matches("/dev/(pts/|tty)\\d*");
         } catch (IOException _) {

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.IOException;
 import java.io.OutputStream;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -15,6 +16,7 @@ import java.util.function.Consumer;
 import onebit.os.base.BadInput;
 import onebit.os.base.Failed;
 import onebit.os.base.Failure;
+import onebit.os.base.Progress;
 import onebit.os.base.Text;
 import onebit.os.base.TryLater;
 import org.apache.commons.io.function.IOConsumer;
@@ -101,7 +103,22 @@ public record Box(String host, Optional<Path> sshConfig) {
         };
     }
 
-    void attempt(String script, IOConsumer<OutputStream> input, Consumer<String> lines) throws IOException {
+    /** Sends a file, unless the box has one at that path. */
+    public void put(Path file, String path) throws IOException {
+        var there = Text.shellWord(path);
+        if (run("if [ -e %s ]; then echo there; fi".formatted(there)).isEmpty()) {
+            try (var meter = Progress.meter(host + ": sending " + file.getFileName(), Files.size(file))) {
+                stream(
+                        "mkdir -p \"$(dirname %1$s)\"; cat >%1$s.part; [ $(stat -c %%s %1$s.part) = %2$d ]; chmod 755 %1$s.part; mv %1$s.part %1$s"
+                                .formatted(there, Files.size(file)),
+                        out -> Files.copy(file, meter.counting(out)),
+                        _ -> {});
+            }
+        }
+    }
+
+    /** The ssh command that runs a script on the box. */
+    public List<String> command(String script) {
         var command = new ArrayList<>(List.of(
                 "ssh",
                 "-T",
@@ -115,7 +132,11 @@ public record Box(String host, Optional<Path> sshConfig) {
                 "LogLevel=ERROR"));
         sshConfig.ifPresent(file -> command.addAll(List.of("-F", file.toString())));
         command.addAll(List.of("--", host, "set -e\n" + script));
-        var result = HostCommand.run(command, "openssh-client", input, lines);
+        return command;
+    }
+
+    void attempt(String script, IOConsumer<OutputStream> input, Consumer<String> lines) throws IOException {
+        var result = HostCommand.run(command(script), "openssh-client", input, lines);
         if (result.status() == SSH_FAILED) {
             var problem = "cannot reach %s over SSH:%s".formatted(host, Text.tail(result.errors(), 4));
             if (result.errors().contains("Permission denied")) {

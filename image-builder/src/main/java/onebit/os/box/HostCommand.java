@@ -11,13 +11,13 @@ import onebit.os.base.Task;
 import org.apache.commons.io.IOUtils;
 import org.apache.commons.io.function.IOConsumer;
 
-/** Runs one of the few programs that must be the host's own: lsblk for its disks, and ssh for its user's settings. */
-final class HostCommand {
+/** Runs one of the few programs that must be the host's own: lsblk for its disks, ssh for its user's settings, crontab. */
+public final class HostCommand {
     private HostCommand() {}
 
-    record Result(int status, String output, String errors) {}
+    public record Result(int status, String output, String errors) {}
 
-    static Result run(List<String> command, String debianPackage) throws IOException {
+    public static Result run(List<String> command, String debianPackage) throws IOException {
         var output = new StringBuilder();
         var result =
                 run(command, debianPackage, _ -> {}, line -> output.append(line).append('\n'));
@@ -25,7 +25,7 @@ final class HostCommand {
     }
 
     /** Hands over each line of the output as it comes. */
-    static Result run(
+    public static Result run(
             List<String> command, String debianPackage, IOConsumer<OutputStream> input, Consumer<String> lines)
             throws IOException {
         Process process;

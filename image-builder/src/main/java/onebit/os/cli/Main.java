@@ -48,6 +48,9 @@ public final class Main {
         commands.put("box", BoxCommand::new);
         commands.put("keys", KeysCommand::new);
         commands.put("release", ReleaseCommand::new);
+        commands.put("weekly", WeeklyCommand::new);
+        commands.put("gate", GateCommand::new);
+        commands.put("promote", PromoteCommand::new);
         commands.put("doctor", DoctorCommand::new);
         commands.put("cache", CacheCommand::new);
         return commands;

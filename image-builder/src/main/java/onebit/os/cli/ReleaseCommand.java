@@ -31,7 +31,10 @@ final class ReleaseCommand extends StoreCommand {
     @Option(names = "--to", required = true, paramLabel = "DIR", description = "The folder of releases.")
     Path site = Path.of("");
 
-    @Option(names = "--channel", paramLabel = "CHANNEL", description = "weekly (the default) or stable.")
+    @Option(
+            names = "--channel",
+            paramLabel = "CHANNEL",
+            description = "weekly (the default), or stable with a gate report or --waive.")
     ChannelName channel = ChannelName.WEEKLY;
 
     @Option(
@@ -40,10 +43,17 @@ final class ReleaseCommand extends StoreCommand {
     boolean allowPrivateKernels;
 
     @Mixin
+    GroundsOptions grounds = new GroundsOptions();
+
+    @Mixin
     ProjectOptions source = new ProjectOptions();
 
     @Override
     void run(Store store) throws IOException {
+        if (channel == ChannelName.WEEKLY && (grounds.waiver.isPresent() || grounds.report.isPresent())) {
+            throw new BadInput(
+                    "--waive and --report are for the stable channel", "add --channel stable, or leave them out");
+        }
         var keys = Keys.ofUser();
         var built = DiskImage.read(image);
         if (built.manifest().privateKernels() && !allowPrivateKernels) {
@@ -54,6 +64,7 @@ final class ReleaseCommand extends StoreCommand {
                 .publish(
                         built,
                         channel.name().toLowerCase(Locale.ROOT),
+                        grounds.read(),
                         keys,
                         () -> new ReleaseMaker(store, source.toolbox(source.project(), Tools.RELEASE, store), keys)));
     }

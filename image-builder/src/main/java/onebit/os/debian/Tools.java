@@ -26,7 +26,7 @@ public enum Tools {
                     + " diffutils findutils grep gzip kmod libc-bin mawk mkosi mtools sed systemd systemd-boot-tools systemd-repart systemd-ukify tar util-linux xz-utils zstd"),
     /** The reference tools by which the project's tests judge its formats and scripts. */
     CHECKS(
-            "attr coreutils cpio cryptsetup-bin dash dosfstools dpkg erofs-utils fakeroot fdisk grep gpg gpg-agent libc-bin mtools python3-virt-firmware sbsigntool systemd e2fsprogs zstd sed shellcheck systemd-ukify tar util-linux");
+            "attr coreutils cpio cron cryptsetup-bin dash dosfstools dpkg erofs-utils fakeroot fdisk grep gpg gpg-agent libc-bin mtools python3-virt-firmware sbsigntool systemd e2fsprogs zstd sed shellcheck systemd-ukify tar util-linux");
 
     private final String packages;
 

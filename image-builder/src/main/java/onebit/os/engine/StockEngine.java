@@ -9,7 +9,8 @@ import onebit.os.tree.Tree;
 
 /** Debian's llama-server, on Vulkan or on the CPU. */
 public final class StockEngine {
-    static final List<String> PACKAGES = List.of("libggml0-backend-vulkan", "llama.cpp-tools", "mesa-vulkan-drivers");
+    static final List<String> PACKAGES =
+            List.of("libggml0-backend-vulkan", "llama.cpp-tools", "llama.cpp-tools-extra", "mesa-vulkan-drivers");
 
     private static final List<String> COMMAND = List.of("/usr/bin/llama-server", "--no-webui", "--offline");
 

@@ -87,6 +87,10 @@ public record DiskImage(
     }
 
     public String rootHash() {
+        return rootHashIn(commandLine);
+    }
+
+    public static String rootHashIn(String commandLine) {
         return StringUtils.substringBefore(StringUtils.substringAfter(commandLine, "roothash="), ' ');
     }
 

@@ -23,10 +23,19 @@ public record ReleaseName(String name, String engine, String version) {
     /** The release whose files these are. */
     public static Optional<ReleaseName> in(Checksums sums) {
         return sums.ending(".root").stream()
-                .map(file -> StringUtils.split(StringUtils.substringBeforeLast(file, "."), '_'))
-                .filter(words -> words.length == 3)
-                .map(words -> new ReleaseName(words[0], words[1], words[2]))
+                .flatMap(file -> parse(StringUtils.substringBeforeLast(file, ".")).stream())
                 .findFirst();
+    }
+
+    public static Optional<ReleaseName> parse(String text) {
+        return Optional.of(StringUtils.split(text, '_'))
+                .filter(words -> words.length == 3)
+                .map(words -> new ReleaseName(words[0], words[1], words[2]));
+    }
+
+    /** Whether a box that runs one could update to the other. */
+    public boolean isSameImage(ReleaseName other) {
+        return name.equals(other.name) && engine.equals(other.engine);
     }
 
     public String file(String ending) {

@@ -93,8 +93,13 @@ public record GitRemote(SourcePin pin) {
     }
 
     private <T> T call(TransportCommand<?, T> command) {
+        return call(command, pin.url(), "cannot fetch %s from %s".formatted(pin.name(), pin.url()), Pins.FILE);
+    }
+
+    /** For any repository. {@code what} starts the message of a failure, and {@code namedIn} is where the url is from. */
+    public static <T> T call(TransportCommand<?, T> command, String url, String what, String namedIn) {
         command.setTimeout(PATIENCE_SECONDS);
-        if (pin.url().startsWith("http")) {
+        if (url.startsWith("http")) {
             command.setCredentialsProvider(new NetRCCredentialsProvider());
         }
         try {
@@ -102,14 +107,14 @@ public record GitRemote(SourcePin pin) {
         } catch (GitAPIException | JGitInternalException e) {
             var reason =
                     StringUtils.normalizeSpace(ExceptionUtils.getRootCause(e).getMessage());
-            var problem = "cannot fetch %s from %s: %s".formatted(pin.name(), pin.url(), reason);
+            var problem = what + ": " + reason;
             if (ExceptionUtils.getThrowableList(e).stream().anyMatch(GitRemote::mayPass)) {
                 throw new TryLater(problem, "check the network and run the command again");
             }
             throw new Failed(
                     problem,
                     "check its url in %s; a private repository needs a login in ~/.netrc, or a key in ~/.ssh"
-                            .formatted(Pins.FILE),
+                            .formatted(namedIn),
                     e);
         }
     }

@@ -13,11 +13,14 @@ import org.apache.commons.lang3.StringUtils;
 /**
  * What a channel file says: the release that boxes on that channel should run.
  *
+ * @param release its version is empty after a withdrawal
  * @param url of the release's folder, with a final slash; relative to the channel file, or absolute
  * @param waiver why it went out without a hardware gate, or empty
  */
 public record Channel(String channel, ReleaseName release, String url, String waiver) {
-    public static final List<String> NAMES = List.of("weekly", "stable");
+    public static final String WEEKLY = "weekly";
+    public static final String STABLE = "stable";
+    public static final List<String> NAMES = List.of(WEEKLY, STABLE);
 
     public String fileName() {
         return release.channelFile(channel);

@@ -10,10 +10,10 @@ import onebit.os.image.ImageDiff;
 import onebit.os.image.ReleaseName;
 
 /** A release's notes, in Markdown: how it differs from each release that boxes are likely to run. */
-final class Notes {
+public final class Notes {
     private Notes() {}
 
-    static String of(DiskImage image, List<ReleaseMaker.Earlier> earlier) throws IOException {
+    public static String of(DiskImage image, List<ReleaseMaker.Earlier> earlier) throws IOException {
         var manifest = image.manifest();
         var notes = new StringBuilder("# %s %s (%s)\n\nKernel %s. Root hash `%s`.\n"
                 .formatted(

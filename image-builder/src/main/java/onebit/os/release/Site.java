@@ -1,6 +1,7 @@
 package onebit.os.release;
 
 import java.io.IOException;
+import java.io.InputStream;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -10,27 +11,49 @@ import java.nio.file.attribute.PosixFilePermissions;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
+import java.util.regex.Pattern;
 import onebit.os.base.AtomicFile;
 import onebit.os.base.BadInput;
 import onebit.os.base.Io;
 import onebit.os.base.OutputFolder;
 import onebit.os.base.Sha256;
 import onebit.os.base.TextFile;
+import onebit.os.format.Checksums;
 import onebit.os.format.Malformed;
-import onebit.os.format.Versions;
 import onebit.os.image.DiskImage;
 import onebit.os.image.Keys;
 import onebit.os.image.ReleaseName;
 import org.apache.commons.io.function.IOConsumer;
+import org.apache.commons.io.function.IORunnable;
 import org.apache.commons.io.function.IOSupplier;
 
 /** A folder that any web server can serve as the update address: a folder for each release, and the channel files. */
-public record Site(Path folder) {
+public record Site(Path folder) implements Target {
     public Path folderOf(ReleaseName release) {
         return folder.resolve(release.toString());
     }
 
-    /** What a channel of this image name and engine points at now. */
+    @Override
+    public List<ReleaseName> releases() throws IOException {
+        return Io.list(folder).stream()
+                .filter(child -> Files.exists(child.resolve(Checksums.NAME)))
+                .map(child -> String.valueOf(child.getFileName()))
+                .filter(name -> !name.startsWith("."))
+                .flatMap(name -> ReleaseName.parse(name).stream())
+                .toList();
+    }
+
+    @Override
+    public InputStream open(ReleaseName release, String file) throws IOException {
+        return Files.newInputStream(folderOf(release).resolve(file));
+    }
+
+    @Override
+    public String urlOf(ReleaseName release) {
+        return release + "/";
+    }
+
+    @Override
     public Optional<Channel> channel(ReleaseName image, String name) throws IOException {
         var file = folder.resolve(image.channelFile(name));
         try {
@@ -41,7 +64,7 @@ public record Site(Path folder) {
     }
 
     /** The releases that boxes are likely to run: those that the channels name. */
-    public List<ReleaseMaker.Earlier> current(ReleaseName image) throws IOException {
+    private List<ReleaseMaker.Earlier> earlier(ReleaseName image) throws IOException {
         var releases = new LinkedHashSet<ReleaseMaker.Earlier>();
         for (var name : Channel.NAMES) {
             channel(image, name)
@@ -53,21 +76,17 @@ public record Site(Path folder) {
     }
 
     /** Adds the image as a release, unless this very image is there already, and then points a channel at it. */
-    public Path publish(DiskImage image, String channel, Keys keys, IOSupplier<ReleaseMaker> maker) throws IOException {
+    public Path publish(
+            DiskImage image, String channel, Promotion.Grounds grounds, Keys keys, IOSupplier<ReleaseMaker> maker)
+            throws IOException {
         var name = ReleaseName.of(image.manifest());
         ReleaseMaker.requireReleasable(image, keys);
-        var now = channel(name, channel);
-        if (now.isPresent()
-                && Versions.ORDER.compare(
-                                name.version(), now.orElseThrow().release().version())
-                        < 0) {
-            throw new BadInput(
-                    "the %s channel is at %s, and no box would take the older %s"
-                            .formatted(channel, now.orElseThrow().release().version(), name.version()),
-                    "build with a higher --version");
+        Publishing.requireNotOlder(this, name, channel);
+        if (channel.equals(Channel.STABLE)) {
+            new Promotion(this, keys).require(image.manifest(), image.commandLine(), grounds);
         }
         if (!Files.exists(folderOf(name))) {
-            var earlier = current(name);
+            var earlier = earlier(name);
             add(name, target -> maker.get().make(image, earlier, Notes.of(image, earlier), target));
         } else if (!Sha256.of(folderOf(name).resolve(name.file("efi")))
                 .equals(image.uki().sha256())) {
@@ -75,16 +94,23 @@ public record Site(Path folder) {
                     "%s holds another image, and a release never changes".formatted(folderOf(name)),
                     "build with a higher --version");
         }
-        point(new Channel(channel, name, name + "/", ""), keys);
+        point(new Channel(channel, name, urlOf(name), grounds.waiver().orElse("")), keys);
         return folderOf(name);
     }
 
+    @Override
+    public void add(SignedRelease release) throws IOException {
+        add(release.name(), target -> {
+            for (var file : release.files()) {
+                Files.copy(file, target.resolve(file.getFileName()));
+            }
+        });
+    }
+
     /** The release appears whole or not at all. {@code filler} gets an empty folder. */
-    public void add(ReleaseName name, IOConsumer<Path> filler) throws IOException {
-        OutputFolder.requireWritable(folder);
-        var unfinished = folder.resolve("." + name + ".part");
-        try (var lock = FileChannel.open(folder.resolve(".lock"), StandardOpenOption.CREATE, StandardOpenOption.WRITE);
-                var _ = lock.lock()) {
+    private void add(ReleaseName name, IOConsumer<Path> filler) throws IOException {
+        var unfinished = hidden(name);
+        change(() -> {
             Io.deleteTree(unfinished);
             try {
                 filler.accept(Files.createDirectory(unfinished));
@@ -100,13 +126,58 @@ public record Site(Path folder) {
             } finally {
                 Io.deleteTree(unfinished);
             }
+        });
+    }
+
+    @Override
+    public void point(Channel channel, Keys keys) throws IOException {
+        change(() -> writePublic(channel.fileName(), channel.signedBy(keys)));
+    }
+
+    /** Out of sight first, so that nobody finds half of it. */
+    @Override
+    public void remove(ReleaseName release) throws IOException {
+        change(() -> {
+            Io.deleteTree(hidden(release));
+            Io.deleteTree(Files.move(folderOf(release), hidden(release), StandardCopyOption.ATOMIC_MOVE));
+        });
+    }
+
+    @Override
+    public void removeUnfinished(ReleaseName image) throws IOException {
+        change(() -> {
+            for (var child : Io.list(folder)) {
+                if (String.valueOf(child.getFileName())
+                        .matches(Pattern.quote("." + image.name() + "_" + image.engine()) + "_.*\\.part")) {
+                    Io.deleteTree(child);
+                }
+            }
+        });
+    }
+
+    private Path hidden(ReleaseName release) {
+        return folder.resolve("." + release + ".part");
+    }
+
+    /** One change at a time, each followed by the index page. */
+    private void change(IORunnable change) throws IOException {
+        OutputFolder.requireWritable(folder);
+        try (var lock = FileChannel.open(folder.resolve(".lock"), StandardOpenOption.CREATE, StandardOpenOption.WRITE);
+                var _ = lock.lock()) {
+            change.run();
+            writePublic(IndexPage.NAME, IndexPage.of(this));
         }
     }
 
-    public void point(Channel channel, Keys keys) throws IOException {
-        AtomicFile.write(folder.resolve(channel.fileName()), file -> {
-            Files.writeString(file, channel.signedBy(keys));
+    private void writePublic(String name, String text) throws IOException {
+        AtomicFile.write(folder.resolve(name), file -> {
+            Files.writeString(file, text);
             Files.setPosixFilePermissions(file, PosixFilePermissions.fromString("rw-r--r--"));
         });
+    }
+
+    @Override
+    public String toString() {
+        return folder.toString();
     }
 }

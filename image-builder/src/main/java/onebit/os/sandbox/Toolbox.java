@@ -9,9 +9,14 @@ public record Toolbox(Path root) {
 
     /** A sandbox whose /usr and /etc are this toolbox's. */
     public Sandbox sandbox() {
+        return sandboxOf(root);
+    }
+
+    /** A sandbox whose /usr and /etc are those of another root, such as an image's. */
+    public Sandbox sandboxOf(Path other) {
         return emptySandbox()
-                .readOnly(root.resolve("usr"), "/usr")
-                .readOnly(root.resolve("etc"), "/etc")
+                .readOnly(other.resolve("usr"), "/usr")
+                .readOnly(other.resolve("etc"), "/etc")
                 .symlink("/bin", "usr/bin")
                 .symlink("/sbin", "usr/sbin")
                 .symlink("/lib", "usr/lib")

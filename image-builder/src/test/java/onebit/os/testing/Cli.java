@@ -40,6 +40,8 @@ public final class Cli {
         environment.put("ONEBIT_OS_SNAPSHOTS", "http://127.0.0.1:1/");
         environment.put("HF_ENDPOINT", "http://127.0.0.1:1/");
         environment.put("ONEBIT_OS_KEYS", "/nonexistent");
+        environment.put(
+                "XDG_STATE_HOME", folder.toAbsolutePath().resolve("xdg-state").toString());
     }
 
     public Cli env(String name, Object value) {

@@ -46,7 +46,7 @@ final class Publisher implements AutoCloseable {
     Path release(TestProject project, String version) throws IOException {
         project.build("--version", version);
         return Path.of(project.cli
-                .run("release", "--to", site, "--channel", "stable")
+                .run("release", "--to", site, "--channel", "stable", "--waive", "a test has no GPU")
                 .succeeded()
                 .out()
                 .strip());

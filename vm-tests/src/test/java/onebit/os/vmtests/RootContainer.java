@@ -20,7 +20,7 @@ import org.testcontainers.utility.DockerImageName;
 
 /** A container of the shared image's root, in which the box's own scripts start nginx and the engine. */
 final class RootContainer extends GenericContainer<RootContainer> {
-    private static final Lazy<String> IMAGE = new Lazy<>(RootContainer::importRoot);
+    static final Lazy<String> IMAGE = new Lazy<>(RootContainer::importRoot);
 
     RootContainer() throws IOException {
         super(DockerImageName.parse(IMAGE.get()));

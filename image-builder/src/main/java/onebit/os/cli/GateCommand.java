@@ -1,0 +1,103 @@
+package onebit.os.cli;
+
+import static java.util.stream.Collectors.joining;
+
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.Optional;
+import onebit.os.base.BadInput;
+import onebit.os.base.Failed;
+import onebit.os.base.Json;
+import onebit.os.base.OutputFolder;
+import onebit.os.base.TextFile;
+import onebit.os.base.TryLater;
+import onebit.os.box.Box;
+import onebit.os.debian.Tools;
+import onebit.os.image.DiskImage;
+import onebit.os.release.gate.Bench;
+import onebit.os.release.gate.Gate;
+import onebit.os.release.gate.GateReport;
+import onebit.os.release.gate.GateSettings;
+import onebit.os.release.gate.Row;
+import onebit.os.release.guard.GpuLocks;
+import onebit.os.release.weekly.Settings;
+import onebit.os.store.Store;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(description = "Run the hardware gate on a box, whose own engine stops meanwhile, or on this host's GPU.")
+final class GateCommand extends StoreCommand {
+    @Parameters(arity = "0..1", paramLabel = "HOST", description = "The box, as you would name it to ssh.")
+    Optional<String> host = Optional.empty();
+
+    @Option(
+            names = "--local",
+            paramLabel = "IMAGE",
+            description = "Run this image's engine here. Its kernel and firmware stay untested.")
+    Optional<Path> image = Optional.empty();
+
+    @Option(
+            names = {"-F", "--ssh-config"},
+            paramLabel = "FILE",
+            description = "Use this instead of ~/.ssh/config.")
+    Optional<Path> sshConfig = Optional.empty();
+
+    @Option(
+            names = "--settings",
+            paramLabel = "FILE",
+            description = "The file with the [gate] table (default: ~/.config/1bit-os/weekly.toml).")
+    Path file = Settings.defaultFile();
+
+    @Option(
+            names = {"-o", "--output"},
+            paramLabel = "DIR",
+            description = "Where the report goes (default: where `promote` looks).")
+    Path output = GateReport.defaultFolder();
+
+    @Option(names = "--json", description = "Print the report as JSON.")
+    boolean json;
+
+    @Mixin
+    ProjectOptions source = new ProjectOptions();
+
+    @Override
+    void run(Store store) throws IOException {
+        if (host.isPresent() == image.isPresent()) {
+            throw new BadInput(
+                    "the gate needs either a box or an image",
+                    "write `1bit-os gate HOST` or `1bit-os gate --local IMAGE`");
+        }
+        var settings = Settings.readGate(file);
+        settings.manifest().ifPresent(TextFile::read);
+        OutputFolder.requireWritable(output);
+        GateReport report;
+        try (var locks = new GpuLocks();
+                var bench = host.isPresent()
+                        ? Bench.on(new Box(host.orElseThrow(), sshConfig), settings)
+                        : local(settings, locks, store)) {
+            report = new Gate(bench, settings).run();
+        }
+        var saved = report.saveIn(output);
+        System.out.print(json ? Json.pretty(report) : report.markdown());
+        if (!report.passed()) {
+            throw new Failed(
+                    "the hardware gate failed: "
+                            + report.faults().stream().map(Row::check).collect(joining(", ")),
+                    "see " + saved);
+        }
+    }
+
+    private Bench local(GateSettings settings, GpuLocks locks, Store store) throws IOException {
+        var disk = DiskImage.read(image.orElseThrow());
+        if (!GpuLocks.heldByGuard()) {
+            var limits = Settings.readLimits(file);
+            locks.take(limits.gpuLocks(), Instant.now().plus(limits.patience())).ifPresent(busy -> {
+                throw new TryLater("another program holds the GPU lock " + busy, "try again when it is done");
+            });
+        }
+        return Bench.local(disk, settings, store, source.toolbox(source.project(), Tools.RELEASE, store));
+    }
+}

@@ -1,0 +1,34 @@
+package onebit.os.cli;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+import onebit.os.base.BadInput;
+import onebit.os.release.Promotion;
+import onebit.os.release.gate.GateReport;
+import picocli.CommandLine.Option;
+
+/** What lets a release into the stable channel. */
+final class GroundsOptions {
+    @Option(
+            names = "--report",
+            paramLabel = "FILE",
+            description = "A gate report in JSON, or a folder of them (default: those that `gate` kept).")
+    Optional<Path> report = Optional.empty();
+
+    @Option(
+            names = "--waive",
+            paramLabel = "REASON",
+            description = "Go without a hardware gate. The reason is published.")
+    Optional<String> waiver = Optional.empty();
+
+    Promotion.Grounds read() throws IOException {
+        if (report.filter(Files::notExists).isPresent()) {
+            throw new BadInput("there is no " + report.orElseThrow(), "name the .json file that `1bit-os gate` wrote");
+        }
+        return new Promotion.Grounds(
+                waiver.isPresent() ? List.of() : GateReport.read(report.orElse(GateReport.defaultFolder())), waiver);
+    }
+}

@@ -1,0 +1,34 @@
+package onebit.os.cli;
+
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+import onebit.os.definition.EngineKind;
+import onebit.os.release.weekly.Settings;
+import picocli.CommandLine.Option;
+
+/** Which settings of the weekly job, and which of their images. */
+final class SettingsOptions {
+    @Option(
+            names = "--settings",
+            paramLabel = "FILE",
+            description = "The job's settings (default: ~/.config/1bit-os/weekly.toml).")
+    Path file = Settings.defaultFile();
+
+    @Option(names = "--engine", paramLabel = "ENGINE", description = "Only the images with this engine: stock or hrx.")
+    Optional<EngineKind> engine = Optional.empty();
+
+    Settings read() {
+        return Settings.read(file, engine);
+    }
+
+    /** For another process, which may run in any folder. */
+    List<String> asWords() {
+        return Stream.concat(
+                        Stream.of(
+                                "--settings", file.toAbsolutePath().normalize().toString()),
+                        engine.stream().map(kind -> "--engine=" + kind))
+                .toList();
+    }
+}

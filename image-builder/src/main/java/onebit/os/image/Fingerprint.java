@@ -1,0 +1,40 @@
+package onebit.os.image;
+
+import java.io.IOException;
+import java.util.List;
+import java.util.regex.Pattern;
+import onebit.os.base.Places;
+import onebit.os.base.Sha256;
+import onebit.os.debian.Packages;
+import onebit.os.debian.Tools;
+import onebit.os.format.Manifest;
+import onebit.os.store.Key;
+import onebit.os.store.Store;
+import onebit.os.tree.HostFolder;
+
+/** A hash of all that decides an image, but for its version, its date and where its project lies. */
+public final class Fingerprint {
+    private Fingerprint() {}
+
+    /** {@code built} is the manifest of the image that was just made from this project. */
+    public static Sha256 of(Project project, Manifest built, Keys keys, Store store) throws IOException {
+        var definition = project.definition();
+        var described = List.of(definition, Overlay.readAll(definition, store), Units.builtIn())
+                .toString();
+        for (var folder : List.of(definition.folder(), Places.home())) {
+            described = described.replaceAll(Pattern.quote(folder.toString()) + "[^,\\]]*", "");
+        }
+        return Key.of(
+                        "fingerprint",
+                        Fingerprint.class,
+                        described,
+                        built.packages(),
+                        built.pins().stream()
+                                .filter(pin -> !pin.name().equals("debian"))
+                                .toList(),
+                        Packages.hashes(project.lock().set(Tools.BUILD.setName())),
+                        HostFolder.read(Places.home().resolve("native")).hash(),
+                        keys.publicParts())
+                .hash();
+    }
+}

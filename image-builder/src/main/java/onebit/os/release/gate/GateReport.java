@@ -1,0 +1,137 @@
+package onebit.os.release.gate;
+
+import static java.util.stream.Collectors.joining;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import onebit.os.base.AtomicFile;
+import onebit.os.base.Io;
+import onebit.os.base.Json;
+import onebit.os.base.Places;
+import onebit.os.definition.EngineKind;
+import onebit.os.format.Manifest;
+import onebit.os.image.DiskImage;
+import onebit.os.image.ReleaseName;
+import onebit.os.pins.Pins;
+import org.apache.commons.lang3.StringUtils;
+
+/**
+ * The outcome of the gate, for exactly one image.
+ *
+ * @param local whether the engine ran on the host's kernel and firmware, not the image's
+ */
+public record GateReport(
+        Subject subject,
+        boolean local,
+        String date,
+        long seconds,
+        String temperature,
+        String ringTimeouts,
+        List<Row> rows) {
+    /** The image, in the words of the machine that was tested. */
+    public record Subject(ReleaseName release, String rootHash, String commandLine, List<Manifest.Pin> pins) {
+        public static Subject of(Manifest manifest, String commandLine) {
+            return new Subject(
+                    ReleaseName.of(manifest),
+                    DiskImage.rootHashIn(commandLine),
+                    commandLine.replace("\0", "").strip(),
+                    manifest.pins());
+        }
+
+        /** Firmware may add to the image's command line. */
+        public boolean is(Manifest manifest, String itsCommandLine) {
+            var other = of(manifest, itsCommandLine);
+            return !rootHash.isEmpty()
+                    && rootHash.equals(other.rootHash)
+                    && release.equals(other.release)
+                    && pins.equals(other.pins)
+                    && commandLine.contains(other.commandLine);
+        }
+
+        String pin(String name) {
+            return pins.stream()
+                    .filter(pin -> pin.name().equals(name))
+                    .map(pin -> Pins.COMMIT.accepts(pin.value()) ? pin.value().substring(0, 12) : pin.value())
+                    .findFirst()
+                    .orElse("-");
+        }
+    }
+
+    /** Where `gate` leaves its reports, and `promote` looks for them. */
+    public static Path defaultFolder() {
+        return Places.state().resolve("gates");
+    }
+
+    /** One report, or all in a folder. */
+    public static List<GateReport> read(Path fileOrFolder) throws IOException {
+        var files = Files.isRegularFile(fileOrFolder)
+                ? List.of(fileOrFolder)
+                : Io.list(fileOrFolder).stream()
+                        .filter(file -> file.toString().endsWith(".json"))
+                        .toList();
+        var reports = new ArrayList<GateReport>();
+        for (var file : files) {
+            reports.add(Json.read(file, GateReport.class, "a gate report"));
+        }
+        return reports;
+    }
+
+    /** Replaces an earlier report of the same kind for this image. Returns the Markdown file. */
+    public Path saveIn(Path folder) throws IOException {
+        var stem = subject.release().file(StringUtils.left(subject.rootHash(), 12) + (local ? ".local" : ".box"));
+        AtomicFile.writeString(folder.resolve(stem + ".json"), Json.pretty(this));
+        AtomicFile.writeString(folder.resolve(stem + ".md"), markdown());
+        return folder.resolve(stem + ".md");
+    }
+
+    /** From the rows, whatever a file says. */
+    @com.fasterxml.jackson.annotation.JsonProperty(
+            access = com.fasterxml.jackson.annotation.JsonProperty.Access.READ_ONLY)
+    public boolean passed() {
+        return !rows.isEmpty() && faults().isEmpty();
+    }
+
+    public List<Row> faults() {
+        return rows.stream().filter(Row::countsAgainst).toList();
+    }
+
+    public String markdown() {
+        boolean hrx = subject.release().engine().equals(EngineKind.HRX.toString());
+        return """
+                ## %s hardware gate: %s
+
+                Commit `%s`, llama.cpp `%s`, hrx-system `%s`, binaries `%s`, %ds, Tctl at end %s, amdgpu ring timeouts during the run: %s.
+
+                | check | result | secs | detail |
+                |---|---|---|---|
+                %s
+                Image `%s`, root hash `%s`, on %s. %s
+                """.formatted(
+                hrx ? "HRX" : "Vulkan",
+                passed() ? "PASS" : "FAIL (%d)".formatted(faults().size()),
+                subject.pin("engine"),
+                subject.pin("llama.cpp"),
+                subject.pin("hrx-system"),
+                hrx ? Bench.HRX_TOOLS : "/usr/bin",
+                seconds,
+                temperature,
+                ringTimeouts,
+                rows.stream()
+                        .map(row -> "| %s | %s | %s | %s |\n"
+                                .formatted(
+                                        row.check(),
+                                        row.result(),
+                                        row.result() == Row.Result.SKIP ? "-" : row.seconds(),
+                                        StringUtils.normalizeSpace(row.detail()).replaceAll("[\\\\`|<\\[]", "\\\\$0")))
+                        .collect(joining()),
+                subject.release(),
+                subject.rootHash(),
+                date,
+                local
+                        ? "Its kernel and firmware are untested: the engine ran on the host's."
+                        : "The box ran its kernel and firmware.");
+    }
+}

@@ -1,0 +1,84 @@
+package onebit.os.release.guard;
+
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import onebit.os.base.Task;
+
+/**
+ * The processes of a step. They are known by a mark in their environment, which a daemon keeps when it leaves its
+ * parent, and by descent, which holds for one that clears its environment.
+ */
+final class ProcessTree {
+    static final String VARIABLE = "ONEBIT_OS_GUARD";
+
+    private final String entry;
+    private final Set<ProcessHandle> known = ConcurrentHashMap.newKeySet();
+
+    ProcessTree(String mark) {
+        entry = VARIABLE + "=" + mark + "\0";
+    }
+
+    void add(ProcessHandle process) {
+        known.add(process);
+    }
+
+    /** Resident bytes, without the files that the kernel can drop. */
+    long memory() {
+        return 1024
+                * members().stream()
+                        .map(process -> Path.of("/proc/" + process.pid() + "/status"))
+                        .mapToLong(status -> Host.number(status, "RssAnon:").orElse(0)
+                                + Host.number(status, "RssShmem:").orElse(0))
+                        .sum();
+    }
+
+    /** Java can send only the signals that end a process. */
+    void signal(String name) throws IOException {
+        var command = new ArrayList<>(List.of("/bin/sh", "-c", "kill -s \"$0\" \"$@\" 2>/dev/null", name));
+        members().forEach(process -> command.add(Long.toString(process.pid())));
+        new ProcessBuilder(command).start().onExit().join();
+    }
+
+    /** In rounds, since a process can fork while its siblings die. */
+    void end() throws IOException {
+        for (int round = 0; round < 100; round++) {
+            var members = members();
+            if (members.isEmpty()) {
+                return;
+            }
+            members.forEach(ProcessHandle::destroyForcibly);
+            Task.sleep(Duration.ofMillis(20));
+        }
+    }
+
+    private List<ProcessHandle> members() {
+        var others = ProcessHandle.allProcesses()
+                .filter(process -> !known.contains(process))
+                .toList();
+        others.stream().filter(this::isMarked).forEach(known::add);
+        var parents = new HashMap<ProcessHandle, ProcessHandle>();
+        others.forEach(process -> process.parent().ifPresent(parent -> parents.put(process, parent)));
+        for (boolean grew = true; grew; ) {
+            grew = known.addAll(others.stream()
+                    .filter(process -> parents.containsKey(process) && known.contains(parents.get(process)))
+                    .toList());
+        }
+        known.removeIf(process -> !process.isAlive() || isZombie(process));
+        return List.copyOf(known);
+    }
+
+    private boolean isMarked(ProcessHandle process) {
+        return Host.lines(Path.of("/proc/" + process.pid() + "/environ")).stream()
+                .anyMatch(line -> line.contains(entry));
+    }
+
+    private static boolean isZombie(ProcessHandle process) {
+        return Host.lines(Path.of("/proc/" + process.pid() + "/status")).contains("State:\tZ (zombie)");
+    }
+}

@@ -1,0 +1,5 @@
+/** Running steps within limits, and naming their failures. */
+@NullMarked
+package onebit.os.release.guard;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,106 @@
+package onebit.os.release.weekly;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.LocalDate;
+import java.time.ZoneOffset;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import onebit.os.base.AtomicFile;
+import onebit.os.base.BadInput;
+import onebit.os.base.Failed;
+import onebit.os.base.OutputFolder;
+import onebit.os.base.Places;
+import onebit.os.debian.Mirror;
+import onebit.os.debian.Tools;
+import onebit.os.definition.Definition;
+import onebit.os.definition.EngineKind;
+import onebit.os.format.Versions;
+import onebit.os.image.Keys;
+import onebit.os.image.Project;
+import onebit.os.image.ReleaseName;
+import onebit.os.release.Publishing;
+import onebit.os.sandbox.Toolbox;
+import onebit.os.sandbox.UserNamespaces;
+import onebit.os.store.Store;
+import onebit.os.vm.Vm;
+import onebit.os.vm.VmSpec;
+
+/** All that can be refused before the slow work. */
+record Preflight(Settings settings, Workspace workspace, Store store, Keys keys) {
+    /** Also chooses the run's version, which is the same for all its images. */
+    void run() throws IOException {
+        keys.releaseKey();
+        for (var program : List.of("ssh", "flock")) {
+            if (Stream.of(Places.variable("PATH").orElse("").split(":"))
+                    .noneMatch(folder -> Files.isExecutable(Path.of(folder, program)))) {
+                throw new Failed(
+                        "there is no %s on the job's PATH".formatted(program), "install openssh-client and util-linux");
+            }
+        }
+        Clone.of(settings, workspace).requirePushable();
+        var mirror = Mirror.choose(Optional.empty(), false);
+        var names = new HashSet<ReleaseName>();
+        var versions = new ArrayList<String>();
+        for (var image : settings.images()) {
+            var project = Project.read(workspace.definition(image));
+            UserNamespaces.tryOne();
+            if (image.engine() == EngineKind.HRX) {
+                requireKvm(project.packages(store, mirror).toolbox(Tools.VM));
+            }
+            var name =
+                    new ReleaseName(project.definition().name(), image.engine().toString(), "");
+            if (!names.add(name)) {
+                throw new BadInput(
+                        "two %s images are named %s".formatted(name.engine(), name.name()),
+                        "give each definition a name of its own");
+            }
+            for (var target : image.targets()) {
+                check(target, image, project.definition());
+                target.open().releasesOf(name).forEach(release -> versions.add(release.version()));
+            }
+        }
+        AtomicFile.writeString(workspace.version(), nextVersion(LocalDate.now(ZoneOffset.UTC), versions));
+    }
+
+    /** Above all of this week's, of which the first may have been pruned. */
+    static String nextVersion(LocalDate day, List<String> published) {
+        var week = Versions.forWeekOf(day, _ -> false);
+        return Versions.forWeekOf(
+                day,
+                version -> published.stream()
+                        .anyMatch(other -> other.matches(Pattern.quote(week) + "(\\.\\d{1,4})?")
+                                && Versions.ORDER.compare(version, other) <= 0));
+    }
+
+    private static void check(TargetSettings target, Settings.Image image, Definition definition) {
+        if (target.place() instanceof TargetSettings.Folder own) {
+            OutputFolder.requireWritable(own.folder());
+        }
+        if (image.engine() == EngineKind.HRX
+                && definition.hrx().privateKernels().isPresent()
+                && !target.privateKernels()) {
+            throw Publishing.privateKernelsRefusal(image.id(), target.open());
+        }
+    }
+
+    /** Only a guest's firmware shows whether KVM works, and it needs no system on its disk for that. */
+    private void requireKvm(Toolbox tools) throws IOException {
+        var folder = store.scratchFolder();
+        var blank = Files.write(folder.resolve("blank"), new byte[1 << 20]);
+        var spec = VmSpec.of(blank, folder.resolve("serial.log"))
+                .withDrives(new VmSpec.Drive(blank, VmSpec.Bus.NVME, "blank", 512));
+        try (var vm = Vm.boot(store, tools, spec)) {
+            if (!vm.usesKvm()) {
+                throw new Failed(
+                        "the hrx engine is compiled for this host's CPU, and a VM has that CPU only with a KVM that works; here it does not",
+                        "let this user open /dev/kvm and turn virtualisation on in the firmware, or release with --engine stock");
+            }
+        }
+    }
+}

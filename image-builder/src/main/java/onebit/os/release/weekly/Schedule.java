@@ -1,0 +1,142 @@
+package onebit.os.release.weekly;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
+
+import java.io.IOException;
+import java.time.format.TextStyle;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+import onebit.os.base.AtomicFile;
+import onebit.os.base.BadInput;
+import onebit.os.base.Failed;
+import onebit.os.base.Places;
+import onebit.os.base.Sha256;
+import onebit.os.base.Text;
+import onebit.os.box.HostCommand;
+import org.apache.commons.io.IOUtils;
+
+/** The cron line or systemd timer that runs the job, and the way to put it in place. */
+public record Schedule(Settings settings, List<String> arguments) {
+    private static final List<String> CARRIED_OVER =
+            List.of("ONEBIT_OS_MIRROR", "ONEBIT_OS_SNAPSHOTS", "XDG_STATE_HOME");
+
+    public Schedule {
+        // cron has no way to quote a backslash before a percent sign.
+        if (!String.join("", words(arguments)).matches("[^\\p{Cntrl}\\\\]*")) {
+            throw new BadInput("a path of the job has a backslash or a control character in it", "use another path");
+        }
+    }
+
+    /** With what this shell has and cron's will lack. */
+    private static List<String> words(List<String> arguments) {
+        var words = new ArrayList<>(List.of(
+                "/usr/bin/env",
+                "JAVA_HOME=" + System.getProperty("java.home"),
+                "ONEBIT_OS_CACHE=" + Places.cache(),
+                "ONEBIT_OS_KEYS=" + Places.keys().toAbsolutePath()));
+        CARRIED_OVER.forEach(name -> Places.variable(name).ifPresent(value -> words.add(name + "=" + value)));
+        // env would take a launcher with "=" in its path for one more variable.
+        words.addAll(List.of("/bin/sh", Places.home().resolve("1bit-os").toString(), "weekly"));
+        words.addAll(arguments);
+        return words;
+    }
+
+    public String cronLine() {
+        return "%d %d * * %d %s # %s"
+                .formatted(
+                        settings.time().getMinute(),
+                        settings.time().getHour(),
+                        settings.day().getValue() % 7,
+                        command().replace("%", "\\%"),
+                        name());
+    }
+
+    /** By file name. */
+    public Map<String, String> units() {
+        var words = words(arguments).stream()
+                .map(word -> '"' + word.replace("\"", "\\\"").replace("%", "%%").replace("$", "$$") + '"')
+                .collect(joining(" "));
+        return new TreeMap<>(Map.of(
+                name() + ".service",
+                "[Unit]\nDescription=1bit OS weekly release\n\n[Service]\nType=oneshot\nExecStart=%s\n"
+                        .formatted(words),
+                name() + ".timer",
+                "[Unit]\nDescription=1bit OS weekly release\n\n[Timer]\nOnCalendar=%s %s\nPersistent=true\n\n[Install]\nWantedBy=timers.target\n"
+                        .formatted(settings.day().getDisplayName(TextStyle.SHORT, Locale.US), settings.time())));
+    }
+
+    /** Runs the very command with --preflight, in an environment as bare as cron's. */
+    public void rehearse() throws IOException {
+        var builder = new ProcessBuilder("/bin/sh", "-c", command() + " --preflight")
+                .directory(new java.io.File("/"))
+                .redirectInput(new java.io.File("/dev/null"))
+                .redirectErrorStream(true);
+        builder.environment().clear();
+        builder.environment()
+                .putAll(Map.of(
+                        "PATH",
+                        "/usr/bin:/bin",
+                        "SHELL",
+                        "/bin/sh",
+                        "HOME",
+                        System.getProperty("user.home"),
+                        "LOGNAME",
+                        System.getProperty("user.name")));
+        var process = builder.start();
+        var said = IOUtils.toString(process.getInputStream(), UTF_8);
+        if (process.onExit().join().exitValue() != 0) {
+            throw new Failed(
+                    "the preflight fails in cron's environment:" + Text.tail(said, 20),
+                    "cure that and install again; nothing was installed");
+        }
+    }
+
+    /** Replaces this job's line, and keeps all others. */
+    public void installInCrontab() throws IOException {
+        var old = HostCommand.run(List.of("crontab", "-l"), "cron");
+        if (old.status() != 0 && !old.errors().matches("(?is).*(no crontab|no such file).*")) {
+            throw new Failed("cannot read the crontab: " + old.errors(), "cure that, or install with --timer");
+        }
+        var text = Stream.concat(
+                        old.output().lines().filter(line -> !line.endsWith("# " + name())), Stream.of(cronLine()))
+                .collect(joining("\n", "", "\n"));
+        var result = HostCommand.run(List.of("crontab", "-"), "cron", out -> out.write(text.getBytes(UTF_8)), _ -> {});
+        if (result.status() != 0) {
+            throw new Failed(
+                    "crontab refused the line: " + result.errors(), "use shorter paths, or install with --timer");
+        }
+    }
+
+    public void installTimer() throws IOException {
+        var folder = Places.config().resolveSibling("systemd/user");
+        for (var unit : units().entrySet()) {
+            AtomicFile.writeString(folder.resolve(unit.getKey()), unit.getValue());
+        }
+        for (var command : List.of(
+                // Without lingering, a user's timers stop at logout.
+                "loginctl enable-linger",
+                "systemctl --user daemon-reload",
+                "systemctl --user enable --now " + name() + ".timer")) {
+            var result = HostCommand.run(List.of(command.split(" ")), "systemd");
+            if (result.status() != 0) {
+                throw new Failed(
+                        "`%s` failed: %s".formatted(command, result.errors()),
+                        "run this from a login session; the units are in " + folder);
+            }
+        }
+    }
+
+    private String command() {
+        return Text.shellWords(words(arguments));
+    }
+
+    private String name() {
+        return "1bit-os-weekly-"
+                + Sha256.of(settings.file().toString().getBytes(UTF_8)).hex().substring(0, 8);
+    }
+}

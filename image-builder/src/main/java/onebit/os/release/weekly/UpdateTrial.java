@@ -1,0 +1,59 @@
+package onebit.os.release.weekly;
+
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+import onebit.os.base.Failed;
+import onebit.os.base.Failure;
+import onebit.os.base.Progress;
+import onebit.os.box.Box;
+import onebit.os.box.Updates;
+import onebit.os.engine.ProbeModel;
+import onebit.os.image.DiskImage;
+import onebit.os.release.SignedRelease;
+import onebit.os.sandbox.Toolbox;
+import onebit.os.store.Store;
+import onebit.os.vm.Vm;
+import onebit.os.vm.VmSpec;
+
+/** Takes a VM from the current stable release to a new one, on to a throwaway successor, and back. */
+record UpdateTrial(Store store, Toolbox tools, Path serialLog) {
+    /** {@code start} is the stable release's disk, or the new one's when there is no stable release. */
+    void run(Path start, SignedRelease release, SignedRelease successor) throws IOException {
+        var first = DiskImage.read(start).manifest().version();
+        try (var vm = Vm.boot(store, tools, VmSpec.of(start, serialLog))) {
+            var updates = new Updates(new Box("vm", Optional.of(vm.ssh().config())));
+            expect(vm, first);
+            for (var next : first.equals(release.name().version()) ? List.of(successor) : List.of(release, successor)) {
+                Progress.step(updates.push(next.folder()));
+                if (!updates.restartIfWaiting()) {
+                    throw new IOException(next.name() + " was not installed");
+                }
+                vm.awaitRestart();
+                expect(vm, next.name().version());
+            }
+            Progress.step(updates.rollBack());
+            vm.awaitRestart();
+            expect(vm, release.name().version());
+        } catch (Failure | IOException e) {
+            throw new Failed("the update test failed: " + e.getMessage(), "see the whole serial log, " + serialLog, e);
+        }
+    }
+
+    /** The boot is over only when a new version has passed its trial. */
+    private static void expect(Vm vm, String version) throws IOException {
+        vm.awaitHealthy();
+        var state = vm.shell("echo $(systemctl is-system-running --wait; . /etc/os-release; echo $IMAGE_VERSION)");
+        if (!state.equals("running " + version)) {
+            throw new IOException("expected version %s to be running, and found: %s".formatted(version, state));
+        }
+        vm.awaitHealthy();
+        char letter = ProbeModel.randomLetter();
+        var answer = vm.watching("an answer", () -> vm.api().ask("" + letter));
+        if (!answer.equals(ProbeModel.answerAfter(letter))) {
+            throw new IOException("version %s answered '%s' to '%s'".formatted(version, answer, letter));
+        }
+        Progress.step("ok       version %s runs and answers".formatted(version));
+    }
+}

@@ -1,0 +1,236 @@
+package onebit.os.release.weekly;
+
+import static java.util.Objects.requireNonNull;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import onebit.os.base.AtomicFile;
+import onebit.os.base.Difference;
+import onebit.os.base.Io;
+import onebit.os.base.Json;
+import onebit.os.base.Progress;
+import onebit.os.definition.Definition;
+import onebit.os.definition.DefinitionFile;
+import onebit.os.definition.EngineKind;
+import onebit.os.engine.Registry;
+import onebit.os.pins.BuildRecord;
+import onebit.os.pins.LockFile;
+import onebit.os.pins.Pins;
+import onebit.os.release.gate.GateReport;
+import onebit.os.release.guard.Cause;
+import onebit.os.release.guard.Guard;
+import onebit.os.release.guard.Step;
+
+/** One run, from the clone to the pushed bump. It only decides: the guard's children do the work. */
+final class WeeklyJob {
+    static final String NO_STABLE = "no-stable";
+
+    private final Settings settings;
+    private final Workspace workspace;
+    private final Commands commands;
+    private final Guard guard;
+    private final Report report;
+    private final Path logs;
+    private final Clone clone;
+
+    /** Ends the run. The report says why. */
+    static final class StepFailed extends IOException {}
+
+    WeeklyJob(Commands commands, Guard guard, Report report) {
+        this.settings = commands.settings();
+        this.workspace = commands.workspace();
+        this.commands = commands;
+        this.guard = guard;
+        this.report = report;
+        this.logs = Path.of(report.folder);
+        this.clone = Clone.of(settings, workspace);
+    }
+
+    void preflight() throws IOException {
+        Io.deleteTree(workspace.work());
+        require(commands.inner(InnerStep.CLONE));
+        require(commands.inner(InnerStep.PREFLIGHT));
+        report.version = Files.readString(workspace.version());
+    }
+
+    void run() throws IOException {
+        finishEarlierRun();
+        preflight();
+        bump();
+        var ready = new ArrayList<String>();
+        for (var image : settings.images()) {
+            if (buildAndTest(image)) {
+                ready.add(image.id());
+            }
+        }
+        if (!ready.isEmpty() && report.dryRun) {
+            report.notes.add(
+                    "A real run would publish version %s of: %s.".formatted(report.version, String.join(", ", ready)));
+        } else if (!ready.isEmpty()) {
+            var pending = new Workspace.Pending(report.version, ready);
+            AtomicFile.writeString(workspace.pending(), Json.pretty(pending));
+            publish(pending);
+        }
+    }
+
+    private void finishEarlierRun() throws IOException {
+        if (!Files.exists(workspace.pending())) {
+            return;
+        }
+        var pending = Json.read(workspace.pending(), Workspace.Pending.class, "the job's own record");
+        try {
+            publish(pending);
+            report.notes.add(
+                    "Finished publishing version %s, which an earlier run had tested.".formatted(pending.version()));
+        } catch (StepFailed e) {
+            if (cause().liesWithTheHost()) {
+                throw e;
+            }
+            // Otherwise a release that can never go out would block all later ones.
+            report.notes.add(
+                    "Gave up version %s, which an earlier run had left unfinished.".formatted(pending.version()));
+            report.failedStep = null;
+            Files.delete(workspace.pending());
+        }
+    }
+
+    private void bump() throws IOException {
+        var done = new HashSet<Object>();
+        for (var image : settings.images()) {
+            var definition = definition(image);
+            if (settings.bumps().debian() && done.add(definition.lock())) {
+                require(commands.bumpDebian(image));
+            }
+            if (settings.bumps().engine() && image.engine() == EngineKind.HRX && done.add(Pins.fileOf(definition))) {
+                require(commands.bumpEngine(image));
+            }
+            lastGood(definition).changesTo(Pinned.now(definition)).stream()
+                    .map(change -> new Difference(
+                            (change.debian() ? "Debian's " : "") + change.name(), change.from(), change.to()))
+                    .filter(done::add)
+                    .forEach(report.pinsMoved::add);
+        }
+        for (var image : settings.images()) {
+            require(commands.check(image));
+        }
+    }
+
+    /** Returns whether there is a release to publish. */
+    private boolean buildAndTest(Settings.Image image) throws IOException {
+        var built = workspace.built(image);
+        requireOrSearch(commands.build("build", image, report.version, built), image, false);
+        require(commands.inner(InnerStep.COMPARE, image));
+        if (Files.exists(workspace.unchanged(image))) {
+            report.notes.add("No release of %s: its inputs are those of version %s."
+                    .formatted(image.id(), Files.readString(workspace.unchanged(image))));
+            return false;
+        }
+        var definition = definition(image);
+        clone.commitIfChanged(
+                List.of(definition.folder().resolve(BuildRecord.FILE), Registry.fileOf(definition)),
+                "Record what the engine's build used");
+        require(commands.inner(InnerStep.SIGN, image));
+        requireOrSearch(commands.test(image, built, logs.resolve(image.id())), image, true);
+        testUpdates(image);
+        if (!guard.host().hasTheGpu()) {
+            report.notes.add(
+                    "The hardware gate did not run for %s: this host has no Strix Halo GPU.".formatted(image.id()));
+        } else if (Settings.readGate(settings.file()).models().isEmpty()) {
+            report.notes.add("The hardware gate did not run for %s: the settings name no model.".formatted(image.id()));
+        } else {
+            require(commands.gate(image, report.dryRun ? logs : GateReport.defaultFolder()));
+        }
+        return true;
+    }
+
+    private void testUpdates(Settings.Image image) throws IOException {
+        // Above this version, and below the next that the job can choose.
+        require(commands.build("build the successor of", image, report.version + ".0", workspace.successor(image)));
+        try {
+            require(commands.inner(InnerStep.UPDATES, image));
+        } finally {
+            var serial = workspace.of(image, InnerStep.UPDATE_LOG);
+            if (Files.exists(serial)) {
+                Files.copy(serial, logs.resolve(image.id()).resolve(InnerStep.UPDATE_LOG));
+            }
+        }
+        Io.deleteTree(workspace.successor(image).resolveSibling(""));
+        if (Files.exists(workspace.of(image, NO_STABLE))) {
+            report.notes.add(
+                    "The update from stable did not run for %s: it has no stable release.".formatted(image.id()));
+        }
+    }
+
+    /** Each step here is safe to repeat. */
+    private void publish(Workspace.Pending pending) throws IOException {
+        var images = settings.images().stream()
+                .filter(image -> pending.images().contains(image.id()))
+                .toList();
+        for (var image : images) {
+            require(commands.inner(InnerStep.PUBLISH, image));
+            report.published.add(image.id() + " " + pending.version());
+        }
+        if (!images.isEmpty()) {
+            require(commands.inner(InnerStep.PUSH));
+        }
+        for (var image : images) {
+            require(commands.inner(InnerStep.PRUNE, image));
+        }
+        Files.delete(workspace.pending());
+    }
+
+    private void requireOrSearch(Step step, Settings.Image image, boolean withTest) throws IOException {
+        try {
+            require(step);
+        } catch (StepFailed e) {
+            var definition = definition(image);
+            var good = lastGood(definition);
+            var bad = Pinned.now(definition);
+            if (!cause().liesWithTheHost()
+                    && !good.changesTo(bad).isEmpty()
+                    && settings.culpritBudget().isPositive()) {
+                var trials = new Trial(commands, guard, image, definition, withTest, logs);
+                try {
+                    report.culprit = Culprit.search(good, bad, trials::run);
+                } finally {
+                    clone.restore();
+                }
+            }
+            throw e;
+        }
+    }
+
+    private void require(Step step) throws IOException {
+        var log = logs.resolve(
+                "%02d-%s.log".formatted(report.steps.size() + 1, step.name().replace(' ', '-')));
+        if (Progress.onTerminal()) {
+            Progress.step("%s (%s)".formatted(step.name(), log));
+        }
+        var outcome = guard.run(step, log);
+        report.steps.add(outcome);
+        if (!outcome.passed()) {
+            report.failedStep = outcome;
+            throw new StepFailed();
+        }
+    }
+
+    private Cause cause() {
+        return requireNonNull(report.failedStep).failures().getLast().cause();
+    }
+
+    private Definition definition(Settings.Image image) {
+        return DefinitionFile.read(workspace.definition(image));
+    }
+
+    /** The branch's, since a bump reaches it only with a release. */
+    private Pinned lastGood(Definition definition) throws IOException {
+        var lock = workspace.work().resolve("last-good.lock");
+        AtomicFile.writeString(lock, clone.textUpstream(definition.lock()));
+        var pins = Pins.fileOf(definition);
+        return new Pinned(LockFile.read(lock), Pins.parse(pins, clone.textUpstream(pins)));
+    }
+}

@@ -1,0 +1,61 @@
+# shellcheck shell=sh disable=SC2154
+# What the gate's shell can do. $device is gpu or cpu.
+
+# shellcheck source=/dev/null
+. /usr/lib/1bit-os/engine.sh
+address=http://127.0.0.1:8011
+log=/tmp/gate-engine.log
+engine_pid=''
+
+temperature() {
+    cat /sys/bus/pci/drivers/k10temp/*/hwmon/*/temp1_input 2>/dev/null |
+        awk '{ degrees = int($1 / 1000) " C" } END { print degrees ? degrees : "unknown" }'
+}
+
+power_mode() {
+    cat /sys/firmware/acpi/platform_profile 2>/dev/null || echo unknown
+}
+
+# For ten minutes at most. A hot start would lower the figures.
+cool_down() {
+    for _ in $(seq 600); do
+        degrees=$(temperature)
+        if [ "$degrees" = unknown ] || [ "${degrees% C}" -le 75 ]; then return; fi
+        sleep 1
+    done
+}
+
+# Runs one of llama.cpp's tools in the environment that the image gives its engine.
+tool() (
+    cool_down
+    if [ "$device" = gpu ]; then case=gpu; else case='\*'; fi
+    eval "$(sed -n "s/^ *$case) \\(.*\\)exec .*/\\1/p" /usr/lib/1bit-os/engine.sh)"
+    for folder in /usr/libexec/*/ggml; do PATH=$PATH:$folder; done
+    exec "$@"
+)
+
+start_engine() {
+    cool_down
+    # Descriptor 9 is the GPU lock.
+    engine -m "$1" --ctx-size 8192 --host 127.0.0.1 --port "${address##*:}" >$log 2>&1 9<&- &
+    engine_pid=$!
+    for _ in $(seq 3000); do
+        curl --fail --silent --max-time 5 --output /dev/null $address/health && return
+        kill -0 $engine_pid 2>/dev/null || break
+        sleep 0.2
+    done
+    cat $log
+    return 1
+}
+
+stop_engine() {
+    if [ -n "$engine_pid" ]; then
+        kill $engine_pid 2>/dev/null
+        wait $engine_pid
+        engine_pid=''
+    fi
+}
+
+ask() {
+    curl --silent --show-error --max-time 900 --json "$1" $address/v1/chat/completions
+}
