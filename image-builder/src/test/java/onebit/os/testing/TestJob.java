@@ -3,6 +3,8 @@ package onebit.os.testing;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.LocalDate;
+import java.time.ZoneOffset;
 import java.util.List;
 import java.util.stream.Stream;
 import onebit.os.base.Io;
@@ -96,5 +98,12 @@ public final class TestJob {
         stack.project.write(
                 Definition.DEFAULT_LOCK, text.replaceFirst("(name = \"%s\", version = \")".formatted(name), "$10~"));
         push();
+    }
+
+    /** A [bump] table that lets the mirror's index be as old as the lock's. */
+    public static String bumpingDebian() {
+        return "[bump]\nas-of = \"%s\"\n"
+                .formatted(LocalDate.ofInstant(Shared.PROJECT.lock().date(), ZoneOffset.UTC)
+                        .plusDays(2));
     }
 }

@@ -5,8 +5,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.time.LocalDate;
-import java.time.ZoneOffset;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
@@ -96,9 +94,7 @@ class CronTest {
     void cronPublishesTwoReleasesAndABoxUpdatesFromTheFirstToTheSecond(@TempDir Path work) throws IOException {
         var job = new TestJob(work.resolve("größe 100% 'ü'"));
         var site = new Site(job.site);
-        job.settings("[bump]\nas-of = \"%s\"\n"
-                .formatted(LocalDate.ofInstant(Shared.PROJECT.lock().date(), ZoneOffset.UTC)
-                        .plusDays(2)));
+        job.settings(TestJob.bumpingDebian());
         job.stack
                 .project
                 .write(

@@ -58,8 +58,8 @@ final class Attempt {
         var lacking = locks.take(limits.gpuLocks(), deadline).map(file -> "the GPU lock " + file);
         if (lacking.isEmpty()) {
             for (lacking = lacking(); lacking.isPresent() && Instant.now().isBefore(deadline); lacking = lacking()) {
-Task.sleep(POLL);
-}
+                Task.sleep(POLL);
+            }
         }
         waited = Duration.between(since, Instant.now());
         return lacking;

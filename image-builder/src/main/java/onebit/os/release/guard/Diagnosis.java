@@ -36,7 +36,7 @@ public record Diagnosis(Cause cause, boolean mayPass, String evidence, List<Stri
                     "\\S:\\d+(:\\d+)?: (fatal )?error[: ]|undefined reference to |\\.java:\\[\\d+,\\d+] "),
             new Sign(
                     Cause.PIN_MISMATCH,
-                    "its SHA-256 is|, and the record says|is held at .*, but |, but the pin is | is stale: "),
+                    "its SHA-256 is|, and the record says|is held at .*, but |, but the pin is | is stale: |^ +[^ :]+ was (added|removed)$"),
             new Sign(Cause.PUBLISH_REFUSED, "^error: publish refused"));
 
     private static final Pattern NETWORK = Pattern.compile("(?i)connection (refused|reset|timed out)|could not resolve"
@@ -84,7 +84,10 @@ public record Diagnosis(Cause cause, boolean mayPass, String evidence, List<Stri
 
     private static Diagnosis at(Cause cause, boolean mayPass, List<String> log, int line) {
         var around = log.subList(Math.max(0, line - 5), Math.min(log.size(), line + LAST_WORDS));
-        return new Diagnosis(cause, mayPass, log.get(line).strip(), List.copyOf(around));
+        // A line that ends in a colon only announces the next.
+int count = log.get(line).endsWith(":") && line + 1 < log.size() ? 2 : 1;
+var evidence = StringUtils.normalizeSpace(String.join(" ", log.subList(line, line + count)));
+return new Diagnosis(cause, mayPass, evidence, List.copyOf(around));
     }
 
     private static List<String> end(List<String> log) {

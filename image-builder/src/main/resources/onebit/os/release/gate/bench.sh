@@ -41,7 +41,7 @@ start_engine() {
     engine_pid=$!
     for _ in $(seq 3000); do
         curl --fail --silent --max-time 5 --output /dev/null $address/health && return
-        kill -0 $engine_pid 2>/dev/null || break
+        kill -0 "$engine_pid" 2>/dev/null || break
         sleep 0.2
     done
     cat $log
@@ -50,8 +50,8 @@ start_engine() {
 
 stop_engine() {
     if [ -n "$engine_pid" ]; then
-        kill $engine_pid 2>/dev/null
-        wait $engine_pid
+        kill "$engine_pid" 2>/dev/null
+        wait "$engine_pid"
         engine_pid=''
     fi
 }

@@ -1,0 +1,115 @@
+package onebit.os.release.gate;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Stream;
+import onebit.os.base.Io;
+import org.apache.commons.io.function.IOFunction;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** The files beside this class were recorded from Debian's llama.cpp 0.7.0, with the probe model on a CPU. */
+class GateOutputTest {
+    private static String recorded(String name) {
+        return Io.resource(GateOutputTest.class, name);
+    }
+
+    private static ToolOutput output(String text) {
+        return new ToolOutput(0, text);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"ops.txt, PASS", "ops-no-cases.txt, SKIP", "ops-no-such-backend.txt, SKIP"})
+    void opsPassOnlyWhenCasesRan(String file, Row.Result result) {
+        assertThat(output(recorded(file)).ops().result()).isEqualTo(result);
+    }
+
+    @Test
+    void aToolThatFailsIsMissingOrSaysNothingNeverPasses() {
+        assertThat(output(recorded("ops.txt").replace("6/6", "5/6")).ops().result())
+                .isEqualTo(Row.Result.FAIL);
+        assertThat(new ToolOutput(139, recorded("ops.txt")).ops().result()).isEqualTo(Row.Result.FAIL);
+        assertThat(new ToolOutput(127, "not found").ops().result()).isEqualTo(Row.Result.SKIP);
+        assertThat(List.of(
+                        output("").divergence(),
+                        output("").placement(),
+                        output("").speed("")))
+                .extracting(Row.Finding::result)
+                .containsExactly(Row.Result.FAIL, Row.Result.SKIP, Row.Result.SKIP);
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "Mean    KLD, 0.010000, PASS", "Mean    KLD, 0.010100, FAIL", "Mean    KLD, -nan, FAIL",
+        "99.0%   KLD, 0.210000, FAIL", "99.9%   KLD, 0.210000, PASS", "Same top p, 94.900, FAIL"
+    })
+    void divergenceIsHeldToItsLimits(String label, String value, Row.Result result) {
+        assertThat(recorded("kld.txt")).contains(label + ":");
+        assertThat(output(recorded("kld.txt").replaceFirst(label + ": +\\S+", label + ": " + value))
+                        .divergence()
+                        .result())
+                .isEqualTo(result);
+    }
+
+    @Test
+    void placementNamesWhatRanOffTheGpu() {
+        var onCpu = recorded("placement.txt");
+        assertThat(output(onCpu).placement().detail()).contains("MUL_MAT=15");
+        var onGpu = onCpu.replaceAll("(?m)^(?!.*GET_ROWS)(.*?)\\[  CPU", "$1[ HRX0");
+        assertThat(output(onGpu).placement().result()).isEqualTo(Row.Result.PASS);
+        assertThat(output(onGpu.replaceFirst("(ROPE.*?) HRX0", "$1  CPU"))
+                        .placement()
+                        .detail())
+                .endsWith("{ROPE=1}");
+    }
+
+    @Test
+    void speedIsRecordedWithItsConditions() {
+        assertThat(output(recorded("bench.txt")).speed("hot"))
+                .isEqualTo(new Row.Finding(Row.Result.REC, "pp512 7428.2 t/s, tg128 1377.6 t/s; hot"));
+    }
+
+    @Test
+    void onlyRingTimeoutsAreCounted() {
+        assertThat(output(
+                                "amdgpu 0000:c5:00.0: amdgpu: ring comp_1.1.0 timeout, signaled seq=1\namdgpu: ring gfx_0.0.0 uses VM inv eng 0")
+                        .ringTimeouts())
+                .isOne();
+    }
+
+    private static String reply(String request) {
+        var text = request.contains("France")
+                ? "Paris."
+                : request.contains("17 * 23") ? "391" : request.contains("Python") ? "def add(a, b):" : "7341 ";
+        return recorded("reply.json").replace("\"xyz\"", '"' + text + '"');
+    }
+
+    private static List<Row.Result> judge(IOFunction<String, String> server, String log) throws IOException {
+        var answers = new Answers(server);
+        return Stream.of(answers.known(), answers.needle(), answers.identical(), answers.finite(output(log)))
+                .map(Row.Finding::result)
+                .toList();
+    }
+
+    @Test
+    void eachFaultOfAModelFailsItsOwnRow() throws IOException {
+        var count = new AtomicInteger();
+        assertThat(judge(GateOutputTest::reply, "loaded nano.gguf")).hasToString("[PASS, PASS, PASS, PASS]");
+        assertThat(judge(request -> reply(request).replace("Paris", "Lyon"), ""))
+                .hasToString("[FAIL, PASS, PASS, PASS]");
+        // An engine that fails above some 2,000 tokens.
+        assertThat(judge(request -> request.length() > 8000 ? recorded("reply.json") : reply(request), ""))
+                .hasToString("[PASS, FAIL, PASS, PASS]");
+        assertThat(judge(request -> reply(request).replace("391", "391 " + count.incrementAndGet()), ""))
+                .hasToString("[PASS, PASS, FAIL, PASS]");
+        assertThat(judge(request -> reply(request).replaceFirst("\"logprob\":0.0", "\"logprob\":null"), ""))
+                .hasToString("[PASS, PASS, PASS, FAIL]");
+        assertThat(judge(GateOutputTest::reply, "logits: -nan")).hasToString("[PASS, PASS, PASS, FAIL]");
+        assertThat(judge(request -> reply(request).replace("\"logprobs\"", "\"other\""), ""))
+                .hasToString("[PASS, PASS, PASS, SKIP]");
+    }
+}

@@ -1,0 +1,161 @@
+package onebit.os.release.weekly;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.LocalDate;
+import java.util.List;
+import java.util.Optional;
+import onebit.os.base.AtomicFile;
+import onebit.os.base.Io;
+import onebit.os.base.Json;
+import onebit.os.definition.Definition;
+import onebit.os.format.Checksums;
+import onebit.os.image.Keys;
+import onebit.os.release.Site;
+import onebit.os.testing.FileServer;
+import onebit.os.testing.Shared;
+import onebit.os.testing.TestJob;
+import onebit.os.testing.TestReleases;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** The job's paths that need no image. */
+class WeeklyTest {
+    private final TestJob job;
+
+    WeeklyTest(@TempDir Path work) throws IOException {
+        job = new TestJob(work.resolve("größe 5%"));
+    }
+
+    @Test
+    void versionsRiseWithinAWeekEvenAfterPruning() {
+        var day = LocalDate.of(2027, 1, 3);
+        assertThat(Preflight.nextVersion(day, List.of("2026.52"))).isEqualTo("2026.53");
+        assertThat(Preflight.nextVersion(day, List.of("2026.53"))).isEqualTo("2026.53.1");
+        assertThat(Preflight.nextVersion(day, List.of("2026.53.9", "2030.01"))).isEqualTo("2026.53.10");
+    }
+
+    /** Leaves what a run leaves that is killed after its tests: a bump in its clone, and a release not yet published. */
+    private Path leaveUnfinished() throws IOException {
+        var settings = Settings.read(job.settings, Optional.empty());
+        var workspace = Workspace.of(settings, false);
+        var clone = Clone.of(settings, workspace);
+        clone.refresh();
+        clone.commitIfChanged(List.of(Shared.write(workspace.checkout().resolve("bumped"), "yes")), "Bump");
+        var release = workspace.release(settings.images().getFirst());
+        Files.createDirectories(release.resolveSibling(""));
+        Files.move(
+                new TestReleases(job.folder.resolve("made"), new Keys(job.keys))
+                        .make("2026.01")
+                        .folder(),
+                release);
+        AtomicFile.writeString(workspace.pending(), Json.pretty(new Workspace.Pending("2026.01", List.of("stock"))));
+        return release;
+    }
+
+    private void breakTheDefinition() throws IOException {
+        job.stack.project.write(Definition.FILE_NAME, "[image]\npackages = [\"no-such-package\"]\n");
+        job.push();
+    }
+
+    @Test
+    void finishesAKilledRunOnceThenReportsItsOwnFailureToAll() throws IOException {
+        try (var listener = new FileServer(job.folder)) {
+            job.settings("[notify]\nwebhook = \"%shook-secret\"\nping = \"%1$sping\"".formatted(listener.address()));
+            listener.statuses.addAll(List.of(200, 200));
+            leaveUnfinished();
+            Shared.write(job.site.resolve(".1bit-os_stock_2026.01.part/half"), "");
+            breakTheDefinition();
+            for (int run = 0; run < 2; run++) {
+                job.cli
+                        .run(job.weekly())
+                        .failed(
+                                1,
+                                "failed at 'check stock': pin mismatch",
+                                "The last release, stock 2026.01, is 0 days old");
+            }
+            assertThat(listener.requests).containsExactly("/hook-secret", "/hook-secret");
+        }
+        assertThat(job.reports())
+                .extracting(report -> report.get("published").toString())
+                .containsExactly("[\"stock 2026.01\"]", "[]");
+        assertThat(Io.list(job.site))
+                .extracting(file -> String.valueOf(file.getFileName()))
+                .containsExactly(".lock", "1bit-os_stock.weekly", "1bit-os_stock_2026.01", "index.html");
+        job.pull();
+        assertThat(job.stack.project.folder.resolve("bumped")).exists();
+        assertThat(Path.of(job.reports().getLast().get("folder").asString(), "report.md"))
+                .content()
+                .contains("Exit status 1", "no-such-package was added", "check -f 1bit-os.toml --offline")
+                .doesNotContain("hook-secret");
+        job.cli.run(job.weekly("--status")).failed(1, "no good run");
+    }
+
+    @Test
+    void aRefusedReleaseIsNotRetriedAndItsBumpIsNotPushed() throws IOException {
+        Files.delete(leaveUnfinished().resolve(Checksums.SIGNATURE));
+        breakTheDefinition();
+        job.cli.run(job.weekly()).failed(1, "pin mismatch", "released nothing yet");
+        assertThat(job.reports().getLast().at("/steps/0/failures").findValuesAsString("cause"))
+                .containsExactly("publish refused");
+        job.pull();
+        assertThat(job.stack.project.folder.resolve("bumped")).doesNotExist();
+        assertThat(new Site(job.site).releases()).isEmpty();
+    }
+
+    @Test
+    void aSecondRunLeavesTheFirstAlone() throws IOException {
+        try (var file = FileChannel.open(Shared.write(job.state.resolve("lock"), ""), StandardOpenOption.WRITE);
+                var _ = file.lock()) {
+            job.cli.run(job.weekly()).failed(75, "another run is under way");
+        }
+        assertThat(Io.list(job.state)).hasSize(1);
+    }
+
+    @Test
+    void statusFailsAfterEightDays() throws IOException {
+        var settings = Settings.read(job.settings, Optional.empty());
+        new Status(Instant.now().minus(Duration.ofHours(191)).toString(), "", "", "").save(settings);
+        job.cli.run(job.weekly("--status", "--json")).succeeded();
+        new Status(Instant.now().minus(Duration.ofHours(193)).toString(), "", "", "").save(settings);
+        job.cli.run(job.weekly("--status")).failed(1, "over eight days");
+    }
+
+    @Test
+    void theTimerIsOneThatSystemdAccepts() throws IOException {
+        job.settings("[schedule]\nday = \"Monday\"\ntime = \"4:05\"");
+        var schedule = new Schedule(
+                Settings.read(job.settings, Optional.empty()), List.of("--settings", job.settings.toString()));
+        assertThat(schedule.cronLine()).startsWith("5 4 * * 1 ").contains("größe 5\\%/weekly.toml'");
+        for (var unit : schedule.units().entrySet()) {
+            Shared.write(job.folder.resolve(unit.getKey()), unit.getValue());
+        }
+        assertThat(Shared.judge(
+                        job.folder, "mkdir /run; SYSTEMD_LOG_LEVEL=debug systemd-analyze verify --man=no ./*.timer ./*.service"))
+                .contains("OnCalendar: Mon *-*-* 04:05:00", "größe 5%/weekly.toml");
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            [schedule]\\nday = "sundy"        | a day of the week
+            [bump]\\nas-of = "1.11.2026"      | YYYY-MM-DD
+            [notify]\\nweb-hook = "x"         | write 'webhook'
+            [[images]]\\ntargets = ["wbe"]    | one of [web]
+            [[images]]\\nengine = "stock"     | listed twice
+            [targets.hub]\\ngithub = "o/r"    | 'token-file' is missing
+            """)
+    void badSettingsAreRefusedWithTheirLine(String tables, String message) throws IOException {
+        job.settings(tables.replace("\\n", "\n"));
+        job.cli.run(job.weekly()).failed(2, "weekly.toml:", message);
+        assertThat(job.state).doesNotExist();
+    }
+}

@@ -1,0 +1,217 @@
+package onebit.os.testing;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import com.sun.net.httpserver.HttpExchange;
+import com.sun.net.httpserver.HttpServer;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.URI;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.Base64;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Queue;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.concurrent.CopyOnWriteArrayList;
+import onebit.os.base.Json;
+import onebit.os.base.Sha256;
+import org.apache.commons.lang3.StringUtils;
+import tools.jackson.databind.node.ObjectNode;
+
+/** The part of GitHub's REST API that releases use, on loopback, for the repository o/r. Pages hold two items. */
+public final class TestGitHub implements AutoCloseable {
+    public static final String TOKEN = "a-token-for-tests";
+
+    /** "METHOD path" of each request. */
+    public final List<String> requests = new CopyOnWriteArrayList<>();
+    /** For the next uploads: "starter" answers 502 and leaves an empty asset, "corrupt" keeps wrong bytes. */
+    public final Queue<String> uploadFaults = new ConcurrentLinkedQueue<>();
+    /** For the next requests: "primary" or "secondary". */
+    public final Queue<String> rateLimits = new ConcurrentLinkedQueue<>();
+
+    public final Map<Integer, ObjectNode> releases = new ConcurrentSkipListMap<>();
+    public final Set<String> refs = ConcurrentHashMap.newKeySet();
+
+    private final Map<Integer, ObjectNode> assets = new TreeMap<>();
+    private final Map<String, String> contents = new HashMap<>();
+    private final Path blobs;
+    private final FileServer downloads;
+    private final HttpServer server;
+    private int lastId;
+
+    private record Answer(int status, Object body) {}
+
+    public TestGitHub(Path folder) throws IOException {
+        blobs = Files.createDirectories(folder);
+        downloads = new FileServer(blobs);
+        server = HttpServer.create(new InetSocketAddress(InetAddress.ofLiteral("127.0.0.1"), 0), 0, "/", exchange -> {
+            var answer = answer(exchange, exchange.getRequestBody().readAllBytes());
+            var body = Json.MAPPER.writeValueAsBytes(answer.body());
+            exchange.sendResponseHeaders(answer.status(), answer.status() == 204 ? -1 : body.length);
+            exchange.getResponseBody().write(body, 0, answer.status() == 204 ? 0 : body.length);
+            exchange.close();
+        });
+        server.start();
+    }
+
+    public URI address() {
+        return URI.create("http://127.0.0.1:" + server.getAddress().getPort());
+    }
+
+    public List<String> tokensSentToTheDownloadHost() {
+        return downloads.authorizations;
+    }
+
+    private Answer answer(HttpExchange exchange, byte[] body) throws IOException {
+        var path = exchange.getRequestURI().getPath().replace("/repos/o/r", "");
+        var request = exchange.getRequestMethod() + " " + path;
+        requests.add(request);
+        if (!("Bearer " + TOKEN).equals(exchange.getRequestHeaders().getFirst("Authorization"))) {
+            return new Answer(401, Map.of("message", "Bad credentials"));
+        }
+        var limit = rateLimits.poll();
+        if (limit != null) {
+            (limit.equals("primary")
+                            ? Map.of(
+                                    "x-ratelimit-remaining",
+                                    "0",
+                                    "x-ratelimit-reset",
+                                    "" + Instant.now().getEpochSecond())
+                            : Map.of("retry-after", "1"))
+                    .forEach(exchange.getResponseHeaders()::set);
+            return new Answer(403, Map.of());
+        }
+        int id = org.apache.commons.lang3.math.NumberUtils.toInt(StringUtils.getDigits(path));
+        var query = StringUtils.defaultString(exchange.getRequestURI().getQuery());
+        var name = StringUtils.substringAfterLast(path, '/');
+        return switch (request.replaceAll("/\\d+(?=/|$)", "/N").replaceFirst("(/contents|/git/refs?)/.*", "$1/X")) {
+            case "GET /releases" -> page(exchange, List.copyOf(releases.values()));
+            case "GET /releases/N/assets" -> page(exchange, assetsOf(id));
+            case "POST /releases" -> create((ObjectNode) Json.MAPPER.readTree(body));
+            case "PATCH /releases/N" -> {
+                var release = requireNonNull(releases.get(id)).setAll((ObjectNode) Json.MAPPER.readTree(body));
+                var tag = release.get("tag_name").asString();
+                refs.add("tags/" + tag);
+                yield new Answer(200, release.put("html_url", address() + "/o/r/releases/tag/" + tag));
+            }
+            case "DELETE /releases/N" -> deleted(releases.remove(id) != null);
+            case "DELETE /releases/assets/N" -> deleted(assets.remove(id) != null);
+            case "POST /upload/N" -> upload(id, StringUtils.substringAfter(query, "name="), body);
+            case "GET /releases/assets/N" -> {
+                exchange.getResponseHeaders().set("Location", downloads.address() + "" + id);
+                yield new Answer(302, Map.of());
+            }
+            case "GET /git/ref/X" ->
+                new Answer(refs.contains(path.substring("/git/ref/".length())) ? 200 : 404, Map.of());
+            case "DELETE /git/refs/X" -> deleted(refs.remove(path.substring("/git/refs/".length())));
+            case "POST /git/trees" -> {
+                var entry = Json.MAPPER.readTree(body).at("/tree/0");
+                contents.put(
+                        entry.get("path").asString(),
+                        Base64.getEncoder()
+                                .encodeToString(entry.get("content").asString().getBytes(UTF_8)));
+                yield new Answer(201, Map.of("sha", "tree"));
+            }
+            case "POST /git/commits" -> new Answer(201, Map.of("sha", "commit"));
+            case "POST /git/refs" ->
+                new Answer(
+                        refs.add(Json.MAPPER
+                                        .readTree(body)
+                                        .get("ref")
+                                        .asString()
+                                        .substring(5))
+                                ? 201
+                                : 422,
+                        Map.of());
+            case "GET /contents/X" ->
+                contents.containsKey(name)
+                        ? new Answer(
+                                200,
+                                Map.of("content", contents.get(name).replaceAll(".{60}", "$0\n"), "sha", shaOf(name)))
+                        : new Answer(404, Map.of());
+            case "PUT /contents/X" -> {
+                var put = Json.MAPPER.readTree(body);
+                if (!refs.contains("heads/" + put.get("branch").asString())
+                        || !put.path("sha").asString("").equals(shaOf(name))) {
+                    yield new Answer(409, Map.of());
+                }
+                contents.put(name, put.get("content").asString());
+                yield new Answer(200, Map.of());
+            }
+            default -> new Answer(404, Map.of());
+        };
+    }
+
+    private String shaOf(String name) {
+        return contents.containsKey(name) ? "" + contents.get(name).hashCode() : "";
+    }
+
+    private Answer create(ObjectNode release) {
+        releases.put(++lastId, release);
+        return new Answer(
+                201,
+                release.put("id", lastId)
+                        .put("html_url", address() + "/o/r/releases/tag/untagged")
+                        .put("upload_url", address() + "/upload/" + lastId + "{?name,label}"));
+    }
+
+    private Answer upload(int release, String name, byte[] body) throws IOException {
+        if (assetsOf(release).stream()
+                .anyMatch(asset -> asset.get("name").asString().equals(name))) {
+            return new Answer(422, Map.of("message", "already_exists"));
+        }
+        var fault = StringUtils.defaultString(uploadFaults.poll());
+        var blob = Files.write(blobs.resolve("" + ++lastId), fault.isEmpty() ? body : new byte[body.length]);
+        assets.put(
+                lastId,
+                Json.MAPPER
+                        .createObjectNode()
+                        .put("id", lastId)
+                        .put("release", release)
+                        .put("name", name)
+                        .put("state", fault.equals("starter") ? "starter" : "uploaded")
+                        // The documented type of the digest allows null.
+                        .put("digest", lastId % 2 == 0 ? null : "sha256:" + Sha256.of(blob)));
+        return new Answer(fault.equals("starter") ? 502 : 201, Map.of());
+    }
+
+    private List<ObjectNode> assetsOf(int release) {
+        return assets.values().stream()
+                .filter(asset -> asset.get("release").asInt() == release)
+                .toList();
+    }
+
+    private static Answer deleted(boolean wasThere) {
+        return new Answer(wasThere ? 204 : 404, Map.of());
+    }
+
+    private Answer page(HttpExchange exchange, List<ObjectNode> items) {
+        int page = org.apache.commons.lang3.math.NumberUtils.toInt(
+                StringUtils.substringAfter(exchange.getRequestURI().getQuery(), "&page="), 1);
+        if (items.size() > page * 2) {
+            exchange.getResponseHeaders()
+                    .set(
+                            "Link",
+                            "<%s%s?per_page=2&page=%d>; rel=\"next\""
+                                    .formatted(
+                                            address(), exchange.getRequestURI().getPath(), page + 1));
+        }
+        return new Answer(200, items.stream().skip(page * 2L - 2).limit(2).toList());
+    }
+
+    @Override
+    public void close() {
+        server.stop(0);
+        downloads.close();
+    }
+}
