@@ -49,7 +49,8 @@ class CronTest {
                 withFileSystemBind(shared.toString(), shared.toString(), BindMode.READ_WRITE);
             }
             withFileSystemBind(Shared.PACKAGES.toolbox(Tools.CHECKS).root().toString(), "/tools", BindMode.READ_ONLY);
-            withEnv(Map.of(
+            withFileSystemBind(Shared.PACKAGES.toolbox(Tools.VM).root() + "/usr/bin/ssh", "/usr/bin/ssh", BindMode.READ_ONLY);
+withEnv(Map.of(
                     "JAVA_HOME", System.getProperty("java.home"),
                     "ONEBIT_OS_CACHE", Places.cache().toString(),
                     "ONEBIT_OS_KEYS", job.keys.toString(),

@@ -1,5 +1,6 @@
 package onebit.os.release.guard;
 
+import org.apache.commons.lang3.StringUtils;
 import java.util.List;
 import java.util.OptionalInt;
 import java.util.regex.Pattern;
