@@ -42,10 +42,8 @@ class CronTest {
             // For the job's own sandboxes, and for the Debian mirror.
             withPrivilegedMode(true);
             withNetworkMode("host");
-            for (var shared : List.of(Places.home(), Path.of(System.getProperty("java.home")))) {
-                withFileSystemBind(shared.toString(), shared.toString(), BindMode.READ_ONLY);
-            }
-            for (var shared : List.of(work, Places.cache())) {
+            withFileSystemBind(System.getProperty("java.home"), System.getProperty("java.home"), BindMode.READ_ONLY);
+for (var shared : List.of(work, Places.cache(), Places.home())) {
                 withFileSystemBind(shared.toString(), shared.toString(), BindMode.READ_WRITE);
             }
             withFileSystemBind(Shared.PACKAGES.toolbox(Tools.CHECKS).root().toString(), "/tools", BindMode.READ_ONLY);
