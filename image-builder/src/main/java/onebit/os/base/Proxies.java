@@ -4,8 +4,11 @@ import java.io.IOException;
 import java.net.HttpURLConnection;
 import java.net.InetSocketAddress;
 import java.net.PasswordAuthentication;
+import java.net.ProxySelector;
 import java.net.URI;
 import java.net.URISyntaxException;
+import java.net.http.HttpClient;
+import java.time.Duration;
 import java.util.Arrays;
 import java.util.Locale;
 import java.util.Optional;
@@ -14,7 +17,7 @@ import org.apache.commons.lang3.StringUtils;
 import org.jspecify.annotations.Nullable;
 
 /** The proxy that http_proxy, https_proxy and no_proxy ask for, read as curl reads them. */
-final class Proxies {
+public final class Proxies {
     private Proxies() {}
 
     static Optional<URI> forAddress(URI address, Function<String, Optional<String>> environment) {
@@ -30,6 +33,18 @@ final class Proxies {
                 .map(proxy -> parse(proxy.strip()));
     }
 
+    /** For requests other than downloads. It gives the proxy no login. */
+    public static HttpClient.Builder clientFor(URI address) {
+        var client =
+                HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).connectTimeout(Duration.ofSeconds(20));
+        forAddress(address, Places::variable).ifPresent(proxy -> client.proxy(ProxySelector.of(socketOf(proxy))));
+        return client;
+    }
+
+    private static InetSocketAddress socketOf(URI proxy) {
+        return InetSocketAddress.createUnresolved(proxy.getHost(), proxy.getPort() < 0 ? 80 : proxy.getPort());
+    }
+
     static HttpURLConnection open(URI address) throws IOException {
         var proxy = forAddress(address, Places::variable);
         if (proxy.isEmpty()) {
@@ -41,11 +56,8 @@ final class Proxies {
             // By default the JDK will not send a password when it opens a tunnel.
             System.setProperty("jdk.http.auth.tunneling.disabledSchemes", "");
         }
-        var connection = (HttpURLConnection) address.toURL()
-                .openConnection(new java.net.Proxy(
-                        java.net.Proxy.Type.HTTP,
-                        InetSocketAddress.createUnresolved(
-                                through.getHost(), through.getPort() < 0 ? 80 : through.getPort())));
+        var connection = (HttpURLConnection)
+                address.toURL().openConnection(new java.net.Proxy(java.net.Proxy.Type.HTTP, socketOf(through)));
         if (login != null) {
             connection.setAuthenticator(new java.net.Authenticator() {
                 @Override

@@ -43,12 +43,13 @@ class CronTest {
             withPrivilegedMode(true);
             withNetworkMode("host");
             withFileSystemBind(System.getProperty("java.home"), System.getProperty("java.home"), BindMode.READ_ONLY);
-for (var shared : List.of(work, Places.cache(), Places.home())) {
+            for (var shared : List.of(work, Places.cache(), Places.home())) {
                 withFileSystemBind(shared.toString(), shared.toString(), BindMode.READ_WRITE);
             }
             withFileSystemBind(Shared.PACKAGES.toolbox(Tools.CHECKS).root().toString(), "/tools", BindMode.READ_ONLY);
-            withFileSystemBind(Shared.PACKAGES.toolbox(Tools.VM).root() + "/usr/bin/ssh", "/usr/bin/ssh", BindMode.READ_ONLY);
-withEnv(Map.of(
+            withFileSystemBind(
+                    Shared.PACKAGES.toolbox(Tools.VM).root() + "/usr/bin/ssh", "/usr/bin/ssh", BindMode.READ_ONLY);
+            withEnv(Map.of(
                     "JAVA_HOME", System.getProperty("java.home"),
                     "ONEBIT_OS_CACHE", Places.cache().toString(),
                     "ONEBIT_OS_KEYS", job.keys.toString(),
@@ -74,9 +75,10 @@ withEnv(Map.of(
             var reports = job.state.resolve("reports");
             int started = Io.list(reports).size();
             int ended = job.reports().size();
-            shell("sed 's/^17 3 \\* \\* 0/* * * * */' /installed | crontab -");
+            // cron notices a change by the file's time, in whole seconds.
+            shell("sleep 1; sed 's/^17 3 \\* \\* 0/* * * * */' /installed | crontab -");
             Operator.until("cron starts the job", () -> Io.list(reports).size() > started);
-            shell("crontab /installed");
+            shell("sleep 1; crontab /installed");
             while (job.reports().size() == ended) {
                 Task.sleep(Duration.ofMillis(500));
             }
@@ -107,9 +109,9 @@ withEnv(Map.of(
             var install = Text.shellWords(
                     List.of(Places.home() + "/1bit-os", "weekly", "--install", "--settings", job.settings.toString()));
             host.shell("""
-                    cp /tools/usr/sbin/cron /usr/sbin/; cp /tools/usr/bin/crontab /usr/bin/; cp /tools/etc/pam.d/cron /etc/pam.d/
-                    mkdir -p /var/spool/cron/crontabs; touch /etc/environment; mkdir -p /etc/cron.d
-                    sed -i '/pam_loginuid\\|pam_limits/d' /etc/pam.d/cron
+                    cp /tools/usr/sbin/cron /usr/sbin/; cp /tools/usr/bin/crontab /usr/bin/
+                    mkdir -p /var/spool/cron/crontabs
+                    printf '%%s required pam_permit.so\\n' auth account session >/etc/pam.d/cron
                     printf '#!/bin/sh\\ncat >>/mail\\n' >/usr/sbin/sendmail; chmod +x /usr/sbin/sendmail; touch /mail
                     echo '1 1 1 1 * true # the owner wrote this' | crontab -
                     %1$s; %1$s

@@ -17,6 +17,8 @@ public final class Gate {
     private static final List<String> MODEL_CHECKS =
             List.of("kat", "needle", "repeat", "nan", "kld", "placement", "bench");
 
+    private static final int MAX_PERPLEXITY_RUNS = 20;
+
     private final Bench bench;
     private final GateSettings settings;
     private final List<Row> rows = new ArrayList<>();
@@ -100,11 +102,16 @@ public final class Gate {
         }
         var base = model.base().orElseThrow();
         var fault = settings.faultOf(base);
-        return fault.isPresent()
-                ? Row.Finding.notRun(fault.orElseThrow())
-                : bench.run("tool llama-perplexity -m %s -c 512 --kl-divergence-base %s --kl-divergence"
-                                .formatted(file, bench.word(base)))
-                        .divergence();
+        if (fault.isPresent()) {
+            return Row.Finding.notRun(fault.orElseThrow());
+        }
+        var command = "tool llama-perplexity -m %s -c 512 --kl-divergence-base %s --kl-divergence"
+                .formatted(file, bench.word(base));
+        var output = bench.run(command);
+        for (int run = 1; output.isCutShort() && run < MAX_PERPLEXITY_RUNS; run++) {
+            output = bench.run(command);
+        }
+        return output.divergence();
     }
 
     private void check(String name, IOSupplier<Row.Finding> check) {

@@ -38,6 +38,9 @@ record ToolOutput(int status, String text) {
     /** Of llama-perplexity --kl-divergence. */
     Row.Finding divergence() {
         return unlessBroken(() -> {
+            if (isCutShort()) {
+                return Row.Finding.notRun("it printed no statistics");
+            }
             double mean = figure("Mean +KLD");
             double p99 = figure("99\\.0% +KLD");
             double sameTop = figure("Same top p");
@@ -45,6 +48,11 @@ record ToolOutput(int status, String text) {
                     mean <= 0.01 && p99 <= 0.2 && sameTop >= 95,
                     String.format(Locale.ROOT, "mean %.6f, p99 %.6f, same top token %.1f %%", mean, p99, sameTop));
         });
+    }
+
+    /** llama-perplexity prints from a thread that it does not wait for, so a quick exit can lose its last lines. */
+    boolean isCutShort() {
+        return status == 0 && !text.contains("Same top p:");
     }
 
     /** Of any tool, with GGML_SCHED_DEBUG=2. */

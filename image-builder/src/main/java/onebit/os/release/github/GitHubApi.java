@@ -20,6 +20,7 @@ import java.util.regex.Pattern;
 import onebit.os.base.Http;
 import onebit.os.base.Json;
 import onebit.os.base.Progress;
+import onebit.os.base.Proxies;
 import onebit.os.base.Task;
 import onebit.os.base.Text;
 import onebit.os.base.TryLater;
@@ -35,16 +36,14 @@ final class GitHubApi {
     private static final Duration LONGEST_WAIT = Duration.ofMinutes(65);
     private static final Pattern NEXT_PAGE = Pattern.compile("<([^>]+)>;\\s*rel=\"next\"");
 
-    private final HttpClient client = HttpClient.newBuilder()
-            .version(HttpClient.Version.HTTP_1_1)
-            .connectTimeout(Duration.ofSeconds(20))
-            .build();
+    private final HttpClient client;
     private final URI repository;
     private final String token;
 
     GitHubApi(URI repository, String token) {
         this.repository = repository;
         this.token = token;
+        this.client = Proxies.clientFor(repository).build();
     }
 
     /** Empty for a 404. */

@@ -1,10 +1,10 @@
 package onebit.os.release.guard;
 
-import org.apache.commons.lang3.StringUtils;
 import java.util.List;
 import java.util.OptionalInt;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
+import org.apache.commons.lang3.StringUtils;
 
 /**
  * Why one try of a step failed.
@@ -86,9 +86,9 @@ public record Diagnosis(Cause cause, boolean mayPass, String evidence, List<Stri
     private static Diagnosis at(Cause cause, boolean mayPass, List<String> log, int line) {
         var around = log.subList(Math.max(0, line - 5), Math.min(log.size(), line + LAST_WORDS));
         // A line that ends in a colon only announces the next.
-int count = log.get(line).endsWith(":") && line + 1 < log.size() ? 2 : 1;
-var evidence = StringUtils.normalizeSpace(String.join(" ", log.subList(line, line + count)));
-return new Diagnosis(cause, mayPass, evidence, List.copyOf(around));
+        int count = log.get(line).endsWith(":") && line + 1 < log.size() ? 2 : 1;
+        var evidence = StringUtils.normalizeSpace(String.join(" ", log.subList(line, line + count)));
+        return new Diagnosis(cause, mayPass, evidence, List.copyOf(around));
     }
 
     private static List<String> end(List<String> log) {

@@ -5,9 +5,9 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
 import onebit.os.base.Task;
 
 /**
@@ -18,7 +18,10 @@ final class ProcessTree {
     static final String VARIABLE = "ONEBIT_OS_GUARD";
 
     private final String entry;
-    private final Set<ProcessHandle> known = ConcurrentHashMap.newKeySet();
+    private final Set<ProcessHandle> known = new HashSet<>();
+
+    // Each process is looked at once, since a step is watched for hours.
+    private final Set<ProcessHandle> seen = new HashSet<>();
 
     ProcessTree(String mark) {
         entry = VARIABLE + "=" + mark + "\0";
@@ -48,6 +51,7 @@ final class ProcessTree {
     /** In rounds, since a process can fork while its siblings die. */
     void end() throws IOException {
         for (int round = 0; round < 100; round++) {
+            seen.clear();
             var members = members();
             if (members.isEmpty()) {
                 return;
@@ -58,9 +62,8 @@ final class ProcessTree {
     }
 
     private List<ProcessHandle> members() {
-        var others = ProcessHandle.allProcesses()
-                .filter(process -> !known.contains(process))
-                .toList();
+        var others = ProcessHandle.allProcesses().filter(seen::add).toList();
+        seen.removeIf(process -> !process.isAlive());
         others.stream().filter(this::isMarked).forEach(known::add);
         var parents = new HashMap<ProcessHandle, ProcessHandle>();
         others.forEach(process -> process.parent().ifPresent(parent -> parents.put(process, parent)));

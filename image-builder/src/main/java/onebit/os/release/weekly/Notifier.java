@@ -7,6 +7,7 @@ import java.net.http.HttpResponse;
 import java.time.Duration;
 import java.util.Optional;
 import onebit.os.base.Json;
+import onebit.os.base.Proxies;
 
 /** Tells the outside of a run: the ping after a good one, the webhook after a bad one. */
 final class Notifier {
@@ -24,8 +25,7 @@ final class Notifier {
                     .POST(HttpRequest.BodyPublishers.ofString(settings.secrets().hide(Json.pretty(report))));
         }
         var fault = "";
-        try (var client = HttpClient.newBuilder()
-                .version(HttpClient.Version.HTTP_1_1)
+        try (var client = Proxies.clientFor(address.orElseThrow())
                 .followRedirects(HttpClient.Redirect.NORMAL)
                 .build()) {
             for (int attempt = 0; attempt < 3; attempt++) {

@@ -22,8 +22,8 @@ import org.apache.commons.io.IOUtils;
 
 /** The cron line or systemd timer that runs the job, and the way to put it in place. */
 public record Schedule(Settings settings, List<String> arguments) {
-    private static final List<String> CARRIED_OVER =
-            List.of("ONEBIT_OS_MIRROR", "ONEBIT_OS_SNAPSHOTS", "XDG_STATE_HOME");
+    private static final List<String> CARRIED_OVER = List.of(
+            "ONEBIT_OS_MIRROR", "ONEBIT_OS_SNAPSHOTS", "XDG_STATE_HOME", "http_proxy", "https_proxy", "no_proxy");
 
     public Schedule {
         // cron has no way to quote a backslash before a percent sign.
@@ -39,7 +39,10 @@ public record Schedule(Settings settings, List<String> arguments) {
                 "JAVA_HOME=" + System.getProperty("java.home"),
                 "ONEBIT_OS_CACHE=" + Places.cache(),
                 "ONEBIT_OS_KEYS=" + Places.keys().toAbsolutePath()));
-        CARRIED_OVER.forEach(name -> Places.variable(name).ifPresent(value -> words.add(name + "=" + value)));
+        // Any user can read a command line, so not an address with a login in it.
+        CARRIED_OVER.forEach(name -> Places.variable(name)
+                .filter(value -> !value.matches("(.*://|[^/]*:)[^/]*@.*"))
+                .ifPresent(value -> words.add(name + "=" + value)));
         // env would take a launcher with "=" in its path for one more variable.
         words.addAll(List.of("/bin/sh", Places.home().resolve("1bit-os").toString(), "weekly"));
         words.addAll(arguments);

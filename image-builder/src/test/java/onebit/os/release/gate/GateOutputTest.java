@@ -39,7 +39,7 @@ class GateOutputTest {
                         output("").placement(),
                         output("").speed("")))
                 .extracting(Row.Finding::result)
-                .containsExactly(Row.Result.FAIL, Row.Result.SKIP, Row.Result.SKIP);
+                .containsOnly(Row.Result.SKIP);
     }
 
     @ParameterizedTest

@@ -78,7 +78,8 @@ class GuardTest {
                         1,
                         "No space left"),
                 Arguments.of(
-                        "export ONEBIT_OS_KEYS=keys; [ -d keys ] || " + program("keys") + "; " + program("flash", "http://127.0.0.1:1/release/", "disk", "--yes"),
+                        "export ONEBIT_OS_KEYS=keys; [ -d keys ] || " + program("keys") + "; "
+                                + program("flash", "http://127.0.0.1:1/release/", "disk", "--yes"),
                         Cause.NETWORK,
                         3,
                         "127.0.0.1:1"),

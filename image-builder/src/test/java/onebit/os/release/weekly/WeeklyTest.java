@@ -3,10 +3,10 @@ package onebit.os.release.weekly;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
-import java.nio.channels.FileChannel;
+import java.net.InetAddress;
+import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardOpenOption;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.LocalDate;
@@ -113,12 +113,23 @@ class WeeklyTest {
     }
 
     @Test
-    void aSecondRunLeavesTheFirstAlone() throws IOException {
-        try (var file = FileChannel.open(Shared.write(job.state.resolve("lock"), ""), StandardOpenOption.WRITE);
-                var _ = file.lock()) {
-            job.cli.run(job.weekly()).failed(75, "another run is under way");
+    void aSecondRunLeavesTheFirstAloneAndEndsWhatAKilledOneLeft() throws IOException {
+        try (var silent = new ServerSocket(0, 1, InetAddress.ofLiteral("127.0.0.1"))) {
+            Files.writeString(
+                    job.settings,
+                    Files.readString(job.settings)
+                            .replace("origin.git", "http://127.0.0.1:%d/os.git".formatted(silent.getLocalPort())));
+            var first = job.cli.builder(job.weekly()).start();
+            try (var _ = silent.accept()) {
+                var cloning = first.children().findFirst().orElseThrow();
+                job.cli.run(job.weekly()).failed(75, "another run is under way");
+                first.destroyForcibly().onExit().join();
+                assertThat(cloning.info().command()).isPresent();
+                job.settings("");
+                job.cli.run(job.weekly("--preflight")).succeeded();
+                assertThat(cloning.info().command()).isEmpty();
+            }
         }
-        assertThat(Io.list(job.state)).hasSize(1);
     }
 
     @Test
@@ -140,7 +151,8 @@ class WeeklyTest {
             Shared.write(job.folder.resolve(unit.getKey()), unit.getValue());
         }
         assertThat(Shared.judge(
-                        job.folder, "mkdir /run; SYSTEMD_LOG_LEVEL=debug systemd-analyze verify --man=no ./*.timer ./*.service"))
+                        job.folder,
+                        "mkdir /run; SYSTEMD_LOG_LEVEL=debug systemd-analyze verify --man=no ./*.timer ./*.service"))
                 .contains("OnCalendar: Mon *-*-* 04:05:00", "größe 5%/weekly.toml");
     }
 
