@@ -66,8 +66,12 @@ public final class TomlTable {
     // Word processors and web pages put these in, and no editor shows the difference.
     private static String lookAlikeIn(String text, JacksonException e) {
         int line = e.getLocation() == null ? 1 : Math.max(1, e.getLocation().getLineNr());
-        return text.lines().skip(line - 1L).limit(1)
-                .flatMap(wrong -> Pattern.compile("[\\p{Z}\\p{Cf}\\p{Pi}\\p{Pf}&&[^ ]]").matcher(wrong).results())
+        return text.lines()
+                .skip(line - 1L)
+                .limit(1)
+                .flatMap(wrong -> Pattern.compile("[\\p{Z}\\p{Cf}\\p{Pi}\\p{Pf}&&[^ ]]")
+                        .matcher(wrong)
+                        .results())
                 .map(odd -> "; the line has a " + Character.getName(odd.group().codePointAt(0)))
                 .findFirst()
                 .orElse("");

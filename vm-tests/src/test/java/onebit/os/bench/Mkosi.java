@@ -1,6 +1,5 @@
 package onebit.os.bench;
 
-import onebit.os.base.Lazy;
 import static java.util.stream.Collectors.joining;
 
 import java.io.IOException;
@@ -9,6 +8,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
+import onebit.os.base.Lazy;
 import onebit.os.base.Progress;
 import onebit.os.debian.Packages;
 import onebit.os.debian.Tools;
@@ -155,7 +155,8 @@ final class Mkosi {
     // Installing would compile the Python files, and without that each start of a peer is slow.
     private static Path compiledTools() throws IOException {
         var copy = Shared.STORE.scratchFolder();
-        Result.time(new ProcessBuilder("cp", "-a", Shared.PACKAGES.toolbox(Tools.PEER).root() + "/.", copy.toString()));
+        Result.time(new ProcessBuilder(
+                "cp", "-a", Shared.PACKAGES.toolbox(Tools.PEER).root() + "/.", copy.toString()));
         Result.time(inTools(copy, copy, "sh", "-c", "python3 -m compileall -q -j 0 /usr/lib/python3*"));
         return copy;
     }
@@ -168,7 +169,8 @@ final class Mkosi {
                 libraries,
                 tools.resolve("usr/bin/bwrap")));
         words.addAll(List.of(
-                "--bind", tools.resolve("usr"),
+                "--bind",
+                tools.resolve("usr"),
                 "/usr",
                 "--ro-bind",
                 tools.resolve("etc"),

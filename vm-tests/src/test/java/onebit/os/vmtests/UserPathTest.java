@@ -182,9 +182,7 @@ class UserPathTest {
         restart();
         var untouched = FileStamp.of(stick);
         vm.awaitHealthy();
-        assertThat(
-                        vm.shell(
-                                "lsblk -n -r -o NAME,MOUNTPOINTS | awk 'NF > 1 { print $1 }'; ls /sys/block/dm-0/slaves"))
+        assertThat(vm.shell("lsblk -n -r -o NAME,MOUNTPOINTS | awk 'NF > 1 { print $1 }'; ls /sys/block/dm-0/slaves"))
                 .contains("nvme0n1p6", "nvme0n1p3")
                 .doesNotContain("sda");
         assertThat(vm.shell(IDENTITY)).isEqualTo(identity);

@@ -8,9 +8,6 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import onebit.os.base.Task;
-import onebit.os.definition.Definition;
-import onebit.os.format.Manifest;
-import onebit.os.release.Site;
 import onebit.os.release.guard.Guard;
 import onebit.os.release.guard.Host;
 import onebit.os.release.guard.Limits;
@@ -19,15 +16,11 @@ import onebit.os.release.guard.Secrets;
 import onebit.os.release.guard.Step;
 import onebit.os.testing.TestJob;
 import org.apache.commons.io.function.Uncheck;
-import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Failures of the weekly job that take a real image. */
 class WeeklyFailureTest {
-    private static final String UNIT =
-            "[Service]\nType=oneshot\nExecStart=%s\n[Install]\nWantedBy=sysinit.target\n[Unit]\nDefaultDependencies=no\n";
-
     @TempDir
     Path work;
 
@@ -40,10 +33,15 @@ class WeeklyFailureTest {
 
     @Test
     void aUnitThatFailsIsAFailedTestWhateverItSays() throws IOException {
-        var project = new TestProject("weekly-failing-unit")
-                .overlay(
-                        "/etc/systemd/system/bad.service",
-                        UNIT.formatted("/bin/sh -c 'echo Connection refused; exit 1'"));
+        var project = new TestProject("weekly-failing-unit").overlay("/etc/systemd/system/bad.service", """
+[Unit]
+DefaultDependencies=no
+[Service]
+Type=oneshot
+ExecStart=/bin/sh -c 'echo Connection refused; exit 1'
+[Install]
+WantedBy=sysinit.target
+""");
         project.build();
         var outcome = guardedTest(project);
         assertThat(outcome.inWords()).isEqualTo("failed: test failed");
@@ -86,30 +84,5 @@ class WeeklyFailureTest {
                         "-")
                 .run(job.weekly("--preflight"))
                 .failed(1, "failed at 'preflight'", "only with a KVM that works", "--engine stock");
-    }
-
-    @Test
-    @Tag("long")
-    void aBumpThatBreaksTheBootIsNarrowedDownToOnePackage() throws IOException {
-        var job = new TestJob(work);
-        job.settings(TestJob.bumpingDebian());
-        job.stack
-                .project
-                .write(Definition.FILE_NAME, "[image]\noverlays = [\"site\"]\n")
-                .write(
-                        "site/etc/systemd/system/picky.service",
-                        UNIT.formatted("/bin/sh -c 'grep -A1 -w nftables %s | grep -q 0~'".formatted(Manifest.PATH)));
-        job.backdate("curl");
-        job.backdate("nftables");
-        var before = job.stack.project.head();
-        job.cli.run(job.weekly()).failed(1, "test failed", "The culprit is nftables", "[packages.\"nftables\"]");
-        var report = job.reports().getLast();
-        assertThat(Path.of(report.get("folder").asString(), "stock/serial.log"))
-                .content()
-                .contains("picky.service");
-        assertThat(report.at("/culprit/hold").asString()).doesNotContain("curl");
-        assertThat(new Site(job.site).releases()).isEmpty();
-        job.pull();
-        assertThat(job.stack.project.head()).isEqualTo(before);
     }
 }

@@ -35,6 +35,7 @@ final class Trial {
         pins.writeTo(definition);
         var folder = Files.createDirectories(logs.resolve("trial-" + ++count));
         var disk = commands.workspace().of(image, "trial").resolve(ImageBuilder.IMAGE_NAME);
+        Files.deleteIfExists(disk);
         var built = attempt(commands.build("trial", image, "0", disk), folder.resolve("build.log"));
         return withTest && built == Culprit.Result.PASSES
                 ? attempt(commands.test(image, disk, folder), folder.resolve("test.log"))
