@@ -1,0 +1,63 @@
+package onebit.os;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.regex.Pattern;
+import onebit.os.base.Places;
+import onebit.os.box.BoxConfig;
+import onebit.os.definition.DefinitionFile;
+import onebit.os.engine.ProbeModel;
+import onebit.os.format.Certificates;
+import onebit.os.testing.Shared;
+import org.apache.commons.io.FileUtils;
+import org.apache.commons.lang3.StringUtils;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** The manual's examples go through the real parsers, and its links lead somewhere. */
+class ManualTest {
+    private static final Path DOCS = Places.home().resolve("docs");
+
+    @TempDir
+    Path work;
+
+    private Path example(String page) throws IOException {
+        return Shared.write(
+                work.resolve("example.toml"),
+                StringUtils.substringBetween(Files.readString(DOCS.resolve(page)), "```toml\n", "```"));
+    }
+
+    @Test
+    void theExampleDefinitionIsAccepted() throws IOException {
+        assertThat(DefinitionFile.read(example("definition.md")).vars()).containsEntry("room", "B 12");
+    }
+
+    @Test
+    void theExampleBoxConfigIsAccepted() throws IOException {
+        var pair = Certificates.selfSigned("lab.local");
+        Shared.write(work.resolve("lab.crt"), pair.certificate());
+        Shared.write(work.resolve("lab.key"), pair.key());
+        Shared.write(work.resolve("id_ed25519.pub"), "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAI" + "A".repeat(43));
+        Files.write(work.resolve("my-model.gguf"), ProbeModel.gguf());
+        assertThat(BoxConfig.read(example("box.md")).setupFiles())
+                .containsKeys("api-key", "network", "wifi", "tls-key", "reboot-window");
+    }
+
+    @Test
+    void everyLinkLeadsToAFile() throws IOException {
+        var pages = new ArrayList<>(FileUtils.listFiles(DOCS.toFile(), new String[] {"md"}, false));
+        pages.add(Places.home().resolve("README.md").toFile());
+        for (var page : pages) {
+            Pattern.compile("]\\((?!http)([^)#]+)")
+                    .matcher(Files.readString(page.toPath()))
+                    .results()
+                    .forEach(link -> assertThat(page.toPath().resolveSibling(link.group(1)))
+                            .as(page.getName())
+                            .exists());
+        }
+    }
+}
