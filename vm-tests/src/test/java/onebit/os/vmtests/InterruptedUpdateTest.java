@@ -12,9 +12,11 @@ import onebit.os.vm.Vm;
 import onebit.os.vm.VmSpec;
 import org.apache.commons.io.IOUtils;
 import org.apache.commons.io.function.IOSupplier;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Updates that end with no verdict: by a power cut, or in a hang. */
+@Tag("long")
 class InterruptedUpdateTest {
     private Publisher publisher;
     private Vm vm;
