@@ -1,5 +1,6 @@
 package onebit.os.bench;
 
+import java.nio.file.StandardOpenOption;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import com.github.luben.zstd.Zstd;
@@ -163,18 +164,18 @@ final class Rows {
 
     private List<Result> memory() throws IOException {
         var project = new Ours(work.resolve("memory"), work.resolve("memory-cache"));
-        var clean = Result.size("memory", peakMemory(project), null);
+        var clean = Result.size("memory", peakMemory(project.command("build")), null);
         // A quarter of it is noise, so that it fits the slot.
         writeFiles(project.folder.resolve("site/opt"), 1, 5_000_000_000L);
-        var large = Result.size("memory-5gb", peakMemory(project), null);
+        var large = Result.size("memory-5gb", peakMemory(project.command("build")), null);
         Io.deleteTree(project.cache);
         Io.deleteTree(project.folder);
         return List.of(clean, large);
     }
 
     // The launcher execs the JVM, so the process is the builder.
-    private static long peakMemory(Ours project) throws IOException {
-        var process = project.command("build")
+    private static long peakMemory(ProcessBuilder command) throws IOException {
+        var process = command
                 .redirectErrorStream(true)
                 .redirectOutput(ProcessBuilder.Redirect.DISCARD)
                 .start();
@@ -194,7 +195,7 @@ final class Rows {
             Task.sleep(Duration.ofMillis(20));
         }
         if (process.exitValue() != 0) {
-            throw new IOException("the build failed");
+            throw new IOException(command.command() + " failed");
         }
         return peak;
     }
@@ -250,7 +251,17 @@ final class Rows {
             Files.delete(out.resolve("disk"));
             return Result.time(Mkosi.inTools(out, "bmaptool", "copy", "--bmap", "map", "1bit-os.raw", "disk"));
         };
-        return List.of(Result.interleaved("flash", runs, flash, copy));
+        var results = new ArrayList<>(List.of(Result.interleaved("flash", runs, flash, copy)));
+        for (long gigabytes : List.of(1L, 3L)) {
+            writeFiles(out.resolve("model"), 1, gigabytes * 1_000_000_000);
+            // Only the header is read, so this passes for a model.
+            Files.write(out.resolve("model/d0/f0"), ProbeModel.gguf(), StandardOpenOption.WRITE);
+            Files.delete(out.resolve("disk"));
+            var config = Shared.write(out.resolve("box.toml"), "models = [\"model/d0/f0\"]");
+            long peak = peakMemory(ours.get().command("flash", ours.get().image, out.resolve("disk"), "--yes", "--config", config));
+            results.add(Result.size("flash-memory-" + gigabytes + "gb", peak, null));
+        }
+        return results;
     }
 
     /** The worst case for a patch: every program of ten packages shifts by a byte, so none of their blocks is the same. */
