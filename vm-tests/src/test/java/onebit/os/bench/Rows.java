@@ -1,12 +1,12 @@
 package onebit.os.bench;
 
-import java.nio.file.StandardOpenOption;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import com.github.luben.zstd.Zstd;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -175,8 +175,7 @@ final class Rows {
 
     // The launcher execs the JVM, so the process is the builder.
     private static long peakMemory(ProcessBuilder command) throws IOException {
-        var process = command
-                .redirectErrorStream(true)
+        var process = command.redirectErrorStream(true)
                 .redirectOutput(ProcessBuilder.Redirect.DISCARD)
                 .start();
         long peak = 0;
@@ -258,7 +257,8 @@ final class Rows {
             Files.write(out.resolve("model/d0/f0"), ProbeModel.gguf(), StandardOpenOption.WRITE);
             Files.delete(out.resolve("disk"));
             var config = Shared.write(out.resolve("box.toml"), "models = [\"model/d0/f0\"]");
-            long peak = peakMemory(ours.get().command("flash", ours.get().image, out.resolve("disk"), "--yes", "--config", config));
+            long peak = peakMemory(
+                    ours.get().command("flash", ours.get().image, out.resolve("disk"), "--yes", "--config", config));
             results.add(Result.size("flash-memory-" + gigabytes + "gb", peak, null));
         }
         return results;

@@ -14,7 +14,6 @@ import onebit.os.base.Task;
 import onebit.os.base.Text;
 import onebit.os.debian.Tools;
 import onebit.os.definition.Definition;
-import onebit.os.image.Keys;
 import onebit.os.image.ReleaseName;
 import onebit.os.release.Site;
 import onebit.os.testing.FileServer;
@@ -154,7 +153,7 @@ class CronTest {
 
     private static void updateFromTheChannel(TestJob job, Path first, Path disk) throws IOException {
         job.cli
-                .run("flash", first, disk, "--yes", "--key", job.keys.resolve(Keys.TRUSTED))
+                .run("flash", Publisher.file(first, ReleaseName.DISK), disk, "--yes")
                 .succeeded();
         try (var server = new FileServer(job.site);
                 var vm = SharedImage.boot(
