@@ -86,7 +86,8 @@ class FlashTest {
         var damaged = Disks.writtenWithDd(image, work.resolve("damaged"), Disks.SIZE);
         cli.run("flash", damaged, damaged, "--yes").failed(2, "it is the image itself");
         Shared.withRegion(damaged, disk -> {
-            disk.write(Layout.ROOT_OFFSET + 50_000_000, new byte[8]);
+            long at = Layout.ROOT_OFFSET + 50_000_000;
+            disk.write(at, new byte[] {(byte) ~disk.read(at, 1).get()});
             return disk;
         });
         cli.run("flash", damaged, "disk", "--yes").failed(2, "its root is damaged");
