@@ -4,12 +4,15 @@ import static java.util.Objects.requireNonNull;
 
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.nio.file.Path;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.function.Supplier;
 import onebit.os.base.Failure;
 import onebit.os.base.IoErrors;
+import onebit.os.base.Places;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -92,5 +95,18 @@ public final class Main {
     static int print(String label, Failure failure) {
         System.err.printf("error: %s%s%n  fix: %s%n", label, failure.problem(), failure.fix());
         return failure.exitStatus();
+    }
+
+    /** Starts this very code again. Not the launcher, which would build a checkout that its owner is editing meanwhile. */
+    public static List<String> commandForAnotherProcess() {
+        return List.of(
+                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                "-XX:+UseSerialGC",
+                "-Xmx768m",
+                "--enable-native-access=ALL-UNNAMED",
+                "-Donebit.home=" + Places.home(),
+                "-cp",
+                System.getProperty("java.class.path"),
+                Main.class.getName());
     }
 }

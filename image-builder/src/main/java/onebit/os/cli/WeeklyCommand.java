@@ -1,12 +1,9 @@
 package onebit.os.cli;
 
 import java.io.IOException;
-import java.nio.file.Path;
-import java.util.List;
 import onebit.os.base.BadInput;
 import onebit.os.base.Failed;
 import onebit.os.base.Json;
-import onebit.os.base.Places;
 import onebit.os.base.Progress;
 import onebit.os.release.weekly.InnerStep;
 import onebit.os.release.weekly.Report;
@@ -75,7 +72,7 @@ final class WeeklyCommand extends StoreCommand {
             status.requireRecent();
         } else {
             var mode = action.preflight ? Weekly.Mode.PREFLIGHT : dryRun ? Weekly.Mode.DRY_RUN : Weekly.Mode.RELEASE;
-            print(new Weekly(settings, self(), source.asWords()).run(mode));
+            print(new Weekly(settings, Main.commandForAnotherProcess(), source.asWords()).run(mode));
         }
     }
 
@@ -116,18 +113,5 @@ final class WeeklyCommand extends StoreCommand {
         } else {
             System.out.println(schedule.cronLine());
         }
-    }
-
-    /** Not the launcher, which would build a checkout that its owner is editing meanwhile. */
-    private static List<String> self() {
-        return List.of(
-                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                "-XX:+UseSerialGC",
-                "-Xmx768m",
-                "--enable-native-access=ALL-UNNAMED",
-                "-Donebit.home=" + Places.home(),
-                "-cp",
-                System.getProperty("java.class.path"),
-                Main.class.getName());
     }
 }

@@ -10,8 +10,8 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
-import onebit.os.base.Places;
 import onebit.os.base.Task;
+import onebit.os.cli.Main;
 import org.apache.commons.io.IOUtils;
 
 /** Runs 1bit-os as a user does: in a process of its own, in some folder. */
@@ -57,15 +57,7 @@ public final class Cli {
 
     public ProcessBuilder builder(Object... arguments) {
         var command = new ArrayList<>(prefix);
-        command.addAll(List.of(
-                Path.of(System.getProperty("java.home"), "bin/java").toString(),
-                "-XX:+UseSerialGC",
-                "-Xmx768m",
-                "--enable-native-access=ALL-UNNAMED",
-                "-Donebit.home=" + Places.home(),
-                "-cp",
-                System.getProperty("java.class.path"),
-                "onebit.os.cli.Main"));
+        command.addAll(Main.commandForAnotherProcess());
         Stream.of(arguments).map(Object::toString).forEach(command::add);
         var builder = new ProcessBuilder(command).directory(folder.toFile());
         builder.environment().putAll(environment);
