@@ -123,6 +123,7 @@
           <archive>
             <manifest>
               <mainClass>onebit.os.cli.Main</mainClass>
+              <addDefaultImplementationEntries>true</addDefaultImplementationEntries>
               <addClasspath>true</addClasspath>
               <classpathPrefix>lib/</classpathPrefix>
             </manifest>

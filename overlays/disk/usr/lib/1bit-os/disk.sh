@@ -7,7 +7,7 @@ partition() {
     sfdisk --dump "$1" 2>/dev/null | sed -n "s/ : .*$2.*//p" | sed -n "${3:-1}p"
 }
 
-# usage: edit_table DISK SED-SCRIPT. One write, so that a power cut leaves the old table or the new.
+# usage: edit_table DISK SED-SCRIPT. sfdisk writes the second table first, so after a power cut one of the two is whole.
 edit_table() {
     table=$(sfdisk --dump "$1" 2>/dev/null) && echo "$table" | sed -E "$2" |
         sfdisk --quiet --force --no-reread --no-tell-kernel --lock --wipe never --wipe-partitions never "$1" 2>/dev/null

@@ -29,6 +29,22 @@ is_waiting() {
     ls "$ukis/${image_name}_$1"+[1-9]*.efi >/dev/null 2>&1
 }
 
+# Whether the box has restarted for the pending version, and the boot loader has not counted a try.
+restart_was_in_vain() {
+    [ -s $updates/restarted ] && [ -e "$(cat $updates/restarted)" ]
+}
+
+# A default in the firmware's memory, from the menu's "d" key or an earlier system, wins over versions and boot counts.
+# One that names another system's entry matches nothing here, and stays.
+forget_default_entry() {
+    for variable in Default:default Preferred:preferred; do
+        if cat /sys/firmware/efi/efivars/LoaderEntry"${variable%:*}"-4a67b082-* 2>/dev/null | tr -d '\000' |
+            grep -q -a -i -F -e @saved -e '*' -e "${image_name}_"; then
+            bootctl "set-${variable#*:}" '' || true
+        fi
+    done
+}
+
 has_address() {
     ip -o address show scope global | grep -q .
 }
@@ -37,6 +53,6 @@ has_address() {
 ask_proxy() {
     path=$1
     shift
-    sed -E '1!d; s/^\xef\xbb\xbf//; s/[[:space:]]//g; s/^/Authorization: Bearer /' /run/1bit/api-key |
+    sed 's/^/Authorization: Bearer /' /run/1bit/api-key |
         curl --fail --silent --max-time 120 --header @- "$@" "http://127.0.0.1:8002$path"
 }

@@ -3,25 +3,32 @@ package onebit.os;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.Random;
 import java.util.UUID;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import onebit.os.base.BadInput;
+import onebit.os.base.Json;
 import onebit.os.base.Region;
 import onebit.os.base.Sha256;
 import onebit.os.base.Workers;
 import onebit.os.box.ModelSources;
 import onebit.os.debian.Packages;
+import onebit.os.definition.HrxSettings;
+import onebit.os.definition.Located;
 import onebit.os.engine.ProbeModel;
+import onebit.os.engine.ReleaseTarball;
 import onebit.os.format.Elf;
 import onebit.os.format.Gpt;
 import onebit.os.format.Malformed;
+import onebit.os.format.Tar;
 import onebit.os.format.erofs.ErofsReader;
 import onebit.os.format.erofs.ErofsWriter;
 import onebit.os.format.erofs.Extents;
@@ -31,9 +38,12 @@ import onebit.os.image.Layout;
 import onebit.os.pins.Lock;
 import onebit.os.pins.LockFile;
 import onebit.os.pins.LockedPackage;
+import onebit.os.release.gate.GateReport;
+import onebit.os.release.gate.Row;
 import onebit.os.store.Store;
 import onebit.os.testing.Shared;
 import onebit.os.testing.TestDeb;
+import onebit.os.testing.TestReleases;
 import onebit.os.tree.Content;
 import onebit.os.tree.Tree;
 import org.apache.commons.io.function.IOConsumer;
@@ -77,6 +87,20 @@ class DamagedInputTest {
                         "xz deb",
                         () -> Files.readAllBytes(Shared.PACKAGES.file(fetched("libattr1"))),
                         DamagedInputTest::unpack),
+                new Sample("tarball", () -> tarball(tree), DamagedInputTest::readTarball),
+                new Sample(
+                        "gate report",
+                        () -> Json.pretty(new GateReport(
+                                        GateReport.Subject.of(
+                                                TestReleases.manifest("1", "80", false), TestReleases.commandLine("1")),
+                                        false,
+                                        "2027-01-01",
+                                        1,
+                                        "unknown",
+                                        "0",
+                                        List.of(new Row("ops", Row.Result.PASS, 1, "1 of 1 cases"))))
+                                .getBytes(UTF_8),
+                        file -> GateReport.read(file).getFirst().markdown()),
                 new Sample("GGUF", () -> Arrays.copyOf(ProbeModel.gguf(), 8000), file -> ModelSources.file(file)),
                 new Sample(
                         "ELF",
@@ -168,6 +192,27 @@ class DamagedInputTest {
             return disk;
         });
         return Arrays.copyOf(Files.readAllBytes(file), length);
+    }
+
+    private static byte[] tarball(Tree tree) throws IOException {
+        var out = new ByteArrayOutputStream();
+        Tar.write(
+                new Tar.Archive(
+                        tree.edit()
+                                .remove("/b")
+                                .file("/" + "long".repeat(40), "name")
+                                .build(),
+                        Map.of()),
+                Shared.DATE,
+                out);
+        return out.toByteArray();
+    }
+
+    private static void readTarball(Path file) throws IOException {
+        try (var store = Store.open(work.resolve("store"))) {
+            var release = new HrxSettings.Release(new Located(file.toString(), "here"), Sha256.of(file));
+            new ReleaseTarball(release, work, store, true).read(file);
+        }
     }
 
     private static void unpack(Path deb) throws IOException {

@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import java.io.IOException;
 import java.net.URI;
-import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
@@ -37,9 +36,7 @@ public record Download(String name, long size, Sha256 sha256, List<URI> sources)
             }
             Files.createDirectories(requireNonNull(target.getParent()));
             var part = Path.of(target + ".part");
-            try (var lock = FileChannel.open(
-                            Path.of(target + ".lock"), StandardOpenOption.CREATE, StandardOpenOption.WRITE);
-                    var _ = lock.lock()) {
+            try (var _ = Io.lock(Path.of(target + ".lock"))) {
                 if (!isAt(target)) {
                     fetchFromAnySource(part, meter);
                     Files.move(part, target, StandardCopyOption.ATOMIC_MOVE);

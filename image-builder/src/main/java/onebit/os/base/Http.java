@@ -1,5 +1,7 @@
 package onebit.os.base;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.InputStream;
@@ -8,9 +10,11 @@ import java.net.URI;
 import java.net.URISyntaxException;
 import java.net.UnknownHostException;
 import java.time.Duration;
+import java.util.Base64;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.concurrent.ThreadLocalRandom;
 import org.apache.commons.io.function.IOFunction;
 import org.apache.commons.io.function.IOSupplier;
 import org.apache.commons.lang3.exception.ExceptionUtils;
@@ -19,6 +23,7 @@ import org.jspecify.annotations.Nullable;
 /** GET requests that never hang, and that tell a refusal from a fault that may pass. */
 public final class Http {
     private static final Duration PATIENCE = Duration.ofSeconds(60);
+    private static final Duration LONGEST_THROTTLING = Duration.ofMinutes(5);
     private static final int TRIES = 3;
     private static final int MAX_REDIRECTS = 10;
 
@@ -32,9 +37,24 @@ public final class Http {
     }
 
     /** The network or the server failed. Errors of the local disk are never of this kind. */
-    public static final class Unreachable extends IOException {
+    public static sealed class Unreachable extends IOException {
         Unreachable(String why, @Nullable Throwable cause) {
             super(why, cause);
+        }
+    }
+
+    /** The server wants fewer requests, as Debian's snapshot archive often does. */
+    private static final class Throttled extends Unreachable {
+        private final Optional<Duration> asked;
+
+        Throttled(int status, Optional<Duration> asked) {
+            super("HTTP " + status, null);
+            this.asked = asked;
+        }
+
+        /** Partly at random, or the downloads that were turned away together would come back together. */
+        Duration pause(Duration soFar) {
+            return asked.orElse(soFar).plusMillis(ThreadLocalRandom.current().nextLong(500, 1500));
         }
     }
 
@@ -59,16 +79,24 @@ public final class Http {
         }
     }
 
-    /** Runs a transfer again while its server is {@link Unreachable}, a few times. */
+    /** Runs a transfer again while its server is {@link Unreachable}: a few times, or for minutes if it asks for that. */
     public static <T> T retrying(IOSupplier<T> transfer) throws IOException {
-        for (int attempt = 1; ; attempt++) {
+        var throttled = Duration.ZERO;
+        for (int faults = 0; ; ) {
             try {
                 return transfer.get();
-            } catch (Unreachable e) {
-                if (attempt == TRIES) {
+            } catch (Throttled e) {
+                var pause = e.pause(throttled);
+                throttled = throttled.plus(pause);
+                if (throttled.compareTo(LONGEST_THROTTLING) > 0) {
                     throw e;
                 }
-                Task.sleep(Duration.ofMillis(250L * attempt * attempt));
+                Task.sleep(pause);
+            } catch (Unreachable e) {
+                if (++faults == TRIES) {
+                    throw e;
+                }
+                Task.sleep(Duration.ofMillis(250L * faults * faults));
             }
         }
     }
@@ -140,8 +168,16 @@ public final class Http {
                             blamingNetwork(connection.getInputStream()));
                 }
                 var location = connection.getHeaderField("Location");
+                var retryAfter = Optional.ofNullable(connection.getHeaderField("Retry-After"));
                 connection.disconnect();
-                if (status == 429 || status == 408 || status >= 500) {
+                if (status == 429 || (status == 503 && retryAfter.isPresent())) {
+                    throw new Throttled(
+                            status,
+                            retryAfter
+                                    .filter(value -> value.matches("\\d{1,9}"))
+                                    .map(value -> Duration.ofSeconds(Long.parseLong(value))));
+                }
+                if (status == 408 || status >= 500) {
                     throw new Unreachable("HTTP " + status, null);
                 }
                 if (status / 100 != 3 || location == null) {
@@ -173,6 +209,13 @@ public final class Http {
         connection.setInstanceFollowRedirects(false);
         connection.setRequestProperty("User-Agent", "1bit-os");
         connection.setRequestProperty("Accept", "*/*");
+        if (uri.getUserInfo() != null) {
+            connection.setRequestProperty(
+                    "Authorization",
+                    "Basic "
+                            + Base64.getEncoder()
+                                    .encodeToString(uri.getUserInfo().getBytes(UTF_8)));
+        }
         if (from > 0) {
             connection.setRequestProperty("Range", "bytes=" + from + "-");
         }

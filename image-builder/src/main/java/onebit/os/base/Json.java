@@ -21,6 +21,7 @@ public final class Json {
         try {
             return MAPPER.readerFor(type)
                     .with(tools.jackson.databind.DeserializationFeature.FAIL_ON_MISSING_CREATOR_PROPERTIES)
+                    .with(tools.jackson.databind.DeserializationFeature.FAIL_ON_NULL_CREATOR_PROPERTIES)
                     .readValue(TextFile.read(file));
         } catch (JacksonException e) {
             throw new BadInput(

@@ -18,7 +18,8 @@ public final class Layers {
             List.of("box", "bump"),
             List.of("vm"),
             List.of("release"),
-            List.of("cli"));
+            List.of("cli"),
+            List.of("dist"));
 
     private Layers() {}
 

@@ -24,7 +24,8 @@ public record EngineOptions(Optional<Integer> context, List<String> more) {
             throw new BadInput("--context must be above 0", "give a number of tokens, such as 8192");
         }
         for (var option : more) {
-            if (THE_BOXS_OWN.matcher(option).matches() || !option.matches("[^\\p{Cntrl}]*")) {
+            // llama.cpp reads an underscore in an option as a hyphen.
+            if (THE_BOXS_OWN.matcher(option.replace('_', '-')).matches() || !option.matches("[^\\p{Cntrl}]*")) {
                 throw new BadInput(
                         "the engine option '%s' cannot be set".formatted(option),
                         "the box sets the model, its name, the address and the key; give the context with --context, and keep each option on one line");

@@ -73,9 +73,10 @@ public record Flasher(Store store, DiskImage image, FlashTarget target) {
 
     private void eraseSignatures(DiskWriter writer) throws IOException {
         var full = Layout.forDisk("", 0, target.size(), target.sectorSize(), true);
-        // The old tables first.
-        writer.erase(0, SIGNATURES);
+        // The old tables first. A new file gets its size by the first write, so that a second try finds it large
+        // enough.
         writer.erase(target.size() - SIGNATURES, SIGNATURES);
+        writer.erase(0, SIGNATURES);
         for (var partition : full.partitions()) {
             writer.erase(partition.offset(), SIGNATURES);
             writer.erase(partition.end() - SIGNATURES, SIGNATURES);

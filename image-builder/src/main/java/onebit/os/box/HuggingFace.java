@@ -20,6 +20,7 @@ import onebit.os.base.Json;
 import onebit.os.base.Places;
 import onebit.os.base.Sha256;
 import onebit.os.base.Text;
+import onebit.os.tree.TreePath;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
 import tools.jackson.databind.JsonNode;
@@ -27,6 +28,11 @@ import tools.jackson.databind.JsonNode;
 /** Hugging Face's hub, or the one that HF_ENDPOINT names. The token goes to that host alone. */
 record HuggingFace(URI endpoint, Optional<String> token) {
     private static final Pattern REFERENCE = Pattern.compile("([\\w.-]+/[\\w.-]+)(?::([\\w.-]+))?");
+
+    /** GGUF files that go with a model and are none: projectors, importance matrices, and heads that draft tokens. */
+    private static final Pattern COMPANION =
+            Pattern.compile("(?i)mmproj|^imatrix|[.]imatrix[.]|^(mtp|eagle3|dflash|dspark)-");
+
     private static final int MAX_LISTING_SIZE = 32 << 20;
 
     static HuggingFace ofUser() {
@@ -103,12 +109,18 @@ record HuggingFace(URI endpoint, Optional<String> token) {
     private static String choose(Set<String> files, String repository, @Nullable String quant) {
         var models = files.stream()
                 .filter(path -> path.toLowerCase(Locale.ROOT).endsWith(".gguf")
-                        && !path.toLowerCase(Locale.ROOT).contains("mmproj"))
+                        && !COMPANION.matcher(TreePath.name(path)).find())
                 .map(path -> ModelSources.allParts(path).getFirst())
                 .distinct()
                 .toList();
         var ending = "(?i)(.*[-._/])?" + (quant == null ? ".*" : Pattern.quote(quant)) + "(-\\d{5}-of-\\d{5})?\\.gguf";
-        var matches = models.stream().filter(path -> path.matches(ending)).toList();
+        // One file's whole name can be the end of another's.
+        var whole = models.stream()
+                .filter(path -> path.equalsIgnoreCase(quant + ".gguf"))
+                .toList();
+        var matches = whole.isEmpty()
+                ? models.stream().filter(path -> path.matches(ending)).toList()
+                : whole;
         if (matches.size() != 1) {
             throw new BadInput(
                     "%s has %s for %s:%s"

@@ -36,6 +36,7 @@ public record Bump(Definition definition, Store store) {
      * @param to a commit on that pin's branch, or the start of its id, in place of the tip
      */
     public BumpReport sources(Optional<PinName> only, Optional<String> to) throws IOException {
+        checkout().undoUnfinished();
         var pins = Pins.read(definition);
         var holds = Holds.read(definition);
         var registry = Registry.read(Registry.fileOf(definition));
@@ -58,6 +59,7 @@ public record Bump(Definition definition, Store store) {
 
     /** Moves the package lock to the archive's index. A newer index with the same packages is no move. */
     public BumpReport debian(Locker locker) throws IOException {
+        checkout().undoUnfinished();
         var old = LockFile.read(definition.lock());
         var registry = Registry.read(Registry.fileOf(definition));
         checkout().requireCommitted(definition.lock());

@@ -15,6 +15,7 @@ import onebit.os.base.Text;
 import onebit.os.base.TryLater;
 import onebit.os.base.Workers;
 import onebit.os.debian.Mirror;
+import onebit.os.debian.Tools;
 import onebit.os.definition.EngineKind;
 import onebit.os.engine.Architectures;
 import onebit.os.engine.Registry;
@@ -49,6 +50,9 @@ public record Check(List<Finding> findings) {
 
         var request = Base.SET.request(definition);
         var stale = request.sets().keySet().stream()
+                // A new release of 1bit OS may change these, and no command of a user's needs them.
+                .filter(set ->
+                        !List.of(Tools.PEER.setName(), Tools.CHECKS.setName()).contains(set))
                 .flatMap(set -> request.changesSince(project.lock().request(), set).stream())
                 .distinct()
                 .toList();

@@ -9,6 +9,8 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import onebit.os.base.Failure;
 import onebit.os.base.IoErrors;
@@ -34,6 +36,9 @@ public final class Main {
             scope = ScopeType.INHERIT,
             description = "Show this help.")
     boolean help;
+
+    @Option(names = "--version", versionHelp = true, description = "Show the program's version.")
+    boolean showVersion;
 
     private static Map<String, Supplier<Object>> commands() {
         var commands = new LinkedHashMap<String, Supplier<Object>>();
@@ -66,19 +71,33 @@ public final class Main {
     }
 
     static int run(String... arguments) {
-        var commandLine = new CommandLine(new Main());
         // picocli reads each command's annotations as it is added, so add only the one that will run.
         boolean known = arguments.length > 0 && COMMANDS.containsKey(arguments[0]);
+        return commandLine(name -> !known || name.equals(arguments[0])).execute(arguments);
+    }
+
+    /** With every command. */
+    public static CommandLine commandLine() {
+        return commandLine(_ -> true);
+    }
+
+    private static CommandLine commandLine(Predicate<String> wanted) {
+        var commandLine = new CommandLine(new Main());
+        commandLine.getCommandSpec().version("1bit-os " + version());
         COMMANDS.forEach((name, command) -> {
-            if (!known || name.equals(arguments[0])) {
+            if (wanted.test(name)) {
                 commandLine.addSubcommand(name, command.get());
             }
         });
         return commandLine
                 .setExpandAtFiles(false)
                 .setCaseInsensitiveEnumValuesAllowed(true)
-                .setExecutionExceptionHandler((exception, _, _) -> report(exception))
-                .execute(arguments);
+                .setExecutionExceptionHandler((exception, _, _) -> report(exception));
+    }
+
+    /** The program's own, from its jar. */
+    public static String version() {
+        return Objects.requireNonNullElse(Main.class.getPackage().getImplementationVersion(), "unpackaged");
     }
 
     private static int report(Exception exception) throws Exception {

@@ -16,6 +16,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import onebit.os.base.BadInput;
 import onebit.os.base.Failed;
+import onebit.os.base.Http;
 import onebit.os.base.Sha256;
 import onebit.os.base.Text;
 import onebit.os.format.Malformed;
@@ -113,7 +114,8 @@ final class Apt {
         var update = sandbox.attempt(List.of("apt-get", "-qq", "--error-on=any", "update"));
         if (update.status() != 0) {
             throw new Failed(
-                    "apt refuses the index from %s:%s".formatted(index.archive(), Text.tail(update.output(), 10)),
+                    "apt refuses the index from %s:%s"
+                            .formatted(Http.shown(index.archive()), Text.tail(update.output(), 10)),
                     "if its signature is bad, do not use this mirror; for an archive of your own, give its --keyring");
         }
         var localPaths = new HashMap<Sha256, String>();

@@ -103,7 +103,7 @@ public record Deb(Tree control, Tar.Archive data) {
         }
     }
 
-    private static void putMember(ArArchiveOutputStream ar, String name, long size, IOConsumer<OutputStream> writer)
+    public static void putMember(ArArchiveOutputStream ar, String name, long size, IOConsumer<OutputStream> writer)
             throws IOException {
         ar.putArchiveEntry(new ArArchiveEntry(name, size, 0, 0, 0100644, 0));
         writer.accept(ar);

@@ -13,6 +13,7 @@ import java.time.LocalDate;
 import java.time.ZoneOffset;
 import java.time.format.DateTimeFormatter;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 import onebit.os.base.BadInput;
@@ -21,7 +22,6 @@ import onebit.os.base.Failed;
 import onebit.os.base.Http;
 import onebit.os.base.Progress;
 import onebit.os.base.Sha256;
-import onebit.os.base.TryLater;
 import onebit.os.store.Store;
 import onebit.os.tree.TreePath;
 import org.apache.commons.lang3.StringUtils;
@@ -99,20 +99,12 @@ public record Index(URI archive, Path folder, String suite, Stanza release) {
         var path = "dists/" + suite + "/InRelease";
         byte[] signed;
         try {
-            signed = Http.retrying(() -> {
-                try (var response = Http.get(Mirror.file(archive, path), 0)) {
-                    return response.body().readNBytes(MAX_RELEASE_SIZE);
-                }
-            });
-        } catch (Http.Refused e) {
+            signed = Http.small(Mirror.file(archive, path), MAX_RELEASE_SIZE, Map.of());
+        } catch (BadInput e) {
             throw new BadInput(
-                    "%s has no signed index for the suite %s: %s".formatted(archive, suite, e.getMessage()),
+                    "there is no signed index for the suite %s: %s".formatted(suite, e.problem()),
                     "check the definition's suite, and --mirror",
                     e);
-        } catch (Http.Unreachable e) {
-            throw new TryLater(
-                    "cannot reach %s: %s".formatted(archive, e.getMessage()),
-                    "check the network, or try another --mirror");
         }
         Files.createDirectories(folder.resolve(TreePath.parent(path)));
         Files.write(folder.resolve(path), signed);
@@ -120,7 +112,7 @@ public record Index(URI archive, Path folder, String suite, Stanza release) {
         var paragraphs =
                 Stanza.all(StringUtils.substringBefore(new String(signed, UTF_8), "\n-----BEGIN PGP SIGNATURE"));
         if (paragraphs.size() != 2 || !paragraphs.getFirst().text().startsWith("-----BEGIN PGP SIGNED MESSAGE-----")) {
-            throw new Failed("%s%s has no signature".formatted(archive, path), "try another --mirror");
+            throw new Failed("%s%s has no signature".formatted(Http.shown(archive), path), "try another --mirror");
         }
         return new Index(archive, folder, suite, paragraphs.getLast());
     }

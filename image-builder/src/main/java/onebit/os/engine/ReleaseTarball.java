@@ -22,28 +22,31 @@ import onebit.os.tree.Tree;
 import onebit.os.tree.TreePath;
 
 /** The engine's tree out of one of its release tarballs. Its files go into the image unchanged. */
-record ReleaseTarball(HrxSettings.Release release, Path folder, Store store, boolean offline) {
+public record ReleaseTarball(HrxSettings.Release release, Path folder, Store store, boolean offline) {
     Tree unpack() throws IOException {
         var address = release.address().value();
         return PackedTree.read(store.folder(Key.of("engines", ReleaseTarball.class, release.sha256()), target -> {
             var file = address.contains("://") ? download(URI.create(address)) : local();
-            Tree all;
-            try (var packer = new PackedTree.Packer(store.scratchFolder(), _ -> false);
-                    var in = Compression.open(address, Files.newInputStream(file))) {
-                all = Tar.read(in, packer::add).tree();
-            } catch (IOException e) {
-                if (IoErrors.isDiskFull(e)) {
-                    throw e;
-                }
-                throw release.address()
-                        .bad(
-                                "%s cannot be read as a tarball: %s".formatted(address, IoErrors.reason(e)),
-                                "check the file and its name's ending");
-            }
-            var files = engineIn(all);
+            var files = engineIn(read(file));
             EngineTree.check(files, address);
             PackedTree.write(files, target);
         }));
+    }
+
+    /** All that the file holds. */
+    public Tree read(Path file) throws IOException {
+        var address = release.address();
+        try (var packer = new PackedTree.Packer(store.scratchFolder(), _ -> false);
+                var in = Compression.open(address.value(), Files.newInputStream(file))) {
+            return Tar.read(in, packer::add).tree();
+        } catch (IOException e) {
+            if (IoErrors.isDiskFull(e)) {
+                throw e;
+            }
+            throw address.bad(
+                    "%s cannot be read as a tarball: %s".formatted(address.value(), IoErrors.reason(e)),
+                    "check the file and its name's ending");
+        }
     }
 
     private Tree engineIn(Tree all) {

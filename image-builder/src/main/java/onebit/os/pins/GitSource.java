@@ -2,10 +2,8 @@ package onebit.os.pins;
 
 import java.io.Closeable;
 import java.io.IOException;
-import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardOpenOption;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -14,6 +12,7 @@ import onebit.os.base.BadInput;
 import onebit.os.base.Failed;
 import onebit.os.base.Io;
 import onebit.os.base.Sha256;
+import onebit.os.store.Seal;
 import onebit.os.tree.Content;
 import onebit.os.tree.Tree;
 import onebit.os.tree.TreePath;
@@ -55,7 +54,8 @@ public final class GitSource implements Closeable {
                 .setBare()
                 .build();
         locked(() -> {
-            if (!Files.exists(folder.resolve("git/config"))) {
+            // A fetch that was killed can leave locks, or a commit without the note that its history is cut.
+            if (!Seal.isWhole(folder.resolve("git"))) {
                 Io.deleteTree(folder.resolve("git"));
                 repository.create(true);
                 // A commit that has left its branch may still be pinned.
@@ -235,8 +235,8 @@ public final class GitSource implements Closeable {
 
     private void locked(IORunnable work) throws IOException {
         synchronized (FETCHING) {
-            try (var channel = FileChannel.open(lockFile, StandardOpenOption.CREATE, StandardOpenOption.WRITE);
-                    var _ = channel.lock()) {
+            try (var _ = Io.lock(lockFile);
+                    Closeable _ = () -> Seal.write(lockFile.resolveSibling("git"))) {
                 work.run();
             }
         }

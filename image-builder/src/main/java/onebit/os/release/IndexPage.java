@@ -1,11 +1,11 @@
 package onebit.os.release;
 
 import java.io.IOException;
-import java.io.StringWriter;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.Map;
 import java.util.TreeMap;
+import onebit.os.base.Pages;
 import onebit.os.format.Versions;
 import onebit.os.image.ReleaseName;
 
@@ -27,15 +27,6 @@ final class IndexPage {
             }
             releases.add(Map.of("id", release.toString(), "channels", channels));
         }
-        var configuration = new freemarker.template.Configuration(freemarker.template.Configuration.VERSION_2_3_34);
-        configuration.setClassForTemplateLoading(IndexPage.class, "");
-        configuration.setDefaultEncoding("UTF-8");
-        var page = new StringWriter();
-        try {
-            configuration.getTemplate("index.ftlh").process(Map.of("releases", releases), page);
-        } catch (freemarker.template.TemplateException e) {
-            throw new IllegalStateException(e);
-        }
-        return page.toString();
+        return Pages.render(IndexPage.class, "index.ftlh", Map.of("releases", releases));
     }
 }

@@ -2,11 +2,9 @@ package onebit.os.release;
 
 import java.io.IOException;
 import java.io.InputStream;
-import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
-import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -41,6 +39,11 @@ public record Site(Path folder) implements Target {
                 .filter(name -> !name.startsWith("."))
                 .flatMap(name -> ReleaseName.parse(name).stream())
                 .toList();
+    }
+
+    @Override
+    public void requireUsable() {
+        OutputFolder.requireWritable(folder);
     }
 
     @Override
@@ -162,8 +165,7 @@ public record Site(Path folder) implements Target {
     /** One change at a time, each followed by the index page. */
     private void change(IORunnable change) throws IOException {
         OutputFolder.requireWritable(folder);
-        try (var lock = FileChannel.open(folder.resolve(".lock"), StandardOpenOption.CREATE, StandardOpenOption.WRITE);
-                var _ = lock.lock()) {
+        try (var _ = Io.lock(folder.resolve(".lock"))) {
             change.run();
             writePublic(IndexPage.NAME, IndexPage.of(this));
         }

@@ -15,6 +15,9 @@ public interface Target {
     /** Those that are published whole, of any image. */
     List<ReleaseName> releases() throws IOException;
 
+    /** Refuses, before anything is built, a place that could take no release. */
+    void requireUsable() throws IOException;
+
     /** Refuses, before any upload, a release that this place cannot hold. */
     default void requireFits(SignedRelease release) throws IOException {}
 

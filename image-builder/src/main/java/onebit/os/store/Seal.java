@@ -9,12 +9,15 @@ import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.nio.file.attribute.BasicFileAttributes;
+import java.util.Arrays;
 import java.util.zip.CRC32C;
 import onebit.os.base.Io;
 import onebit.os.base.Sha256;
 
 /** Checksums that show damage to a cache entry. CRC32C runs at memory speed, so every use can afford one. */
-final class Seal {
+public final class Seal {
+    private static final String NAME = ".seal";
+
     private static final ThreadLocal<ByteBuffer> BUFFER =
             ThreadLocal.withInitial(() -> ByteBuffer.allocateDirect(Io.BUFFER_SIZE));
 
@@ -35,12 +38,23 @@ final class Seal {
         return (~size << Integer.SIZE) | checksum.getValue();
     }
 
-    static byte[] ofFolder(Path folder, String except) throws IOException {
+    /** Records, in the folder, what it holds now. */
+    public static void write(Path folder) throws IOException {
+        Files.write(folder.resolve(NAME), ofFolder(folder));
+    }
+
+    /** Whether the folder is as it was when it was sealed. */
+    public static boolean isWhole(Path folder) throws IOException {
+        var seal = folder.resolve(NAME);
+        return Files.exists(seal) && Arrays.equals(Files.readAllBytes(seal), ofFolder(folder));
+    }
+
+    private static byte[] ofFolder(Path folder) throws IOException {
         var digest = Sha256.newDigest();
         try (var paths = Files.walk(folder)) {
             for (var path : paths.sorted().toList()) {
                 var name = folder.relativize(path).toString();
-                if (!name.equals(except)) {
+                if (!name.equals(NAME)) {
                     digest.update((name + '\0' + describe(path) + '\0').getBytes(UTF_8));
                 }
             }

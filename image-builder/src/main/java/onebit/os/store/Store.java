@@ -14,7 +14,6 @@ import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
 import java.time.Duration;
-import java.util.Arrays;
 import java.util.Optional;
 import onebit.os.base.Failed;
 import onebit.os.base.Io;
@@ -29,7 +28,6 @@ import org.apache.commons.io.function.IOConsumer;
  * against its checksum on every use, so a damaged one is made again.
  */
 public final class Store implements Closeable {
-    private static final String SEAL = ".seal";
 
     private final Path root;
     private final Scratch scratch;
@@ -126,7 +124,7 @@ public final class Store implements Closeable {
     public Path folder(Key key, IOConsumer<Path> maker) throws IOException {
         var folder = pathOf(key);
         if (Files.exists(folder)) {
-            if (isWhole(folder)) {
+            if (Seal.isWhole(folder)) {
                 markUsed(folder);
                 return folder;
             }
@@ -135,11 +133,11 @@ public final class Store implements Closeable {
         }
         var temporary = scratchFolder();
         maker.accept(temporary);
-        Files.write(temporary.resolve(SEAL), Seal.ofFolder(temporary, SEAL));
+        Seal.write(temporary);
         try {
             return publish(temporary, key);
         } catch (FileSystemException e) {
-            if (!isWhole(folder)) {
+            if (!Seal.isWhole(folder)) {
                 throw e;
             }
             // Another build made the same entry meanwhile.
@@ -155,11 +153,6 @@ public final class Store implements Closeable {
         if (now - file.lastModified() > Duration.ofHours(1).toMillis()) {
             var _ = file.setLastModified(now);
         }
-    }
-
-    private static boolean isWhole(Path folder) throws IOException {
-        var seal = folder.resolve(SEAL);
-        return Files.exists(seal) && Arrays.equals(Files.readAllBytes(seal), Seal.ofFolder(folder, SEAL));
     }
 
     private Path publish(Path temporary, Key key) throws IOException {

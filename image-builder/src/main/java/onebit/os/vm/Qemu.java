@@ -131,7 +131,7 @@ final class Qemu implements Closeable {
     private static List<String> attach(VmSpec.Drive drive) {
         return words("""
                 -drive if=none,id=%1$s,format=raw,cache=unsafe,discard=unmap,file=/drives/%1$s
-                -device %2$s,drive=%1$s,serial=%1$s,logical_block_size=%3$s,physical_block_size=%3$s
+                -device %2$s,id=%1$s,drive=%1$s,serial=%1$s,logical_block_size=%3$s,physical_block_size=%3$s
                 """.formatted(
                         drive.serial(),
                         drive.bus() == VmSpec.Bus.USB ? "usb-storage,removable=on" : "nvme",

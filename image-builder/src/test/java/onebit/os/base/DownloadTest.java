@@ -5,9 +5,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.io.IOException;
+import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import java.util.Random;
 import java.util.stream.Stream;
 import onebit.os.testing.FileServer;
@@ -79,6 +81,22 @@ class DownloadTest {
     void triesAgainAfterAServerError() throws IOException {
         server.statuses.addAll(List.of(503, 429));
         download("file");
+    }
+
+    @Test
+    void waitsOutARateLimitThatOutlastsTheUsualTries() throws IOException {
+        server.statuses.addAll(List.of(429, 429, 429, 429));
+        server.retryAfter = "0";
+        download("file");
+    }
+
+    @Test
+    void aLoginInTheAddressIsSentAndNeverShown() {
+        var address = URI.create(server.address().toString().replace("//", "//me:p%40ss@") + "missing");
+        assertThatThrownBy(() -> Http.small(address, 1, Map.of()))
+                .hasMessageContaining("404")
+                .hasMessageNotContaining("me:");
+        assertThat(server.authorizations).containsExactly("Basic bWU6cEBzcw==");
     }
 
     @Test

@@ -76,7 +76,7 @@ class ModelsTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"--host", "--port=1", "--api-key", "two\nlines"})
+    @ValueSource(strings = {"--host", "--port=1", "--api-key", "--api_key", "--ctx_size=9", "two\nlines"})
     void anOptionCannotUndoTheBoxsOwn(String option) {
         assertThatThrownBy(() -> new EngineOptions(Optional.empty(), List.of(option)))
                 .isInstanceOf(BadInput.class);
@@ -98,8 +98,15 @@ class ModelsTest {
     void aQuantPicksItsFilesAtOneCommit() throws IOException {
         var files = work.resolve("files");
         var parts = TestModels.split(ProbeModel.gguf(), files.resolve("Q8_0"), "m-Q8_0");
-        for (var name :
-                List.of("m-Q4_K_M.gguf", "m-UD-Q4_K_XL.gguf", "m-IQ4_XS.gguf", "mmproj-m-Q8_0.gguf", "README.md")) {
+        for (var name : List.of(
+                "m-Q4_K_M.gguf",
+                "m-UD-Q4_K_XL.gguf",
+                "m-IQ4_XS.gguf",
+                "mmproj-m-Q8_0.gguf",
+                "mtp-m-Q8_0.gguf",
+                "MTP/mtp-m-Q4_XS.gguf",
+                "imatrix.gguf",
+                "README.md")) {
             Shared.write(files.resolve(name), name);
         }
         TestModels.publishOnHub(work.resolve("hub"), "owner/repo", files);

@@ -123,6 +123,18 @@ class PublishingTest {
     }
 
     @Test
+    void aRenamedRepositoryIsFollowedAndAnEmptyOneRefusedAtOnce() throws IOException {
+        var target = new GitHubReleases(hub.address(), "o/renamed", "channels", TestGitHub.TOKEN);
+        assertThatThrownBy(target::requireUsable).hasMessageContaining("has no commit");
+        hub.refs.add("heads/main");
+        target.requireUsable();
+        var release = releases.make("1");
+        new Publishing(target, false, releases.keys()).publish(release);
+        assertThat(to("github").target().current(release.name(), Channel.WEEKLY))
+                .contains(release.name());
+    }
+
+    @Test
     void gitHubGetsNothingOfAReleaseWithAFileOfTwoGibibytes() throws IOException {
         var release = releases.make("1");
         try (var root = new RandomAccessFile(

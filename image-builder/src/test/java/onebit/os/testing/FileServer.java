@@ -36,6 +36,9 @@ public final class FileServer implements AutoCloseable {
 
     public volatile boolean honoursRanges = true;
 
+    /** Unless empty, goes with each of those statuses. */
+    public volatile String retryAfter = "";
+
     private final Path folder;
     private final HttpServer server;
 
@@ -64,6 +67,9 @@ public final class FileServer implements AutoCloseable {
         var file = folder.resolve(path.substring(1));
         var status = statuses.poll();
         if (status != null || !Files.isRegularFile(file)) {
+            if (!retryAfter.isEmpty()) {
+                exchange.getResponseHeaders().set("Retry-After", retryAfter);
+            }
             exchange.sendResponseHeaders(status == null ? 404 : status, -1);
             exchange.close();
             return;

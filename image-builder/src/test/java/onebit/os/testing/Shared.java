@@ -8,6 +8,8 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.time.Instant;
+import java.time.LocalDate;
+import java.time.ZoneOffset;
 import java.util.List;
 import java.util.Optional;
 import onebit.os.base.Places;
@@ -29,6 +31,10 @@ public final class Shared {
     public static final Mirror MIRROR = Uncheck.get(() -> Mirror.choose(Optional.empty(), false));
     public static final Packages PACKAGES = PROJECT.packages(STORE, MIRROR);
     public static final Instant DATE = Instant.parse("2026-10-30T08:08:02Z");
+
+    /** A day on which the mirror's index was valid, if that is still the lock's. */
+    public static final LocalDate AS_OF =
+            LocalDate.ofInstant(PROJECT.lock().date(), ZoneOffset.UTC).plusDays(2);
 
     static {
         Runtime.getRuntime().addShutdownHook(new Thread(() -> IOUtils.closeQuietly(STORE)));
@@ -62,5 +68,17 @@ public final class Shared {
     public static Path write(Path file, String text) throws IOException {
         Files.createDirectories(file.getParent());
         return Files.writeString(file, text);
+    }
+
+    /** Makes a cache that has only what this one has downloaded of the lock. */
+    public static Path cacheWithDownloads(Path folder) throws IOException {
+        var downloads = Files.createDirectories(folder.resolve("downloads"));
+        for (var locked : PROJECT.lock().packages()) {
+            var own = downloads.resolve(locked.sha256().hex());
+            if (Files.exists(PACKAGES.file(locked)) && !Files.exists(own)) {
+                Files.copy(PACKAGES.file(locked), own);
+            }
+        }
+        return folder;
     }
 }

@@ -73,11 +73,16 @@ public final class TestGitHub implements AutoCloseable {
     }
 
     private Answer answer(HttpExchange exchange, byte[] body) throws IOException {
-        var path = exchange.getRequestURI().getPath().replace("/repos/o/r", "");
+        var path = exchange.getRequestURI().getPath().replaceFirst("^/repos/o/r(?=/)", "");
         var request = exchange.getRequestMethod() + " " + path;
         requests.add(request);
         if (!("Bearer " + TOKEN).equals(exchange.getRequestHeaders().getFirst("Authorization"))) {
             return new Answer(401, Map.of("message", "Bad credentials"));
+        }
+        if (path.startsWith("/repos/o/renamed")) {
+            exchange.getResponseHeaders()
+                    .set("Location", exchange.getRequestURI().toString().replace("/o/renamed", "/o/r"));
+            return new Answer(exchange.getRequestMethod().equals("GET") ? 301 : 307, Map.of());
         }
         var limit = rateLimits.poll();
         if (limit != null) {
@@ -95,11 +100,17 @@ public final class TestGitHub implements AutoCloseable {
         var query = StringUtils.defaultString(exchange.getRequestURI().getQuery());
         var name = StringUtils.substringAfterLast(path, '/');
         return switch (request.replaceAll("/\\d+(?=/|$)", "/N").replaceFirst("(/contents|/git/refs?)/.*", "$1/X")) {
+            case "GET /branches" ->
+                new Answer(
+                        200,
+                        refs.stream().filter(ref -> ref.startsWith("heads/")).toList());
             case "GET /releases" -> page(exchange, List.copyOf(releases.values()));
             case "GET /releases/N/assets" -> page(exchange, assetsOf(id));
             case "POST /releases" -> create((ObjectNode) Json.MAPPER.readTree(body));
             case "PATCH /releases/N" -> {
-                var release = requireNonNull(releases.get(id)).setAll((ObjectNode) Json.MAPPER.readTree(body));
+                var release = requireNonNull(releases.get(id))
+                        .put("tag_name", "untagged")
+                        .setAll((ObjectNode) Json.MAPPER.readTree(body));
                 var tag = release.get("tag_name").asString();
                 refs.add("tags/" + tag);
                 yield new Answer(200, release.put("html_url", address() + "/o/r/releases/tag/" + tag));

@@ -3,8 +3,6 @@ package onebit.os.testing;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.LocalDate;
-import java.time.ZoneOffset;
 import java.util.List;
 import java.util.stream.Stream;
 import onebit.os.base.Io;
@@ -102,8 +100,6 @@ public final class TestJob {
 
     /** A [bump] table that lets the mirror's index be as old as the lock's. */
     public static String bumpingDebian() {
-        return "[bump]\nas-of = \"%s\"\n"
-                .formatted(LocalDate.ofInstant(Shared.PROJECT.lock().date(), ZoneOffset.UTC)
-                        .plusDays(2));
+        return "[bump]\nas-of = \"%s\"\n".formatted(Shared.AS_OF);
     }
 }

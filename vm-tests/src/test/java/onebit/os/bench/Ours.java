@@ -46,16 +46,7 @@ final class Ours {
         Project.start(folder);
         define(List.of());
         Shared.write(folder.resolve("site/etc/motd"), "0\n");
-        var packages = Shared.PROJECT.lock().packages().stream()
-                .filter(locked -> !List.of("peer-tools").containsAll(locked.sets()))
-                .toList();
-        Files.createDirectories(cache.resolve("downloads"));
-        for (var locked : packages) {
-            var own = cache.resolve("downloads/" + locked.sha256());
-            if (Files.exists(Shared.PACKAGES.file(locked)) && !Files.exists(own)) {
-                Files.createLink(own, Shared.PACKAGES.file(locked));
-            }
-        }
+        Shared.cacheWithDownloads(cache);
     }
 
     void define(List<String> packages) throws IOException {

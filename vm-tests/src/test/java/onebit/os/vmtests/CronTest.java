@@ -25,8 +25,6 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 import org.testcontainers.containers.BindMode;
-import org.testcontainers.containers.GenericContainer;
-import org.testcontainers.utility.DockerImageName;
 import tools.jackson.databind.JsonNode;
 
 /** The whole job, twice, started by the real cron daemon from the line that `weekly --install` wrote. */
@@ -34,59 +32,41 @@ import tools.jackson.databind.JsonNode;
 class CronTest {
     private static final ReleaseName IMAGE = new ReleaseName("1bit-os", "stock", "");
 
-    private static final class CronHost extends GenericContainer<CronHost> {
-        CronHost(TestJob job, Path work) throws IOException {
-            super(DockerImageName.parse(RootContainer.IMAGE.get()));
-            withImagePullPolicy(_ -> false);
-            // For the job's own sandboxes, and for the Debian mirror.
-            withPrivilegedMode(true);
-            withNetworkMode("host");
-            withFileSystemBind(System.getProperty("java.home"), System.getProperty("java.home"), BindMode.READ_ONLY);
-            for (var shared : List.of(work, Places.cache(), Places.home())) {
-                withFileSystemBind(shared.toString(), shared.toString(), BindMode.READ_WRITE);
-            }
-            withFileSystemBind(Shared.PACKAGES.toolbox(Tools.CHECKS).root().toString(), "/tools", BindMode.READ_ONLY);
-            withFileSystemBind(
-                    Shared.PACKAGES.toolbox(Tools.VM).root() + "/usr/bin/ssh", "/usr/bin/ssh", BindMode.READ_ONLY);
-            withEnv(Map.of(
-                    "JAVA_HOME", System.getProperty("java.home"),
-                    "ONEBIT_OS_CACHE", Places.cache().toString(),
-                    "ONEBIT_OS_KEYS", job.keys.toString(),
-                    "ONEBIT_OS_MIRROR", Shared.MIRROR.primary().orElseThrow().toString(),
-                    "ONEBIT_OS_SNAPSHOTS", "http://127.0.0.1:1/"));
-            withCommand("sleep", "infinity");
-        }
+    private static ImageContainer cronHost(TestJob job, Path work) throws IOException {
+        var java = System.getProperty("java.home");
+        return ImageContainer.asHost()
+                .sharing(work)
+                .sharing(Places.cache())
+                .sharing(Places.home())
+                .withFileSystemBind(java, java, BindMode.READ_ONLY)
+                .withFileSystemBind(
+                        Shared.PACKAGES.toolbox(Tools.CHECKS).root().toString(), "/tools", BindMode.READ_ONLY)
+                .withFileSystemBind(
+                        Shared.PACKAGES.toolbox(Tools.VM).root() + "/usr/bin/ssh", "/usr/bin/ssh", BindMode.READ_ONLY)
+                .withEnv(Map.of(
+                        "JAVA_HOME",
+                        java,
+                        "ONEBIT_OS_CACHE",
+                        Places.cache().toString(),
+                        "ONEBIT_OS_KEYS",
+                        job.keys.toString()));
+    }
 
-        String shell(String script) throws IOException {
-            try {
-                var result = execInContainer("sh", "-ec", script);
-                assertThat(result.getExitCode())
-                        .as(result.getStdout() + result.getStderr())
-                        .isZero();
-                return result.getStdout();
-            } catch (InterruptedException e) {
-                throw Task.interrupted(e);
-            }
+    /** Lets cron start the installed command once, at the next full minute. */
+    private static JsonNode runOnce(ImageContainer host, TestJob job) throws IOException {
+        var reports = job.state.resolve("reports");
+        int started = Io.list(reports).size();
+        int ended = job.reports().size();
+        // cron notices a change by the file's time, in whole seconds.
+        host.shell("sleep 1; sed 's/^17 3 \\* \\* 0/* * * * */' /installed | crontab -");
+        Operator.until("cron starts the job", () -> Io.list(reports).size() > started);
+        host.shell("sleep 1; crontab /installed");
+        while (job.reports().size() == ended) {
+            Task.sleep(Duration.ofMillis(500));
         }
-
-        /** Lets cron start the installed command once, at the next full minute. */
-        JsonNode runOnce(TestJob job) throws IOException {
-            var reports = job.state.resolve("reports");
-            int started = Io.list(reports).size();
-            int ended = job.reports().size();
-            // cron notices a change by the file's time, in whole seconds.
-            shell("sleep 1; sed 's/^17 3 \\* \\* 0/* * * * */' /installed | crontab -");
-            Operator.until("cron starts the job", () -> Io.list(reports).size() > started);
-            shell("sleep 1; crontab /installed");
-            while (job.reports().size() == ended) {
-                Task.sleep(Duration.ofMillis(500));
-            }
-            var report = job.reports().getLast();
-            assertThat(report.get("passed").asBoolean())
-                    .as(report.toPrettyString())
-                    .isTrue();
-            return report;
-        }
+        var report = job.reports().getLast();
+        assertThat(report.get("passed").asBoolean()).as(report.toPrettyString()).isTrue();
+        return report;
     }
 
     @Test
@@ -103,7 +83,7 @@ class CronTest {
                                 .formatted(Publisher.GUEST_PORT))
                 .write("site/etc/grüße.txt", "first");
         job.backdate("curl");
-        try (var host = new CronHost(job, work)) {
+        try (var host = cronHost(job, work)) {
             host.start();
             var install = Text.shellWords(
                     List.of(Places.home() + "/1bit-os", "weekly", "--install", "--settings", job.settings.toString()));
@@ -121,7 +101,7 @@ class CronTest {
                     .asString()
                     .endsWith("the owner wrote this");
 
-            var first = host.runOnce(job);
+            var first = runOnce(host, job);
             var firstVersion = first.get("version").asString();
             assertThat(first.get("pinsMoved").toString()).contains("curl");
             assertThat(first.get("notes").toString()).contains("it has no stable release");
@@ -133,7 +113,7 @@ class CronTest {
 
             job.stack.project.write("site/etc/grüße.txt", "second");
             job.push();
-            var second = host.runOnce(job);
+            var second = runOnce(host, job);
             assertThat(second.get("notes").toString()).doesNotContain("it has no stable release");
             assertThat(site.releasesOf(IMAGE))
                     .extracting(ReleaseName::version)

@@ -3,7 +3,6 @@ package onebit.os.vmtests;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
 import onebit.os.base.Places;
@@ -23,14 +22,7 @@ class ReproducibleTest {
     @Test
     void anotherUserWithAnEmptyCacheAndOneCoreGetsTheSameBytes() throws IOException {
         var expected = Sha256.of(SharedImage.path());
-        var downloads = Files.createDirectories(work.resolve("cache/downloads"));
-        for (var locked : Shared.PROJECT.lock().packages()) {
-            if (Files.exists(Shared.PACKAGES.file(locked))) {
-                Files.copy(
-                        Shared.PACKAGES.file(locked),
-                        downloads.resolve(locked.sha256().hex()));
-            }
-        }
+        Shared.cacheWithDownloads(work.resolve("cache"));
         boolean root = System.getProperty("user.name").equals("root");
         var script = """
                 set -e

@@ -77,6 +77,17 @@ class ServicesTest {
         }
     }
 
+    @Test
+    void aPageOfAnotherOriginAndAnAnthropicClientNeedOnlyTheKey() throws IOException {
+        var curl = "curl -si -H 'Origin: http://chat.example' http://127.0.0.1:8000/v1/models ";
+        assertThat(box.shell(curl + "-X OPTIONS -H 'Access-Control-Request-Headers: authorization'"))
+                .contains("204 No Content", "Access-Control-Allow-Headers: authorization");
+        assertThat(box.shell(curl + "-H 'X-Api-Key: Right-Key.123'"))
+                .contains("200 OK", "Access-Control-Allow-Origin: *")
+                .containsOnlyOnce("Access-Control-Allow-Origin");
+        assertThat(box.shell(curl + "-H 'X-Api-Key: wrong'")).contains("401", "Access-Control-Allow-Origin: *");
+    }
+
     @ParameterizedTest
     @ValueSource(
             strings = {

@@ -136,6 +136,8 @@ class UpdateTest {
         var release = publisher.release(
                 publisher.withKeys(SharedImage.project("updates-b").overlay("/usr/local/bin/greet.ftl", "#!/bin/sh\n")),
                 B);
+        // As the menu's "d" key does.
+        vm.shell("bootctl set-default 1bit-os_" + A + ".efi");
         // A request that has begun and not ended.
         var busy = vm.shell("exec 3<>/dev/tcp/127.0.0.1/8001; printf GET >&3; /usr/libexec/1bit-os/update-by-timer 2");
         assertThat(busy).contains("Version " + B + " is installed", "Not restarting during a request");
@@ -144,6 +146,13 @@ class UpdateTest {
                 .noneMatch(path -> path.matches(".*\\.(root|verity|efi)"));
         assertThat(Files.size(Publisher.file(release, "root.from-" + A + ".zst")))
                 .isLessThan(Files.size(Publisher.file(release, "root")) / 10);
+        // As if the box had restarted for it once, and come up with no try counted.
+        assertThat(vm.shell("""
+                        ls /efi/EFI/Linux/*+* >/var/lib/1bit/update/restarted; cd /usr/libexec/1bit-os
+                        ./update-by-timer; ./update-status; rm /var/lib/1bit/update/restarted"""))
+                .contains("has not counted a try of version " + B)
+                .doesNotContain("Restarting");
+
         vm.ssh().attempt("systemctl start 1bit-update.service");
         vm.awaitRestart();
         assertRuns(B);
@@ -215,6 +224,7 @@ class UpdateTest {
     @Test
     @Order(5)
     void goingBackOnRequestSticks() throws IOException {
+        vm.shell("bootctl set-default @current");
         assertThat(owner.box("rollback").succeeded().out()).contains(B);
         vm.awaitRestart();
         assertRuns(B);

@@ -105,7 +105,8 @@ public final class Gate {
         if (fault.isPresent()) {
             return Row.Finding.notRun(fault.orElseThrow());
         }
-        var command = "tool llama-perplexity -m %s -c 512 --kl-divergence-base %s --kl-divergence"
+        // With the default batch, four sequences would run at once, which HRX cannot do.
+        var command = "tool llama-perplexity -m %s -c 512 -b 512 -ub 512 --kl-divergence-base %s --kl-divergence"
                 .formatted(file, bench.word(base));
         var output = bench.run(command);
         for (int run = 1; output.isCutShort() && run < MAX_PERPLEXITY_RUNS; run++) {

@@ -17,6 +17,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Pattern;
+import onebit.os.base.BadInput;
 import onebit.os.base.Http;
 import onebit.os.base.Json;
 import onebit.os.base.Progress;
@@ -118,35 +119,44 @@ final class GitHubApi {
                 .header("User-Agent", "1bit-os");
     }
 
-    /** Repeats only what a rate limit turned away: after any other fault, a write may have taken effect. */
+    /** Repeats only what was turned away or redirected: after any other fault, a write may have taken effect. */
     private HttpResponse<InputStream> send(HttpRequest.Builder builder) throws IOException {
-        var request = builder.build();
         for (int attempt = 1; ; attempt++) {
-            HttpResponse<InputStream> response;
-            try {
-                response = client.send(request, HttpResponse.BodyHandlers.ofInputStream());
-            } catch (InterruptedException e) {
-                throw Task.interrupted(e);
-            } catch (IOException e) {
-                throw unreachable(request.uri(), e.toString());
-            }
-            var wait = rateLimit(response);
-            if (wait.isEmpty()) {
+            var response = sendOnce(builder.build());
+            int status = response.statusCode();
+            var moved = response.headers()
+                    .firstValue("Location")
+                    .map(response.uri()::resolve)
+                    .filter(to -> Http.sameOrigin(to, response.uri()));
+            if ((status == 301 || status == 307) && moved.isPresent() && attempt < TRIES) {
+                // The repository was renamed, or has a new owner.
+                response.body().close();
+                builder.uri(moved.orElseThrow());
+            } else if (status == 403 || status == 429) {
+                var said = complaintIn(response);
+                var wait = rateLimit(response, said).orElseThrow(() -> refusal(response, said));
+                if (attempt >= TRIES || wait.compareTo(LONGEST_WAIT) > 0) {
+                    throw unreachable(response.uri(), "the token's rate limit is used up");
+                }
+                Progress.step("Waiting %s for GitHub's rate limit".formatted(Text.seconds(wait)));
+                Task.sleep(wait);
+            } else {
                 return response;
             }
-            response.body().close();
-            if (attempt == TRIES || wait.orElseThrow().compareTo(LONGEST_WAIT) > 0) {
-                throw unreachable(request.uri(), "the token's rate limit is used up");
-            }
-            Progress.step("Waiting %s for GitHub's rate limit".formatted(Text.seconds(wait.orElseThrow())));
-            Task.sleep(wait.orElseThrow());
         }
     }
 
-    private static Optional<Duration> rateLimit(HttpResponse<?> response) {
-        if (response.statusCode() != 403 && response.statusCode() != 429) {
-            return Optional.empty();
+    private HttpResponse<InputStream> sendOnce(HttpRequest request) throws IOException {
+        try {
+            return client.send(request, HttpResponse.BodyHandlers.ofInputStream());
+        } catch (InterruptedException e) {
+            throw Task.interrupted(e);
+        } catch (IOException e) {
+            throw unreachable(request.uri(), e.toString());
         }
+    }
+
+    private static Optional<Duration> rateLimit(HttpResponse<?> response, String said) {
         var headers = response.headers();
         var after = headers.firstValueAsLong("Retry-After");
         if (after.isPresent()) {
@@ -157,7 +167,9 @@ final class GitHubApi {
             return Optional.of(
                     Duration.ofSeconds(Math.max(0, reset - Instant.now().getEpochSecond()) + 1));
         }
-        return response.statusCode() == 429 ? Optional.of(Duration.ofMinutes(1)) : Optional.empty();
+        return response.statusCode() == 429 || said.contains("rate limit")
+                ? Optional.of(Duration.ofMinutes(1))
+                : Optional.empty();
     }
 
     private static JsonNode json(HttpResponse<InputStream> response) throws IOException {
@@ -173,16 +185,22 @@ final class GitHubApi {
         if (status / 100 == 2) {
             return response.body();
         }
+        var said = complaintIn(response);
+        throw status >= 500 ? unreachable(response.uri(), "HTTP " + status) : refusal(response, said);
+    }
+
+    private static String complaintIn(HttpResponse<InputStream> response) throws IOException {
         try (var body = response.body()) {
-            var said = StringUtils.normalizeSpace(new String(body.readNBytes(500), UTF_8));
-            if (status >= 500 || said.contains("rate limit")) {
-                throw unreachable(response.uri(), "HTTP " + status);
-            }
-            throw Target.refusal(
-                    "GitHub answered %d to %s %s: %s"
-                            .formatted(status, response.request().method(), Http.shown(response.uri()), said),
-                    "check the repository's name, and that the token may write its contents");
+            return StringUtils.normalizeSpace(new String(body.readNBytes(500), UTF_8));
         }
+    }
+
+    private static BadInput refusal(HttpResponse<?> response, String said) {
+        return Target.refusal(
+                "GitHub answered %d to %s %s: %s"
+                        .formatted(
+                                response.statusCode(), response.request().method(), Http.shown(response.uri()), said),
+                "check the repository's name, and that the token may write its contents");
     }
 
     private static TryLater unreachable(URI address, @Nullable String why) {

@@ -53,6 +53,14 @@ public final class GitHubReleases implements Target {
                 .toList();
     }
 
+    /** A repository with no commit takes a draft and its assets, and refuses only the last step. */
+    @Override
+    public void requireUsable() throws IOException {
+        if (api.list("/branches").isEmpty()) {
+            throw Target.refusal(this + " has no commit for a release's tag", "add one, such as a README");
+        }
+    }
+
     @Override
     public void requireFits(SignedRelease release) throws IOException {
         for (var file : release.files()) {
@@ -80,7 +88,11 @@ public final class GitHubReleases implements Target {
         for (var file : release.files()) {
             upload(draft, file);
         }
-        api.call("PATCH", pathOf(draft), Map.of("draft", false, "body", notes(release)));
+        // An edit that does not repeat the tag can take it off a draft.
+        api.call(
+                "PATCH",
+                pathOf(draft),
+                Map.of("tag_name", release.name().toString(), "draft", false, "body", notes(release)));
     }
 
     private JsonNode draftFor(SignedRelease release) throws IOException {

@@ -14,7 +14,6 @@ import java.util.stream.Stream;
 import onebit.os.base.AtomicFile;
 import onebit.os.base.BadInput;
 import onebit.os.base.Failed;
-import onebit.os.base.OutputFolder;
 import onebit.os.base.Places;
 import onebit.os.debian.Mirror;
 import onebit.os.debian.Tools;
@@ -78,10 +77,8 @@ record Preflight(Settings settings, Workspace workspace, Store store, Keys keys)
                                 && Versions.ORDER.compare(version, other) <= 0));
     }
 
-    private static void check(TargetSettings target, Settings.Image image, Definition definition) {
-        if (target.place() instanceof TargetSettings.Folder own) {
-            OutputFolder.requireWritable(own.folder());
-        }
+    private static void check(TargetSettings target, Settings.Image image, Definition definition) throws IOException {
+        target.open().requireUsable();
         if (image.engine() == EngineKind.HRX
                 && definition.hrx().privateKernels().isPresent()
                 && !target.privateKernels()) {

@@ -23,7 +23,15 @@ import org.apache.commons.io.IOUtils;
 /** The cron line or systemd timer that runs the job, and the way to put it in place. */
 public record Schedule(Settings settings, List<String> arguments) {
     private static final List<String> CARRIED_OVER = List.of(
-            "ONEBIT_OS_MIRROR", "ONEBIT_OS_SNAPSHOTS", "XDG_STATE_HOME", "http_proxy", "https_proxy", "no_proxy");
+            "ONEBIT_OS_MIRROR",
+            "ONEBIT_OS_SNAPSHOTS",
+            "XDG_STATE_HOME",
+            "http_proxy",
+            "https_proxy",
+            "no_proxy",
+            "HTTP_PROXY",
+            "HTTPS_PROXY",
+            "NO_PROXY");
 
     public Schedule {
         // cron has no way to quote a backslash before a percent sign.

@@ -18,11 +18,15 @@ import onebit.os.base.Json;
 import onebit.os.definition.Definition;
 import onebit.os.format.Checksums;
 import onebit.os.image.Keys;
+import onebit.os.release.Channel;
+import onebit.os.release.SignedRelease;
 import onebit.os.release.Site;
 import onebit.os.testing.FileServer;
+import onebit.os.testing.Mishaps;
 import onebit.os.testing.Shared;
 import onebit.os.testing.TestJob;
 import onebit.os.testing.TestReleases;
+import org.apache.commons.io.function.IORunnable;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -98,6 +102,35 @@ class WeeklyTest {
                 .contains("Exit status 1", "no-such-package was added", "check -f 1bit-os.toml --offline")
                 .doesNotContain("hook-secret");
         job.cli.run(job.weekly("--status")).failed(1, "no good run");
+    }
+
+    @Test
+    void aFullDiskOrAKillNeverShowsHalfARelease() throws IOException {
+        var release = SignedRelease.read(leaveUnfinished(), new Keys(job.keys));
+        var site = new Site(job.site);
+        Mishaps.withLittleRoom(job.site, 16_384, job.cli.builder(job.weekly()))
+                .failed(1, "failed at 'publish stock': disk full");
+        assertThat(site.releases()).isEmpty();
+
+        // No run may get as far as a build.
+        breakTheDefinition();
+        IORunnable requireWholeOrAbsent = () -> {
+            for (var name : site.releases()) {
+                assertThat(SignedRelease.read(site.folderOf(name), new Keys(job.keys))
+                                .sums())
+                        .isEqualTo(release.sums());
+            }
+            site.channel(release.name(), Channel.WEEKLY)
+                    .ifPresent(channel ->
+                            assertThat(site.folderOf(channel.release())).exists());
+        };
+        Mishaps.kill(job.cli.builder(job.weekly()), Duration.ofSeconds(4), 5, requireWholeOrAbsent);
+
+        job.cli.run(job.weekly()).failed(1, "failed at 'check stock'");
+        requireWholeOrAbsent.run();
+        assertThat(site.current(release.name(), Channel.WEEKLY)).contains(release.name());
+        job.pull();
+        assertThat(job.stack.project.folder.resolve("bumped")).exists();
     }
 
     @Test
