@@ -58,16 +58,14 @@ public final class Accounts {
         return ids;
     }
 
-    /** {@code keep} stores a rewritten file's text. */
-    static Tree withStableIds(Tree tree, Map<String, Integer> pinned, IOFunction<String, Content> keep)
-            throws IOException {
+    static Tree withStableIds(Tree tree, Map<String, Integer> pinned) throws IOException {
         var users = users(tree);
         var groups = groups(tree);
         var automatic = automaticIds(users, groups);
         var uids = users.moves(automatic, pinned);
         var gids = groups.moves(automatic, pinned);
-        var passwd = keep.apply(users.text(Map.of(2, uids, 3, gids)));
-        var group = keep.apply(groups.text(Map.of(2, gids)));
+        var passwd = Content.of(users.text(Map.of(2, uids, 3, gids)));
+        var group = Content.of(groups.text(Map.of(2, gids)));
         return tree.edit()
                 .replaceAll((path, node) -> switch (path) {
                     case "/etc/passwd" -> new Node.File(node.meta(), passwd);

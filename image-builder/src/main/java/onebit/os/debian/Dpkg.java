@@ -1,40 +1,35 @@
 package onebit.os.debian;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
-import static java.util.stream.Collectors.joining;
-
+import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.io.BufferedInputStream;
 import java.io.Closeable;
-import java.io.IOException;
-import java.io.InputStream;
-import java.io.PrintWriter;
-import java.nio.file.Files;
-import java.nio.file.Path;
-import java.util.ArrayList;
-import java.util.Comparator;
-import java.util.List;
-import java.util.Map;
 import java.util.function.Consumer;
-import java.util.stream.Collectors;
-import java.util.stream.IntStream;
-import java.util.stream.Stream;
-import onebit.os.base.Failed;
-import onebit.os.base.Io;
-import onebit.os.base.Text;
-import onebit.os.base.Workers;
-import onebit.os.format.Tar;
-import onebit.os.pins.LockedPackage;
-import onebit.os.sandbox.Sandbox;
-import onebit.os.store.Store;
 import onebit.os.tree.Content;
+import onebit.os.base.Failed;
+import java.nio.file.Files;
 import onebit.os.tree.HostFolder;
+import java.io.IOException;
+import org.apache.commons.io.function.IOFunction;
+import org.apache.commons.io.IOUtils;
+import java.io.InputStream;
+import java.util.stream.IntStream;
+import onebit.os.base.Io;
+import java.util.List;
+import onebit.os.pins.LockedPackage;
+import java.util.Map;
 import onebit.os.tree.Meta;
 import onebit.os.tree.Node;
+import java.util.Optional;
+import java.nio.file.Path;
+import java.io.PrintWriter;
+import onebit.os.sandbox.Sandbox;
+import onebit.os.store.Store;
+import onebit.os.format.Tar;
+import onebit.os.base.Text;
 import onebit.os.tree.Tree;
-import org.apache.commons.io.IOUtils;
-import org.apache.commons.io.function.IOFunction;
-
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
 /**
  * One run of install.sh, which installs into a root in memory under fakeroot. It gets each batch of packages as soon
  * as that is unpacked, so dpkg works while the large ones are still being decompressed.
@@ -43,7 +38,6 @@ final class Dpkg implements Closeable {
     private static final String WORK = "/run/1bit-os/work";
     private static final String XATTRS = "/.xattrs";
     private static final int BATCH_BYTES = 12 << 20;
-    private static final int SLOW_TO_UNPACK = 4 << 20;
     private static final int MAX_BATCH_PACKAGES = 200;
 
     /** Their scripts make the users, the folders and the awk that the other essential packages' scripts assume. */
@@ -53,21 +47,21 @@ final class Dpkg implements Closeable {
     private static final List<String> MOUNT_POINTS = List.of("/dev", "/proc");
 
     private final Packages packages;
-    private final Installer.Plan plan;
+    private final Trim trim;
     private final Consumer<Tree> unpacked;
     private final Path work;
     private final Path log;
     private final Process process;
     private final PrintWriter commands;
 
-    private Dpkg(Packages packages, Installer.Plan plan, Consumer<Tree> unpacked, Path work) throws IOException {
+    private Dpkg(Packages packages, Stage stage, Consumer<Tree> unpacked, Path work) throws IOException {
         this.packages = packages;
-        this.plan = plan;
+        this.trim = stage.trim();
         this.unpacked = unpacked;
         this.work = work;
         this.log = work.resolve("log");
         var files = Tree.builder().file("/install.sh", Io.resource(Dpkg.class, "install.sh"));
-        plan.sysusers().forEach((name, content) -> files.file("/sysusers.d/" + name, content));
+        stage.sysusers().forEach((name, content) -> files.file("/sysusers.d/" + name, content));
         HostFolder.write(files.build(), work);
         var tools = packages.toolbox(Tools.BUILD);
         this.process = tools.emptySandbox()
@@ -81,28 +75,18 @@ final class Dpkg implements Closeable {
         this.commands = new PrintWriter(process.getOutputStream(), true, UTF_8);
     }
 
-    /** Returns once dpkg has been given every package. */
-    static Dpkg start(Store store, Packages packages, Installer.Plan plan, Consumer<Tree> unpacked) throws IOException {
-        packages.fetch(Stream.concat(plan.packages().stream(), packages.lock().set(Tools.BUILD.setName()).stream())
-                .toList());
-        packages.lock().set(Tools.BUILD.setName()).forEach(packages::unpack);
-        var byName = plan.packages().stream().collect(Collectors.toMap(LockedPackage::name, locked -> locked));
-        var slow = plan.packages().stream()
-                .filter(locked -> locked.size() > SLOW_TO_UNPACK)
-                .map(LockedPackage::name)
-                .collect(Collectors.toSet());
-        var rounds = new InstallOrder(Workers.perCore().map(plan.packages(), packages::control))
-                .rounds(slow).stream()
-                        .map(names -> names.stream()
-                                .map(name -> requireNonNull(byName.get(name)))
-                                .sorted(Comparator.comparingLong(LockedPackage::size))
-                                .toList())
-                        .toList();
-        rounds.forEach(round -> round.forEach(packages::unpack));
-        var dpkg = new Dpkg(packages, plan, unpacked, store.scratchFolder());
+    /** Goes on {@code from} an earlier stage's result, or starts with nothing. Returns once dpkg has every package. */
+    static Dpkg start(Store store, Packages packages, Stage stage, Optional<Tree> from, Consumer<Tree> unpacked)
+            throws IOException {
+        var dpkg = new Dpkg(packages, stage, unpacked, store.scratchFolder());
         try {
-            dpkg.bootstrap(rounds.getFirst());
-            for (var round : rounds.subList(1, rounds.size())) {
+            var rounds = new ArrayDeque<>(stage.rounds());
+            if (from.isPresent()) {
+                dpkg.restore(from.orElseThrow());
+            } else {
+                dpkg.bootstrap(rounds.removeFirst());
+            }
+            for (var round : rounds) {
                 dpkg.install(round);
             }
             dpkg.commands.println("finish");
@@ -134,23 +118,25 @@ final class Dpkg implements Closeable {
         for (var locked : essential) {
             debs.add(trimmed(locked));
         }
-        try (var out = Io.buffered(work.resolve("essential.tar"))) {
-            var files = Packages.merged(debs).filter(path -> !MOUNT_POINTS.contains(path));
-            Tar.write(new Tar.Archive(files, Map.of()), packages.lock().date(), out);
-        }
-        commands.println("bootstrap");
+        startWith(Packages.merged(debs));
+        commands.println("prepare");
         for (var name : FIRST) {
-            send(
-                    "force",
-                    essential.stream()
-                            .filter(locked -> locked.name().equals(name))
-                            .toList());
+            send("force", essential.stream().filter(locked -> locked.name().equals(name)).toList());
         }
-        send(
-                "force",
-                essential.stream()
-                        .filter(locked -> !FIRST.contains(locked.name()))
-                        .toList());
+        send("force", essential.stream().filter(locked -> !FIRST.contains(locked.name())).toList());
+    }
+
+    private void restore(Tree root) throws IOException {
+        startWith(Ownership.without(root));
+        Files.writeString(work.resolve("restore.sh"), Ownership.script(root.filter(path -> !MOUNT_POINTS.contains(path))));
+        commands.println("restore");
+    }
+
+    private void startWith(Tree files) throws IOException {
+        try (var out = Io.buffered(work.resolve("start.tar"))) {
+            Tar.write(new Tar.Archive(files.filter(path -> !MOUNT_POINTS.contains(path)), Map.of()), packages.lock().date(), out);
+        }
+        commands.println("start");
     }
 
     private void install(List<LockedPackage> round) throws IOException {
@@ -183,7 +169,7 @@ final class Dpkg implements Closeable {
     }
 
     private Deb trimmed(LockedPackage locked) throws IOException {
-        return packages.unpack(locked).await().without(path -> plan.trim().withholds(locked.name(), path));
+        return packages.unpack(locked).await().without(path -> trim.withholds(locked.name(), path));
     }
 
     private String output() throws IOException {

@@ -1,5 +1,8 @@
 package onebit.os.debian;
 
+import java.util.stream.Collectors;
+import java.util.function.Function;
+import java.util.function.Predicate;
 import static java.util.Objects.requireNonNull;
 
 import java.util.ArrayDeque;
@@ -31,24 +34,22 @@ final class InstallOrder {
                 control.relations("Provides").forEach(provided -> providers.putIfAbsent(provided.getFirst(), name)));
     }
 
-    /** The first round is the essential packages with all that they need. */
-    List<SortedSet<String>> rounds() {
-        var essential = withDependencies(
-                controls.keySet().stream()
-                        .filter(name -> control(name).get("Essential").equals("yes"))
-                        .toList(),
-                controls.keySet());
-        var rounds = new ArrayList<>(List.of(essential));
-        var rest = new TreeSet<>(controls.keySet());
-        rest.removeAll(essential);
-        addRounds(rest, rounds);
-        return rounds;
+    /** The essential packages and those of these names that are here, with all that they need. */
+    SortedSet<String> neededBy(Collection<String> names) {
+        var start = controls.keySet().stream()
+                .filter(name -> names.contains(name) || control(name).get("Essential").equals("yes"))
+                .toList();
+        // Every alternative that is here, since the first may be at a version that will not do.
+        return closure(start, name -> Stream.of("Pre-Depends", "Depends")
+                .flatMap(field -> control(name).relations(field).stream())
+                .flatMap(this::present));
     }
 
-    /** The same, but the slow packages and all that need them get a last round, so dpkg need not wait for them. */
-    List<SortedSet<String>> rounds(Set<String> slow) {
-        var rounds = new ArrayList<>(rounds());
-        if (rounds.size() > 1) {
+    /** The slow packages and all that need them get a last round, so that dpkg need not wait for them. */
+    List<SortedSet<String>> rounds(Predicate<String> wanted, Set<String> slow) {
+        var rounds = new ArrayList<SortedSet<String>>();
+        addRounds(controls.keySet().stream().filter(wanted).collect(Collectors.toCollection(TreeSet::new)), rounds);
+        if (!rounds.isEmpty()) {
             var last = rounds.getLast();
             var late = new TreeSet<>(last);
             late.removeIf(name -> Collections.disjoint(withDependencies(List.of(name), last), slow));
@@ -77,23 +78,26 @@ final class InstallOrder {
     }
 
     private SortedSet<String> withDependencies(List<String> start, Set<String> among) {
+        return closure(start, name -> Stream.concat(needs(name, "Pre-Depends", among), needs(name, "Depends", among)));
+    }
+
+    private static SortedSet<String> closure(List<String> start, Function<String, Stream<String>> next) {
         var found = new TreeSet<String>();
         for (var pending = new ArrayDeque<>(start); !pending.isEmpty(); ) {
             var name = pending.removeFirst();
             if (found.add(name)) {
-                Stream.concat(needs(name, "Pre-Depends", among), needs(name, "Depends", among))
-                        .forEach(pending::add);
+                next.apply(name).forEach(pending::add);
             }
         }
         return found;
     }
 
     private Stream<String> needs(String name, String field, Set<String> among) {
-        return control(name).relations(field).stream()
-                .flatMap(choices -> choices.stream()
-                        .flatMap(choice -> Stream.ofNullable(providers.get(choice)))
-                        .limit(1))
-                .filter(among::contains);
+        return control(name).relations(field).stream().flatMap(choices -> present(choices).limit(1)).filter(among::contains);
+    }
+
+    private Stream<String> present(List<String> choices) {
+        return choices.stream().flatMap(choice -> Stream.ofNullable(providers.get(choice)));
     }
 
     private Stanza control(String name) {

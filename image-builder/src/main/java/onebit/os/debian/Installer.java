@@ -1,43 +1,48 @@
 package onebit.os.debian;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
-
-import java.io.IOException;
-import java.util.HashMap;
-import java.util.List;
-import java.util.Map;
-import java.util.SortedMap;
-import java.util.function.Consumer;
-import java.util.regex.Pattern;
 import onebit.os.base.BadInput;
-import onebit.os.base.Lazy;
-import onebit.os.base.Progress;
-import onebit.os.base.Sha256;
-import onebit.os.base.Text;
-import onebit.os.pins.LockedPackage;
-import onebit.os.store.Key;
-import onebit.os.store.Store;
+import java.util.function.Consumer;
 import onebit.os.tree.Content;
 import onebit.os.tree.Globs;
-import onebit.os.tree.Node;
-import onebit.os.tree.PackedTree;
-import onebit.os.tree.Tree;
-import org.apache.commons.io.IOUtils;
+import java.util.HashMap;
+import java.io.IOException;
 import org.apache.commons.io.function.IORunnable;
-
-/** Installs packages with the real dpkg, and keeps the resulting tree in the store. */
+import onebit.os.store.Key;
+import onebit.os.base.Lazy;
+import java.util.List;
+import onebit.os.pins.LockedPackage;
+import java.util.Map;
+import java.util.Optional;
+import onebit.os.tree.PackedTree;
+import java.nio.file.Path;
+import java.util.regex.Pattern;
+import onebit.os.base.Progress;
+import onebit.os.base.Sha256;
+import java.util.SortedMap;
+import onebit.os.store.Store;
+import java.util.stream.Stream;
+import onebit.os.base.Text;
+import onebit.os.tree.Tree;
+import static java.util.Objects.requireNonNull;
+/**
+ * Installs packages with the real dpkg, and keeps the resulting tree in the store. The base set goes first, and its
+ * tree is kept too, so that a change to the user's own packages installs only those.
+ */
 public record Installer(Store store, Packages packages) {
     /**
      * All that decides an installed tree.
      *
-     * @param sysusers sysusers.d files, by name, whose accounts are made too
+     * @param baseNames what every image asks for; the packages that these do not need are the user's own
+     * @param baseSysusers sysusers.d files, by name, whose accounts are made after the base set
+     * @param ownSysusers those whose accounts are made last
      * @param ids the system accounts whose ids are set by name
      */
     public record Plan(
             List<LockedPackage> packages,
+            List<String> baseNames,
             Trim trim,
-            SortedMap<String, Content> sysusers,
+            SortedMap<String, Content> baseSysusers,
+            SortedMap<String, Content> ownSysusers,
             SortedMap<String, Integer> ids) {}
 
     /** Files that differ from one install to the next, or that every box must make for itself. */
@@ -64,59 +69,70 @@ public record Installer(Store store, Packages packages) {
      * has the result.
      *
      * @param unpacked hears of each package's files as soon as they are known
-     * @param meanwhile runs once all packages are unpacked, while dpkg sets them up
+     * @param meanwhile runs once dpkg has been given its packages, while it sets them up
      */
     public Tree install(Plan plan, Consumer<Tree> unpacked, IORunnable meanwhile) throws IOException {
         var shipped = new Lazy<>(() -> contentsOf(packages.unpackAll(plan.packages())));
         var folder = store.folder(key(plan), target -> {
-            Progress.step("Installing " + Text.count(plan.packages().size(), "package"));
-            try (var dpkg = Dpkg.start(store, packages, plan, unpacked);
-                    var packer = new PackedTree.Packer(target, shipped.get()::containsKey)) {
-                meanwhile.run();
-                var installed = dpkg.finish(packer::add)
-                        .filter(path -> !LEFTOVERS.matches(path) && !plan.trim().drops(path));
-                requireNoGeneratedKey(installed, shipped.get());
-                var readable = withContents(installed, shipped.get());
-                packer.finish(Accounts.withStableIds(
-                        readable, plan.ids(), text -> packer.add(IOUtils.toInputStream(text, UTF_8))));
+            var stages = Stage.of(plan, packages);
+            var base = stages.getFirst();
+            var own = stages.getLast();
+            var key = Key.of("base-installed", Installer.class, inputsOf(plan), Packages.hashes(base.packages()), base.sysusers());
+            var ofBase = new Lazy<>(() -> contentsOf(packages.unpackAll(base.packages())));
+            // The tools first, since dpkg and xz wait for them.
+            Stream.of(packages.lock().set(Tools.BUILD.setName()), base.packages(), own.packages())
+                    .flatMap(List::stream)
+                    .forEach(packages::unpack);
+            var tree = read(
+                    store.folder(key, made -> run(base, Optional.empty(), unpacked, meanwhile, ofBase, made)), ofBase);
+            if (!own.isEmpty()) {
+                var made = store.scratchFolder();
+                run(own, Optional.of(tree), unpacked, meanwhile, shipped, made);
+                tree = read(made, shipped);
             }
+            finish(tree, plan, shipped.get(), target);
         });
-        // Usually every file's extents are in the store, and no package has to be opened.
+        return read(folder, shipped);
+    }
+
+    private void run(
+            Stage stage, Optional<Tree> from, Consumer<Tree> unpacked, IORunnable meanwhile,
+            Lazy<Map<Sha256, Content>> shipped, Path target) throws IOException {
+        Progress.step("Installing " + Text.count(stage.packages().size(), from.isEmpty() ? "package" : "more package"));
+        try (var dpkg = Dpkg.start(store, packages, stage, from, unpacked);
+                var packer = new PackedTree.Packer(target, shipped.get()::containsKey)) {
+            meanwhile.run();
+            packer.finish(dpkg.finish(packer::add));
+        }
+    }
+
+    private static void finish(Tree made, Plan plan, Map<Sha256, Content> shipped, Path target) throws IOException {
+        var tree = made.filter(path -> !LEFTOVERS.matches(path) && !plan.trim().drops(path));
+        requireNoGeneratedKey(tree, shipped);
+        PackedTree.write(Accounts.withStableIds(tree, plan.ids()), target, shipped::containsKey);
+    }
+
+    // Usually every file's extents are in the store, and no package has to be opened.
+    private static Tree read(Path folder, Lazy<Map<Sha256, Content>> shipped) throws IOException {
         return PackedTree.read(
-                folder,
-                (size, sha256) -> new Content(
-                        size,
-                        sha256,
-                        () -> requireNonNull(shipped.get().get(sha256)).open()));
+                folder, (size, sha256) -> new Content(size, sha256, () -> requireNonNull(shipped.get().get(sha256)).open()));
     }
 
     private Key key(Plan plan) {
         return Key.of(
-                "installed",
-                Installer.class,
-                Packages.hashes(plan.packages()),
-                Packages.hashes(packages.lock().set(Tools.BUILD.setName())),
-                packages.lock().date(),
-                plan.trim(),
-                plan.sysusers(),
-                plan.ids());
+                "installed", Installer.class, inputsOf(plan), Packages.hashes(plan.packages()), plan.baseNames(),
+                plan.baseSysusers(), plan.ownSysusers(), plan.ids());
+    }
+
+    /** What each stage depends on, beside its packages. */
+    private List<Object> inputsOf(Plan plan) {
+        return List.of(Packages.hashes(packages.lock().set(Tools.BUILD.setName())), packages.lock().date(), plan.trim());
     }
 
     private static Map<Sha256, Content> contentsOf(List<Deb> debs) {
         var contents = new HashMap<Sha256, Content>();
         debs.forEach(deb -> deb.files().files().values().forEach(content -> contents.put(content.sha256(), content)));
         return contents;
-    }
-
-    private static Tree withContents(Tree tree, Map<Sha256, Content> shipped) {
-        return tree.edit()
-                .replaceAll((_, node) -> node instanceof Node.File file
-                        ? new Node.File(
-                                file.meta(),
-                                shipped.getOrDefault(file.content().sha256(), file.content()),
-                                file.linkGroup())
-                        : node)
-                .build();
     }
 
     private static void requireNoGeneratedKey(Tree tree, Map<Sha256, Content> shipped) throws IOException {

@@ -16,6 +16,11 @@ public final class Compression {
             "zst", CompressorStreamFactory.ZSTANDARD,
             "bz2", CompressorStreamFactory.BZIP2);
 
+    static {
+        // Or each stream, however short, would make and clear a dictionary of 8 MiB.
+        org.tukaani.xz.ArrayCache.setDefaultCache(org.tukaani.xz.BasicArrayCache.getInstance());
+    }
+
     private Compression() {}
 
     /** The plain bytes. A name with no known ending is taken as not compressed. */

@@ -1,5 +1,7 @@
 package onebit.os.image;
 
+import java.util.regex.Pattern;
+import java.util.SortedMap;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -32,6 +34,8 @@ record Inputs(
         List<Overlay> overlays,
         Units units,
         Content init) {
+    private static final Pattern SYSUSERS = Pattern.compile("(/etc|/usr/lib|/lib)/sysusers\\.d/[^/]+\\.conf");
+
     /** The engine comes last, since making it can take an hour. */
     static Inputs read(Project project, EngineKind kind, IOSupplier<Engine> engine, String version, Store store)
             throws IOException {
@@ -77,18 +81,35 @@ record Inputs(
     }
 
     OverlayCheck checkOfOwnOverlays(List<Tree> rendered) {
-        int builtIn = overlays.size() - definition.overlays().size();
+        int builtIn = builtInOverlays();
         return new OverlayCheck(overlays.subList(builtIn, overlays.size()), rendered.subList(builtIn, overlays.size()));
     }
 
-    Installer.Plan installPlan(List<Tree> renderedOverlays) {
+    Installer.Plan installPlan(List<Tree> rendered) {
+        var own = sysusersIn(rendered.subList(builtInOverlays(), rendered.size()));
+        var builtIn = sysusersIn(rendered.subList(0, builtInOverlays()));
+        builtIn.keySet().removeAll(own.keySet());
+        var baseNames = Stream.of(
+                        Base.SET.packages().stream(),
+                        Engine.packages(identity.engine()).stream(),
+                        packages.stream().map(LockedPackage::name).filter(name -> name.matches("linux-(base|binary|image|modules)-.*")))
+                .flatMap(names -> names)
+                .toList();
+        return new Installer.Plan(packages, baseNames, Base.SET.trim(definition), builtIn, own, Base.SET.ids(definition));
+    }
+
+    private int builtInOverlays() {
+        return overlays.size() - definition.overlays().size();
+    }
+
+    private static SortedMap<String, Content> sysusersIn(List<Tree> overlays) {
         var sysusers = new TreeMap<String, Content>();
-        renderedOverlays.forEach(tree -> tree.files().forEach((path, content) -> {
-            if (path.matches("(/etc|/usr/lib|/lib)/sysusers\\.d/[^/]+\\.conf")) {
+        overlays.forEach(tree -> tree.files().forEach((path, content) -> {
+            if (SYSUSERS.matcher(path).matches()) {
                 sysusers.put(TreePath.name(path), content);
             }
         }));
-        return new Installer.Plan(packages, Base.SET.trim(definition), sysusers, Base.SET.ids(definition));
+        return sysusers;
     }
 
     Manifest manifest(Kernel kernel) {

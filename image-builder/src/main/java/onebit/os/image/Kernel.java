@@ -1,5 +1,7 @@
 package onebit.os.image;
 
+import java.util.HexFormat;
+import onebit.os.pins.LockedPackage;
 import java.io.IOException;
 import java.util.List;
 import java.util.function.Predicate;
@@ -36,7 +38,7 @@ record Kernel(String version, Content vmlinuz, Tree rootFiles, Content initrd) {
         var key = Key.of(
                 "kernel",
                 Kernel.class,
-                Packages.hashes(inputs.packages()),
+                sourcesOf(inputs.packages(), store, packages),
                 Packages.hashes(tools),
                 initrdModules,
                 modules,
@@ -76,6 +78,16 @@ record Kernel(String version, Content vmlinuz, Tree rootFiles, Content initrd) {
                 files.require("/boot/vmlinuz"),
                 files.edit().remove("/boot").build(),
                 files.require("/boot/initrd"));
+    }
+
+    /** Stands for the packages' kernel, modules and firmware, which most changes of packages leave as they are. */
+    private static String sourcesOf(List<LockedPackage> locked, Store store, Packages packages) throws IOException {
+        var hash = store.blob(Key.of("hashes", Kernel.class, Packages.hashes(locked)), out -> {
+            var files = Packages.merged(packages.unpackAll(locked))
+                    .filter(path -> Stream.of(MODULES, Firmware.FOLDER, "/boot").anyMatch(path::startsWith));
+            out.write(files.hash().bytes());
+        });
+        return HexFormat.of().formatHex(hash.bytes());
     }
 
     private static String versionIn(Tree tree) {

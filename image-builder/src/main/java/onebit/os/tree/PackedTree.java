@@ -49,10 +49,16 @@ public final class PackedTree {
     }
 
     public static void write(Tree tree, Path folder) throws IOException {
-        try (var writer = new Packer(folder, _ -> false)) {
+        write(tree, folder, _ -> false);
+    }
+
+    public static void write(Tree tree, Path folder, Predicate<Sha256> keptElsewhere) throws IOException {
+        try (var writer = new Packer(folder, keptElsewhere)) {
             for (var content : tree.files().values()) {
-                try (var in = content.open()) {
-                    writer.add(in);
+                if (!keptElsewhere.test(content.sha256())) {
+                    try (var in = content.open()) {
+                        writer.add(in);
+                    }
                 }
             }
             writer.finish(tree);

@@ -6,10 +6,12 @@ umask 022
 tools=/run/1bit-os/tools
 work=/run/1bit-os/work
 
-# Only a static BusyBox can run until the essential packages' files are there.
-bootstrap() {
-    "$tools/usr/bin/busybox" tar -x -o -f "$work/essential.tar" -C /
-    exec /bin/sh "$work/install.sh" --start-fakeroot
+# Only a static BusyBox can run until the first files are there.
+# Programs ask fakeroot's daemon about each file, which costs a fifth less when both are on one core: this one.
+start() {
+    busybox=$tools/usr/bin/busybox
+    "$busybox" tar -x -o -f "$work/start.tar" -C /
+    exec "$busybox" taskset -c "$("$busybox" cut -d ' ' -f 39 /proc/self/stat)" /bin/sh "$work/install.sh" --start-fakeroot
 }
 
 # Only one user is mapped in this namespace, so fakeroot remembers owners, modes and capabilities in the kernel's stead.
@@ -18,6 +20,10 @@ start_fakeroot() {
     export FAKEROOTKEY="${daemon%%:*}" FAKEROOTDONTTRYCHOWN=1
     export LD_PRELOAD="$tools/usr/lib/x86_64-linux-gnu/libfakeroot/libfakeroot-sysv.so"
     export DEBIAN_FRONTEND=noninteractive DEBCONF_NONINTERACTIVE_SEEN=true
+}
+
+# What the first packages' scripts need of an empty root.
+prepare() {
     mkdir -p /var/lib/dpkg /etc/ssh
     : >/var/lib/dpkg/status
     printf '#!/bin/sh\nexit 101\n' >/usr/sbin/policy-rc.d
@@ -51,7 +57,9 @@ fi
 # shellcheck disable=SC2086
 while read -r step packages; do
     case $step in
-    bootstrap) bootstrap ;;
+    start) start ;;
+    prepare) prepare ;;
+    restore) tools=$tools sh -e "$work/restore.sh" ;;
     force) run_dpkg --force-depends --install $packages ;;
     unpack) run_dpkg --no-triggers --unpack $packages ;;
     configure) run_dpkg --no-triggers --configure --pending ;;

@@ -21,7 +21,7 @@ class AccountsTest {
                 .file("/etc/passwd", "root:x:0:0::/root:/bin/sh\n" + passwd)
                 .file("/etc/group", "root:x:0:\nusers:x:100:\n" + group)
                 .put("/var/lib/data", new Node.Folder(Meta.of(0750, 100, 999).withXattrs(acl)));
-        return Accounts.withStableIds(tree.build(), pinned, Content::of);
+        return Accounts.withStableIds(tree.build(), pinned);
     }
 
     @Test

@@ -1,5 +1,7 @@
 package onebit.os.debian;
 
+import java.util.List;
+import java.util.Set;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
@@ -42,7 +44,7 @@ class DebTest {
 
     @Test
     void preDependsAreInstalledInEarlierRounds() {
-        var rounds = new InstallOrder(Stream.of(
+        var order = new InstallOrder(Stream.of(
                                 new TestDeb("base", "1")
                                         .field("Essential", "yes")
                                         .field("Pre-Depends", "libc (>= 2)"),
@@ -56,8 +58,10 @@ class DebTest {
                                 new TestDeb("low", "1").field("Depends", "libc"),
                                 new TestDeb("other", "1"))
                         .map(TestDeb::stanza)
-                        .toList())
-                .rounds();
-        assertThat(rounds).hasToString("[[base, libc], [low], [helper, middle], [other, top]]");
+                        .toList());
+ assertThat(order.neededBy(List.of())).containsExactly("base", "libc");
+ assertThat(order.neededBy(List.of("middle"))).contains("low").doesNotContain("top");
+ var rounds = order.rounds(name -> !order.neededBy(List.of()).contains(name), Set.of());
+        assertThat(rounds).hasToString("[[low], [helper, middle], [other, top]]");
     }
 }

@@ -1,0 +1,57 @@
+package onebit.os.debian;
+
+import java.util.ArrayList;
+import java.util.stream.Collectors;
+import java.util.Comparator;
+import onebit.os.tree.Content;
+import java.util.function.Function;
+import java.io.IOException;
+import java.util.List;
+import onebit.os.pins.LockedPackage;
+import java.util.SortedMap;
+import java.util.SortedSet;
+import java.util.stream.Stream;
+import onebit.os.base.Workers;
+import static java.util.Objects.requireNonNull;
+/**
+ * What one run of dpkg installs.
+ *
+ * @param rounds see {@link InstallOrder}; within each, the smallest package is first
+ */
+record Stage(List<List<LockedPackage>> rounds, Trim trim, SortedMap<String, Content> sysusers) {
+    private static final int SLOW_TO_UNPACK = 4 << 20;
+
+    /** The base set's stage, whose first round is the essential packages, and the stage of the user's own. */
+    static List<Stage> of(Installer.Plan plan, Packages packages) throws IOException {
+        var tools = packages.lock().set(Tools.BUILD.setName());
+        packages.fetch(Stream.concat(plan.packages().stream(), tools.stream()).toList());
+        var byName = plan.packages().stream().collect(Collectors.toMap(LockedPackage::name, locked -> locked));
+        var slow = plan.packages().stream()
+                .filter(locked -> locked.size() > SLOW_TO_UNPACK)
+                .map(LockedPackage::name)
+                .collect(Collectors.toSet());
+        var order = new InstallOrder(Workers.perCore().map(plan.packages(), packages::control));
+        var base = order.neededBy(plan.baseNames());
+        Function<List<SortedSet<String>>, List<List<LockedPackage>>> locked = rounds -> rounds.stream()
+                .map(names -> names.stream()
+                        .map(name -> requireNonNull(byName.get(name)))
+                        .sorted(Comparator.comparingLong(LockedPackage::size))
+                        .toList())
+                .toList();
+        var essential = order.neededBy(List.of());
+        var baseRounds = new ArrayList<>(List.of(essential));
+        baseRounds.addAll(order.rounds(name -> base.contains(name) && !essential.contains(name), slow));
+        return List.of(
+                new Stage(locked.apply(baseRounds), plan.trim(), plan.baseSysusers()),
+                new Stage(locked.apply(order.rounds(name -> !base.contains(name), slow)), plan.trim(), plan.ownSysusers()));
+    }
+
+    /** In the order in which dpkg needs them. */
+    List<LockedPackage> packages() {
+        return rounds.stream().flatMap(List::stream).toList();
+    }
+
+    boolean isEmpty() {
+        return rounds.isEmpty() && sysusers.isEmpty();
+    }
+}
