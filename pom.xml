@@ -49,6 +49,10 @@
           <version>3.16.0</version>
           <configuration>
             <proc>none</proc>
+            <compilerArgs>
+              <!-- The default makes a class at run time for each kind of concatenation, which slows a short run. -->
+              <arg>-XDstringConcat=inline</arg>
+            </compilerArgs>
           </configuration>
         </plugin>
         <plugin>
@@ -110,7 +114,7 @@
             <artifactId>maven-compiler-plugin</artifactId>
             <configuration>
               <showWarnings>true</showWarnings>
-              <compilerArgs>
+              <compilerArgs combine.children="append">
                 <arg>-XDcompilePolicy=simple</arg>
                 <arg>--should-stop=ifError=FLOW</arg>
                 <arg>-Xlint:all,-processing,-serial,-classfile,-path</arg>

@@ -12,6 +12,7 @@ import onebit.os.base.Json;
 import onebit.os.base.Places;
 import onebit.os.base.Region;
 import onebit.os.base.Workers;
+import onebit.os.definition.DefinitionFile;
 import onebit.os.format.Manifest;
 import onebit.os.format.Verity;
 import onebit.os.format.erofs.ErofsWriter;
@@ -19,6 +20,7 @@ import onebit.os.format.erofs.Extents;
 import onebit.os.format.fat.FatWriter;
 import onebit.os.image.Layout;
 import onebit.os.image.Project;
+import onebit.os.pins.Pins;
 import onebit.os.store.Key;
 import onebit.os.store.Store;
 import onebit.os.tree.Content;
@@ -42,7 +44,8 @@ public final class Training {
         Main.run("--help");
         // With an empty cache this stops at the first package, by when it has read every input.
         Main.run("build", "--offline", "-f", definition, "-o", folder.toString());
-        Main.run("check", "--offline", "-f", definition);
+        // Not `check` itself: with a class that names JGit in the cache, each start would verify JGit's signed jar.
+        Pins.read(DefinitionFile.read(Project.builtInFile()));
         Main.run("inspect", image.toString());
         Main.run("diff", image.toString(), image.toString());
         Main.run("flash", image.toString(), folder.resolve("disk").toString(), "--yes");
@@ -74,11 +77,12 @@ public final class Training {
             var disk = Region.of(channel);
             var id = UUID.randomUUID();
             long size = ErofsWriter.write(
-                    PackedTree.read(packed),
-                    new Extents(store, Workers.perCore()),
-                    date,
-                    id,
-                    disk.at(Layout.ROOT_OFFSET));
+                            PackedTree.read(packed),
+                            new Extents(store, Workers.perCore()),
+                            date,
+                            id,
+                            disk.at(Layout.ROOT_OFFSET))
+                    .size();
             Verity.write(disk.at(Layout.ROOT_OFFSET), size, id, disk.at(Layout.VERITY_OFFSET));
             // The least that counts as an EFI program: two signatures, and no section.
             var uki = Content.of(Io.littleEndian(256)

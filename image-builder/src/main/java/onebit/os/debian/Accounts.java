@@ -20,7 +20,6 @@ import onebit.os.tree.Content;
 import onebit.os.tree.Meta;
 import onebit.os.tree.Node;
 import onebit.os.tree.Tree;
-import org.apache.commons.io.function.IOFunction;
 
 /**
  * The users or the groups of a tree. Debian numbers system accounts in the order of installing, so adding a package

@@ -23,6 +23,8 @@ import onebit.os.format.Malformed;
 import onebit.os.pins.LockedPackage;
 import onebit.os.sandbox.Sandbox;
 import onebit.os.sandbox.Toolbox;
+import onebit.os.store.Key;
+import onebit.os.store.Store;
 import onebit.os.tree.Content;
 import onebit.os.tree.HostFolder;
 import onebit.os.tree.Tree;
@@ -40,8 +42,9 @@ final class Apt {
             Dir::State "/work/state";
             Dir::State::status "/work/status";
             Dir::Cache "/work/cache";
+            Dir::Cache::srcpkgcache "";
             Dir::Etc "/work";
-            Dir::Log "/work";
+            Dir::Log "/tmp";
             APT::Architecture "amd64";
             APT::Architectures { "amd64"; };
             APT::Install-Recommends "false";
@@ -57,6 +60,8 @@ final class Apt {
 
     private final Sandbox sandbox;
     private final Map<Sha256, String> localPaths;
+    private final Store store;
+    private final Key state;
 
     /** A .deb file of the user's. It wins over the archive's package of that name. */
     record LocalDeb(String path, Stanza control, long size, Sha256 sha256) {
@@ -75,13 +80,16 @@ final class Apt {
         }
     }
 
-    private Apt(Sandbox sandbox, Map<Sha256, String> localPaths) {
+    private Apt(Sandbox sandbox, Map<Sha256, String> localPaths, Store store, Key state) {
         this.sandbox = sandbox;
         this.localPaths = localPaths;
+        this.store = store;
+        this.state = state;
     }
 
     /** Has apt read the index, which is when it checks the signature and the lists' hashes. */
-    static Apt open(Toolbox tools, Index index, List<String> components, Path keyring, List<LocalDeb> local, Path work)
+    static Apt open(
+            Toolbox tools, Index index, List<String> components, Path keyring, List<LocalDeb> local, Store store)
             throws IOException {
         // apt tells an armoured keyring from a binary one by its name.
         var keyringPath = keyring.toString().endsWith(".asc") ? "/work/keyring.asc" : "/work/keyring.gpg";
@@ -106,28 +114,30 @@ final class Apt {
                                 .collect(joining()));
         Stream.of("/apt.conf.d", "/preferences.d", "/sources.list.d", "/state/lists/partial", "/cache/archives/partial")
                 .forEach(files::folder);
-        HostFolder.write(files.build(), work);
-        var sandbox = tools.sandbox()
-                .readOnly(index.folder(), ARCHIVE)
-                .writable(work, "/work")
-                .env("APT_CONFIG", "/work/apt.conf");
-        var update = sandbox.attempt(List.of("apt-get", "-qq", "--error-on=any", "update"));
-        if (update.status() != 0) {
-            throw new Failed(
-                    "apt refuses the index from %s:%s"
-                            .formatted(Http.shown(index.archive()), Text.tail(update.output(), 10)),
-                    "if its signature is bad, do not use this mirror; for an archive of your own, give its --keyring");
-        }
+        var settings = files.build();
+        var sandbox = tools.sandbox().readOnly(index.folder(), ARCHIVE).env("APT_CONFIG", "/work/apt.conf");
+        // The signed file has the hashes of the lists.
+        var state = Key.of("apt", Apt.class, tools.root().getFileName(), settings, Sha256.of(index.signedFile()));
+        var work = store.folder(state, folder -> {
+            HostFolder.write(settings, folder);
+            var update =
+                    sandbox.writable(folder, "/work").attempt(List.of("apt-get", "-qq", "--error-on=any", "update"));
+            if (update.status() != 0) {
+                throw new Failed(
+                        "apt refuses the index from %s:%s"
+                                .formatted(Http.shown(index.archive()), Text.tail(update.output(), 10)),
+                        "if its signature is bad, do not use this mirror; for an archive of your own, give its --keyring");
+            }
+        });
         var localPaths = new HashMap<Sha256, String>();
         local.forEach(deb -> localPaths.put(deb.sha256(), deb.path()));
-        return new Apt(sandbox, localPaths);
+        return new Apt(sandbox.readOnly(work, "/work"), localPaths, store, state);
     }
 
     /** What installing these on an empty system takes. */
     List<LockedPackage> resolve(List<String> names) throws IOException {
-        var result = sandbox.attempt(
-                Stream.concat(Stream.of("apt-get", "-q", "--yes", "--print-uris", "install"), names.stream())
-                        .toList());
+        var result = ask(Stream.concat(Stream.of("apt-get", "-q", "--yes", "--print-uris", "install"), names.stream())
+                .toList());
         if (result.status() != 0) {
             var unknown = UNKNOWN.matcher(result.output());
             if (unknown.find()) {
@@ -156,7 +166,7 @@ final class Apt {
     }
 
     Optional<Stanza> show(String name) throws IOException {
-        var result = sandbox.attempt(List.of("apt-cache", "--no-all-versions", "show", name));
+        var result = ask(List.of("apt-cache", "--no-all-versions", "show", name));
         return result.status() == 0 ? Stanza.all(result.output()).stream().findFirst() : Optional.empty();
     }
 
@@ -165,6 +175,20 @@ final class Apt {
                 .map(stanza -> stanza.get("Version"))
                 .filter(version -> !version.equals(locked.version()))
                 .findFirst();
+    }
+
+    /** The same question of the same index has the same answer, and most sets stay as they are from lock to lock. */
+    private Sandbox.Result ask(List<String> command) throws IOException {
+        var key = Key.of("apt-answers", Apt.class, state, command);
+        var known = store.findBlob(key);
+        if (known.isPresent()) {
+            return new Sandbox.Result(0, new String(known.orElseThrow().bytes(), UTF_8));
+        }
+        var result = sandbox.attempt(command);
+        if (result.status() == 0) {
+            store.putBlob(key, out -> out.write(result.output().getBytes(UTF_8)));
+        }
+        return result;
     }
 
     private LockedPackage lockedPackage(MatchResult line) {

@@ -1,35 +1,37 @@
 package onebit.os.debian;
 
-import java.util.ArrayDeque;
-import java.util.ArrayList;
-import java.io.BufferedInputStream;
-import java.io.Closeable;
-import java.util.function.Consumer;
-import onebit.os.tree.Content;
-import onebit.os.base.Failed;
-import java.nio.file.Files;
-import onebit.os.tree.HostFolder;
-import java.io.IOException;
-import org.apache.commons.io.function.IOFunction;
-import org.apache.commons.io.IOUtils;
-import java.io.InputStream;
-import java.util.stream.IntStream;
-import onebit.os.base.Io;
-import java.util.List;
-import onebit.os.pins.LockedPackage;
-import java.util.Map;
-import onebit.os.tree.Meta;
-import onebit.os.tree.Node;
-import java.util.Optional;
-import java.nio.file.Path;
-import java.io.PrintWriter;
-import onebit.os.sandbox.Sandbox;
-import onebit.os.store.Store;
-import onebit.os.format.Tar;
-import onebit.os.base.Text;
-import onebit.os.tree.Tree;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
+
+import java.io.BufferedInputStream;
+import java.io.Closeable;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.PrintWriter;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.stream.IntStream;
+import onebit.os.base.Failed;
+import onebit.os.base.Io;
+import onebit.os.base.Text;
+import onebit.os.format.Tar;
+import onebit.os.pins.LockedPackage;
+import onebit.os.sandbox.Sandbox;
+import onebit.os.store.Store;
+import onebit.os.tree.Content;
+import onebit.os.tree.HostFolder;
+import onebit.os.tree.Meta;
+import onebit.os.tree.Node;
+import onebit.os.tree.Tree;
+import org.apache.commons.io.IOUtils;
+import org.apache.commons.io.function.IOFunction;
+
 /**
  * One run of install.sh, which installs into a root in memory under fakeroot. It gets each batch of packages as soon
  * as that is unpacked, so dpkg works while the large ones are still being decompressed.
@@ -121,20 +123,32 @@ final class Dpkg implements Closeable {
         startWith(Packages.merged(debs));
         commands.println("prepare");
         for (var name : FIRST) {
-            send("force", essential.stream().filter(locked -> locked.name().equals(name)).toList());
+            send(
+                    "force",
+                    essential.stream()
+                            .filter(locked -> locked.name().equals(name))
+                            .toList());
         }
-        send("force", essential.stream().filter(locked -> !FIRST.contains(locked.name())).toList());
+        send(
+                "force",
+                essential.stream()
+                        .filter(locked -> !FIRST.contains(locked.name()))
+                        .toList());
     }
 
     private void restore(Tree root) throws IOException {
         startWith(Ownership.without(root));
-        Files.writeString(work.resolve("restore.sh"), Ownership.script(root.filter(path -> !MOUNT_POINTS.contains(path))));
+        Files.writeString(
+                work.resolve("restore.sh"), Ownership.script(root.filter(path -> !MOUNT_POINTS.contains(path))));
         commands.println("restore");
     }
 
     private void startWith(Tree files) throws IOException {
         try (var out = Io.buffered(work.resolve("start.tar"))) {
-            Tar.write(new Tar.Archive(files.filter(path -> !MOUNT_POINTS.contains(path)), Map.of()), packages.lock().date(), out);
+            Tar.write(
+                    new Tar.Archive(files.filter(path -> !MOUNT_POINTS.contains(path)), Map.of()),
+                    packages.lock().date(),
+                    out);
         }
         commands.println("start");
     }

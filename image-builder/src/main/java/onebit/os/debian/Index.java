@@ -46,6 +46,10 @@ public record Index(URI archive, Path folder, String suite, Stanza release) {
         return fetch(mirror.snapshotAt(until), suite, folder);
     }
 
+    Path signedFile() {
+        return folder.resolve("dists/" + suite + "/InRelease");
+    }
+
     public Instant date() {
         return time("Date")
                 .orElseThrow(() -> new Failed("the index of %s has no Date".formatted(suite), "try another --mirror"));

@@ -1,8 +1,5 @@
 package onebit.os.debian;
 
-import java.util.stream.Collectors;
-import java.util.function.Function;
-import java.util.function.Predicate;
 import static java.util.Objects.requireNonNull;
 
 import java.util.ArrayDeque;
@@ -17,6 +14,9 @@ import java.util.SortedMap;
 import java.util.SortedSet;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
@@ -37,12 +37,15 @@ final class InstallOrder {
     /** The essential packages and those of these names that are here, with all that they need. */
     SortedSet<String> neededBy(Collection<String> names) {
         var start = controls.keySet().stream()
-                .filter(name -> names.contains(name) || control(name).get("Essential").equals("yes"))
+                .filter(name ->
+                        names.contains(name) || control(name).get("Essential").equals("yes"))
                 .toList();
         // Every alternative that is here, since the first may be at a version that will not do.
-        return closure(start, name -> Stream.of("Pre-Depends", "Depends")
-                .flatMap(field -> control(name).relations(field).stream())
-                .flatMap(this::present));
+        return closure(
+                start,
+                name -> Stream.of("Pre-Depends", "Depends")
+                        .flatMap(field -> control(name).relations(field).stream())
+                        .flatMap(this::present));
     }
 
     /** The slow packages and all that need them get a last round, so that dpkg need not wait for them. */
@@ -93,7 +96,9 @@ final class InstallOrder {
     }
 
     private Stream<String> needs(String name, String field, Set<String> among) {
-        return control(name).relations(field).stream().flatMap(choices -> present(choices).limit(1)).filter(among::contains);
+        return control(name).relations(field).stream()
+                .flatMap(choices -> present(choices).limit(1))
+                .filter(among::contains);
     }
 
     private Stream<String> present(List<String> choices) {

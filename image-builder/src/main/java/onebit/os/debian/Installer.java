@@ -1,29 +1,33 @@
 package onebit.os.debian;
 
-import onebit.os.base.BadInput;
-import java.util.function.Consumer;
-import onebit.os.tree.Content;
-import onebit.os.tree.Globs;
-import java.util.HashMap;
+import static java.util.Objects.requireNonNull;
+
 import java.io.IOException;
-import org.apache.commons.io.function.IORunnable;
-import onebit.os.store.Key;
-import onebit.os.base.Lazy;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
-import onebit.os.pins.LockedPackage;
 import java.util.Map;
 import java.util.Optional;
-import onebit.os.tree.PackedTree;
-import java.nio.file.Path;
+import java.util.SortedMap;
+import java.util.function.Consumer;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import onebit.os.base.BadInput;
+import onebit.os.base.Lazy;
 import onebit.os.base.Progress;
 import onebit.os.base.Sha256;
-import java.util.SortedMap;
-import onebit.os.store.Store;
-import java.util.stream.Stream;
 import onebit.os.base.Text;
+import onebit.os.format.erofs.Extents;
+import onebit.os.pins.LockedPackage;
+import onebit.os.store.Key;
+import onebit.os.store.Store;
+import onebit.os.tree.Content;
+import onebit.os.tree.Globs;
+import onebit.os.tree.PackedTree;
 import onebit.os.tree.Tree;
-import static java.util.Objects.requireNonNull;
+import org.apache.commons.io.function.IORunnable;
+
 /**
  * Installs packages with the real dpkg, and keeps the resulting tree in the store. The base set goes first, and its
  * tree is kept too, so that a change to the user's own packages installs only those.
@@ -57,6 +61,9 @@ public record Installer(Store store, Packages packages) {
             "/var/lib/systemd/random-seed",
             "/var/log/{,**/}*.log");
 
+    /** Kept with the listing, as the small files are, or each build would open every package. */
+    private static final Globs READ_BY_EVERY_BUILD = Globs.of("/usr/lib/systemd/{boot,system}/**");
+
     private static final Pattern PRIVATE_KEY = Pattern.compile("(?m)^-----BEGIN [A-Z ]*PRIVATE KEY-----$");
     private static final int MAX_KEY_FILE_SIZE = 64 * 1024;
 
@@ -77,7 +84,12 @@ public record Installer(Store store, Packages packages) {
             var stages = Stage.of(plan, packages);
             var base = stages.getFirst();
             var own = stages.getLast();
-            var key = Key.of("base-installed", Installer.class, inputsOf(plan), Packages.hashes(base.packages()), base.sysusers());
+            var key = Key.of(
+                    "base-installed",
+                    Installer.class,
+                    inputsOf(plan),
+                    Packages.hashes(base.packages()),
+                    base.sysusers());
             var ofBase = new Lazy<>(() -> contentsOf(packages.unpackAll(base.packages())));
             // The tools first, since dpkg and xz wait for them.
             Stream.of(packages.lock().set(Tools.BUILD.setName()), base.packages(), own.packages())
@@ -96,8 +108,13 @@ public record Installer(Store store, Packages packages) {
     }
 
     private void run(
-            Stage stage, Optional<Tree> from, Consumer<Tree> unpacked, IORunnable meanwhile,
-            Lazy<Map<Sha256, Content>> shipped, Path target) throws IOException {
+            Stage stage,
+            Optional<Tree> from,
+            Consumer<Tree> unpacked,
+            IORunnable meanwhile,
+            Lazy<Map<Sha256, Content>> shipped,
+            Path target)
+            throws IOException {
         Progress.step("Installing " + Text.count(stage.packages().size(), from.isEmpty() ? "package" : "more package"));
         try (var dpkg = Dpkg.start(store, packages, stage, from, unpacked);
                 var packer = new PackedTree.Packer(target, shipped.get()::containsKey)) {
@@ -109,24 +126,43 @@ public record Installer(Store store, Packages packages) {
     private static void finish(Tree made, Plan plan, Map<Sha256, Content> shipped, Path target) throws IOException {
         var tree = made.filter(path -> !LEFTOVERS.matches(path) && !plan.trim().drops(path));
         requireNoGeneratedKey(tree, shipped);
-        PackedTree.write(Accounts.withStableIds(tree, plan.ids()), target, shipped::containsKey);
+        var elsewhere = new HashSet<>(shipped.keySet());
+        tree.files().forEach((path, content) -> {
+            if (!Extents.keeps(content) || READ_BY_EVERY_BUILD.matches(path)) {
+                elsewhere.remove(content.sha256());
+            }
+        });
+        PackedTree.write(Accounts.withStableIds(tree, plan.ids()), target, elsewhere::contains);
     }
 
     // Usually every file's extents are in the store, and no package has to be opened.
     private static Tree read(Path folder, Lazy<Map<Sha256, Content>> shipped) throws IOException {
         return PackedTree.read(
-                folder, (size, sha256) -> new Content(size, sha256, () -> requireNonNull(shipped.get().get(sha256)).open()));
+                folder,
+                (size, sha256) -> new Content(
+                        size,
+                        sha256,
+                        () -> requireNonNull(shipped.get().get(sha256)).open()));
     }
 
     private Key key(Plan plan) {
         return Key.of(
-                "installed", Installer.class, inputsOf(plan), Packages.hashes(plan.packages()), plan.baseNames(),
-                plan.baseSysusers(), plan.ownSysusers(), plan.ids());
+                "installed",
+                Installer.class,
+                inputsOf(plan),
+                Packages.hashes(plan.packages()),
+                plan.baseNames(),
+                plan.baseSysusers(),
+                plan.ownSysusers(),
+                plan.ids());
     }
 
     /** What each stage depends on, beside its packages. */
     private List<Object> inputsOf(Plan plan) {
-        return List.of(Packages.hashes(packages.lock().set(Tools.BUILD.setName())), packages.lock().date(), plan.trim());
+        return List.of(
+                Packages.hashes(packages.lock().set(Tools.BUILD.setName())),
+                packages.lock().date(),
+                plan.trim());
     }
 
     private static Map<Sha256, Content> contentsOf(List<Deb> debs) {

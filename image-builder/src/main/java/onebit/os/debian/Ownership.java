@@ -1,9 +1,10 @@
 package onebit.os.debian;
 
+import onebit.os.base.Text;
 import onebit.os.tree.Meta;
 import onebit.os.tree.Node;
-import onebit.os.base.Text;
 import onebit.os.tree.Tree;
+
 /** What an archive that is unpacked with no fakeroot cannot give a tree: owners, odd modes, attributes and devices. */
 final class Ownership {
     private Ownership() {}
@@ -18,18 +19,25 @@ final class Ownership {
                 script.append(
                         special.type() == Node.PIPE
                                 ? "mkfifo %s\n".formatted(word)
-                                : "mknod %s %s %d %d\n".formatted(word, special.type() == Node.BLOCK_DEVICE ? "b" : "c", special.major(), special.minor()));
+                                : "mknod %s %s %d %d\n"
+                                        .formatted(
+                                                word,
+                                                special.type() == Node.BLOCK_DEVICE ? "b" : "c",
+                                                special.major(),
+                                                special.minor()));
             }
             boolean owned = meta.uid() != 0 || meta.gid() != 0;
             if (owned) {
                 script.append("chown -h +%d:+%d %s\n".formatted(meta.uid(), meta.gid(), word));
             }
-            if (!(node instanceof Node.Symlink) && (node instanceof Node.Special || meta.mode() > 0777 || meta.mode() != openMode(node))) {
+            if (!(node instanceof Node.Symlink)
+                    && (node instanceof Node.Special || meta.mode() > 0777 || meta.mode() != openMode(node))) {
                 // With five digits, chmod also sets and clears a folder's setgid bit.
                 script.append("chmod %05o %s\n".formatted(meta.mode(), word));
             }
-            meta.xattrs().forEach((name, hex) -> script.append(
-                    "\"$tools/usr/bin/setfattr\" -n %s -v %s %s\n".formatted(Text.shellWord(name), hex.isEmpty() ? "''" : "0x" + hex, word)));
+            meta.xattrs()
+                    .forEach((name, hex) -> script.append("\"$tools/usr/bin/setfattr\" -n %s -v %s %s\n"
+                            .formatted(Text.shellWord(name), hex.isEmpty() ? "''" : "0x" + hex, word)));
         });
         return script.toString();
     }

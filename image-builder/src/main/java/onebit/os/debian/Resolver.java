@@ -61,8 +61,7 @@ public record Resolver(Store store, Mirror mirror, Toolbox aptTools, Optional<Pa
         new Workers(request.components().size())
                 .map(request.components(), component -> index.fetchList(component + "/binary-amd64/Packages", store));
         var keys = keyring.orElseGet(() -> aptTools.root().resolve("usr/share/keyrings/debian-archive-keyring.pgp"));
-        var apt = Apt.open(
-                aptTools, index, request.components(), keys, List.copyOf(local.values()), store.scratchFolder());
+        var apt = Apt.open(aptTools, index, request.components(), keys, List.copyOf(local.values()), store);
         index.requireValid(asOf);
 
         var kernel = new Lazy<>(() -> currentKernel(apt, kept));

@@ -1,18 +1,20 @@
 package onebit.os.debian;
 
-import java.util.ArrayList;
-import java.util.stream.Collectors;
-import java.util.Comparator;
-import onebit.os.tree.Content;
-import java.util.function.Function;
+import static java.util.Objects.requireNonNull;
+
 import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
-import onebit.os.pins.LockedPackage;
 import java.util.SortedMap;
 import java.util.SortedSet;
+import java.util.function.Function;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import onebit.os.base.Workers;
-import static java.util.Objects.requireNonNull;
+import onebit.os.pins.LockedPackage;
+import onebit.os.tree.Content;
+
 /**
  * What one run of dpkg installs.
  *
@@ -43,7 +45,10 @@ record Stage(List<List<LockedPackage>> rounds, Trim trim, SortedMap<String, Cont
         baseRounds.addAll(order.rounds(name -> base.contains(name) && !essential.contains(name), slow));
         return List.of(
                 new Stage(locked.apply(baseRounds), plan.trim(), plan.baseSysusers()),
-                new Stage(locked.apply(order.rounds(name -> !base.contains(name), slow)), plan.trim(), plan.ownSysusers()));
+                new Stage(
+                        locked.apply(order.rounds(name -> !base.contains(name), slow)),
+                        plan.trim(),
+                        plan.ownSysusers()));
     }
 
     /** In the order in which dpkg needs them. */

@@ -30,7 +30,10 @@ public final class Packager {
 
     /** What the program reads from its home, and its manual. */
     private static final Globs SHIPPED = Globs.of(
-            "/", "/{1bit-os,1bit-os.toml,README.md}", "/{docs,native,overlays,registry,systemd,third_party}{,/**}", "/scripts{,/compiler.json}");
+            "/",
+            "/{1bit-os,1bit-os.toml,README.md}",
+            "/{docs,native,overlays,registry,systemd,third_party}{,/**}",
+            "/scripts{,/compiler.json}");
 
     private final String version = Main.version();
     private final Instant date = Project.read(Project.builtInFile()).lock().date();

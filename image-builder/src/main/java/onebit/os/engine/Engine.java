@@ -26,12 +26,15 @@ public record Engine(
 
     /** The box adds the model, its name, and the address to listen on. */
     public record Launch(Map<String, String> environment, List<String> command) {
+        public Launch {
+            // In one order, for the script and for cache keys.
+            environment = new TreeMap<>(environment);
+        }
+
         String shell() {
-            var exports = new TreeMap<>(environment)
-                    .entrySet().stream()
-                            .map(variable ->
-                                    "export %s=%s; ".formatted(variable.getKey(), Text.shellWord(variable.getValue())))
-                            .collect(joining());
+            var exports = environment.entrySet().stream()
+                    .map(variable -> "export %s=%s; ".formatted(variable.getKey(), Text.shellWord(variable.getValue())))
+                    .collect(joining());
             return exports + "exec " + Text.shellWords(command) + " \"$@\"";
         }
     }

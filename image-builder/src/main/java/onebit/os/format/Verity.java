@@ -18,19 +18,22 @@ import onebit.os.base.Workers;
 public record Verity(Sha256 rootHash, long dataBlocks, long size) {
     public static final int BLOCK = 4096;
 
-    private static final int HASH = 32;
+    public static final int HASH = 32;
     private static final int BLOCKS_PER_JOB = 64;
 
     /** Hashes {@code dataSize} bytes of {@code data}, and writes the superblock and the tree to {@code target}. */
     public static Verity write(Region data, long dataSize, UUID uuid, Region target) throws IOException {
-        long dataBlocks = dataSize / BLOCK;
-        var hashes = hashData(data, Math.toIntExact(dataBlocks));
+        return over(hashData(data, Math.toIntExact(dataSize / BLOCK)), uuid, target);
+    }
+
+    /** The same, for data whose blocks have been hashed already. */
+    public static Verity over(byte[] blockHashes, UUID uuid, Region target) throws IOException {
+        long dataBlocks = blockHashes.length / HASH;
+        var hashes = blockHashes;
         var levels = new ArrayDeque<byte[]>();
         while (hashes.length > HASH) {
-            var level = Arrays.copyOf(hashes, (int) Io.roundUp(hashes.length, BLOCK));
-            levels.addFirst(level);
-            hashes = new byte[level.length / BLOCK * HASH];
-            hashBlocks(level, hashes, 0);
+            levels.addFirst(Arrays.copyOf(hashes, (int) Io.roundUp(hashes.length, BLOCK)));
+            hashes = hashesOf(ByteBuffer.wrap(levels.getFirst()));
         }
         target.write(0, superblock(uuid, dataBlocks));
         long size = BLOCK;
@@ -52,21 +55,22 @@ public record Verity(Sha256 rootHash, long dataBlocks, long size) {
                 .boxed()
                 .toList();
         Workers.perCore().map(starts, first -> {
-            hashBlocks(
-                    data.readBytes((long) first * BLOCK, Math.min(BLOCKS_PER_JOB, blocks - first) * BLOCK),
-                    hashes,
-                    first);
+            var own = hashesOf(data.read((long) first * BLOCK, Math.min(BLOCKS_PER_JOB, blocks - first) * BLOCK));
+            System.arraycopy(own, 0, hashes, first * HASH, own.length);
             return first;
         });
         return hashes;
     }
 
-    private static void hashBlocks(byte[] blocks, byte[] hashes, int firstSlot) {
+    /** The hash of each block that remains in the buffer, one after the other. */
+    public static byte[] hashesOf(ByteBuffer blocks) {
         var digest = Sha256.newDigest();
-        for (int block = 0; block < blocks.length / BLOCK; block++) {
-            digest.update(blocks, block * BLOCK, BLOCK);
-            System.arraycopy(digest.digest(), 0, hashes, (firstSlot + block) * HASH, HASH);
+        var hashes = ByteBuffer.allocate(blocks.remaining() / BLOCK * HASH);
+        for (int at = blocks.position(); hashes.hasRemaining(); at += BLOCK) {
+            digest.update(blocks.slice(at, BLOCK));
+            hashes.put(digest.digest());
         }
+        return hashes.array();
     }
 
     private static byte[] superblock(UUID uuid, long dataBlocks) {

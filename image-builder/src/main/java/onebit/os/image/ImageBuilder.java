@@ -117,16 +117,16 @@ public final class ImageBuilder {
         var identity = inputs.identity();
         try (var channel = FileChannel.open(file, StandardOpenOption.READ, StandardOpenOption.WRITE)) {
             var disk = Region.of(channel);
-            long rootSize = ErofsWriter.write(
+            var blocks = ErofsWriter.write(
                     root, extents, identity.date(), identity.idOf("erofs"), disk.at(Layout.ROOT_OFFSET));
+            long rootSize = blocks.size();
             requireFitsSlot(rootSize);
             // The root is most of the image, so it goes to the disk while the rest is computed.
             var flushed = Task.start(() -> {
                 channel.force(false);
                 return rootSize;
             });
-            var verity = Verity.write(
-                    disk.at(Layout.ROOT_OFFSET), rootSize, identity.idOf("hashes"), disk.at(Layout.VERITY_OFFSET));
+            var verity = Verity.over(blocks.hashes(), identity.idOf("hashes"), disk.at(Layout.VERITY_OFFSET));
             var uki = signing.sign(Content.of(Esp.uki(inputs, root, kernel, verity)));
             var esp = Esp.holding(uki, root, identity)
                     .edit()

@@ -1,12 +1,12 @@
 package onebit.os.image;
 
-import java.util.regex.Pattern;
-import java.util.SortedMap;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import onebit.os.base.Places;
 import onebit.os.debian.Installer;
@@ -62,7 +62,10 @@ record Inputs(
                 identity,
                 Packages.hashes(packages),
                 Packages.hashes(tools),
-                engine.withScript(),
+                engine.files(),
+                engine.onGpu(),
+                engine.onCpu(),
+                engine.architectures(),
                 engine.pins(),
                 engine.origin().trial(),
                 overlays,
@@ -92,10 +95,13 @@ record Inputs(
         var baseNames = Stream.of(
                         Base.SET.packages().stream(),
                         Engine.packages(identity.engine()).stream(),
-                        packages.stream().map(LockedPackage::name).filter(name -> name.matches("linux-(base|binary|image|modules)-.*")))
+                        packages.stream()
+                                .map(LockedPackage::name)
+                                .filter(name -> name.matches("linux-(base|binary|image|modules)-.*")))
                 .flatMap(names -> names)
                 .toList();
-        return new Installer.Plan(packages, baseNames, Base.SET.trim(definition), builtIn, own, Base.SET.ids(definition));
+        return new Installer.Plan(
+                packages, baseNames, Base.SET.trim(definition), builtIn, own, Base.SET.ids(definition));
     }
 
     private int builtInOverlays() {

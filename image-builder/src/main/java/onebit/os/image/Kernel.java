@@ -1,8 +1,7 @@
 package onebit.os.image;
 
-import java.util.HexFormat;
-import onebit.os.pins.LockedPackage;
 import java.io.IOException;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
@@ -10,6 +9,7 @@ import onebit.os.base.BadInput;
 import onebit.os.debian.Packages;
 import onebit.os.debian.Tools;
 import onebit.os.definition.Located;
+import onebit.os.pins.LockedPackage;
 import onebit.os.store.Key;
 import onebit.os.store.Store;
 import onebit.os.tree.Content;

@@ -7,7 +7,6 @@ import java.io.IOException;
 import java.util.Map;
 import java.util.TreeMap;
 import onebit.os.base.BadInput;
-import onebit.os.tree.Content;
 import onebit.os.tree.Meta;
 import onebit.os.tree.Node;
 import onebit.os.tree.Tree;

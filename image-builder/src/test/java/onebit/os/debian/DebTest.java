@@ -1,12 +1,12 @@
 package onebit.os.debian;
 
-import java.util.List;
-import java.util.Set;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
+import java.util.Set;
 import java.util.stream.Stream;
 import onebit.os.format.Compression;
 import onebit.os.testing.Shared;
@@ -45,23 +45,21 @@ class DebTest {
     @Test
     void preDependsAreInstalledInEarlierRounds() {
         var order = new InstallOrder(Stream.of(
-                                new TestDeb("base", "1")
-                                        .field("Essential", "yes")
-                                        .field("Pre-Depends", "libc (>= 2)"),
-                                new TestDeb("libc", "2"),
-                                new TestDeb("top", "1").field("Pre-Depends", "absent | virtual"),
-                                new TestDeb("middle", "1")
-                                        .field("Provides", "virtual (= 1)")
-                                        .field("Pre-Depends", "low:any")
-                                        .field("Depends", "helper"),
-                                new TestDeb("helper", "1"),
-                                new TestDeb("low", "1").field("Depends", "libc"),
-                                new TestDeb("other", "1"))
-                        .map(TestDeb::stanza)
-                        .toList());
- assertThat(order.neededBy(List.of())).containsExactly("base", "libc");
- assertThat(order.neededBy(List.of("middle"))).contains("low").doesNotContain("top");
- var rounds = order.rounds(name -> !order.neededBy(List.of()).contains(name), Set.of());
+                        new TestDeb("base", "1").field("Essential", "yes").field("Pre-Depends", "libc (>= 2)"),
+                        new TestDeb("libc", "2"),
+                        new TestDeb("top", "1").field("Pre-Depends", "absent | virtual"),
+                        new TestDeb("middle", "1")
+                                .field("Provides", "virtual (= 1)")
+                                .field("Pre-Depends", "low:any")
+                                .field("Depends", "helper"),
+                        new TestDeb("helper", "1"),
+                        new TestDeb("low", "1").field("Depends", "libc"),
+                        new TestDeb("other", "1"))
+                .map(TestDeb::stanza)
+                .toList());
+        assertThat(order.neededBy(List.of())).containsExactly("base", "libc");
+        assertThat(order.neededBy(List.of("middle"))).contains("low").doesNotContain("top");
+        var rounds = order.rounds(name -> !order.neededBy(List.of()).contains(name), Set.of());
         assertThat(rounds).hasToString("[[low], [helper, middle], [other, top]]");
     }
 }

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
@@ -117,11 +118,12 @@ class ErofsTest {
     private Path write(Tree tree) throws IOException {
         var image = work.resolve("root.erofs");
         try (var store = Store.open(work.resolve("store"))) {
-            long size = Shared.withRegion(
+            var blocks = Shared.withRegion(
                     image,
                     region -> ErofsWriter.write(
                             tree, new Extents(store, Workers.perCore()), Shared.DATE, new UUID(1, 2), region));
-            assertThat(Files.size(image)).isEqualTo(size);
+            assertThat(blocks.hashes()).isEqualTo(Verity.hashesOf(ByteBuffer.wrap(Files.readAllBytes(image))));
+            assertThat(Files.size(image)).isEqualTo(blocks.size());
         }
         return image;
     }

@@ -3,9 +3,7 @@ package onebit.os.format.erofs;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
-import java.io.BufferedOutputStream;
 import java.io.IOException;
-import java.io.OutputStream;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -22,7 +20,6 @@ import onebit.os.tree.Content;
 import onebit.os.tree.Node;
 import onebit.os.tree.Tree;
 import onebit.os.tree.TreePath;
-import org.apache.commons.io.output.CountingOutputStream;
 
 /**
  * Writes a tree as EROFS with zstd: the superblock, the files' blocks in path order, the large folders, then the
@@ -35,21 +32,19 @@ public final class ErofsWriter {
     private static final int COMPRESSION_SETTINGS = 2;
 
     private final Extents extents;
-    private final CountingOutputStream out;
+    private final Blocks out;
     private final List<Inode> inodes = new ArrayList<>();
     private final Map<Inode, Listing> folders = new LinkedHashMap<>();
     private final Map<Content, InodeData> written = new HashMap<>();
 
-    private ErofsWriter(Extents extents, OutputStream out) {
+    private ErofsWriter(Extents extents, Blocks out) {
         this.extents = extents;
-        this.out = new CountingOutputStream(new BufferedOutputStream(out, Io.BUFFER_SIZE));
+        this.out = out;
     }
 
-    /** Returns the file system's size, a whole number of 4096-byte blocks. */
-    public static long write(Tree tree, Extents extents, Instant date, UUID uuid, Region target) throws IOException {
+    public static Blocks write(Tree tree, Extents extents, Instant date, UUID uuid, Region target) throws IOException {
         extents.prepare(tree);
-        var writer = new ErofsWriter(extents, target.writer(0));
-        writer.out.write(new byte[Erofs.BLOCK]);
+        var writer = new ErofsWriter(extents, new Blocks(target));
         writer.collect(tree);
         for (var inode : writer.inodes) {
             inode.data = writer.writeData(inode);
@@ -58,8 +53,8 @@ public final class ErofsWriter {
         writer.writeFolders();
         int metadataBlock = writer.nextBlock();
         writer.writeInodes(metadataSize, date);
-        target.write(0, writer.firstBlock(metadataBlock, date, uuid));
-        return writer.out.getByteCount();
+        writer.out.setFirst(writer.firstBlock(metadataBlock, date, uuid));
+        return writer.out;
     }
 
     private void collect(Tree tree) {
@@ -91,7 +86,8 @@ public final class ErofsWriter {
     private InodeData writeData(Inode inode) throws IOException {
         return switch (inode.node) {
             case Node.File file
-            when file.content().size() < Erofs.BLOCK -> writeSmall(inode, extents.small(file.content()));
+            when !Extents.keeps(file.content()) ->
+                writeSmall(inode, file.content().bytes());
             case Node.File file -> writeLarge(file.content());
             case Node.Symlink link -> writeSmall(inode, link.target().getBytes(UTF_8));
             case Node.Special special -> InodeData.device(special.major(), special.minor());
@@ -146,11 +142,10 @@ public final class ErofsWriter {
         var metadata = Io.littleEndian(size);
         inodes.forEach(inode -> inode.writeTo(metadata, date));
         out.write(metadata.array());
-        out.flush();
     }
 
     private int nextBlock() {
-        return Erofs.blocks(out.getByteCount());
+        return Erofs.blocks(out.size());
     }
 
     private byte[] firstBlock(int metadataBlock, Instant date, UUID uuid) {

@@ -5,24 +5,25 @@ import com.github.luben.zstd.ZstdCompressCtx;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentMap;
-import onebit.os.base.Io;
+import onebit.os.base.Region;
 import onebit.os.base.Sha256;
 import onebit.os.base.Task;
 import onebit.os.base.Workers;
+import onebit.os.format.Verity;
 import onebit.os.store.Key;
 import onebit.os.store.Store;
 import onebit.os.tree.Content;
 import onebit.os.tree.Tree;
-import org.apache.commons.io.input.BoundedInputStream;
 
-/** Each file's blocks as they go on the disk, compressed once per content and kept in the store. */
+/** Each file's blocks as they go on the disk, compressed and hashed once per content and kept in the store. */
 public final class Extents {
     private static final int LEVEL = 3;
-    private static final byte[] ZEROS = new byte[Erofs.BLOCK];
     private static final ThreadLocal<Compressor> COMPRESSOR = ThreadLocal.withInitial(Compressor::new);
 
     private final Store store;
@@ -37,31 +38,29 @@ public final class Extents {
     /** Starts on a tree's files in the background, the largest first so that none is left running alone. */
     public void prepare(Tree tree) {
         tree.files().values().stream()
+                .filter(Extents::keeps)
                 .sorted(Comparator.comparingLong(Content::size).reversed())
                 .forEachOrdered(this::task);
     }
 
-    /** A file of under one block is kept as it is. */
-    byte[] small(Content content) throws IOException {
-        return task(content).await().bytes();
+    /** A file of under one block goes on the disk as it is, and so has no entry. */
+    public static boolean keeps(Content content) {
+        return content.size() >= Erofs.BLOCK;
     }
 
     /**
      * Copies a larger file's blocks out, and returns how many each piece takes. A piece that takes as many as its
      * plain bytes would is not compressed.
      */
-    int[] copyBlocks(Content content, OutputStream out) throws IOException {
+    int[] copyBlocks(Content content, Blocks out) throws IOException {
         var blob = task(content).await();
         var counts = new int[Math.toIntExact(Math.ceilDiv(content.size(), Erofs.PIECE))];
-        try (var in = blob.open()) {
-            Io.copy(
-                    BoundedInputStream.builder()
-                            .setInputStream(in)
-                            .setMaxCount(blob.size() - counts.length)
-                            .get(),
-                    out);
-            var table = in.readNBytes(counts.length);
-            Arrays.setAll(counts, piece -> table[piece]);
+        // An entry has the blocks, a hash of each, and a count for each piece.
+        long blocks = (blob.size() - counts.length) / (Erofs.BLOCK + Verity.HASH);
+        try (var entry = FileChannel.open(blob.file())) {
+            var rest = Region.of(entry).read(blocks * Erofs.BLOCK, Math.toIntExact(blob.size() - blocks * Erofs.BLOCK));
+            out.copy(entry, Arrays.copyOf(rest.array(), rest.limit() - counts.length));
+            Arrays.setAll(counts, piece -> rest.get(rest.limit() - counts.length + piece));
         }
         return counts;
     }
@@ -69,13 +68,9 @@ public final class Extents {
     private Task<Store.Blob> task(Content content) {
         return blobs.computeIfAbsent(
                 content.sha256(),
-                sha256 -> workers.start(() -> store.blob(Key.of("extents", Extents.class, sha256), out -> {
-                    if (content.size() < Erofs.BLOCK) {
-                        out.write(content.bytes());
-                    } else {
-                        COMPRESSOR.get().write(content, out);
-                    }
-                })));
+                sha256 -> workers.start(() -> store.blob(
+                        Key.of("extents", Extents.class, sha256),
+                        out -> COMPRESSOR.get().write(content, out))));
     }
 
     private static final class Compressor {
@@ -85,26 +80,30 @@ public final class Extents {
         private final byte[] packed = new byte[Erofs.BLOCK + (int) Zstd.compressBound(Erofs.PIECE)];
 
         void write(Content content, OutputStream out) throws IOException {
-            var table = new ByteArrayOutputStream();
+            var hashes = new ByteArrayOutputStream();
+            var counts = new ByteArrayOutputStream();
             try (var in = content.open()) {
                 for (int length; (length = in.readNBytes(plain, 0, plain.length)) > 0; ) {
-                    table.write(writePiece(length, out));
+                    var piece = blocksOf(length);
+                    out.write(piece.array(), piece.position(), piece.remaining());
+                    counts.write(Erofs.blocks(piece.remaining()));
+                    hashes.writeBytes(Verity.hashesOf(piece));
                 }
             }
-            table.writeTo(out);
+            hashes.writeTo(out);
+            counts.writeTo(out);
         }
 
-        private int writePiece(int length, OutputStream out) throws IOException {
+        private ByteBuffer blocksOf(int length) {
             int size = zstd.compressByteArray(packed, Erofs.BLOCK, packed.length - Erofs.BLOCK, plain, 0, length);
             if (Erofs.blocks(size) < Erofs.blocks(length)) {
                 // The kernel wants the padding in front of the frame. The buffer's first block is always zeros.
                 int padding = Math.floorMod(-size, Erofs.BLOCK);
-                out.write(packed, Erofs.BLOCK - padding, padding + size);
-                return Erofs.blocks(size);
+                return ByteBuffer.wrap(packed, Erofs.BLOCK - padding, padding + size);
             }
-            out.write(plain, 0, length);
-            out.write(ZEROS, 0, Math.floorMod(-length, Erofs.BLOCK));
-            return Erofs.blocks(length);
+            int padded = Erofs.blocks(length) * Erofs.BLOCK;
+            Arrays.fill(plain, length, padded, (byte) 0);
+            return ByteBuffer.wrap(plain, 0, padded);
         }
     }
 }
