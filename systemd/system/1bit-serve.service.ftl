@@ -4,6 +4,7 @@ Description=Inference engine
 Wants=1bit-gpu.service
 After=1bit-gpu.service
 StartLimitIntervalSec=0
+<#include "early.ftli">
 
 [Service]
 ExecStart=/usr/libexec/1bit-os/serve
@@ -12,6 +13,7 @@ User=onebit
 SupplementaryGroups=render video
 StateDirectory=1bit-serve
 CacheDirectory=1bit-serve
+StartupCPUWeight=500
 Restart=always
 RestartSec=1
 RestartSteps=4

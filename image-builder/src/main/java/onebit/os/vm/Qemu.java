@@ -29,9 +29,14 @@ final class Qemu implements Closeable {
     private static final Pattern KVM_BROKE = Pattern.compile("KVM internal error|KVM: entry failed|kvm run failed");
     private static final Duration FIRMWARE_PATIENCE = Duration.ofSeconds(20);
 
+    // Five-level paging and protection keys make emulation slower, and the box's CPU needs neither.
+    private static final String EMULATED = "tcg -cpu max,la57=off,pku=off,pks=off";
+
     // The box's own console is its screen. This moves it to the serial port and copies the journal there.
     private static final String SHOW_JOURNAL =
-            "console=ttyS0,115200 loglevel=5 systemd.show_status=false systemd.journald.forward_to_console=1";
+            "console=ttyS0,115200 loglevel=5 systemd.show_status=false systemd.journald.forward_to_console=1"
+                    // Or systemd asks the port what terminal it is, and waits for answers.
+                    + " TERM=dumb";
 
     final Process process;
     final SerialConsole console;
@@ -117,7 +122,7 @@ final class Qemu implements Closeable {
                 -device virtio-net-pci,netdev=net,romfile= -device virtio-rng-pci %s
                 """.formatted(
                 secure ? ",smm=on -global driver=cfi.pflash01,property=secure,value=on" : "",
-                kvm ? "kvm -cpu host" : "tcg -cpu max",
+                kvm ? "kvm -cpu host" : EMULATED,
                 Workers.CORES,
                 spec.memoryMib,
                 secure ? ".secboot" : "",

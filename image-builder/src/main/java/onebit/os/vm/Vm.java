@@ -17,6 +17,7 @@ import java.util.UUID;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.regex.Pattern;
 import onebit.os.base.BadInput;
 import onebit.os.base.Failed;
@@ -33,6 +34,7 @@ import org.apache.commons.io.function.IOSupplier;
 public final class Vm implements Closeable {
     private static final Duration PATIENCE_WITH_KVM = Duration.ofMinutes(2);
     private static final Duration PATIENCE_EMULATED = Duration.ofMinutes(6);
+    private static final Duration BETWEEN_QUESTIONS = Duration.ofMillis(200);
     private static final Pattern POWERED_OFF = Pattern.compile("reboot: Power down");
 
     private final Toolbox tools;
@@ -119,8 +121,13 @@ public final class Vm implements Closeable {
     public void awaitHealthy(Duration patience) throws IOException {
         watching("/health to say 200", patience, () -> {
             // Until the guest has its address, QEMU accepts a connection and then backs off for many seconds.
-            while (qemu.process.isAlive() && api.health(Duration.ofSeconds(1)) != 200) {
-                Task.sleep(Duration.ofMillis(200));
+            // So the next question does not wait for the one before.
+            var healthy = new AtomicBoolean();
+            while (qemu.process.isAlive() && !healthy.get()) {
+                var asked = Task.start(() -> api.health(Duration.ofSeconds(2)) == 200 && !healthy.getAndSet(true));
+                if (asked.finishesWithin(BETWEEN_QUESTIONS) && !healthy.get()) {
+                    Task.sleep(BETWEEN_QUESTIONS);
+                }
             }
             return api;
         });

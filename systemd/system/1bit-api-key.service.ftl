@@ -1,6 +1,6 @@
 [Unit]
 Description=Choose or make the API key
-RequiresMountsFor=/var
+<#include "early.ftli">
 
 [Service]
 Type=oneshot
