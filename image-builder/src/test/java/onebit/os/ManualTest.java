@@ -6,12 +6,14 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Optional;
 import java.util.regex.Pattern;
 import onebit.os.base.Places;
 import onebit.os.box.BoxConfig;
 import onebit.os.definition.DefinitionFile;
 import onebit.os.engine.ProbeModel;
 import onebit.os.format.Certificates;
+import onebit.os.release.weekly.Settings;
 import onebit.os.testing.Shared;
 import org.apache.commons.io.FileUtils;
 import org.apache.commons.lang3.StringUtils;
@@ -45,6 +47,17 @@ class ManualTest {
         Files.write(work.resolve("my-model.gguf"), ProbeModel.gguf());
         assertThat(BoxConfig.read(example("box.md")).setupFiles())
                 .containsKeys("api-key", "network", "wifi", "tls-key", "reboot-window");
+    }
+
+    @Test
+    void theExampleSettingsOfTheJobAndTheGateAreAccepted() throws IOException {
+        var blocks = StringUtils.substringsBetween(Files.readString(DOCS.resolve("weekly.md")), "```toml\n", "```");
+        var file = Shared.write(
+                work.resolve("weekly.toml"), String.join("", blocks) + Files.readString(example("gate.md")));
+        assertThat(Settings.read(file, Optional.empty()).images())
+                .extracting(Settings.Image::id)
+                .containsExactly("stock", "hrx");
+        assertThat(Settings.readGate(file).models()).hasSize(1);
     }
 
     @Test

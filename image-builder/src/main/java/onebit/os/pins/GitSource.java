@@ -60,6 +60,9 @@ public final class GitSource implements Closeable {
                 repository.create(true);
                 // A commit that has left its branch may still be pinned.
                 repository.getConfig().setInt("gc", null, "auto", 0);
+                repository.getConfig().setInt("gc", null, "autoPackLimit", 0);
+                // Or JGit would write in the folder from another thread, after it was sealed.
+                repository.getConfig().setBoolean("gc", null, "autoDetach", false);
                 repository.getConfig().save();
             }
         });

@@ -3,13 +3,17 @@ package onebit.os.testing;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.stream.Stream;
 import onebit.os.base.Places;
 import onebit.os.definition.Definition;
 import onebit.os.definition.DefinitionFile;
 import onebit.os.definition.EngineKind;
 import onebit.os.engine.Registry;
+import onebit.os.image.Base;
 import onebit.os.image.Project;
 import onebit.os.pins.Holds;
+import onebit.os.pins.Lock;
+import onebit.os.pins.LockFile;
 import onebit.os.pins.PinName;
 import onebit.os.pins.Pins;
 import onebit.os.tree.HostFolder;
@@ -59,6 +63,24 @@ public final class TestStack {
     /** Replaces the definition with one for the hrx engine that has these keys too. */
     public void engineKeys(String toml) throws IOException {
         project.write(Definition.FILE_NAME, "[engine]\nkind = \"hrx\"\n" + toml + "\n");
+    }
+
+    /** Asks for the private kernels, and for Debian's llama-server, which the stand-in engine starts. */
+    public void lockWithLlamaServer() throws IOException {
+        project.write(
+                Definition.FILE_NAME,
+                "[image]\npackages = [\"llama.cpp-tools\"]\n[engine]\nprivate-kernels = \"pinned\"\n");
+        var lock = Shared.PROJECT.lock();
+        var packages = lock.packages().stream()
+                .map(one -> one.sets().contains("stock") && !one.sets().contains("hrx")
+                        ? one.inSets(Stream.concat(Stream.of("hrx"), one.sets().stream())
+                                .toList())
+                        : one)
+                .toList();
+        project.write(
+                        Definition.DEFAULT_LOCK,
+                        LockFile.text(new Lock(Base.SET.request(definition()), lock.date(), packages)))
+                .commit("Lock");
     }
 
     public Definition definition() {

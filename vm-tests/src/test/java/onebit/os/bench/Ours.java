@@ -4,8 +4,6 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
-import java.time.LocalDate;
-import java.time.ZoneOffset;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -70,7 +68,7 @@ final class Ours {
 
     /** Against the index that the committed lock is from, so that nothing else moves. */
     double lock() throws IOException {
-        return time("lock", "--as-of", LocalDate.ofInstant(Shared.PROJECT.lock().date(), ZoneOffset.UTC));
+        return time("lock", "--as-of", Shared.AS_OF);
     }
 
     void forgetAllButDownloads() throws IOException {

@@ -24,6 +24,7 @@ import onebit.os.engine.ProbeModel;
 import onebit.os.image.DiskImage;
 import onebit.os.image.ReleaseName;
 import onebit.os.testing.Shared;
+import onebit.os.testing.TestStack;
 import onebit.os.vm.Vm;
 import onebit.os.vm.VmSpec;
 import org.apache.commons.io.function.IOSupplier;
@@ -220,6 +221,7 @@ final class Rows {
         int count = DiskImage.read(project.image).manifest().packages().size();
         project.forgetAllButDownloads();
         results.add(Result.interleaved("scale-%d-packages".formatted(count), 1, _ -> project.time("build"), null));
+        results.addAll(everydayCommands(project, "-large"));
         ours.get().time("build");
         return results;
     }
@@ -308,15 +310,35 @@ final class Rows {
 
     private List<Result> commands() throws IOException {
         var project = built("commands");
+        var results = new ArrayList<>(List.of(Result.interleaved("help", runs, _ -> project.time("--help"), null)));
+        results.addAll(everydayCommands(project, ""));
+        var stack = new TestStack(work.resolve("stack"));
+        Result.Side bump = run -> {
+            stack.fork.write("notes", "run " + run).commit("Change");
+            return project.time("bump", "-f", stack.project.folder);
+        };
+        results.add(Result.interleaved("bump-sources", runs, bump, null));
+        return results;
+    }
+
+    private List<Result> everydayCommands(Ours project, String suffix) throws IOException {
         var results = new ArrayList<Result>();
-        for (var command : List.of("--help", "check --offline", "inspect", "diff out " + ours.get().image)) {
+        for (var command : List.of("check --offline", "inspect", "diff out " + ours.get().image)) {
             results.add(Result.interleaved(
-                    command.replaceAll("^--| .*", ""),
+                    StringUtils.substringBefore(command, ' ') + suffix,
                     runs,
                     _ -> project.time((Object[]) command.split(" ", 3)),
                     null));
         }
-        results.add(Result.interleaved("lock", runs, _ -> project.lock(), null));
+        Result.Side newIndex = _ -> {
+            Io.deleteTree(project.cache.resolve("apt"));
+            Io.deleteTree(project.cache.resolve("apt-answers"));
+            return project.lock();
+        };
+        results.add(Result.interleaved("lock" + suffix, runs, newIndex, null));
+        results.add(Result.interleaved("lock-again" + suffix, runs, _ -> project.lock(), null));
+        results.add(Result.interleaved(
+                "bump-debian" + suffix, runs, _ -> project.time("bump", "debian", "--as-of", Shared.AS_OF), null));
         return results;
     }
 }

@@ -6,15 +6,10 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.stream.Stream;
-import onebit.os.definition.Definition;
 import onebit.os.engine.Registry;
 import onebit.os.format.Manifest;
-import onebit.os.image.Base;
 import onebit.os.image.DiskImage;
 import onebit.os.image.Papers;
-import onebit.os.pins.Lock;
-import onebit.os.pins.LockFile;
 import onebit.os.testing.Shared;
 import onebit.os.testing.TestStack;
 import onebit.os.vm.Vm;
@@ -34,23 +29,7 @@ class HrxRoundTest {
     static void bumpCheckAndBuild() throws IOException {
         stack = new TestStack(work);
         stack.cli.env("ONEBIT_OS_SNAPSHOTS", Shared.MIRROR.snapshots());
-        // The stand-in engine starts Debian's llama-server.
-        stack.project.write(
-                Definition.FILE_NAME,
-                "[image]\npackages = [\"llama.cpp-tools\"]\n[engine]\nprivate-kernels = \"pinned\"\n");
-        var lock = Shared.PROJECT.lock();
-        var packages = lock.packages().stream()
-                .map(one -> one.sets().contains("stock") && !one.sets().contains("hrx")
-                        ? one.inSets(Stream.concat(Stream.of("hrx"), one.sets().stream())
-                                .toList())
-                        : one)
-                .toList();
-        stack.project
-                .write(
-                        Definition.DEFAULT_LOCK,
-                        LockFile.text(new Lock(Base.SET.request(stack.definition()), lock.date(), packages)))
-                .commit("Lock");
-
+        stack.lockWithLlamaServer();
         stack.swapAnArchitecture();
         assertThat(stack.cli.run("bump").succeeded().out()).contains("heron-moe");
         assertThat(stack.cli.run("check").succeeded().out()).doesNotContain("not checked");

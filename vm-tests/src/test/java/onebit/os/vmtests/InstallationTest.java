@@ -34,8 +34,8 @@ class InstallationTest {
         // Saves the download; the program checks each file's hash as it would a new one's.
         Shared.cacheWithDownloads(work.resolve("cache"));
         host.shell("""
-                useradd --create-home --uid 1234 user
-                cp -r %1$s/packages /; mkdir /home/user/.cache; cp -r %1$s/cache /home/user/.cache/1bit-os
+                echo user:x:1234:1234::/home/user:/bin/bash >>/etc/passwd; echo user:x:1234: >>/etc/group
+                cp -r %1$s/packages /; mkdir -p /home/user/.cache; cp -r %1$s/cache /home/user/.cache/1bit-os
                 chown -R user /packages /home/user""".formatted(work));
     }
 

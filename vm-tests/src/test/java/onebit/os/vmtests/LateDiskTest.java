@@ -28,7 +28,10 @@ class LateDiskTest {
     Path work;
 
     private Vm bootAndUnplug() throws IOException {
-        var stick = Disks.writtenWithDd(SharedImage.path(), work.resolve("stick"), Disks.SIZE);
+        var image = SharedImage.project("late-disk")
+                .imageKeys("cmdline = [\"ignore_loglevel\"]")
+                .build();
+        var stick = Disks.writtenWithDd(image, work.resolve("stick"), Disks.SIZE);
         var vm = SharedImage.boot(spec -> spec.withDrives(new VmSpec.Drive(stick, VmSpec.Bus.USB, "stick", 512))
                 .withDevices(Map.of(), List.of("-monitor", "unix:/vm/monitor,server,nowait")));
         vm.awaitLine("Linux version");

@@ -1,0 +1,113 @@
+package onebit.os.vmtests;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.TimeUnit;
+import onebit.os.base.Difference;
+import onebit.os.cli.Main;
+import onebit.os.format.Manifest;
+import onebit.os.image.Keys;
+import onebit.os.image.ReleaseName;
+import onebit.os.pins.BuildRecord;
+import onebit.os.pins.PinName;
+import onebit.os.pins.Pins;
+import onebit.os.release.SignedRelease;
+import onebit.os.release.Site;
+import onebit.os.release.weekly.Report;
+import onebit.os.release.weekly.Settings;
+import onebit.os.release.weekly.Weekly;
+import onebit.os.testing.FileServer;
+import onebit.os.testing.Mishaps;
+import onebit.os.testing.Shared;
+import onebit.os.testing.TestJob;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.io.TempDir;
+
+/** The whole job for a public stock image and a private hrx one, after runs that were killed. */
+@Tag("long")
+class WeeklyRunTest {
+    @Test
+    @Timeout(value = 40, unit = TimeUnit.MINUTES)
+    void bothAreReleasedOnceEachToItsOwnTargetWithTheEnginesBump(@TempDir Path work) throws IOException {
+        var job = new TestJob(work);
+        var stack = job.stack;
+        // The job's clone lies elsewhere.
+        stack.project.write(
+                Pins.FILE,
+                Files.readString(stack.project.folder.resolve(Pins.FILE)).replace("\"../", "\"" + work + "/"));
+        stack.lockWithLlamaServer();
+        job.push();
+        var fork = stack.swapAnArchitecture();
+        stack.engine.link(PinName.LLAMA_CPP, fork).commit("Take the new llama.cpp");
+        var office = new Site(work.resolve("office"));
+
+        try (var listener = new FileServer(work)) {
+            Shared.write(work.resolve("ping"), "");
+            Shared.write(job.settings, """
+                    repository = "origin.git"
+                    state = "state"
+                    images = [{ engine = "stock", targets = ["web"] }, { engine = "hrx", targets = ["office"] }]
+                    targets = { web.folder = "site", office = { folder = "office", private-kernels = true } }
+                    bump.debian = false
+                    guard.memory-to-start-mib = 512
+                    notify.ping = "%sping"
+                    """.formatted(listener.address()));
+            Mishaps.kill(
+                    job.cli.builder(job.weekly("--engine", "stock")),
+                    Duration.ofSeconds(60),
+                    3,
+                    () -> assertThat(new Site(job.site).releases()).isEmpty());
+
+            var report = runWithoutAskingForKvm(job);
+            assertThat(report.passed()).as(report.summary()).isTrue();
+            assertThat(report.published).containsExactly("stock " + report.version, "hrx " + report.version);
+            assertThat(report.pinsMoved).extracting(Difference::name).containsExactly("llama.cpp", "engine");
+            assertThat(listener.requests).containsExactly("/ping");
+
+            var again = runWithoutAskingForKvm(job);
+            assertThat(again.summary()).startsWith("no release");
+            assertThat(again.notes)
+                    .filteredOn(note -> note.contains("its inputs are those of"))
+                    .hasSize(2);
+        }
+
+        assertThat(new Site(job.site).releases())
+                .extracting(ReleaseName::engine)
+                .containsExactly("stock");
+        assertThat(office.releases()).hasSize(1);
+        var manifest = SignedRelease.read(office.folderOf(office.releases().getFirst()), new Keys(job.keys))
+                .manifest();
+        assertThat(manifest.privateKernels()).isTrue();
+        assertThat(manifest.pins()).extracting(Manifest.Pin::value).contains(fork);
+        job.pull();
+        assertThat(stack.pinned(PinName.LLAMA_CPP)).isEqualTo(fork);
+        assertThat(stack.project.folder.resolve(BuildRecord.FILE)).exists();
+    }
+
+    /** The stand-in engine runs on any CPU, so the preflight looks only at the stock image. */
+    private static Report runWithoutAskingForKvm(TestJob job) throws IOException {
+        var self = new ArrayList<>(List.of(
+                "env",
+                "ONEBIT_OS_KEYS=" + job.keys,
+                "ONEBIT_OS_SNAPSHOTS=" + Shared.MIRROR.snapshots(),
+                "sh",
+                "-c",
+                "case \"$*\" in *'--step preflight') set -- \"$@\" --engine stock ;; esac; exec \"$@\"",
+                "sh"));
+        self.addAll(Main.commandForAnotherProcess());
+        return new Weekly(
+                        Settings.read(job.settings, Optional.empty()),
+                        self,
+                        List.of("--settings", job.settings.toString()))
+                .run(Weekly.Mode.RELEASE);
+    }
+}
