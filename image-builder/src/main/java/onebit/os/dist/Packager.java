@@ -1,6 +1,7 @@
 package onebit.os.dist;
 
 import java.io.IOException;
+import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
@@ -22,6 +23,7 @@ import onebit.os.tree.Globs;
 import onebit.os.tree.HostFolder;
 import onebit.os.tree.Tree;
 import onebit.os.tree.TreePath;
+import org.apache.commons.io.function.IOConsumer;
 
 /** Packs the built program with its own Java runtime. make-packages runs this. */
 public final class Packager {
@@ -78,7 +80,7 @@ public final class Packager {
                 .symlink(top + "/bin/" + NAME, "../" + NAME)
                 .overlay(share.moved(TreePath.ROOT, top + "/share"));
         var tarball = output.resolve("%s-%s-linux-x86_64.tar.gz".formatted(NAME, version));
-        AtomicFile.write(tarball, file -> compress(files.build(), file));
+        AtomicFile.write(tarball, file -> compress(file, out -> Tar.writeTarball(files.build(), date, out)));
         return tarball;
     }
 
@@ -97,8 +99,8 @@ public final class Packager {
                 .program("/prerm", Content.of(Io.resource(Packager.class, "prerm")));
         var members = List.of(
                 Files.writeString(work.resolve("debian-binary"), "2.0\n"),
-                compress(control.build(), work.resolve("control.tar.gz")),
-                compress(files, work.resolve("data.tar.gz")));
+                member("control.tar.gz", control.build()),
+                member("data.tar.gz", files));
         var deb = output.resolve("%s_%s_amd64.deb".formatted(NAME, version));
         AtomicFile.write(deb, file -> {
             try (var ar = new org.apache.commons.compress.archivers.ar.ArArchiveOutputStream(Io.buffered(file))) {
@@ -114,9 +116,13 @@ public final class Packager {
         return deb;
     }
 
-    private Path compress(Tree files, Path file) throws IOException {
+    private Path member(String name, Tree files) throws IOException {
+        return compress(work.resolve(name), out -> Tar.write(new Tar.Archive(files, Map.of()), date, out));
+    }
+
+    private static Path compress(Path file, IOConsumer<OutputStream> writer) throws IOException {
         try (var out = new java.util.zip.GZIPOutputStream(Io.buffered(file), Io.BUFFER_SIZE)) {
-            Tar.write(new Tar.Archive(files, Map.of()), date, out);
+            writer.accept(out);
         }
         return file;
     }

@@ -59,7 +59,12 @@ public final class Tar {
 
     /** GNU format, since dpkg reads no PAX headers. Extended attributes are left out. Leaves the stream open. */
     public static void write(Archive archive, Instant date, OutputStream out) throws IOException {
-        write(archive, date, out, Content::copyTo);
+        write(archive, date, out, "./", Content::copyTo);
+    }
+
+    /** For people to unpack: with no entry for the top, which would change the mode of the folder that they are in. */
+    public static void writeTarball(Tree tree, Instant date, OutputStream out) throws IOException {
+        write(new Archive(tree, Map.of()), date, out, "", Content::copyTo);
     }
 
     /** How many bytes {@link #write} gives, found without reading any file. */
@@ -69,20 +74,22 @@ public final class Tar {
                 archive,
                 Instant.EPOCH,
                 counter,
+                "./",
                 (content, tar) -> Io.copy(new org.apache.commons.io.input.NullInputStream(content.size()), tar));
         return counter.getByteCount();
     }
 
     private static void write(
-            Archive archive, Instant date, OutputStream out, IOBiConsumer<Content, OutputStream> copier)
+            Archive archive, Instant date, OutputStream out, String prefix, IOBiConsumer<Content, OutputStream> copier)
             throws IOException {
         var firstPaths = new HashMap<Node, String>();
         var tar = new TarArchiveOutputStream(out, UTF_8.name());
         tar.setLongFileMode(TarArchiveOutputStream.LONGFILE_GNU);
         tar.setBigNumberMode(TarArchiveOutputStream.BIGNUMBER_STAR);
-        for (var item : archive.tree().nodes().entrySet()) {
+        for (var item :
+                archive.tree().nodes().tailMap(TreePath.ROOT, !prefix.isEmpty()).entrySet()) {
             var node = item.getValue();
-            var entry = entry("." + item.getKey(), node, firstPaths);
+            var entry = entry(prefix + item.getKey().substring(1), node, firstPaths);
             var owner = archive.owners().getOrDefault(item.getKey(), Owner.ROOT);
             entry.setMode(node.meta().mode());
             entry.setIds(node.meta().uid(), node.meta().gid());

@@ -92,7 +92,7 @@ class KilledBumpTest {
         assertThat(HostFolder.read(project)).isEqualTo(after);
         finishAndStartOver.run();
 
-        for (var full : List.of(project.resolve("registry"), project.resolve(".git/objects"), work.resolve("cache"))) {
+        for (var full : List.of(work.resolve("cache"), project.resolve("registry"), project.resolve(".git/objects"))) {
             Mishaps.withLittleRoom(full, full.endsWith("cache") ? 8192 : 0, stack.cli.builder("bump"))
                     .failed(1, "No space left on device");
             assertThat(HostFolder.read(project)).isEqualTo(before);

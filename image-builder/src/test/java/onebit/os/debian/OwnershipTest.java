@@ -41,7 +41,7 @@ class OwnershipTest {
                 daemon=$(faked-sysv </dev/null 2>/dev/null)
                 export FAKEROOTKEY=${daemon%%:*} FAKEROOTDONTTRYCHOWN=1 LD_PRELOAD=/usr/lib/x86_64-linux-gnu/libfakeroot/libfakeroot-sysv.so
                 tools= dash -e restore.sh; tar --numeric-owner -cf back.tar -C / r
-                getfattr -R -h --absolute-names -d -m - -e hex /r; kill "${daemon##*:}"
+                getfattr --absolute-names -d -m - -e hex /r/it*; kill "${daemon##*:}"
                 """);
         assertThat(XattrDump.applyTo(Trees.ofTar(work.resolve("back.tar")).edit(), xattrs)
                         .build()

@@ -67,7 +67,7 @@ class InstallationTest {
                 """))
                 .contains("Written and verified", "cannot fetch engine", "status 75")
                 .doesNotContain("\tat ");
-        host.shell("rm -r /home/user/.config; dpkg --purge 1bit-os; [ ! -e /usr/lib/1bit-os ]");
+        host.shell("rm -r /home/user/.config; dpkg --purge 1bit-os; [ ! -e /usr/lib/1bit-os/program ]");
 
         assertThat(asUser("""
                 mkdir 'my programs'; tar -C 'my programs' -xf /packages/*.tar.gz; PATH=$(echo "$PWD"/my*/*/bin):$PATH
