@@ -4,13 +4,13 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
-import java.nio.file.OpenOption;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.LongStream;
+import onebit.os.base.DirectIo;
 import onebit.os.base.Failed;
 import onebit.os.base.Progress;
 import onebit.os.base.Region;
@@ -21,7 +21,6 @@ import org.apache.commons.io.function.IOBiConsumer;
 /** Writes to a flash target, and reads back from the medium itself, past the page cache. */
 final class DiskWriter implements Closeable {
     private static final int CHUNK = 4 << 20;
-    private static final int ALIGNMENT = 4096;
 
     private final FlashTarget target;
     private final FileChannel buffered;
@@ -41,26 +40,14 @@ final class DiskWriter implements Closeable {
     }
 
     private FileChannel openDirect() throws IOException {
-        try {
-            return FileChannel.open(target.path(), StandardOpenOption.READ, StandardOpenOption.WRITE, directOption());
-        } catch (IOException | UnsupportedOperationException e) {
-            if (target.isDisk()) {
-                throw e;
-            }
+        var opened = DirectIo.open(target.path());
+        if (opened.isEmpty() && target.isDisk()) {
+            throw new IOException(target.path() + " cannot be opened for direct access");
+        }
+        if (opened.isEmpty()) {
             Progress.step("This file system has no direct access, so the check reads from its cache");
-            return buffered;
         }
-    }
-
-    // By name, since javac has a warning for this class that nothing can turn off.
-    private static OpenOption directOption() {
-        try {
-            return (OpenOption) Class.forName("com.sun.nio.file.ExtendedOpenOption")
-                    .getField("DIRECT")
-                    .get(null);
-        } catch (ReflectiveOperationException e) {
-            throw new IllegalStateException("this Java lacks the module jdk.unsupported", e);
-        }
+        return opened.orElse(buffered);
     }
 
     void erase(long offset, long length) throws IOException {
@@ -134,7 +121,7 @@ final class DiskWriter implements Closeable {
     }
 
     private static ByteBuffer alignedBuffer() {
-        return ByteBuffer.allocateDirect(CHUNK + 2 * ALIGNMENT).alignedSlice(ALIGNMENT);
+        return DirectIo.buffer(CHUNK);
     }
 
     @Override

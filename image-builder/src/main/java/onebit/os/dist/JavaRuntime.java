@@ -30,7 +30,7 @@ final class JavaRuntime {
                 .strip();
         run(
                 "jlink",
-                // DiskWriter finds a class of this one by name, where jdeps cannot see it.
+                // DirectIo finds a class of this one by name, where jdeps cannot see it.
                 "--add-modules=jdk.unsupported," + modules,
                 "--strip-java-debug-attributes",
                 "--no-header-files",

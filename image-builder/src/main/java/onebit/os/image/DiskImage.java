@@ -50,18 +50,19 @@ public record DiskImage(
 
     /** The root's contents can be opened while {@code work} runs. */
     public static <T> T withRoot(Path file, IOFunction<Tree, T> work) throws IOException {
+        return withRootReader(file, reader -> work.apply(reader.readTree()));
+    }
+
+    static <T> T withRootReader(Path file, IOFunction<ErofsReader, T> work) throws IOException {
         return reading(
                 file,
                 (disk, table) -> work.apply(
-                        new ErofsReader(disk.at(first(table, Layout.ROOT_TYPE).offset())).readTree()));
+                        new ErofsReader(disk.at(first(table, Layout.ROOT_TYPE).offset()))));
     }
 
     /** One small file of the root. */
     public static Optional<byte[]> readFile(Path file, String path) throws IOException {
-        return reading(
-                file,
-                (disk, table) ->
-                        new ErofsReader(disk.at(first(table, Layout.ROOT_TYPE).offset())).read(path));
+        return withRootReader(file, reader -> reader.read(path));
     }
 
     /** Hashes the root into a new file, which is then the verity partition's contents, and checks it against the UKI. */

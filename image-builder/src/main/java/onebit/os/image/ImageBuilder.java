@@ -11,6 +11,7 @@ import java.util.HashSet;
 import java.util.List;
 import onebit.os.base.AtomicFile;
 import onebit.os.base.BadInput;
+import onebit.os.base.DirectIo;
 import onebit.os.base.Lazy;
 import onebit.os.base.OutputFolder;
 import onebit.os.base.Progress;
@@ -31,6 +32,7 @@ import onebit.os.engine.StockArchitectures;
 import onebit.os.engine.StockEngine;
 import onebit.os.engine.Trials;
 import onebit.os.format.Verity;
+import onebit.os.format.erofs.Blocks;
 import onebit.os.format.erofs.ErofsWriter;
 import onebit.os.format.erofs.Extents;
 import onebit.os.format.fat.FatWriter;
@@ -117,15 +119,14 @@ public final class ImageBuilder {
         var identity = inputs.identity();
         try (var channel = FileChannel.open(file, StandardOpenOption.READ, StandardOpenOption.WRITE)) {
             var disk = Region.of(channel);
-            var blocks = ErofsWriter.write(
-                    root, extents, identity.date(), identity.idOf("erofs"), disk.at(Layout.ROOT_OFFSET));
+            Blocks blocks;
+            // The root is most of the image, and must reach the disk anyway.
+            try (var direct = DirectIo.open(file).orElse(null)) {
+                var target = (direct == null ? disk : Region.of(direct)).at(Layout.ROOT_OFFSET);
+                blocks = ErofsWriter.write(root, extents, identity.date(), identity.idOf("erofs"), target);
+            }
             long rootSize = blocks.size();
             requireFitsSlot(rootSize);
-            // The root is most of the image, so it goes to the disk while the rest is computed.
-            var flushed = Task.start(() -> {
-                channel.force(false);
-                return rootSize;
-            });
             var verity = Verity.over(blocks.hashes(), identity.idOf("hashes"), disk.at(Layout.VERITY_OFFSET));
             var uki = signing.sign(Content.of(Esp.uki(inputs, root, kernel, verity)));
             var esp = Esp.holding(uki, root, identity)
@@ -135,7 +136,6 @@ public final class ImageBuilder {
             FatWriter.write(
                     esp, Layout.espVolume(identity.idOf("fat"), 512, identity.date()), disk.at(Layout.ESP_OFFSET));
             Layout.table(identity, rootSize).write(disk, Layout.imageSize(rootSize));
-            flushed.await();
         }
     }
 

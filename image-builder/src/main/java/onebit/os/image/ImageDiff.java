@@ -20,8 +20,11 @@ import onebit.os.base.TextFile;
 import onebit.os.base.Workers;
 import onebit.os.format.Malformed;
 import onebit.os.format.Manifest;
+import onebit.os.format.erofs.ErofsReader;
 import onebit.os.tree.Node;
 import onebit.os.tree.Tree;
+import org.apache.commons.io.IOUtils;
+import org.apache.commons.io.function.Uncheck;
 import org.apache.commons.lang3.StringUtils;
 import org.jspecify.annotations.Nullable;
 
@@ -107,7 +110,7 @@ public record ImageDiff(
                 facts,
                 Difference.between(before.pins(), after.pins()),
                 Difference.between(before.packages(after), after.packages(before)),
-                both ? files(Workers.perCore().map(disks, disk -> DiskImage.readRoot(disk.file()))) : List.of(),
+                both ? files(disks.getFirst().file(), disks.getLast().file()) : List.of(),
                 both ? sizes(disks.getFirst(), disks.getLast()) : List.of(),
                 both);
     }
@@ -131,16 +134,39 @@ public record ImageDiff(
                 new Size("UKI", before.uki().size(), after.uki().size()));
     }
 
+    private static List<FileChange> files(Path older, Path newer) throws IOException {
+        return DiskImage.withRootReader(
+                older,
+                before -> DiskImage.withRootReader(
+                        newer,
+                        after -> files(Workers.perCore().map(List.of(before, after), ErofsReader::readTreeAsStored))));
+    }
+
     private static List<FileChange> files(List<Tree> roots) {
         var before = roots.getFirst().nodes();
         var after = roots.getLast().nodes();
         return Stream.concat(before.keySet().stream(), after.keySet().stream())
                 .distinct()
                 .sorted()
-                .filter(path -> !Objects.equals(before.get(path), after.get(path)))
+                .filter(path -> !Objects.equals(before.get(path), alike(after.get(path), before.get(path))))
                 .map(path -> new FileChange(
-                        path, change(before.get(path), after.get(path)), size(before.get(path)), size(after.get(path))))
+                        path,
+                        change(before.get(path), alike(after.get(path), before.get(path))),
+                        size(before.get(path)),
+                        size(after.get(path))))
                 .toList();
+    }
+
+    /** The node, with the other's content if the two were only packed differently. */
+    private static @Nullable Node alike(@Nullable Node node, @Nullable Node other) {
+        return node instanceof Node.File file
+                        && other instanceof Node.File twin
+                        && file.content().size() == twin.content().size()
+                        && !file.content().equals(twin.content())
+                        && Uncheck.get(() -> IOUtils.contentEquals(
+                                file.content().open(), twin.content().open()))
+                ? new Node.File(file.meta(), twin.content(), file.linkGroup())
+                : node;
     }
 
     private static String change(@Nullable Node before, @Nullable Node after) {

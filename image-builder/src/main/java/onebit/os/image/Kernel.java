@@ -25,7 +25,26 @@ import onebit.os.tree.TreePath;
 record Kernel(String version, Content vmlinuz, Tree rootFiles, Content initrd) {
     private static final String MODULES = "/usr/lib/modules";
 
+    /** In the store's entry, beside what goes into the root. */
+    private static final String FOR_INITRD = "/boot/initrd";
+
     static Kernel prepare(Store store, Packages packages, Inputs inputs) throws IOException {
+        var files = chooseFiles(store, packages, inputs);
+        var tools = packages.lock().set(Tools.BUILD.setName());
+        var modules = files.moved(FOR_INITRD, TreePath.ROOT);
+        var date = inputs.identity().date();
+        var initrd = store.blob(
+                Key.of("initrds", Kernel.class, modules, Packages.hashes(tools), inputs.init(), date),
+                out -> Initrd.pack(Packages.merged(packages.unpackAll(tools)), modules, inputs.init(), date)
+                        .copyTo(out));
+        return new Kernel(
+                versionIn(files),
+                files.require("/boot/vmlinuz"),
+                files.edit().remove("/boot").build(),
+                Content.of(initrd.bytes()));
+    }
+
+    private static Tree chooseFiles(Store store, Packages packages, Inputs inputs) throws IOException {
         var definition = inputs.definition();
         var initrdModules = Base.adjusted(
                 Base.SET.initrdModules(),
@@ -34,19 +53,19 @@ record Kernel(String version, Content vmlinuz, Tree rootFiles, Content initrd) {
                         .toList());
         var modules = Base.adjusted(Base.SET.modules(), definition.modules());
         var firmware = Base.adjusted(Base.SET.firmware(), definition.firmware());
-        var tools = packages.lock().set(Tools.BUILD.setName());
+        var depmod = inputs.tools().stream()
+                .filter(tool -> tool.name().contains("kmod"))
+                .toList();
         var key = Key.of(
                 "kernel",
                 Kernel.class,
                 sourcesOf(inputs.packages(), store, packages),
-                Packages.hashes(tools),
+                Packages.hashes(depmod),
                 initrdModules,
                 modules,
                 firmware,
-                definition.kernel(),
-                inputs.init(),
-                inputs.identity().date());
-        var folder = store.folder(key, target -> {
+                definition.kernel());
+        return PackedTree.read(store.folder(key, target -> {
             var shipped = Packages.merged(packages.unpackAll(inputs.packages()));
             var version = versionIn(shipped);
             var available = new Modules(shipped, MODULES + "/" + version, store.scratchFolder());
@@ -54,30 +73,24 @@ record Kernel(String version, Content vmlinuz, Tree rootFiles, Content initrd) {
             // A kernel of the user's own has had its config checked, and may lack any of the other drivers.
             Predicate<Located> wanted = entry ->
                     definition.kernel().isEmpty() || definition.modules().contains(entry) || available.has(entry);
-            var initrd = Initrd.pack(
-                    Packages.merged(packages.unpackAll(tools)),
-                    available.choose(initrdModules.stream().filter(wanted).toList(), toolbox),
-                    inputs.init(),
-                    inputs.identity().date());
             var all = Stream.of(initrdModules, modules, available.outOfTree())
                     .flatMap(List::stream)
                     .filter(wanted)
                     .toList();
             var vmlinuz = shipped.find(MODULES + "/" + version + "/vmlinuz")
                     .orElseGet(() -> shipped.require("/boot/vmlinuz-" + version));
-            var files = available.choose(all, toolbox).edit().overlay(Firmware.choose(shipped, firmware));
+            var forInitrd =
+                    available.choose(initrdModules.stream().filter(wanted).toList(), toolbox);
             PackedTree.write(
-                    files.file("/boot/vmlinuz", vmlinuz)
-                            .file("/boot/initrd", initrd)
+                    available
+                            .choose(all, toolbox)
+                            .edit()
+                            .overlay(Firmware.choose(shipped, firmware))
+                            .overlay(forInitrd.moved(TreePath.ROOT, FOR_INITRD))
+                            .file("/boot/vmlinuz", vmlinuz)
                             .build(),
                     target);
-        });
-        var files = PackedTree.read(folder);
-        return new Kernel(
-                versionIn(files),
-                files.require("/boot/vmlinuz"),
-                files.edit().remove("/boot").build(),
-                files.require("/boot/initrd"));
+        }));
     }
 
     /** Stands for the packages' kernel, modules and firmware, which most changes of packages leave as they are. */

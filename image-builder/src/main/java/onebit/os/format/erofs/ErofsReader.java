@@ -25,6 +25,7 @@ import onebit.os.tree.Meta;
 import onebit.os.tree.Node;
 import onebit.os.tree.Tree;
 import onebit.os.tree.TreePath;
+import org.apache.commons.io.function.IOFunction;
 
 /** Reads the file systems that {@link ErofsWriter} makes. It is not a reader for all of EROFS. */
 public final class ErofsReader {
@@ -77,6 +78,25 @@ public final class ErofsReader {
 
     /** The whole tree, every file hashed. Its contents can be read while the disk stays open. */
     public Tree readTree() throws IOException {
+        return readTree(stat -> Sha256.of(open(stat)));
+    }
+
+    /**
+     * The same, several times sooner, with each file named by a hash of its blocks as they are on the disk. Files with
+     * one such hash are equal; others may be equal too, if two versions of zstd packed them.
+     */
+    public Tree readTreeAsStored() throws IOException {
+        return readTree(stat -> {
+            var digest = Sha256.newDigest();
+            digest.update(Io.littleEndian(Long.BYTES).putLong(stat.size()).array());
+            for (long start = 0; start < stat.size(); start += Erofs.PIECE) {
+                digest.update(storedPiece(stat, start, (int) Math.min(Erofs.PIECE, stat.size() - start)));
+            }
+            return Sha256.finish(digest);
+        });
+    }
+
+    private Tree readTree(IOFunction<Stat, Sha256> hasher) throws IOException {
         return Malformed.guard(FORMAT, () -> {
             var tree = Tree.builder();
             var firstPaths = new HashMap<Long, String>();
@@ -86,7 +106,7 @@ public final class ErofsReader {
                 var path = next.getKey();
                 var stat = stat(next.getValue());
                 var firstPath = firstPaths.computeIfAbsent(next.getValue(), _ -> path);
-                tree.put(path, node(stat, firstPath));
+                tree.put(path, node(stat, firstPath, hasher));
                 if (stat.type() == Node.FOLDER) {
                     Malformed.unless(firstPath.equals(path), "the folder %s is in the root twice".formatted(firstPath));
                     list(stat).forEach((name, number) -> pending.put(TreePath.of(path + "/" + name), number));
@@ -96,7 +116,7 @@ public final class ErofsReader {
         });
     }
 
-    private Node node(Stat stat, String firstPath) throws IOException {
+    private Node node(Stat stat, String firstPath, IOFunction<Stat, Sha256> hasher) throws IOException {
         var meta = Meta.of(stat.mode() & 07777, stat.uid(), stat.gid()).withXattrs(xattrs(stat));
         int device = stat.field();
         return switch (stat.type()) {
@@ -105,7 +125,7 @@ public final class ErofsReader {
             case Node.FILE ->
                 new Node.File(
                         meta,
-                        new Content(stat.size(), Sha256.of(open(stat)), () -> open(stat)),
+                        new Content(stat.size(), hasher.apply(stat), () -> open(stat)),
                         stat.links() > 1 ? firstPath : "");
             default ->
                 new Node.Special(meta, stat.type(), (device >> 8) & 0xfff, (device & 0xff) | ((device >>> 12) & ~0xff));
@@ -194,7 +214,8 @@ public final class ErofsReader {
         };
     }
 
-    private byte[] readPiece(Stat stat, long start, int length) throws IOException {
+    /** Shorter than {@code length} exactly when it is compressed. */
+    private byte[] storedPiece(Stat stat, long start, int length) throws IOException {
         if (stat.layout() != Erofs.LAYOUT_COMPRESSED) {
             long data = stat.layout() == Erofs.LAYOUT_INLINE
                     ? stat.tailOffset()
@@ -210,7 +231,15 @@ public final class ErofsReader {
         }
         int blocks =
                 Fields.u16(index, 8) == Erofs.INDEX_CONTINUES ? Fields.u16(index, 12) % Erofs.INDEX_BLOCK_COUNT : 1;
-        var packed = disk.readBytes(data, blocks * Erofs.BLOCK);
+        Malformed.unless(blocks < Erofs.blocks(length), "a file in the root is damaged");
+        return disk.readBytes(data, blocks * Erofs.BLOCK);
+    }
+
+    private byte[] readPiece(Stat stat, long start, int length) throws IOException {
+        var packed = storedPiece(stat, start, length);
+        if (packed.length == length) {
+            return packed;
+        }
         int padding = 0;
         while (packed[padding] == 0) {
             padding++;

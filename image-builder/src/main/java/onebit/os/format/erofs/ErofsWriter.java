@@ -53,7 +53,7 @@ public final class ErofsWriter {
         writer.writeFolders();
         int metadataBlock = writer.nextBlock();
         writer.writeInodes(metadataSize, date);
-        writer.out.setFirst(writer.firstBlock(metadataBlock, date, uuid));
+        writer.out.finish(writer.firstBlock(metadataBlock, date, uuid));
         return writer.out;
     }
 
