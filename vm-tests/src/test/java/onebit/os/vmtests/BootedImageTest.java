@@ -10,6 +10,7 @@ import onebit.os.debian.Tools;
 import onebit.os.format.Gpt;
 import onebit.os.image.DiskImage;
 import onebit.os.image.Layout;
+import onebit.os.testing.Cli;
 import onebit.os.testing.Shared;
 import onebit.os.vm.Vm;
 import onebit.os.vm.VmSpec;
@@ -98,6 +99,23 @@ class BootedImageTest {
                         vm.shell(
                                 "systemctl show -P DeviceAllow 1bit-serve.service; id -Gn onebit; grep ^Groups /proc/$(systemctl show -P MainPID 1bit-serve.service)/status"))
                 .contains("/dev/kfd rw", "char-drm rw", " 924");
+    }
+
+    @Test
+    void aGpuWithoutItsDriverIsWaitedForAndThenSaidToBeUnused() throws IOException {
+        // A made-up device, and a seq that cuts the wait short.
+        vm.shell("""
+                mkdir -p /run/made-up/gpu; echo pci:v00001002d00001586sv0sd0bc03sc80i00 >/run/made-up/gpu/modalias
+                printf '#!/bin/sh\\necho 1 2' >/run/made-up/seq; chmod +x /run/made-up/seq
+                mount --bind /run/made-up /sys/bus/pci/devices""");
+        try {
+            assertThat(vm.shell("PATH=/run/made-up:$PATH /usr/libexec/1bit-os/wait-for-gpu"))
+                    .contains("was not ready after 60 seconds");
+            assertThat(new Operator(new Cli(work), vm).box("status").succeeded().out())
+                    .contains("found, but NOT in use; serving from the CPU");
+        } finally {
+            vm.shell("umount /sys/bus/pci/devices");
+        }
     }
 
     @Test

@@ -23,6 +23,7 @@ import onebit.os.testing.Cli;
 import onebit.os.testing.Shared;
 import onebit.os.vm.Api;
 import org.apache.commons.lang3.StringUtils;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -91,6 +92,7 @@ class CommandsTest {
     }
 
     @Test
+    @Tag("long")
     void aUnitThatFailsIsNamedWithItsOutput() throws Exception {
         var image = SharedImage.project("failing-unit")
                 .overlay(
@@ -101,6 +103,7 @@ class CommandsTest {
     }
 
     @Test
+    @Tag("long")
     void aMissingEngineIsNamed() throws Exception {
         var image = SharedImage.project("no-engine")
                 .imageKeys("drop = [\"/usr/bin/llama-server\"]")

@@ -14,6 +14,7 @@ import onebit.os.testing.Shared;
 import onebit.os.testing.TestStack;
 import onebit.os.vm.Vm;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -93,6 +94,7 @@ class HrxRoundTest {
     }
 
     @Test
+    @Tag("long")
     void whatNoRestartCanCureIsSaidOnceAndDoesNotLoop() throws IOException {
         try (var vm = SharedImage.boot(image, spec -> spec)) {
             vm.awaitHealthy();

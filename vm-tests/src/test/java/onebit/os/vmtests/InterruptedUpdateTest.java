@@ -81,6 +81,12 @@ class InterruptedUpdateTest {
                     .singleElement()
                     .asString()
                     .contains("version 3 was rolled back: it crashed or hung");
+
+            assertThat(owner.box("update").succeeded().out()).contains("not fetched again");
+            publisher.release(publisher.project(), "4");
+            owner.box("update", "--reboot").succeeded();
+            vm.awaitRestart();
+            assertRuns("4");
         }
     }
 

@@ -23,6 +23,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** A USB stick that the firmware sees, and the kernel does not at first. */
+@Tag("long")
 class LateDiskTest {
     @TempDir
     Path work;
@@ -68,7 +69,6 @@ class LateDiskTest {
     }
 
     @Test
-    @Tag("long")
     void theConsoleNamesTheDiskThatNeverAppeared() throws IOException {
         var esp =
                 DiskImage.readTable(SharedImage.path()).partitions().getFirst().id();

@@ -32,7 +32,7 @@ final class RootContainer extends ImageContainer {
         shell("""
                 /usr/libexec/1bit-os/api-key; cat /run/1bit/api-key >/credentials/api-key
                 old=$(cat /run/1bit-proxy/nginx.pid); kill "$old"
-                until [ -s /run/1bit-proxy/nginx.pid ] && [ "$(cat /run/1bit-proxy/nginx.pid)" != "$old" ]; do sleep 0.05; done
+                until new=$(cat /run/1bit-proxy/nginx.pid) && [ "${new:-$old}" != "$old" ]; do sleep 0.05; done
                 """);
     }
 }

@@ -23,6 +23,7 @@ import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.MethodOrderer;
 import org.junit.jupiter.api.Order;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestMethodOrder;
 import org.junit.jupiter.api.io.TempDir;
@@ -248,7 +249,9 @@ class UpdateTest {
 
     @Test
     @Order(7)
+    @Tag("long")
     void aVersionWhoseRootIsCorruptRollsBack() throws IOException {
+        var running = owner.status().get("version").asString();
         var release = publisher.release(publisher.project(), "2027.03");
         publisher.tamper(
                 release,
@@ -259,7 +262,7 @@ class UpdateTest {
         updateAndRestart();
         vm.awaitRestart();
         vm.awaitRestart();
-        assertRuns(B);
+        assertRuns(running);
         assertRolledBack("2027.03", "it crashed or hung");
     }
 }

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
+import java.io.RandomAccessFile;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
@@ -73,6 +74,10 @@ class UserPathTest {
                 """.formatted(KEY));
         var cli = new Cli(work).env("HF_ENDPOINT", web.address()).env("HF_TOKEN", "hf_the_token");
         stick = Disks.used(work.resolve("stick"), 512);
+        // Larger than the disk that it is to be installed on.
+        try (var file = new RandomAccessFile(stick.toFile(), "rw")) {
+            file.setLength(2 * Disks.SIZE);
+        }
         cli.run("flash", SharedImage.path(), stick, "--config", "box.toml", "--yes")
                 .succeeded();
         var nvme = Disks.used(work.resolve("nvme"), 4096);
@@ -187,6 +192,11 @@ class UserPathTest {
                 .doesNotContain("sda");
         assertThat(vm.shell(IDENTITY)).isEqualTo(identity);
         assertThat(vm.api().ask("w")).isEqualTo("xyZ");
+        assertThat(vm.shell(
+                        "sfdisk --verify /dev/nvme0n1 2>&1; dd if=/dev/nvme0n1 bs=4096 skip=%d status=none | tr -cd a-z_"
+                                .formatted(Disks.SIZE / 4096 - 5)))
+                .contains("No errors detected", "verity_")
+                .doesNotContain("corrupt", "mismatch", "not on the end");
         assertThat(FileStamp.of(stick)).isEqualTo(untouched);
         assertThat(Disks.esp(stick).find("/1bit/machine-id")).isEmpty();
     }
