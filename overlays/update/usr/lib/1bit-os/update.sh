@@ -24,9 +24,12 @@ fail() {
     exit "${2:-1}"
 }
 
-# A UKI with boot tries left.
+# A UKI with boot tries left. A power cut in the middle of a rename on FAT leaves an empty file of that name.
 is_waiting() {
-    ls "$ukis/${image_name}_$1"+[1-9]*.efi >/dev/null 2>&1
+    for waiting in "$ukis/${image_name}_$1"+[1-9]*.efi; do
+        if [ -s "$waiting" ]; then return 0; fi
+    done
+    return 1
 }
 
 # Whether the box has restarted for the pending version, and the boot loader has not counted a try.

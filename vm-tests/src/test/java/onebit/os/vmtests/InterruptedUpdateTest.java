@@ -56,6 +56,8 @@ class InterruptedUpdateTest {
             owner = new Operator(new Cli(publisher.site), vm);
             publisher.release(publisher.project(), "2");
             assertRuns("1");
+            // What a power cut in the middle of the UKI's rename leaves.
+            vm.shell(": >/efi/EFI/Linux/1bit-os_2+2-0.efi; sync");
             long slotB = DiskImage.readTable(vm.disk()).partitions().get(4).offset();
 
             cutThePower(
@@ -92,7 +94,10 @@ class InterruptedUpdateTest {
 
     private boolean hasUki() throws IOException {
         try {
-            return Disks.esp(vm.disk()).find("/EFI/Linux/1bit-os_2+2-0.efi").isPresent();
+            return Disks.esp(vm.disk())
+                    .find("/EFI/Linux/1bit-os_2+2-0.efi")
+                    .filter(uki -> uki.size() > 0)
+                    .isPresent();
         } catch (Malformed _) {
             // The guest is in the middle of writing.
             return false;
