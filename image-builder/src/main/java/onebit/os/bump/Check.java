@@ -53,7 +53,7 @@ public record Check(List<Finding> findings) {
                 // A new release of 1bit OS may change these, and no command of a user's needs them.
                 .filter(set ->
                         !List.of(Tools.PEER.setName(), Tools.CHECKS.setName()).contains(set))
-                .flatMap(set -> request.changesSince(project.lock().request(), set).stream())
+                .flatMap(set -> project.changesSinceLock(set).stream())
                 .distinct()
                 .toList();
         findings.addAll(judged("lock", stale, "fits the definition", "run `1bit-os lock`"));

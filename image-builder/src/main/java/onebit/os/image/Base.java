@@ -80,6 +80,12 @@ public record Base(
         return new Request(definition.suite(), definition.components(), sets);
     }
 
+    /** The requested names that depend on the definition. Debian's kernel does, since a definition can replace it. */
+    List<String> chosenBy(Definition definition) {
+        return sorted(
+                kernel, Located.values(definition.packages()), definition.hrx().buildPackages());
+    }
+
     Trim trim(Definition definition) {
         var named = Located.values(definition.packages());
         return new Trim(

@@ -40,8 +40,22 @@ public record Project(Definition definition, Lock lock) {
 
     /** The image's packages, from a lock that is not stale. */
     public List<LockedPackage> imagePackages(EngineKind engine) {
-        lock.requireMadeFor(Base.SET.request(definition), engine.toString(), definition.lock());
+        requireFreshLock(engine.toString());
         return lock.set(engine.toString());
+    }
+
+    /** What has changed in one set of packages since the lock was made; empty when the lock fits. */
+    public List<String> changesSinceLock(String set) {
+        return Base.SET.request(definition).changesSince(lock.request(), set, Base.SET.chosenBy(definition));
+    }
+
+    /** Only the set that is about to be used has to fit, so a lock outlives changes to the others. */
+    public void requireFreshLock(String set) {
+        var changes = changesSinceLock(set);
+        if (!changes.isEmpty()) {
+            throw new BadInput(
+                    "%s is stale: %s".formatted(definition.lock(), String.join("; ", changes)), "run `1bit-os lock`");
+        }
     }
 
     /** Copies the built-in definition, its lock, pins and registry to a folder, and returns the new definition's path. */

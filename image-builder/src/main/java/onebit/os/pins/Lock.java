@@ -15,7 +15,7 @@ public record Lock(Request request, Instant date, List<LockedPackage> packages) 
 
     /** Only the set that is about to be used has to fit, so a lock outlives changes to the others. */
     public void requireMadeFor(Request current, String set, Path file) {
-        var changes = current.changesSince(request, set);
+        var changes = current.changesSince(request, set, current.sets().getOrDefault(set, List.of()));
         if (!changes.isEmpty()) {
             throw new BadInput("%s is stale: %s".formatted(file, String.join("; ", changes)), "run `1bit-os lock`");
         }

@@ -59,6 +59,17 @@ class BadInputTest {
     }
 
     @Test
+    void lockFromAVersionWithoutMicrocode() throws IOException {
+        var lock = work.resolve("third_party/debian.lock");
+        Files.writeString(
+                lock,
+                Files.readString(lock)
+                        .replaceAll("  \\{ name = \"amd64-microcode\".*\n", "")
+                        .replace("\"amd64-microcode\", ", ""));
+        cli.run("build").failed(2, "is stale: this version of 1bit-os needs amd64-microcode", "run `1bit-os lock`");
+    }
+
+    @Test
     void missingOverlay() throws IOException {
         define("overlays = [\"site\"]");
         cli.run("build").failed(2, "1bit-os.toml:2: the overlay site is not a folder");
