@@ -19,6 +19,7 @@ import onebit.os.base.Failure;
 import onebit.os.base.Progress;
 import onebit.os.base.Text;
 import onebit.os.base.TryLater;
+import onebit.os.engine.EngineProfile;
 import org.apache.commons.io.function.IOConsumer;
 import org.apache.commons.lang3.StringUtils;
 
@@ -47,6 +48,10 @@ public record Box(String host, Optional<Path> sshConfig) {
 
     public BoxStatus status() throws IOException {
         return BoxStatus.parse(run("/usr/libexec/1bit-os/status"));
+    }
+
+    public EngineProfile engine(BoxStatus status) throws IOException {
+        return EngineProfile.of(status.text("engine"), run("[ ! -e %1$s ] || cat %1$s".formatted(EngineProfile.PATH)));
     }
 
     public String key() throws IOException {

@@ -2,6 +2,7 @@ package onebit.os.box;
 
 import onebit.os.base.BadInput;
 import onebit.os.base.Text;
+import onebit.os.engine.EngineProfile;
 import onebit.os.format.GgufHeader;
 
 /** Refuses a model that a box has no room for. */
@@ -29,16 +30,20 @@ final class ModelFit {
         }
     }
 
-    static void requireMemory(String name, long size, GgufHeader header, EngineOptions options, BoxStatus box) {
+    static void requireMemory(
+            String name,
+            long size,
+            GgufHeader header,
+            EngineOptions options,
+            BoxStatus box,
+            EngineProfile.Memory rules) {
         long context = options.contextFor(header);
         long cache = header.cacheBytes(context);
         long needed = size + size / 50 + cache + WORKING_MEMORY;
         long shared = box.number("gtt-size");
         long vram = box.number("vram-size");
-        // HRX keeps models in shared memory alone; Vulkan can also take them from VRAM.
-        long usable = !box.usesGpu()
-                ? box.number("memory") * 9 / 10
-                : box.text("engine").equals("hrx") ? shared : Math.max(shared, vram);
+        long usable =
+                !box.usesGpu() ? box.number("memory") * 9 / 10 : rules.usesVram() ? Math.max(shared, vram) : shared;
         if (needed <= usable) {
             return;
         }

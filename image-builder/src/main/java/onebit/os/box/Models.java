@@ -57,7 +57,13 @@ public record Models(Box box) {
     public void add(Model model, EngineOptions options, boolean serve) throws IOException {
         var status = box.status();
         model.requireKnownTo(Registry.parse(box.run("cat " + Registry.PATH_IN_IMAGE)));
-        ModelFit.requireMemory(model.name(), model.size(), model.header(), options, status);
+        ModelFit.requireMemory(
+                model.name(),
+                model.size(),
+                model.header(),
+                options,
+                status,
+                box.engine(status).memory());
         var known = find(model.name());
         if (known.isPresent() && !known.orElseThrow().state().equals("incomplete")) {
             throw new BadInput(
@@ -103,7 +109,14 @@ public record Models(Box box) {
             return;
         }
         var header = headerOf(name);
-        ModelFit.requireMemory(name, require(name).size(), header, options.orElseThrow(), box.status());
+        var status = box.status();
+        ModelFit.requireMemory(
+                name,
+                require(name).size(),
+                header,
+                options.orElseThrow(),
+                status,
+                box.engine(status).memory());
         var file = "/run/1bit/options-" + UUID.randomUUID();
         box.run(
                 "trap 'rm %1$s' EXIT; cat >%1$s; %2$s".formatted(file, Box.detached("use-model", name, file)),

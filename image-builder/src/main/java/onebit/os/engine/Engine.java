@@ -1,67 +1,60 @@
 package onebit.os.engine;
 
-import static java.util.stream.Collectors.joining;
-
+import java.io.IOException;
+import java.util.Arrays;
 import java.util.List;
-import java.util.Map;
-import java.util.TreeMap;
-import onebit.os.base.Text;
+import java.util.Optional;
+import onebit.os.debian.Tools;
+import onebit.os.definition.Definition;
 import onebit.os.definition.EngineKind;
 import onebit.os.format.Manifest;
+import onebit.os.pins.PinName;
+import onebit.os.store.Store;
 import onebit.os.tree.Tree;
+import org.apache.commons.io.function.IOSupplier;
 
-/** All that differs between the engines. Units, proxy, health check and tests are the same for each. */
-public record Engine(
-        EngineKind kind,
-        Tree files,
-        Launch onGpu,
-        Launch onCpu,
-        List<Manifest.Pin> pins,
-        Architectures architectures,
-        Origin origin) {
-    private static final String SCRIPT = "/usr/lib/1bit-os/engine.sh";
-
-    /** What the manifest must say of an engine, and what must not reach the image with it. */
-    public record Origin(boolean trial, boolean privateKernels, LeakScan leaks) {}
-
-    /** The box adds the model, its name, and the address to listen on. */
-    public record Launch(Map<String, String> environment, List<String> command) {
-        public Launch {
-            // In one order, for the script and for cache keys.
-            environment = new TreeMap<>(environment);
-        }
-
-        String shell() {
-            var exports = environment.entrySet().stream()
-                    .map(variable -> "export %s=%s; ".formatted(variable.getKey(), Text.shellWord(variable.getValue())))
-                    .collect(joining());
-            return exports + "exec " + Text.shellWords(command) + " \"$@\"";
-        }
-    }
-
-    /** The Debian packages that an engine needs beside the base set. */
-    public static List<String> packages(EngineKind kind) {
+/** All that differs between the engines. No method has a default, so that a new engine must answer each question. */
+public sealed interface Engine permits StockEngine, HrxEngine {
+    static Engine of(EngineKind kind) {
         return switch (kind) {
-            case STOCK -> StockEngine.PACKAGES;
-            case HRX -> HrxEngine.PACKAGES;
+            case STOCK -> new StockEngine();
+            case HRX -> new HrxEngine();
         };
     }
 
-    /** The engine's files, with its registry and the script through which the serve unit starts it. */
-    public Tree withScript() {
-        return files.edit()
-                .file(
-                        Registry.PATH_IN_IMAGE,
-                        Registry.EMPTY.with(kind, architectures).text())
-                .file(SCRIPT, """
-                # Sourced by /usr/libexec/1bit-os/serve.
-                engine() {
-                    case $device in
-                    gpu) %s ;;
-                    *) %s ;;
-                    esac
-                }
-                """.formatted(onGpu.shell(), onCpu.shell()))
-                .build();
+    /** By the name in a manifest, which a newer 1bit-os may have written. */
+    static Optional<Engine> named(String name) {
+        return Arrays.stream(EngineKind.values())
+                .filter(kind -> kind.toString().equals(name))
+                .map(Engine::of)
+                .findFirst();
     }
+
+    /** The Debian packages that it needs in the image, beside the base set. */
+    List<String> packages();
+
+    /** The locked tools that it is built with. */
+    List<Tools> buildTools();
+
+    /** The source pins that an image of this definition depends on. */
+    List<PinName> pins(Definition definition);
+
+    /** Whether the definition has private GPU kernels compiled into it. */
+    boolean takesPrivateKernels(Definition definition);
+
+    /** Whether it runs only on the kind of CPU that it was compiled on, which an emulated VM does not have. */
+    boolean needsHostCpu();
+
+    /** How any build of it is run. An image has its own profile, which {@link EngineProfile#of} reads. */
+    EngineProfile profile();
+
+    /** Compiles, unpacks or finds it. */
+    PreparedEngine prepare(BuildContext context, Trials trials) throws IOException;
+
+    /** Refuses a finished root that would not run it, or that gives away what it must not. */
+    void audit(PreparedEngine prepared, Tree root, Tree installed, IOSupplier<Tree> notFromDebian, Store store)
+            throws IOException;
+
+    /** The files in a root that may state the licence of one of its pins. */
+    List<String> licenceFiles(Manifest.Pin pin, Tree root);
 }

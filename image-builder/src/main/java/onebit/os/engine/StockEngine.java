@@ -1,36 +1,109 @@
 package onebit.os.engine;
 
+import java.io.IOException;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
+import onebit.os.base.BadInput;
+import onebit.os.base.Progress;
+import onebit.os.debian.Tools;
+import onebit.os.definition.Definition;
 import onebit.os.definition.EngineKind;
 import onebit.os.format.Manifest;
+import onebit.os.pins.PinName;
+import onebit.os.store.Store;
 import onebit.os.tree.Tree;
+import org.apache.commons.io.function.IOSupplier;
 
 /** Debian's llama-server, on Vulkan or on the CPU. */
-public final class StockEngine {
-    static final List<String> PACKAGES =
-            List.of("libggml0-backend-vulkan", "llama.cpp-tools", "llama.cpp-tools-extra", "mesa-vulkan-drivers");
-
+record StockEngine() implements Engine {
+    private static final String DEVICE = "Vulkan0";
     private static final List<String> COMMAND = List.of("/usr/bin/llama-server", "--no-webui", "--offline");
 
-    /** Left to itself, llama-server falls back to the CPU without a word when Vulkan is broken. */
-    private static final List<String> ON_GPU = List.of("--device", "Vulkan0");
+    @Override
+    public List<String> packages() {
+        return List.of("libggml0-backend-vulkan", "llama.cpp-tools", "llama.cpp-tools-extra", "mesa-vulkan-drivers");
+    }
 
-    private StockEngine() {}
+    @Override
+    public List<Tools> buildTools() {
+        return List.of();
+    }
 
-    public static Engine of(Architectures architectures) {
-        return new Engine(
+    @Override
+    public List<PinName> pins(Definition definition) {
+        return List.of();
+    }
+
+    @Override
+    public boolean takesPrivateKernels(Definition definition) {
+        return false;
+    }
+
+    @Override
+    public boolean needsHostCpu() {
+        return false;
+    }
+
+    @Override
+    public EngineProfile profile() {
+        return new EngineProfile(
+                EngineProfile.FORMAT,
+                "Vulkan",
+                DEVICE,
+                "/usr/bin",
+                new Launch(
+                        // Mesa keeps its compiled shaders there.
+                        Map.of("XDG_CACHE_HOME", "/var/cache/1bit-serve"),
+                        // Left to itself, llama-server falls back to the CPU without a word when Vulkan is broken.
+                        Stream.concat(COMMAND.stream(), Stream.of("--device", DEVICE))
+                                .toList()),
+                // Loading the Vulkan driver, and LLVM with it, is slow and would find nothing.
+                new Launch(Map.of("GGML_DISABLE_VULKAN", "1", "VK_LOADER_DRIVERS_DISABLE", "*"), COMMAND),
+                new EngineProfile.Options("-m", "--alias", "--host", "--port", "--ctx-size"),
+                List.of(
+                        "/health",
+                        "/props",
+                        "/slots",
+                        "/tokenize",
+                        "/detokenize",
+                        "/apply-template",
+                        "/v1/models",
+                        "/v1/chat/completions",
+                        "/v1/completions",
+                        "/v1/responses",
+                        "/v1/messages"),
+                new EngineProfile.Memory(true),
+                List.of());
+    }
+
+    @Override
+    public PreparedEngine prepare(BuildContext context, Trials trials) throws IOException {
+        if (trials.any()) {
+            throw new BadInput(
+                    "--source replaces a pin of the hrx engine, and this is a stock build", "add --engine hrx");
+        }
+        if (context.definition().hrx().privateKernels().isPresent()) {
+            Progress.step("The private kernels belong to the hrx engine; this stock image has none");
+        }
+        var architectures = StockArchitectures.find(context.definition(), context.store(), context.packages());
+        return new PreparedEngine(
                 EngineKind.STOCK,
                 Tree.EMPTY,
-                // Mesa keeps its compiled shaders there.
-                new Engine.Launch(
-                        Map.of("XDG_CACHE_HOME", "/var/cache/1bit-serve"),
-                        Stream.concat(COMMAND.stream(), ON_GPU.stream()).toList()),
-                // Loading the Vulkan driver, and LLVM with it, is slow and would find nothing.
-                new Engine.Launch(Map.of("GGML_DISABLE_VULKAN", "1", "VK_LOADER_DRIVERS_DISABLE", "*"), COMMAND),
+                profile(),
                 List.of(new Manifest.Pin("llama.cpp", architectures.source())),
                 architectures,
-                new Engine.Origin(false, false, LeakScan.NONE));
+                new PreparedEngine.Origin(false, false, LeakScan.NONE));
+    }
+
+    @Override
+    public void audit(PreparedEngine prepared, Tree root, Tree installed, IOSupplier<Tree> notFromDebian, Store store) {
+        // All its files are Debian's, and apt has resolved their libraries.
+    }
+
+    @Override
+    public List<String> licenceFiles(Manifest.Pin pin, Tree root) {
+        // The SBOM has them with its packages.
+        return List.of();
     }
 }

@@ -67,7 +67,7 @@ public record Base(
                     sorted(
                             packages,
                             definition.kernel().isEmpty() ? kernel : List.of(),
-                            Engine.packages(engine),
+                            Engine.of(engine).packages(),
                             Located.values(definition.packages())));
         }
         for (var tools : Tools.values()) {

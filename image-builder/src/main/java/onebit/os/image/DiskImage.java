@@ -11,6 +11,7 @@ import java.util.Optional;
 import java.util.UUID;
 import onebit.os.base.BadInput;
 import onebit.os.base.Region;
+import onebit.os.engine.EngineProfile;
 import onebit.os.format.Gpt;
 import onebit.os.format.Malformed;
 import onebit.os.format.Manifest;
@@ -63,6 +64,14 @@ public record DiskImage(
     /** One small file of the root. */
     public static Optional<byte[]> readFile(Path file, String path) throws IOException {
         return withRootReader(file, reader -> reader.read(path));
+    }
+
+    public EngineProfile engine() throws IOException {
+        return withRootReader(
+                file,
+                reader -> EngineProfile.of(
+                        manifest.engine(),
+                        new String(reader.read(EngineProfile.PATH).orElse(new byte[0]), UTF_8)));
     }
 
     /** Hashes the root into a new file, which is then the verity partition's contents, and checks it against the UKI. */

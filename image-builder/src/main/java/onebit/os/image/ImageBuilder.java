@@ -22,14 +22,12 @@ import onebit.os.base.Workers;
 import onebit.os.debian.Installer;
 import onebit.os.debian.Mirror;
 import onebit.os.debian.Packages;
-import onebit.os.debian.Tools;
 import onebit.os.definition.EngineKind;
 import onebit.os.definition.Located;
+import onebit.os.engine.BuildContext;
 import onebit.os.engine.Engine;
-import onebit.os.engine.HrxEngine;
+import onebit.os.engine.PreparedEngine;
 import onebit.os.engine.ProbeModel;
-import onebit.os.engine.StockArchitectures;
-import onebit.os.engine.StockEngine;
 import onebit.os.engine.Trials;
 import onebit.os.format.Verity;
 import onebit.os.format.erofs.Blocks;
@@ -76,7 +74,8 @@ public final class ImageBuilder {
         var image = outputFolder.resolve(IMAGE_NAME);
         packages.requireLocalFilesUnchanged(project.imagePackages(engineKind));
         requireFitKernel(engineKind);
-        var inputs = Inputs.read(project, engineKind, () -> engine(engineKind, trials, outputFolder), version, store);
+        var engine = Engine.of(engineKind);
+        var inputs = Inputs.read(project, engineKind, () -> prepare(engine, trials, outputFolder), version, store);
         if (isUpToDate(inputs, image)) {
             return new Result(image, false);
         }
@@ -100,9 +99,8 @@ public final class ImageBuilder {
                 plan, extents::prepare, () -> extents.prepare(kernel.get().rootFiles()));
         var root = signing.applyTo(Root.assemble(inputs, installed, kernel.get(), overlays, probeModel()));
 
-        if (engineKind == EngineKind.HRX) {
-            HrxEngine.audit(inputs.engine(), root, installed, notFromDebian(root, installed, kernel.get()), store);
-        }
+        engine.audit(
+                inputs.engine(), root, installed, () -> notFromDebian(inputs, root, installed, kernel.get()), store);
         ownOverlays.requireValidUnits(root, store, packages);
         var papers = Task.start(() -> Papers.of(root, store));
 
@@ -139,21 +137,14 @@ public final class ImageBuilder {
         }
     }
 
-    private Engine engine(EngineKind kind, Trials trials, Path outputFolder) throws IOException {
+    private PreparedEngine prepare(Engine engine, Trials trials, Path outputFolder) throws IOException {
         var definition = project.definition();
-        if (kind == EngineKind.HRX) {
+        // Compiling an engine can take an hour, so these are refused first.
+        for (var tools : engine.buildTools()) {
             OutputFolder.requireWritable(outputFolder);
-            project.lock().requireMadeFor(Base.SET.request(definition), Tools.ENGINE.setName(), definition.lock());
-            return new HrxEngine(definition, store, packages, offline).prepare(trials);
+            project.lock().requireMadeFor(Base.SET.request(definition), tools.setName(), definition.lock());
         }
-        if (trials.any()) {
-            throw new BadInput(
-                    "--source replaces a pin of the hrx engine, and this is a stock build", "add --engine hrx");
-        }
-        if (definition.hrx().privateKernels().isPresent()) {
-            Progress.step("The private kernels belong to the hrx engine; this stock image has none");
-        }
-        return StockEngine.of(StockArchitectures.find(definition, store, packages));
+        return engine.prepare(new BuildContext(definition, store, packages, offline), trials);
     }
 
     private void requireFitKernel(EngineKind kind) throws IOException {
@@ -170,12 +161,10 @@ public final class ImageBuilder {
     }
 
     /** What the engine, the overlays, the builder and the user's own packages put into the root. */
-    private Tree notFromDebian(Tree root, Tree installed, Kernel kernel) throws IOException {
+    private Tree notFromDebian(Inputs inputs, Tree root, Tree installed, Kernel kernel) throws IOException {
         var debian = new HashSet<>(installed.files().values());
         debian.addAll(kernel.rootFiles().files().values());
-        var local = project.imagePackages(EngineKind.HRX).stream()
-                .filter(LockedPackage::local)
-                .toList();
+        var local = inputs.packages().stream().filter(LockedPackage::local).toList();
         packages.unpackAll(local).forEach(deb -> deb.files().files().values().forEach(debian::remove));
         return root.filter(
                 path -> root.nodes().get(path) instanceof Node.File file && !debian.contains(file.content()));

@@ -15,6 +15,7 @@ import onebit.os.debian.Tools;
 import onebit.os.definition.Definition;
 import onebit.os.definition.EngineKind;
 import onebit.os.engine.Engine;
+import onebit.os.engine.PreparedEngine;
 import onebit.os.format.Manifest;
 import onebit.os.pins.LockedPackage;
 import onebit.os.store.Key;
@@ -30,14 +31,14 @@ record Inputs(
         Identity identity,
         List<LockedPackage> packages,
         List<LockedPackage> tools,
-        Engine engine,
+        PreparedEngine engine,
         List<Overlay> overlays,
         Units units,
         Content init) {
     private static final Pattern SYSUSERS = Pattern.compile("(/etc|/usr/lib|/lib)/sysusers\\.d/[^/]+\\.conf");
 
     /** The engine comes last, since making it can take an hour. */
-    static Inputs read(Project project, EngineKind kind, IOSupplier<Engine> engine, String version, Store store)
+    static Inputs read(Project project, EngineKind kind, IOSupplier<PreparedEngine> engine, String version, Store store)
             throws IOException {
         var definition = project.definition();
         var overlays = Overlay.readAll(definition, store);
@@ -63,8 +64,7 @@ record Inputs(
                 Packages.hashes(packages),
                 Packages.hashes(tools),
                 engine.files(),
-                engine.onGpu(),
-                engine.onCpu(),
+                engine.profile(),
                 engine.architectures(),
                 engine.pins(),
                 engine.origin().trial(),
@@ -94,7 +94,7 @@ record Inputs(
         builtIn.keySet().removeAll(own.keySet());
         var baseNames = Stream.of(
                         Base.SET.packages().stream(),
-                        Engine.packages(identity.engine()).stream(),
+                        Engine.of(identity.engine()).packages().stream(),
                         packages.stream()
                                 .map(LockedPackage::name)
                                 .filter(name -> name.matches("linux-(base|binary|image|modules)-.*")))

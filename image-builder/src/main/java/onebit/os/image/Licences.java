@@ -9,7 +9,7 @@ import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
-import onebit.os.engine.HrxEngine;
+import onebit.os.engine.Engine;
 import onebit.os.format.Manifest;
 import onebit.os.tree.Content;
 import onebit.os.tree.Tree;
@@ -34,11 +34,9 @@ final class Licences {
                 .forEach(one ->
                         files.put(one.name(), found(root, Stream.of("/usr/share/doc/" + one.name() + "/copyright"))));
         for (var pin : manifest.pins()) {
-            var folder = HrxEngine.HOME + (pin.name().startsWith("engine") ? "" : "/licenses/" + pin.name());
-            var paths = root.below(folder).keySet().stream()
-                    .filter(path -> TreePath.name(path).matches("(LICEN[CS]E|COPYING).*"))
-                    .filter(path -> !folder.equals(HrxEngine.HOME)
-                            || TreePath.parent(path).equals(folder));
+            var paths = Engine.named(manifest.engine()).stream()
+                    .flatMap(engine -> engine.licenceFiles(pin, root).stream())
+                    .filter(path -> TreePath.name(path).matches("(LICEN[CS]E|COPYING).*"));
             files.put(PIN + pin.name(), found(root, paths));
         }
         return files;

@@ -31,7 +31,7 @@ final class Root {
                 .adjust(installed, allOverlays.build())
                 .edit()
                 .overlay(kernel.rootFiles())
-                .overlay(inputs.engine().withScript())
+                .overlay(inputs.engine().rootFiles())
                 .file(ProbeModel.PATH, probe)
                 .file(OS_RELEASE, osRelease(installed.require(OS_RELEASE).text(), inputs.identity()))
                 // systemd never lets the clock start before this file's date.

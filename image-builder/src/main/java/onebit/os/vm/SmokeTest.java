@@ -14,7 +14,6 @@ import java.util.UUID;
 import java.util.function.Consumer;
 import onebit.os.base.BadInput;
 import onebit.os.base.Failed;
-import onebit.os.definition.EngineKind;
 import onebit.os.definition.Located;
 import onebit.os.engine.ProbeModel;
 import onebit.os.image.Base;
@@ -62,12 +61,10 @@ public final class SmokeTest {
         return new TestReport(cases);
     }
 
-    /** What an hrx image exists for, and what a pass here must not be taken to show. */
+    /** What a pass here must not be taken to show. */
     private List<String> gpuChecks() {
         try {
-            return DiskImage.read(vm.image()).manifest().engine().equals(EngineKind.HRX.toString())
-                    ? List.of("HRX finds the GPU", "the probe model answers on the GPU")
-                    : List.of();
+            return DiskImage.read(vm.image()).engine().gpuChecks();
         } catch (IOException | BadInput _) {
             // The boot has reported an image this damaged.
             return List.of();

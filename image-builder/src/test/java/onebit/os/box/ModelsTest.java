@@ -12,6 +12,7 @@ import java.util.Optional;
 import onebit.os.base.BadInput;
 import onebit.os.base.Http;
 import onebit.os.base.Sha256;
+import onebit.os.engine.EngineProfile;
 import onebit.os.engine.ProbeModel;
 import onebit.os.format.GgufHeader;
 import onebit.os.format.GgufWriter;
@@ -48,7 +49,13 @@ class ModelsTest {
             throws IOException {
         var box = BoxStatus.parse(
                 "device=gpu\nengine=%s\ngtt-size=%d\nvram-size=%d".formatted(engine, sharedGib * GIB, vramGib * GIB));
-        ModelFit.requireMemory("big", gib * GIB, large(), new EngineOptions(context, List.of()), box);
+        ModelFit.requireMemory(
+                "big",
+                gib * GIB,
+                large(),
+                new EngineOptions(context, List.of()),
+                box,
+                EngineProfile.of(engine, "").memory());
     }
 
     @Test

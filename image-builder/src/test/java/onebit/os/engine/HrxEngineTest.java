@@ -47,8 +47,8 @@ class HrxEngineTest {
         stack.engineKeys("");
     }
 
-    private Engine prepare(String... trials) throws IOException {
-        return new HrxEngine(stack.definition(), Shared.STORE, Shared.PACKAGES, false)
+    private PreparedEngine prepare(String... trials) throws IOException {
+        return new HrxBuild(stack.definition(), Shared.STORE, Shared.PACKAGES, false)
                 .prepare(Trials.parse(List.of(trials)));
     }
 
@@ -57,13 +57,13 @@ class HrxEngineTest {
     }
 
     /** In a root that has only Debian's C library beside the engine and these files. */
-    private static void audit(Engine engine, Tree overlay) throws IOException {
+    private static void audit(PreparedEngine engine, Tree overlay) throws IOException {
         var libc = Shared.PROJECT.lock().packages().stream()
                 .filter(one -> one.name().equals("libc6"))
                 .toList();
         var installed = Packages.merged(Shared.PACKAGES.unpackAll(libc));
         var own = engine.files().edit().overlay(overlay).build();
-        HrxEngine.audit(engine, installed.edit().overlay(own).build(), installed, own, Shared.STORE);
+        new HrxEngine().audit(engine, installed.edit().overlay(own).build(), installed, () -> own, Shared.STORE);
     }
 
     /** Packs a release's layout, after a script has changed the engine's tree. */
@@ -95,7 +95,9 @@ class HrxEngineTest {
                         HrxEngine.HOME + "/licenses/llama.cpp/LICENSE",
                         HrxEngine.HOME + "/licenses/toolchain/hsa-runtime64/LICENSE.md")
                 .doesNotContain(BIN + "/librocblas.so.5");
-        assertThat(engine.origin()).returns(true, Engine.Origin::privateKernels).returns(false, Engine.Origin::trial);
+        assertThat(engine.origin())
+                .returns(true, PreparedEngine.Origin::privateKernels)
+                .returns(false, PreparedEngine.Origin::trial);
         assertThat(engine.pins()).contains(new Manifest.Pin("gpu-kernels", stack.kernels.head()));
         assertThat(Registry.read(Registry.fileOf(stack.definition())).partFrom(EngineKind.HRX, stack.fork.head()))
                 .isPresent();
@@ -108,7 +110,7 @@ class HrxEngineTest {
                         .failed(1, "--offline")
                         .err())
                 .doesNotContain("Compiling");
-        assertThat(new HrxEngine(stack.definition(), Shared.STORE, Shared.PACKAGES, true)
+        assertThat(new HrxBuild(stack.definition(), Shared.STORE, Shared.PACKAGES, true)
                         .prepare(Trials.NONE)
                         .files())
                 .isEqualTo(engine.files());

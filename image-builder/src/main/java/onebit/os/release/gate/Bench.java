@@ -21,7 +21,7 @@ import onebit.os.base.Sha256;
 import onebit.os.base.Task;
 import onebit.os.base.Text;
 import onebit.os.box.Box;
-import onebit.os.engine.HrxEngine;
+import onebit.os.engine.EngineProfile;
 import onebit.os.format.Manifest;
 import onebit.os.image.DiskImage;
 import onebit.os.release.guard.Host;
@@ -33,24 +33,26 @@ import org.apache.commons.lang3.StringUtils;
 
 /** A shell in an image, on a box or on this host, with the gate's files at hand. It lasts for the whole gate. */
 public final class Bench implements Closeable {
-    static final String HRX_TOOLS = HrxEngine.HOME + "/hrx/llama/bin";
     private static final String ON_BOX = "/var/lib/1bit/gate";
     private static final Duration PATIENCE = Duration.ofHours(1);
 
     private final Process shell;
     private final Map<Path, String> files;
     private final Optional<DiskImage> local;
+    private final EngineProfile engine;
     private final String end = UUID.randomUUID().toString();
 
-    private Bench(Process shell, Map<Path, String> files, Optional<DiskImage> local) {
+    private Bench(Process shell, Map<Path, String> files, Optional<DiskImage> local, EngineProfile engine) {
         this.shell = shell;
         this.files = files;
         this.local = local;
+        this.engine = engine;
     }
 
     /** Sends the files that the box lacks, takes its GPU lock, and stops its own engine for as long as this lasts. */
     public static Bench on(Box box, GateSettings settings) throws IOException {
-        var device = box.status().text("device");
+        var status = box.status();
+        var engine = box.engine(status);
         var files = new HashMap<Path, String>();
         for (var file : settings.files()) {
             var there = "%s/%s/%s".formatted(ON_BOX, Sha256.of(file), file.getFileName());
@@ -61,7 +63,7 @@ public final class Bench implements Closeable {
         var shell = new ProcessBuilder(box.command("exec 1bit-gpu-lock sh"))
                 .redirectErrorStream(true)
                 .start();
-        return new Bench(shell, files, Optional.empty()).prepared(settings, device, """
+        return new Bench(shell, files, Optional.empty(), engine).prepared(settings, status.text("device"), """
                 trap 'exit 1' HUP PIPE TERM
                 trap 'stop_engine; systemctl start --no-block 1bit-serve.service' EXIT
                 systemctl stop 1bit-serve.service""");
@@ -70,6 +72,7 @@ public final class Bench implements Closeable {
     /** Unpacks the image's root, and enters it in a sandbox that has this host's GPU. */
     public static Bench local(DiskImage image, GateSettings settings, Store store, Toolbox tools) throws IOException {
         image.verifyRoot(store.scratchFolder().resolve("verity"));
+        var engine = image.engine();
         var root = store.scratchFolder();
         Progress.step("Unpacking " + image.file());
         DiskImage.withRoot(image.file(), tree -> {
@@ -92,7 +95,7 @@ public final class Bench implements Closeable {
             files.put(file, there);
         }
         var shell = sandbox.start(List.of("sh"), builder -> builder.redirectErrorStream(true));
-        return new Bench(shell, files, Optional.of(image))
+        return new Bench(shell, files, Optional.of(image), engine)
                 .prepared(settings, Host.THIS.hasTheGpu() ? "gpu" : "cpu", ":");
     }
 
@@ -101,10 +104,11 @@ public final class Bench implements Closeable {
                 .filter(files::containsKey)
                 .map(tool -> StringUtils.substringBeforeLast(files.get(tool), "/") + ":")
                 .collect(joining());
-        var result = run("device=%s\nPATH=%s:$PATH\n%s\n%s"
+        var result = run("device=%s\nPATH=%s:$PATH\nengine_environment() { %s:; }\n%s\n%s"
                 .formatted(
                         Text.shellWord(device),
-                        Text.shellWord(path + HRX_TOOLS),
+                        Text.shellWord(path + engine.toolFolder()),
+                        engine.on(device.equals("gpu")).exports(),
                         Io.resource(Bench.class, "bench.sh"),
                         more));
         if (result.status() != 0) {
@@ -113,6 +117,10 @@ public final class Bench implements Closeable {
                     "cannot prepare the gate:" + Text.tail(result.text(), 5), "check that this is a 1bit OS image");
         }
         return this;
+    }
+
+    EngineProfile engine() {
+        return engine;
     }
 
     boolean isLocal() {

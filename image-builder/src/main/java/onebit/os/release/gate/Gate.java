@@ -9,7 +9,6 @@ import java.util.List;
 import onebit.os.base.IoErrors;
 import onebit.os.base.Progress;
 import onebit.os.base.Text;
-import onebit.os.definition.EngineKind;
 import org.apache.commons.io.function.IOSupplier;
 
 /** The hardware gate: what an image's engine must do on the real GPU before its release can be stable. */
@@ -33,12 +32,15 @@ public final class Gate {
         var subject = bench.subject();
         var before = bench.kernelLog();
         boolean onGpu = bench.run("[ \"$device\" = gpu ]").status() == 0;
-        var backend = subject.release().engine().equals(EngineKind.HRX.toString()) ? "HRX0" : "Vulkan0";
         check(
                 "gpu",
                 () -> Row.Finding.judged(
                         onGpu, onGpu ? "amdgpu drives it" : "no GPU is in use; the other rows ran on the CPU"));
-        check("ops", () -> bench.run("tool test-backend-ops -b " + backend).ops());
+        check(
+                "ops",
+                () -> bench.run("tool test-backend-ops -b "
+                                + Text.shellWord(bench.engine().device()))
+                        .ops());
         if (settings.models().isEmpty()) {
             check("models", () -> Row.Finding.notRun("the settings name no model"));
         }
@@ -88,7 +90,7 @@ public final class Gate {
                 "placement" + name,
                 () -> bench.run("(export GGML_SCHED_DEBUG=2; tool llama-bench -m %s -p 64 -n 2 -r 1 -v)"
                                 .formatted(file))
-                        .placement());
+                        .placement(bench.engine().device()));
         check(
                 "bench" + name,
                 () -> bench.run("tool llama-bench -m %s -p 512 -n 128 -r 3 -o jsonl".formatted(file))

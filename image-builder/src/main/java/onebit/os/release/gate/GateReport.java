@@ -11,7 +11,8 @@ import onebit.os.base.AtomicFile;
 import onebit.os.base.Io;
 import onebit.os.base.Json;
 import onebit.os.base.Places;
-import onebit.os.definition.EngineKind;
+import onebit.os.engine.Engine;
+import onebit.os.engine.EngineProfile;
 import onebit.os.format.Manifest;
 import onebit.os.image.DiskImage;
 import onebit.os.image.ReleaseName;
@@ -99,7 +100,7 @@ public record GateReport(
     }
 
     public String markdown() {
-        boolean hrx = subject.release().engine().equals(EngineKind.HRX.toString());
+        var engine = Engine.named(subject.release().engine()).map(Engine::profile);
         return """
                 ## %s hardware gate: %s
 
@@ -110,12 +111,12 @@ public record GateReport(
                 %s
                 Image `%s`, root hash `%s`, on %s. %s
                 """.formatted(
-                hrx ? "HRX" : "Vulkan",
+                engine.map(EngineProfile::backend).orElse("GPU"),
                 passed() ? "PASS" : "FAIL (%d)".formatted(faults().size()),
                 subject.pin("engine"),
                 subject.pin("llama.cpp"),
                 subject.pin("hrx-system"),
-                hrx ? Bench.HRX_TOOLS : "/usr/bin",
+                engine.map(EngineProfile::toolFolder).orElse("-"),
                 seconds,
                 temperature,
                 ringTimeouts,

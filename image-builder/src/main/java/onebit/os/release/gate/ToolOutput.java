@@ -8,6 +8,7 @@ import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import onebit.os.base.Json;
 import onebit.os.base.Text;
+import org.apache.commons.lang3.StringUtils;
 
 /** Judges what llama.cpp's tools print. They end with status 0 when they have tested nothing, so that is not enough. */
 record ToolOutput(int status, String text) {
@@ -55,8 +56,8 @@ record ToolOutput(int status, String text) {
         return status == 0 && !text.contains("Same top p:");
     }
 
-    /** Of any tool, with GGML_SCHED_DEBUG=2. */
-    Row.Finding placement() {
+    /** Of any tool, with GGML_SCHED_DEBUG=2, which prints only the first five letters of a device's name. */
+    Row.Finding placement(String gpu) {
         return unlessBroken(() -> {
             int nodes = 0;
             var offGpu = new TreeMap<String, Integer>();
@@ -66,7 +67,7 @@ record ToolOutput(int status, String text) {
                     first = match.group(1).equals("0");
                 } else if (!first || !INPUT_OPERATIONS.contains(match.group(2))) {
                     nodes++;
-                    if (!match.group(3).matches("(HRX|Vulk).*")) {
+                    if (!match.group(3).equals(StringUtils.left(gpu, 5))) {
                         offGpu.merge(match.group(2), 1, Integer::sum);
                     }
                 }

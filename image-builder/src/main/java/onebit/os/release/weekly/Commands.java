@@ -5,7 +5,6 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Stream;
 import onebit.os.bump.Bump;
-import onebit.os.definition.EngineKind;
 import onebit.os.pins.PinName;
 import onebit.os.release.guard.Step;
 
@@ -49,15 +48,9 @@ record Commands(Settings settings, Workspace workspace, List<String> self, List<
                 image.definition());
     }
 
-    /** A stock image needs none of the engine's repositories. */
-    Step check(Settings.Image image) {
-        return of(
-                "check " + image.id(),
-                false,
-                "check",
-                "-f",
-                image.definition(),
-                image.engine() == EngineKind.HRX ? List.of() : "--offline");
+    /** An image without source pins needs none of their repositories. */
+    Step check(Settings.Image image, boolean hasPins) {
+        return of("check " + image.id(), false, "check", "-f", image.definition(), hasPins ? List.of() : "--offline");
     }
 
     Step build(String name, Settings.Image image, String version, Path disk) {

@@ -18,7 +18,7 @@ import onebit.os.base.Places;
 import onebit.os.debian.Mirror;
 import onebit.os.debian.Tools;
 import onebit.os.definition.Definition;
-import onebit.os.definition.EngineKind;
+import onebit.os.engine.Engine;
 import onebit.os.format.Versions;
 import onebit.os.image.Keys;
 import onebit.os.image.Project;
@@ -49,8 +49,8 @@ record Preflight(Settings settings, Workspace workspace, Store store, Keys keys)
         for (var image : settings.images()) {
             var project = Project.read(workspace.definition(image));
             UserNamespaces.tryOne();
-            if (image.engine() == EngineKind.HRX) {
-                requireKvm(project.packages(store, mirror).toolbox(Tools.VM));
+            if (Engine.of(image.engine()).needsHostCpu()) {
+                requireKvm(image, project.packages(store, mirror).toolbox(Tools.VM));
             }
             var name =
                     new ReleaseName(project.definition().name(), image.engine().toString(), "");
@@ -79,15 +79,13 @@ record Preflight(Settings settings, Workspace workspace, Store store, Keys keys)
 
     private static void check(TargetSettings target, Settings.Image image, Definition definition) throws IOException {
         target.open().requireUsable();
-        if (image.engine() == EngineKind.HRX
-                && definition.hrx().privateKernels().isPresent()
-                && !target.privateKernels()) {
+        if (Engine.of(image.engine()).takesPrivateKernels(definition) && !target.privateKernels()) {
             throw Publishing.privateKernelsRefusal(image.id(), target.open());
         }
     }
 
     /** Only a guest's firmware shows whether KVM works, and it needs no system on its disk for that. */
-    private void requireKvm(Toolbox tools) throws IOException {
+    private void requireKvm(Settings.Image image, Toolbox tools) throws IOException {
         var folder = store.scratchFolder();
         var blank = Files.write(folder.resolve("blank"), new byte[1 << 20]);
         var spec = VmSpec.of(blank, folder.resolve("serial.log"))
@@ -95,7 +93,8 @@ record Preflight(Settings settings, Workspace workspace, Store store, Keys keys)
         try (var vm = Vm.boot(store, tools, spec)) {
             if (!vm.usesKvm()) {
                 throw new Failed(
-                        "the hrx engine is compiled for this host's CPU, and a VM has that CPU only with a KVM that works; here it does not",
+                        "the %s engine is compiled for this host's CPU, and a VM has that CPU only with a KVM that works; here it does not"
+                                .formatted(image.engine()),
                         "let this user open /dev/kvm and turn virtualisation on in the firmware, or release with --engine stock");
             }
         }

@@ -15,7 +15,7 @@ import onebit.os.base.Json;
 import onebit.os.base.Progress;
 import onebit.os.definition.Definition;
 import onebit.os.definition.DefinitionFile;
-import onebit.os.definition.EngineKind;
+import onebit.os.engine.Engine;
 import onebit.os.engine.Registry;
 import onebit.os.pins.BuildRecord;
 import onebit.os.pins.LockFile;
@@ -105,7 +105,7 @@ final class WeeklyJob {
             if (settings.bumps().debian() && done.add(definition.lock())) {
                 require(commands.bumpDebian(image));
             }
-            if (settings.bumps().engine() && image.engine() == EngineKind.HRX && done.add(Pins.fileOf(definition))) {
+            if (settings.bumps().engine() && hasPins(image) && done.add(Pins.fileOf(definition))) {
                 require(commands.bumpEngine(image));
             }
             lastGood(definition).changesTo(Pinned.now(definition)).stream()
@@ -115,7 +115,7 @@ final class WeeklyJob {
                     .forEach(report.pinsMoved::add);
         }
         for (var image : settings.images()) {
-            require(commands.check(image));
+            require(commands.check(image, hasPins(image)));
         }
     }
 
@@ -220,6 +220,10 @@ final class WeeklyJob {
 
     private Cause cause() {
         return requireNonNull(report.failedStep).failures().getLast().cause();
+    }
+
+    private boolean hasPins(Settings.Image image) {
+        return !Engine.of(image.engine()).pins(definition(image)).isEmpty();
     }
 
     private Definition definition(Settings.Image image) {

@@ -1,5 +1,5 @@
 # shellcheck shell=sh disable=SC2154
-# What the gate's shell can do. $device is gpu or cpu.
+# What the gate's shell can do. $device is gpu or cpu, and engine_environment exports what the engine's profile says.
 
 # shellcheck source=/dev/null
 . /usr/lib/1bit-os/engine.sh
@@ -28,8 +28,7 @@ cool_down() {
 # Runs one of llama.cpp's tools in the environment that the image gives its engine.
 tool() (
     cool_down
-    if [ "$device" = gpu ]; then case=gpu; else case='\*'; fi
-    eval "$(sed -n "s/^ *$case) \\(.*\\)exec .*/\\1/p" /usr/lib/1bit-os/engine.sh)"
+    engine_environment
     for folder in /usr/libexec/*/ggml; do PATH=$PATH:$folder; done
     exec "$@"
 )

@@ -36,7 +36,7 @@ class GateOutputTest {
         assertThat(new ToolOutput(127, "not found").ops().result()).isEqualTo(Row.Result.SKIP);
         assertThat(List.of(
                         output("").divergence(),
-                        output("").placement(),
+                        output("").placement("HRX0"),
                         output("").speed("")))
                 .extracting(Row.Finding::result)
                 .containsOnly(Row.Result.SKIP);
@@ -58,11 +58,13 @@ class GateOutputTest {
     @Test
     void placementNamesWhatRanOffTheGpu() {
         var onCpu = recorded("placement.txt");
-        assertThat(output(onCpu).placement().detail()).contains("MUL_MAT=15");
+        assertThat(output(onCpu).placement("HRX0").detail()).contains("MUL_MAT=15");
         var onGpu = onCpu.replaceAll("(?m)^(?!.*GET_ROWS)(.*?)\\[  CPU", "$1[ HRX0");
-        assertThat(output(onGpu).placement().result()).isEqualTo(Row.Result.PASS);
+        assertThat(output(onGpu).placement("HRX0").result()).isEqualTo(Row.Result.PASS);
+        assertThat(output(onGpu.replace(" HRX0", "Vulka")).placement("Vulkan0").result())
+                .isEqualTo(Row.Result.PASS);
         assertThat(output(onGpu.replaceFirst("(ROPE.*?) HRX0", "$1  CPU"))
-                        .placement()
+                        .placement("HRX0")
                         .detail())
                 .endsWith("{ROPE=1}");
     }

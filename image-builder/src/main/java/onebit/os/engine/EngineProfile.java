@@ -1,0 +1,78 @@
+package onebit.os.engine;
+
+import java.util.List;
+import onebit.os.base.Json;
+import onebit.os.format.Malformed;
+import tools.jackson.core.JacksonException;
+import tools.jackson.databind.DeserializationFeature;
+
+/**
+ * What the box, {@code test} and {@code gate} need to know of an engine. Every image carries it at {@link #PATH}.
+ *
+ * @param backend the name of its GPU back end in ggml
+ * @param device the name that ggml gives the GPU
+ * @param toolFolder where llama-bench and llama.cpp's other tools are
+ * @param routes the HTTP paths that it answers for a chat model
+ * @param gpuChecks what a test without a GPU must report as not run
+ */
+public record EngineProfile(
+        int format,
+        String backend,
+        String device,
+        String toolFolder,
+        Launch onGpu,
+        Launch onCpu,
+        Options options,
+        List<String> routes,
+        Memory memory,
+        List<String> gpuChecks) {
+    public static final int FORMAT = 1;
+    public static final String PATH = "/usr/share/1bit-os/engine.json";
+
+    /** The flags for what the box itself sets. */
+    public record Options(String model, String alias, String host, String port, String context) {}
+
+    /** {@code usesVram} is whether a model can lie in the memory that the firmware sets aside for the GPU. */
+    public record Memory(boolean usesVram) {}
+
+    /**
+     * @param engine its name in the image's manifest
+     * @param json the text at {@link #PATH}. It is empty for the first version's images, which have no such file
+     */
+    public static EngineProfile of(String engine, String json) throws Malformed {
+        if (json.isBlank()) {
+            return Engine.named(engine)
+                    .orElseThrow(() -> new Malformed("it does not describe its engine, " + engine))
+                    .profile();
+        }
+        try {
+            var tree = Json.MAPPER.readTree(json);
+            Malformed.unless(tree.path("format").asInt(0) == FORMAT, "its engine's profile is from a newer 1bit-os");
+            return Json.MAPPER
+                    .readerFor(EngineProfile.class)
+                    .with(
+                            DeserializationFeature.FAIL_ON_MISSING_CREATOR_PROPERTIES,
+                            DeserializationFeature.FAIL_ON_NULL_CREATOR_PROPERTIES)
+                    .readValue(tree);
+        } catch (JacksonException e) {
+            throw new Malformed("its engine's profile is damaged: " + e.getOriginalMessage());
+        }
+    }
+
+    public Launch on(boolean gpu) {
+        return gpu ? onGpu : onCpu;
+    }
+
+    /** The same for the box's shell. */
+    String script() {
+        return """
+                # Made from %s, and sourced by /usr/libexec/1bit-os/serve.
+                engine() {
+                    case $device in
+                    gpu) %s ;;
+                    *) %s ;;
+                    esac
+                }
+                """.formatted(PATH, onGpu.shell(), onCpu.shell());
+    }
+}

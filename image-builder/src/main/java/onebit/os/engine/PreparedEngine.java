@@ -1,0 +1,32 @@
+package onebit.os.engine;
+
+import java.util.List;
+import onebit.os.base.Json;
+import onebit.os.definition.EngineKind;
+import onebit.os.format.Manifest;
+import onebit.os.tree.Tree;
+
+/** An engine that is ready to go into an image. */
+public record PreparedEngine(
+        EngineKind kind,
+        Tree files,
+        EngineProfile profile,
+        List<Manifest.Pin> pins,
+        Architectures architectures,
+        Origin origin) {
+    private static final String SCRIPT = "/usr/lib/1bit-os/engine.sh";
+
+    /** What the manifest must say of an engine, and what must not reach the image with it. */
+    public record Origin(boolean trial, boolean privateKernels, LeakScan leaks) {}
+
+    /** The engine's files, with its registry, its profile and the script through which the serve unit starts it. */
+    public Tree rootFiles() {
+        return files.edit()
+                .file(
+                        Registry.PATH_IN_IMAGE,
+                        Registry.EMPTY.with(kind, architectures).text())
+                .file(EngineProfile.PATH, Json.pretty(profile))
+                .file(SCRIPT, profile.script())
+                .build();
+    }
+}

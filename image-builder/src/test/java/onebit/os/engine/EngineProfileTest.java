@@ -1,0 +1,33 @@
+package onebit.os.engine;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.io.IOException;
+import onebit.os.base.Json;
+import onebit.os.definition.EngineKind;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+class EngineProfileTest {
+    @ParameterizedTest
+    @EnumSource
+    void theImagesOwnFileCountsWhateverItsEngineIsCalled(EngineKind kind) throws IOException {
+        var profile = Engine.of(kind).profile();
+        assertThat(EngineProfile.of("third", Json.pretty(profile))).isEqualTo(profile);
+    }
+
+    @Test
+    void anImageOfTheFirstVersionHasNoFileAndIsKnownByItsEnginesName() throws IOException {
+        assertThat(EngineProfile.of("stock", "").device()).isEqualTo("Vulkan0");
+        assertThat(EngineProfile.of("hrx", "").toolFolder()).isEqualTo("/opt/1bit/engine/hrx/llama/bin");
+        assertThatThrownBy(() -> EngineProfile.of("third", "")).hasMessageContaining("does not describe its engine");
+    }
+
+    @Test
+    void aDamagedOrNewerFileIsNamed() {
+        assertThatThrownBy(() -> EngineProfile.of("hrx", "{\"format\": 1}")).hasMessageContaining("is damaged");
+        assertThatThrownBy(() -> EngineProfile.of("hrx", "{\"format\": 2}")).hasMessageContaining("a newer 1bit-os");
+    }
+}
