@@ -8,9 +8,11 @@ import onebit.os.base.Json;
 import onebit.os.base.Lazy;
 import onebit.os.debian.Tools;
 import onebit.os.image.DiskImage;
+import onebit.os.sandbox.Sandbox;
 import onebit.os.testing.Shared;
 import onebit.os.testing.TestDeb;
 import onebit.os.tree.Content;
+import onebit.os.tree.HostFolder;
 import onebit.os.tree.Meta;
 import onebit.os.tree.Node;
 import onebit.os.tree.Tree;
@@ -28,6 +30,12 @@ final class SharedImage {
     });
     private static final Lazy<Tree> ROOT = new Lazy<>(() -> DiskImage.readRoot(path()));
 
+    private static final Lazy<Path> UNPACKED = new Lazy<>(() -> DiskImage.withRoot(path(), tree -> {
+        var folder = Shared.STORE.scratchFolder();
+        HostFolder.write(tree.filter(path -> !path.matches("/usr/lib/(modules|firmware)(/.*)?")), folder);
+        return folder;
+    }));
+
     private SharedImage() {}
 
     static TestProject built() throws IOException {
@@ -40,6 +48,11 @@ final class SharedImage {
 
     static Tree root() throws IOException {
         return ROOT.get();
+    }
+
+    /** Runs the image's programs on this host's own CPU and kernel. */
+    static Sandbox onHost() throws IOException {
+        return Shared.PACKAGES.toolbox(Tools.RELEASE).sandboxOf(UNPACKED.get());
     }
 
     /** The same inputs in another folder, for a test to change. */
