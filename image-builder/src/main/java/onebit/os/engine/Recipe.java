@@ -45,14 +45,19 @@ record Recipe(Store store, Packages packages, boolean offline) {
         return Places.home().resolve("native/engine/build.sh");
     }
 
-    /** The folder of the ROCm SDK that the engine's own script fetches. */
-    Path fetchToolchain(Tree engine) throws IOException {
+    static Tree toolchainScript(Tree engine) {
         var script = engine.filter(Globs.of("/scripts/fetch-rocm-sdk.sh", "/config/hrx-toolchain.config")::matches);
         if (script.files().size() < 2) {
             throw new BadInput(
                     "this engine has no scripts/fetch-rocm-sdk.sh with its config/hrx-toolchain.config",
                     "set `toolchain` under [engine] to the folder of a ROCm SDK");
         }
+        return script;
+    }
+
+    /** The folder of the ROCm SDK that the engine's own script fetches. */
+    Path fetchToolchain(Tree engine) throws IOException {
+        var script = toolchainScript(engine);
         var key = Key.of("toolchains", Store.class, script, Content.of(script()), buildRoot());
         return store.folder(
                         key,
