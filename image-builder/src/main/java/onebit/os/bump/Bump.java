@@ -15,8 +15,6 @@ import onebit.os.base.Progress;
 import onebit.os.base.TryLater;
 import onebit.os.definition.Definition;
 import onebit.os.definition.EngineKind;
-import onebit.os.engine.Architectures;
-import onebit.os.engine.HrxArchitectures;
 import onebit.os.engine.Registry;
 import onebit.os.pins.Holds;
 import onebit.os.pins.LockFile;
@@ -33,7 +31,7 @@ public record Bump(Definition definition, Store store) {
      * Moves source pins.
      *
      * @param only the one pin to move; otherwise all that are free to
-     * @param to a commit on that pin's branch, or the start of its id, in place of the tip
+     * @param to a commit on that pin's branch, or the start of its id, in place of the tip; or a release's tag
      */
     public BumpReport sources(Optional<PinName> only, Optional<String> to) throws IOException {
         checkout().undoUnfinished();
@@ -43,17 +41,14 @@ public record Bump(Definition definition, Store store) {
         checkout().requireCommitted(pins.file());
         try (var sources = Sources.cached(pins, store, false)) {
             var plan = new SourceMoves(sources, holds);
-            var moved = plan.make(only, to, definition.hrx().pinnedKernels());
-            var fork = moved.commit(PinName.LLAMA_CPP);
-            var part = HrxArchitectures.at(fork, registry, sources);
+            var moved = plan.make(only, to, Engines.pins(definition));
+            var moves = plan.moves();
+            var after = Engines.updated(registry, engine -> engine.architecturesFromPins(moved, registry, sources));
             var held = Stream.concat(plan.held().stream(), packageHolds(holds)).toList();
-            var subject = "Bump "
-                    + plan.moves().stream()
-                            .map(move -> move.name() + " to " + BumpReport.shortened(move.to()))
-                            .collect(joining(", "));
-            var report = report(subject, plan.moves(), EngineKind.HRX, registry, part, held);
-            var files = plan.moves().isEmpty() ? Map.<Path, String>of() : Map.of(pins.file(), moved.text());
-            return commit(report, files, registry, registry.with(EngineKind.HRX, part));
+            var subject = "Bump " + moves.stream().map(BumpReport.Move::summary).collect(joining(", "));
+            var report = report(subject, moves, registry, after, held);
+            var files = moves.isEmpty() ? Map.<Path, String>of() : Map.of(pins.file(), moved.text());
+            return commit(report, files, registry, after);
         }
     }
 
@@ -72,17 +67,16 @@ public record Bump(Definition definition, Store store) {
         }
         var moves = new ArrayList<BumpReport.Move>();
         if (!lock.packages().equals(old.packages()) || !lock.request().equals(old.request())) {
-            moves.add(new BumpReport.Move(
-                    DEBIAN, old.date().toString(), lock.date().toString(), List.of(), ""));
+            moves.add(BumpReport.Move.ofVersions(
+                    DEBIAN, old.date().toString(), lock.date().toString()));
             Difference.between(old.versions(), lock.versions())
-                    .forEach(one -> moves.add(new BumpReport.Move(one.name(), one.from(), one.to(), List.of(), "")));
+                    .forEach(one -> moves.add(BumpReport.Move.ofVersions(one.name(), one.from(), one.to())));
         }
         var held = new ArrayList<>(result.held());
         Holds.read(definition)
                 .pins()
                 .forEach((name, hold) -> held.add(new BumpReport.Held(name.toString(), hold.at(), "", hold.reason())));
-        var part = result.registry().part(EngineKind.STOCK).orElseThrow();
-        var report = report("Bump debian to " + lock.date(), moves, EngineKind.STOCK, registry, part, held);
+        var report = report("Bump debian to " + lock.date(), moves, registry, result.registry(), held);
         var files = moves.isEmpty() ? Map.<Path, String>of() : Map.of(definition.lock(), LockFile.text(lock));
         return commit(report, files, registry, result.registry());
     }
@@ -94,16 +88,16 @@ public record Bump(Definition definition, Store store) {
     }
 
     private static BumpReport report(
-            String subject,
-            List<BumpReport.Move> moves,
-            EngineKind kind,
-            Registry before,
-            Architectures after,
-            List<BumpReport.Held> held) {
-        var old = before.part(kind).map(Bump::names).orElse(List.of());
-        var now = names(after);
-        var unmoved =
-                before.part(kind).equals(Optional.of(after)) ? "Nothing to move" : "Make the " + kind + " registry";
+            String subject, List<BumpReport.Move> moves, Registry before, Registry after, List<BumpReport.Held> held) {
+        var changed = Stream.of(EngineKind.values())
+                .filter(kind -> !before.part(kind).equals(after.part(kind)))
+                .toList();
+        var old = names(before, changed);
+        var now = names(after, changed);
+        var unmoved = changed.isEmpty()
+                ? "Nothing to move"
+                : "Make the %s registry"
+                        .formatted(changed.stream().map(EngineKind::toString).collect(joining(" and ")));
         return new BumpReport(
                 moves.isEmpty() ? unmoved : subject,
                 moves,
@@ -113,8 +107,12 @@ public record Bump(Definition definition, Store store) {
                 "");
     }
 
-    private static List<String> names(Architectures part) {
-        return Stream.concat(part.loadable().stream(), part.served().stream()).toList();
+    private static List<String> names(Registry registry, List<EngineKind> kinds) {
+        return kinds.stream()
+                .flatMap(kind -> registry.part(kind).stream())
+                .flatMap(part -> Stream.concat(part.loadable().stream(), part.served().stream()))
+                .distinct()
+                .toList();
     }
 
     private BumpReport commit(BumpReport report, Map<Path, String> pins, Registry before, Registry after)

@@ -6,6 +6,7 @@ import java.util.List;
 import onebit.os.base.Text;
 import onebit.os.pins.GitSource;
 import onebit.os.pins.Pins;
+import onebit.os.pins.SourcePin;
 import org.apache.commons.lang3.StringUtils;
 
 /**
@@ -17,8 +18,37 @@ public record BumpReport(
         String subject, List<Move> moves, List<String> added, List<String> removed, List<Held> held, String commit) {
     private static final int MAX_COMMITS_SHOWN = 50;
 
-    /** {@code from} is empty for a package that is new, and {@code to} for one that is gone. */
-    public record Move(String name, String from, String to, List<GitSource.Commit> commits, String note) {}
+    /**
+     * {@code from} is empty for a package that is new or a pin that had no commit, and {@code to} for a package that is
+     * gone. The tags are empty unless a pin tracks them.
+     */
+    public record Move(
+            String name,
+            String from,
+            String to,
+            String fromTag,
+            String toTag,
+            List<GitSource.Commit> commits,
+            String note) {
+        static Move ofVersions(String name, String from, String to) {
+            return new Move(name, from, to, "", "", List.of(), "");
+        }
+
+        static Move of(SourcePin from, SourcePin to, List<GitSource.Commit> commits, String note) {
+            return new Move(
+                    to.name().toString(),
+                    from.commit().orElse(""),
+                    to.commit().orElseThrow(),
+                    from.tag().orElse(""),
+                    to.tag().orElse(""),
+                    commits,
+                    note.strip());
+        }
+
+        String summary() {
+            return name + " to " + (toTag.isEmpty() ? shortened(to) : toTag);
+        }
+    }
 
     /** {@code offered} is what it would have moved to, or empty when nothing else is known. */
     public record Held(String name, String at, String offered, String reason) {}
@@ -27,13 +57,17 @@ public record BumpReport(
         return new BumpReport(subject, moves, added, removed, held, id);
     }
 
-    static String shortened(String value) {
+    private static String shortened(String value) {
         return Pins.COMMIT.accepts(value) ? value.substring(0, 12) : value;
     }
 
     /** Without the other repositories' subjects, whose "fixes #1" a forge would act on. */
     String commitMessage() {
-        var rows = moves.stream().map(move -> List.of(move.name(), move.from(), "-> " + move.to()));
+        var rows = moves.stream()
+                .map(move -> List.of(
+                        move.name(),
+                        (move.fromTag() + " " + move.from()).strip(),
+                        "-> " + (move.toTag() + " " + move.to()).strip()));
         return (subject + "\n\n" + Text.columns(rows)).strip() + "\n";
     }
 
@@ -42,7 +76,8 @@ public record BumpReport(
         var text = new StringBuilder("## " + subject + "\n");
         if (!moves.isEmpty()) {
             text.append("\n| pin | from | to |\n|---|---|---|\n");
-            moves.forEach(move -> text.append(row(move.name(), code(move.from()), code(move.to()))));
+            moves.forEach(move -> text.append(
+                    row(move.name(), tagged(move.fromTag(), move.from()), tagged(move.toTag(), move.to()))));
         }
         moves.forEach(move -> describe(move, text));
         if (!moves.isEmpty() || !added.isEmpty() || !removed.isEmpty()) {
@@ -60,7 +95,8 @@ public record BumpReport(
         if (commits.isEmpty() && move.note().isEmpty()) {
             return;
         }
-        text.append("\n### %s: %s\n\n".formatted(move.name(), Text.count(commits.size(), "commit")));
+        var count = move.from().isEmpty() ? "recorded" : Text.count(commits.size(), "commit");
+        text.append("\n### %s: %s\n\n".formatted(move.name(), count));
         if (!move.note().isEmpty()) {
             text.append(plain(move.note())).append(commits.isEmpty() ? "\n" : "\n\n");
         }
@@ -80,6 +116,10 @@ public record BumpReport(
 
     private static String list(List<String> names) {
         return names.isEmpty() ? "none" : names.stream().map(BumpReport::code).collect(joining(", "));
+    }
+
+    private static String tagged(String tag, String commit) {
+        return tag.isEmpty() ? code(commit) : code(tag) + (commit.isEmpty() ? "" : " at " + code(commit));
     }
 
     private static String code(String value) {

@@ -10,23 +10,18 @@ import java.util.Optional;
 import java.util.stream.Stream;
 import onebit.os.base.BadInput;
 import onebit.os.base.Failed;
-import onebit.os.base.Failure;
 import onebit.os.base.Text;
 import onebit.os.base.TryLater;
-import onebit.os.base.Workers;
 import onebit.os.debian.Mirror;
 import onebit.os.debian.Tools;
 import onebit.os.definition.EngineKind;
 import onebit.os.engine.Architectures;
+import onebit.os.engine.Engine;
 import onebit.os.engine.Registry;
-import onebit.os.engine.StockArchitectures;
 import onebit.os.image.Base;
 import onebit.os.image.Project;
-import onebit.os.pins.GitRemote;
 import onebit.os.pins.Holds;
-import onebit.os.pins.PinName;
 import onebit.os.pins.Pins;
-import onebit.os.pins.Sources;
 import onebit.os.store.Store;
 
 /** Whether the pins, the holds, the lock and the registry agree, and the pins can be fetched. It changes nothing. */
@@ -36,12 +31,14 @@ public record Check(List<Finding> findings) {
         MISMATCH,
         /** Nothing is wrong, and nothing was shown to be right. */
         NOT_CHECKED,
+        /** It would stop another engine's build, and not that of the engine which is checked. */
+        WARNING,
         UNREACHABLE
     }
 
     public record Finding(String subject, Verdict verdict, String detail, String fix) {}
 
-    public static Check of(Project project, Store store, boolean offline) throws IOException {
+    public static Check of(Project project, EngineKind kind, Store store, boolean offline) throws IOException {
         var definition = project.definition();
         var pins = Pins.read(definition);
         var holds = Holds.read(definition);
@@ -69,21 +66,10 @@ public record Check(List<Finding> findings) {
                         .toList(),
                 kept(holds),
                 "put the held value back, or change the hold"));
-        findings.add(registry(registry, EngineKind.STOCK, StockArchitectures.lockedVersion(project.lock()), "lock"));
-        findings.add(registry(registry, EngineKind.HRX, pins.commit(PinName.LLAMA_CPP), "bump llama.cpp"));
-        try (var sources = Sources.fresh(pins, store)) {
-            var names = Stream.of(PinName.values())
-                    .filter(name ->
-                            name != PinName.GPU_KERNELS || definition.hrx().pinnedKernels())
-                    .toList();
-            findings.addAll(new Workers(names.size())
-                    .map(
-                            names,
-                            name -> offline
-                                    ? new Finding(
-                                            "pin " + name, Verdict.NOT_CHECKED, "not fetched, because of --offline", "")
-                                    : fetched(name, sources)));
+        for (var each : EngineKind.values()) {
+            findings.add(registry(registry, each, project, pins));
         }
+        findings.addAll(new PinCheck(definition, kind, holds).of(pins, store, offline));
         return new Check(findings);
     }
 
@@ -133,39 +119,22 @@ public record Check(List<Finding> findings) {
         return kept.isEmpty() ? "none" : "kept: " + String.join("; ", kept);
     }
 
-    private static Finding registry(Registry registry, EngineKind kind, String pinned, String command) {
+    private static Finding registry(Registry registry, EngineKind kind, Project project, Pins pins) {
         var subject = "registry " + kind;
-        var fix = "run `1bit-os %s`".formatted(command);
+        var engine = Engine.of(kind);
+        boolean fromPins = !engine.pins(project.definition()).isEmpty();
+        var fix = "run `1bit-os lock %s`".formatted(fromPins ? "pins" : "debian");
         var recorded = registry.part(kind).map(Architectures::source);
-        if (recorded.isEmpty() && kind == EngineKind.HRX) {
-            return new Finding(subject, Verdict.NOT_CHECKED, "not made yet; the first bump or hrx build makes it", fix);
+        var version = engine.llamaCppVersion(project.lock(), pins);
+        if (version.isEmpty() || (recorded.isEmpty() && fromPins)) {
+            return new Finding(subject, Verdict.NOT_CHECKED, "not made yet; `lock pins` or a bump makes it", fix);
         }
+        var pinned = version.orElseThrow();
         if (recorded.equals(Optional.of(pinned))) {
             return new Finding(subject, Verdict.OK, "made from llama.cpp " + pinned, "");
         }
         var detail = "the %s registry is from llama.cpp %s, but the pin is %s"
                 .formatted(kind, recorded.orElse("(none)"), pinned);
         return new Finding(subject, Verdict.MISMATCH, detail, fix);
-    }
-
-    private static Finding fetched(PinName name, Sources sources) throws IOException {
-        var subject = "pin " + name;
-        try {
-            var pins = sources.pins();
-            var remote = new GitRemote(pins.get(name));
-            var refs = remote.refs();
-            remote.tipIn(refs);
-            var commit = name == PinName.GPU_KERNELS
-                    ? sources.kernelsCommit(() -> sources.of(PinName.ENGINE)
-                            .files(pins.commit(PinName.ENGINE), path -> path.startsWith("/config/")))
-                    : pins.commit(name);
-            if (!refs.containsValue(commit)) {
-                sources.of(name).require(commit);
-            }
-            return new Finding(subject, Verdict.OK, commit + " can be fetched", "");
-        } catch (Failure e) {
-            return new Finding(
-                    subject, e instanceof TryLater ? Verdict.UNREACHABLE : Verdict.MISMATCH, e.problem(), e.fix());
-        }
     }
 }

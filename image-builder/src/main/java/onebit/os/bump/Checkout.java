@@ -17,9 +17,11 @@ import onebit.os.base.Failed;
 import onebit.os.base.Io;
 import onebit.os.base.Json;
 import onebit.os.pins.GitRemote;
+import onebit.os.pins.GitWork;
 import org.apache.commons.io.function.IOConsumer;
 import org.apache.commons.lang3.StringUtils;
 import org.eclipse.jgit.api.Git;
+import org.eclipse.jgit.api.Status;
 import org.eclipse.jgit.api.errors.GitAPIException;
 import org.eclipse.jgit.api.errors.JGitInternalException;
 import org.eclipse.jgit.lib.Repository;
@@ -33,17 +35,13 @@ record Checkout(Path folder) {
 
     private static final Duration LONGEST_COMMIT = Duration.ofMinutes(1);
 
-    private interface Work<T> {
-        T on(Repository repository) throws IOException, GitAPIException;
-    }
-
     /** Takes back what a bump had written when it was killed. */
     void undoUnfinished() throws IOException {
-        inRepository(repository -> {
-            var journal = journalOf(repository);
+        inRepository(git -> {
+            var journal = journalOf(git.getRepository());
             if (Files.exists(journal)) {
-                removeLocksTakenAfter(Files.getLastModifiedTime(journal).toInstant(), repository);
-                undo(repository, List.of(Json.read(journal, Edit[].class, "a bump's own record")));
+                removeLocksTakenAfter(Files.getLastModifiedTime(journal).toInstant(), git.getRepository());
+                undo(git, List.of(Json.read(journal, Edit[].class, "a bump's own record")));
                 Files.delete(journal);
             }
             return journal;
@@ -52,12 +50,13 @@ record Checkout(Path folder) {
 
     /** A bump's commit must not take the user's own edits along. */
     void requireCommitted(Path file) throws IOException {
-        inRepository(repository -> {
+        inRepository(git -> {
+            var repository = git.getRepository();
             if (repository.getRepositoryState() != RepositoryState.SAFE) {
                 throw new BadInput(
                         "a merge or rebase is under way in " + repository.getWorkTree(), "finish or abort it first");
             }
-            if (!isCommitted(repository, file)) {
+            if (!isCommitted(statusOf(git, file))) {
                 throw new BadInput(
                         file + " has changes that are not committed", "commit or undo them, then bump again");
             }
@@ -71,14 +70,15 @@ record Checkout(Path folder) {
         for (var file : files.entrySet()) {
             edits.add(Edit.of(file.getKey(), file.getValue()));
         }
-        var id = inRepository(repository -> {
-            AtomicFile.writeString(journalOf(repository), Json.pretty(edits));
+        var id = inRepository(git -> {
+            var journal = journalOf(git.getRepository());
+            AtomicFile.writeString(journal, Json.pretty(edits));
             try {
                 make(edits);
-                return commitOnly(repository, edits, message);
+                return commitOnly(git, edits, message);
             } finally {
-                undo(repository, edits);
-                Files.delete(journalOf(repository));
+                undo(git, edits);
+                Files.delete(journal);
             }
         });
         if (id.isEmpty()) {
@@ -98,32 +98,33 @@ record Checkout(Path folder) {
         }
     }
 
-    private static String commitOnly(Repository repository, List<Edit> edits, String message)
-            throws IOException, GitAPIException {
-        var add = Git.wrap(repository).add();
-        var commit = Git.wrap(repository).commit().setMessage(message).setSign(false);
+    private static String commitOnly(Git git, List<Edit> edits, String message) throws IOException, GitAPIException {
+        var add = git.add();
+        var commit = git.commit().setMessage(message).setSign(false);
         for (var edit : edits) {
-            add.addFilepattern(pathIn(repository, edit.file()));
-            commit.setOnly(pathIn(repository, edit.file()));
+            add.addFilepattern(pathIn(git, edit.file()));
+            commit.setOnly(pathIn(git, edit.file()));
         }
         add.call();
         return commit.call().name();
     }
 
     /** Leaves the edits that were committed. */
-    private static void undo(Repository repository, List<Edit> edits) throws IOException, GitAPIException {
+    private static void undo(Git git, List<Edit> edits) throws IOException, GitAPIException {
         var staged = new ArrayList<String>();
         for (var edit : edits) {
-            if (edit.isInPlace() && !isCommitted(repository, edit.file())) {
-                var path = pathIn(repository, edit.file());
-                var status = Git.wrap(repository).status().addPath(path).call();
+            if (!edit.isInPlace()) {
+                continue;
+            }
+            var status = statusOf(git, edit.file());
+            if (!isCommitted(status)) {
                 staged.addAll(status.getAdded());
                 staged.addAll(status.getChanged());
                 edit.undo();
             }
         }
         for (var path : staged) {
-            Git.wrap(repository).reset().addPath(path).call();
+            git.reset().addPath(path).call();
         }
     }
 
@@ -142,14 +143,16 @@ record Checkout(Path folder) {
         }
     }
 
-    private static boolean isCommitted(Repository repository, Path file) throws IOException, GitAPIException {
-        var status =
-                Git.wrap(repository).status().addPath(pathIn(repository, file)).call();
+    private static Status statusOf(Git git, Path file) throws IOException, GitAPIException {
+        return git.status().addPath(pathIn(git, file)).call();
+    }
+
+    private static boolean isCommitted(Status status) {
         return status.isClean() && status.getIgnoredNotInIndex().isEmpty();
     }
 
     /** One bump at a time. Empty when the folder is in no repository. */
-    private <T> Optional<T> inRepository(Work<T> work) throws IOException {
+    private <T> Optional<T> inRepository(GitWork<T> work) throws IOException {
         GitRemote.prepareJGit();
         var top = Stream.iterate(folder.toRealPath(), Objects::nonNull, Path::getParent)
                 .filter(path -> Files.exists(path.resolve(".git")))
@@ -162,7 +165,7 @@ record Checkout(Path folder) {
                         .setMustExist(true)
                         .build();
                 var _ = Io.lock(journalOf(repository).resolveSibling("1bit-os-bump"))) {
-            return Optional.of(work.on(repository));
+            return Optional.of(work.on(Git.wrap(repository)));
         } catch (GitAPIException | JGitInternalException e) {
             var reason = org.apache.commons.lang3.exception.ExceptionUtils.getRootCause(e)
                     .getMessage();
@@ -177,8 +180,8 @@ record Checkout(Path folder) {
         return repository.getDirectory().toPath().resolve(JOURNAL);
     }
 
-    private static String pathIn(Repository repository, Path file) throws IOException {
-        return repository
+    private static String pathIn(Git git, Path file) throws IOException {
+        return git.getRepository()
                 .getWorkTree()
                 .toPath()
                 .toRealPath()

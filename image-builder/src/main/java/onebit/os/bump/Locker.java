@@ -14,9 +14,8 @@ import onebit.os.debian.Mirror;
 import onebit.os.debian.Resolver;
 import onebit.os.debian.Tools;
 import onebit.os.definition.Definition;
-import onebit.os.definition.EngineKind;
+import onebit.os.engine.BuildContext;
 import onebit.os.engine.Registry;
-import onebit.os.engine.StockArchitectures;
 import onebit.os.image.Base;
 import onebit.os.image.Project;
 import onebit.os.pins.Holds;
@@ -35,9 +34,10 @@ public record Locker(Store store, Mirror mirror, Optional<Path> keyring, Optiona
 
     public Result lock(Definition definition) throws IOException {
         var result = resolve(definition, Base.SET.request(definition));
-        var stock = StockArchitectures.find(
-                definition, store, new Project(definition, result.lock()).packages(store, mirror));
-        return new Result(result.lock(), result.registry().with(EngineKind.STOCK, stock), result.held());
+        var context = new BuildContext(
+                definition, store, new Project(definition, result.lock()).packages(store, mirror), mirror.offline());
+        var registry = Engines.updated(result.registry(), engine -> engine.architecturesFromLock(context));
+        return new Result(result.lock(), registry, result.held());
     }
 
     /** Leaves the registry as it is. */

@@ -3,11 +3,11 @@ package onebit.os.bump;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.EnumMap;
 import java.util.List;
-import java.util.Locale;
+import java.util.Map;
 import java.util.Optional;
-import java.util.SortedMap;
-import java.util.TreeMap;
+import java.util.stream.Stream;
 import onebit.os.base.BadInput;
 import onebit.os.base.Progress;
 import onebit.os.base.Text;
@@ -17,95 +17,112 @@ import onebit.os.pins.PinName;
 import onebit.os.pins.Pins;
 import onebit.os.pins.SourcePin;
 import onebit.os.pins.Sources;
+import onebit.os.pins.Track;
+import org.apache.commons.lang3.StringUtils;
 
 /** Decides where each source pin goes in one bump. */
 final class SourceMoves {
     private final Sources sources;
     private final Holds holds;
-    private final List<BumpReport.Move> moves = new ArrayList<>();
-    private final SortedMap<PinName, BumpReport.Held> held = new TreeMap<>();
+    private final Pins before;
+    private final Map<PinName, BumpReport.Held> held = new EnumMap<>(PinName.class);
+    private final Map<PinName, String> reasons = new EnumMap<>(PinName.class);
     private Pins pins;
 
     SourceMoves(Sources sources, Holds holds) {
         this.sources = sources;
         this.holds = holds;
-        this.pins = sources.pins();
+        this.before = sources.pins();
+        this.pins = before;
         holds.pins()
                 .forEach((name, hold) ->
                         held.put(name, new BumpReport.Held(name.toString(), hold.at(), "", hold.reason())));
-    }
-
-    List<BumpReport.Move> moves() {
-        return moves;
     }
 
     Collection<BumpReport.Held> held() {
         return held.values();
     }
 
-    /** Returns the pins after the moves. The private kernels are touched only if they are in use, or named. */
-    Pins make(Optional<PinName> only, Optional<String> to, boolean kernelsInUse) throws IOException {
-        if (to.isPresent() && (only.isEmpty() || !to.orElseThrow().strip().matches("\\p{XDigit}{7,40}"))) {
-            throw new BadInput(
-                    "--to needs a pin, and a commit id of 7 to 40 hex digits", "write: 1bit-os bump PIN --to COMMIT");
+    /** Returns the pins after the moves. A pin that is not in use is touched only if it is named. */
+    Pins make(Optional<PinName> only, Optional<String> to, List<PinName> inUse) throws IOException {
+        if (to.isPresent() && only.isEmpty()) {
+            throw new BadInput("--to needs a pin", "write: 1bit-os bump PIN --to COMMIT, or --to TAG");
         }
-        var broken = holds.brokenBy(pins);
-        if (!broken.isEmpty()) {
-            throw new BadInput("a hold is not kept:" + Text.quote(broken), "put the pin back, or change the hold");
+        holds.requireKeptBy(pins);
+        var names = Stream.concat(inUse.stream(), only.stream()).distinct().toList();
+        boolean withEngine = only.orElse(PinName.ENGINE) == PinName.ENGINE;
+        if (withEngine) {
+            alongTrack(PinName.ENGINE, to);
         }
-        var oldEngine = pins.commit(PinName.ENGINE);
-        if (only.orElse(PinName.ENGINE) == PinName.ENGINE) {
-            toBranch(PinName.ENGINE, to);
-        }
-        for (var pin : pins.all().values()) {
-            var name = pin.name();
-            boolean named = only.equals(Optional.of(name));
-            boolean inUse =
-                    name != PinName.GPU_KERNELS || (kernelsInUse && pin.commit().isPresent());
-            if (name == PinName.ENGINE || !(named || inUse)) {
+        // The hold file and the gitlinks are read at the engine's commit.
+        pins = FirstCommits.record(pins, List.of(PinName.ENGINE), sources);
+        for (var name : names) {
+            var pin = pins.get(name);
+            if (name == PinName.ENGINE) {
                 continue;
             }
-            if (named) {
-                toBranch(name, to);
-            } else if (!followedEngine(pin, oldEngine) && only.isEmpty() && !staysWithEngine(pin)) {
-                toBranch(name, Optional.empty());
+            if (only.equals(Optional.of(name))) {
+                alongTrack(name, to);
+            } else if (pin.commit().isEmpty() && pin.tag().isEmpty()) {
+                reasons.put(name, "The engine names this commit.");
+            } else if (withEngine && !followedEngine(pin) && only.isEmpty() && !staysWithEngine(pin)) {
+                alongTrack(name, Optional.empty());
             }
+            pins = FirstCommits.record(pins, List.of(name), sources);
             noteEngineHold(pin, "");
         }
         return pins;
     }
 
+    /** What {@link #make} did, with the commits that each move brings. */
+    List<BumpReport.Move> moves() throws IOException {
+        var moves = new ArrayList<BumpReport.Move>();
+        for (var to : pins.all().values()) {
+            var from = before.get(to.name());
+            if (!from.equals(to)) {
+                moves.add(describe(from, to));
+            }
+        }
+        return moves;
+    }
+
     /** A gitlink that did not change says nothing new, and must not undo an earlier bump of that pin. */
-    private boolean followedEngine(SourcePin pin, String oldEngine) throws IOException {
-        if (oldEngine.equals(pins.commit(PinName.ENGINE))) {
+    private boolean followedEngine(SourcePin pin) throws IOException {
+        var oldEngine = before.get(PinName.ENGINE).commit();
+        if (oldEngine.equals(pins.get(PinName.ENGINE).commit())) {
             return false;
         }
-        var wish = wish(pin);
-        if (wish.isEmpty()
-                || (wish.orElseThrow().hold().isEmpty()
-                        && sources.of(PinName.ENGINE).obtain(oldEngine)
-                        && sources.wishOf(oldEngine, pin.name()).equals(wish))) {
+        var requested = requested(pin);
+        if (requested.isEmpty()
+                || (requested.orElseThrow().hold().isEmpty()
+                        && oldEngine.isPresent()
+                        && sources.of(PinName.ENGINE).obtain(oldEngine.orElseThrow())
+                        && sources.requestedBy(oldEngine.orElseThrow(), pin.name())
+                                .equals(requested))) {
             return false;
         }
-        var commit = wish.orElseThrow().commit();
-        if (!isHeldBack(pin.name(), commit)) {
-            move(pin.name(), commit, "The engine names this commit.");
+        var target = pin.at(requested.orElseThrow().commit(), Optional.empty());
+        if (!isHeldBack(pin.name(), offered(pin, target))) {
+            pins = pins.with(target);
+            reasons.put(pin.name(), "The engine names this commit.");
         }
         return true;
     }
 
     /** The branch's tip would lose what the engine chose an off-branch commit for. */
     private boolean staysWithEngine(SourcePin pin) throws IOException {
-        var commit = pins.commit(pin.name());
-        var source = sources.of(pin.name());
-        if (holds.pins().containsKey(pin.name())
-                || wish(pin)
-                        .filter(wish -> wish.hold().isEmpty() && wish.commit().equals(commit))
-                        .isEmpty()) {
+        if (!(pin.track() instanceof Track.Branch branch) || holds.pins().containsKey(pin.name())) {
             return false;
         }
-        var tip = source.tip();
-        if (tip.equals(commit) || source.onBranch(commit, tip).isPresent()) {
+        var commit = pins.commit(pin.name());
+        if (requested(pin)
+                .filter(one -> one.hold().isEmpty() && one.commit().equals(commit))
+                .isEmpty()) {
+            return false;
+        }
+        var tip = sources.refs(pin.name()).tip(branch);
+        if (tip.equals(commit)
+                || sources.of(pin.name()).onBranch(branch, commit, tip).isPresent()) {
             return false;
         }
         var why = "the engine names this commit, which is off the branch or was dropped when the branch was rewritten;"
@@ -114,62 +131,86 @@ final class SourceMoves {
         return true;
     }
 
-    private void toBranch(PinName name, Optional<String> to) throws IOException {
+    private void alongTrack(PinName name, Optional<String> to) throws IOException {
         var pin = pins.get(name);
-        var present = pins.commit(name);
-        Progress.step("Fetching " + name);
-        var source = sources.of(name);
-        var target = source.tip();
-        if (to.isPresent()) {
-            var wanted = to.orElseThrow().strip().toLowerCase(Locale.ROOT);
-            target = source.onBranch(wanted, target)
-                    .orElseThrow(() -> new BadInput(
-                            "%s is not on the branch %s of %s".formatted(wanted, pin.branch(), name),
-                            "merge it there first; to try unmerged work, use `1bit-os build --source %s=COMMIT`"
-                                    .formatted(name)));
+        if (pin.tag().isEmpty()) {
+            // A pin on a branch is recorded first, so that a hold has a commit to keep it at.
+            pins = FirstCommits.record(pins, List.of(name), sources);
+            var _ = pins.commit(name);
+            pin = pins.get(name);
         }
-        var offered = target.equals(present) ? "" : target;
-        if (!isHeldBack(name, target) && !noteEngineHold(pin, offered)) {
-            move(name, target, "");
+        Progress.step("Fetching " + name);
+        var offer = Offer.of(pin, to, sources);
+        var offered = offered(pin, offer.target());
+        if (isHeldBack(name, offered) || noteEngineHold(pin, offered) || offered.isEmpty()) {
+            noteTagChange(pin, offer);
+        } else {
+            pins = pins.with(offer.target());
+            offer.tagChange().ifPresent(change -> reasons.put(name, StringUtils.capitalize(change) + "."));
         }
     }
 
-    private boolean isHeldBack(PinName name, String target) {
+    /** The target's tag where that is new, or else its commit; empty when the pin is there already. */
+    private static String offered(SourcePin pin, SourcePin target) {
+        return target.equals(pin)
+                ? ""
+                : (target.tag().equals(pin.tag()) ? target.commit() : target.tag()).orElseThrow();
+    }
+
+    private void noteTagChange(SourcePin pin, Offer offer) {
+        offer.tagChange()
+                .ifPresent(change -> held.merge(
+                        pin.name(),
+                        new BumpReport.Held(
+                                pin.name().toString(),
+                                pin.commit().orElse(""),
+                                "",
+                                "%s; only a newer release or --to moves it".formatted(change)),
+                        (hold, _) -> new BumpReport.Held(
+                                hold.name(), hold.at(), hold.offered(), hold.reason() + " (" + change + ")")));
+    }
+
+    private boolean isHeldBack(PinName name, String offered) {
         var hold = holds.pins().get(name);
-        if (hold != null && !hold.at().equals(target)) {
-            held.put(name, new BumpReport.Held(name.toString(), hold.at(), target, hold.reason()));
+        if (hold != null) {
+            held.put(name, new BumpReport.Held(name.toString(), hold.at(), offered, hold.reason()));
         }
         return hold != null;
     }
 
     private boolean noteEngineHold(SourcePin pin, String offered) throws IOException {
-        var reason =
-                pin.name() == PinName.HRX_SYSTEM ? wish(pin).flatMap(Sources.Wish::hold) : Optional.<String>empty();
-        var commit = pins.commit(pin.name());
-        reason.ifPresent(why ->
-                held.putIfAbsent(pin.name(), new BumpReport.Held(pin.name().toString(), commit, offered, why)));
+        var reason = pin.name() == PinName.HRX_SYSTEM
+                ? requested(pin).flatMap(Sources.RequestedCommit::hold)
+                : Optional.<String>empty();
+        reason.ifPresent(why -> held.putIfAbsent(
+                pin.name(), new BumpReport.Held(pin.name().toString(), pins.commit(pin.name()), offered, why)));
         return reason.isPresent();
     }
 
-    private Optional<Sources.Wish> wish(SourcePin pin) throws IOException {
-        return pin.follows() ? sources.wishOf(pins.commit(PinName.ENGINE), pin.name()) : Optional.empty();
+    private Optional<Sources.RequestedCommit> requested(SourcePin pin) throws IOException {
+        return pin.follows() ? sources.requestedBy(pins.commit(PinName.ENGINE), pin.name()) : Optional.empty();
     }
 
-    private void move(PinName name, String target, String why) throws IOException {
-        var from = pins.commit(name);
-        if (from.equals(target)) {
-            return;
+    private BumpReport.Move describe(SourcePin from, SourcePin to) throws IOException {
+        var source = sources.of(to.name());
+        var reason = reasons.getOrDefault(to.name(), "");
+        var commit = to.commit().orElseThrow();
+        if (from.commit().isEmpty()) {
+            source.require(commit);
+            return BumpReport.Move.of(from, to, List.of(), reason + " The pin had no commit before.");
         }
-        var change = sources.of(name).change(from, target);
-        var brought = change.map(GitSource.Change::brought).orElse(List.of());
-        var branch = pins.get(name).branch();
-        var note = change.map(known -> loss(known, branch, why.isEmpty()))
-                .orElse("The branch %s was rewritten: the old commit is gone from the repository.".formatted(branch));
-        moves.add(new BumpReport.Move(name.toString(), from, target, brought, (why + " " + note).strip()));
-        pins = pins.moved(name, target);
+        var change = source.change(from.commit().orElseThrow(), commit);
+        var rewritten = to.track() instanceof Track.Branch(var branch)
+                ? Optional.of("The branch %s was rewritten".formatted(branch))
+                : Optional.<String>empty();
+        var loss = change.map(known -> loss(known, rewritten.filter(_ -> reason.isEmpty())))
+                .orElse(rewritten.map(cause -> cause + ": the").orElse("The")
+                        + " old commit is gone from the repository.");
+        return BumpReport.Move.of(
+                from, to, change.map(GitSource.Change::brought).orElse(List.of()), reason + " " + loss);
     }
 
-    private static String loss(GitSource.Change change, String branch, boolean alongBranch) {
+    private static String loss(GitSource.Change change, Optional<String> rewritten) {
         var dropped = Text.count(change.dropped().size(), "commit");
         if (change.dropped().isEmpty()) {
             return "";
@@ -177,8 +218,7 @@ final class SourceMoves {
         if (change.brought().isEmpty()) {
             return "The pin moves back by %s.".formatted(dropped);
         }
-        return alongBranch
-                ? "The branch %s was rewritten, or the pin lay off it: the move drops %s.".formatted(branch, dropped)
-                : "The move drops %s.".formatted(dropped);
+        return rewritten.map(cause -> cause + ", or the pin lay off it: the").orElse("The")
+                + " move drops %s.".formatted(dropped);
     }
 }

@@ -21,7 +21,10 @@ final class BumpCommand extends StoreCommand {
                     "engine, llama.cpp, hrx-system, gpu-kernels, or debian for the package lock (default: all source pins).")
     Optional<String> pin = Optional.empty();
 
-    @Option(names = "--to", paramLabel = "COMMIT", description = "A commit on the pin's branch (default: its tip).")
+    @Option(
+            names = "--to",
+            paramLabel = "COMMIT|TAG",
+            description = "A commit on the pin's branch, or a release's tag if it tracks tags (default: the newest).")
     Optional<String> to = Optional.empty();
 
     @Mixin

@@ -8,7 +8,11 @@ import onebit.os.debian.Tools;
 import onebit.os.definition.Definition;
 import onebit.os.definition.EngineKind;
 import onebit.os.format.Manifest;
+import onebit.os.pins.BuildRecord;
+import onebit.os.pins.Lock;
 import onebit.os.pins.PinName;
+import onebit.os.pins.Pins;
+import onebit.os.pins.Sources;
 import onebit.os.store.Store;
 import onebit.os.tree.Tree;
 import org.apache.commons.io.function.IOSupplier;
@@ -48,7 +52,22 @@ public sealed interface Engine permits StockEngine, HrxEngine {
     /** How any build of it is run. An image has its own profile, which {@link EngineProfile#of} reads. */
     EngineProfile profile();
 
-    /** Compiles, unpacks or finds it. */
+    /** The version or commit of llama.cpp that its part of the registry must be from. Empty while a pin has none. */
+    Optional<String> llamaCppVersion(Lock lock, Pins pins);
+
+    /** Its part of the registry, if the Debian lock decides that. */
+    Optional<Architectures> architecturesFromLock(BuildContext context) throws IOException;
+
+    /** Its part of the registry, if the source pins decide that. */
+    Optional<Architectures> architecturesFromPins(Pins pins, Registry registry, Sources sources) throws IOException;
+
+    /** Whether a build would refuse to start until {@link #recordBuild} has run for these pins. */
+    boolean lacksBuildRecord(Definition definition, Pins pins);
+
+    /** Builds it to learn the hashes of what its build downloads. Empty if there is nothing to record. */
+    Optional<BuildRecord> recordBuild(BuildContext context) throws IOException;
+
+    /** Compiles, unpacks or finds it. It writes nothing in the project. */
     PreparedEngine prepare(BuildContext context, Trials trials) throws IOException;
 
     /** Refuses a finished root that would not run it, or that gives away what it must not. */

@@ -40,12 +40,12 @@ final class EngineSources {
     EngineSources(Definition definition, Sources sources, Trials trials) throws IOException {
         this.sources = sources;
         for (var name : List.of(PinName.ENGINE, PinName.LLAMA_CPP, PinName.HRX_SYSTEM)) {
+            var replacement = trials.replacements().get(name);
             all.put(
                     name,
                     open(
                             name,
-                            trials.replacements()
-                                    .getOrDefault(name, sources.pins().commit(name))));
+                            replacement != null ? replacement : sources.pins().commit(name)));
         }
         var trial = trials.replacements().get(PinName.GPU_KERNELS);
         var asked = definition.hrx().privateKernels();

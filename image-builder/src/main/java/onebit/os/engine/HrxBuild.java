@@ -1,14 +1,11 @@
 package onebit.os.engine;
 
 import java.io.IOException;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.Stream;
-import onebit.os.base.AtomicFile;
-import onebit.os.base.IoErrors;
 import onebit.os.base.Places;
-import onebit.os.base.Progress;
 import onebit.os.debian.Packages;
 import onebit.os.definition.Definition;
 import onebit.os.definition.EngineKind;
@@ -37,15 +34,23 @@ record HrxBuild(Definition definition, Store store, Packages packages, boolean o
                                 "--source needs an engine that is built from source",
                                 "take tarball and sha256 out of the definition");
             }
-            var engine = release.isPresent()
+            return release.isPresent()
                     ? fromRelease(release.orElseThrow(), registry, sources)
                     : fromSource(new EngineSources(definition, sources, trials), trials.any(), registry, sources);
-            if (!trials.any() && registry.part(EngineKind.HRX).isEmpty()) {
-                save(
-                        Registry.fileOf(definition),
-                        registry.with(EngineKind.HRX, engine.architectures()).text());
-            }
-            return engine;
+        }
+    }
+
+    /** What engine.lock should hold. A hash that it has for these pins already must still be right. */
+    Optional<BuildRecord> record() throws IOException {
+        if (definition.hrx().release().isPresent()) {
+            return Optional.empty();
+        }
+        try (var sources = Sources.cached(Pins.read(definition), store, offline)) {
+            var source = new EngineSources(definition, sources, Trials.NONE);
+            return Optional.of(
+                    new SourceBuild(definition, new Recipe(store, packages, offline), source, source.privateKernels())
+                            .build(BuildRecord.read(definition))
+                            .record());
         }
     }
 
@@ -65,15 +70,18 @@ record HrxBuild(Definition definition, Store store, Packages packages, boolean o
 
     private PreparedEngine fromSource(EngineSources source, boolean trial, Registry registry, Sources pinned)
             throws IOException {
+        var stored = BuildRecord.read(definition);
+        if (!trial) {
+            stored.requireFor(source.publicIds());
+        }
         var kernels = source.privateKernels();
         var fork = source.id(PinName.LLAMA_CPP);
         var architectures = Pins.COMMIT.accepts(fork)
                 ? HrxArchitectures.at(fork, registry, pinned)
                 : Architectures.inSource(fork, source.files(PinName.LLAMA_CPP, _ -> true));
-        var stored = BuildRecord.read(definition);
         var built = new SourceBuild(definition, new Recipe(store, packages, offline), source, kernels).build(stored);
-        if (!trial && !built.record().equals(stored)) {
-            save(stored.file(), built.record().text());
+        if (!trial) {
+            stored.requireCovers(built.used().keySet());
         }
         var pins = new ArrayList<>(source.pins());
         built.used().forEach((name, hash) -> pins.add(new Manifest.Pin(name, hash.hex())));
@@ -99,15 +107,5 @@ record HrxBuild(Definition definition, Store store, Packages packages, boolean o
         // A cache for each build, since the other slot shares the data partition.
         var profile = HrxProfile.withCache("jit-" + own.hash().hex().substring(0, 12));
         return new PreparedEngine(EngineKind.HRX, files.build(), profile, pins, architectures, origin);
-    }
-
-    private static void save(Path file, String text) {
-        try {
-            AtomicFile.writeString(file, text);
-            Progress.step("Wrote %s; commit it".formatted(file));
-        } catch (IOException e) {
-            Progress.step(
-                    "Could not write %s (%s), so no later build can rely on it".formatted(file, IoErrors.reason(e)));
-        }
     }
 }

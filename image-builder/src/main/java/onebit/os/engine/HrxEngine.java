@@ -3,13 +3,18 @@ package onebit.os.engine;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.Stream;
 import onebit.os.base.Failed;
 import onebit.os.base.Text;
 import onebit.os.debian.Tools;
 import onebit.os.definition.Definition;
 import onebit.os.format.Manifest;
+import onebit.os.pins.BuildRecord;
+import onebit.os.pins.Lock;
 import onebit.os.pins.PinName;
+import onebit.os.pins.Pins;
+import onebit.os.pins.Sources;
 import onebit.os.store.Store;
 import onebit.os.tree.Node;
 import onebit.os.tree.Tree;
@@ -53,6 +58,33 @@ record HrxEngine() implements Engine {
     @Override
     public EngineProfile profile() {
         return HrxProfile.withCache("jit");
+    }
+
+    @Override
+    public Optional<String> llamaCppVersion(Lock lock, Pins pins) {
+        return pins.get(PinName.LLAMA_CPP).commit();
+    }
+
+    @Override
+    public Optional<Architectures> architecturesFromLock(BuildContext context) {
+        return Optional.empty();
+    }
+
+    @Override
+    public Optional<Architectures> architecturesFromPins(Pins pins, Registry registry, Sources sources)
+            throws IOException {
+        return Optional.of(HrxArchitectures.at(pins.commit(PinName.LLAMA_CPP), registry, sources));
+    }
+
+    @Override
+    public boolean lacksBuildRecord(Definition definition, Pins pins) {
+        return definition.hrx().release().isEmpty()
+                && !BuildRecord.read(definition).isFor(pins.publicCommits());
+    }
+
+    @Override
+    public Optional<BuildRecord> recordBuild(BuildContext context) throws IOException {
+        return new HrxBuild(context.definition(), context.store(), context.packages(), context.offline()).record();
     }
 
     @Override

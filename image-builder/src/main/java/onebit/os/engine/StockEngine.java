@@ -3,6 +3,7 @@ package onebit.os.engine;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.stream.Stream;
 import onebit.os.base.BadInput;
 import onebit.os.base.Progress;
@@ -10,7 +11,11 @@ import onebit.os.debian.Tools;
 import onebit.os.definition.Definition;
 import onebit.os.definition.EngineKind;
 import onebit.os.format.Manifest;
+import onebit.os.pins.BuildRecord;
+import onebit.os.pins.Lock;
 import onebit.os.pins.PinName;
+import onebit.os.pins.Pins;
+import onebit.os.pins.Sources;
 import onebit.os.store.Store;
 import onebit.os.tree.Tree;
 import org.apache.commons.io.function.IOSupplier;
@@ -75,6 +80,31 @@ record StockEngine() implements Engine {
                         "/v1/messages"),
                 new EngineProfile.Memory(true),
                 List.of());
+    }
+
+    @Override
+    public Optional<String> llamaCppVersion(Lock lock, Pins pins) {
+        return Optional.of(StockArchitectures.lockedVersion(lock));
+    }
+
+    @Override
+    public Optional<Architectures> architecturesFromLock(BuildContext context) throws IOException {
+        return Optional.of(StockArchitectures.find(context.definition(), context.store(), context.packages()));
+    }
+
+    @Override
+    public Optional<Architectures> architecturesFromPins(Pins pins, Registry registry, Sources sources) {
+        return Optional.empty();
+    }
+
+    @Override
+    public boolean lacksBuildRecord(Definition definition, Pins pins) {
+        return false;
+    }
+
+    @Override
+    public Optional<BuildRecord> recordBuild(BuildContext context) {
+        return Optional.empty();
     }
 
     @Override

@@ -6,8 +6,10 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import onebit.os.base.BadInput;
 import onebit.os.base.Failed;
 import onebit.os.base.Sha256;
 import onebit.os.base.Text;
@@ -17,13 +19,16 @@ import onebit.os.definition.TomlTable;
 
 /**
  * third_party/engine.lock: the hashes of what a source build uses beside its pins. Nobody can know them beforehand,
- * so the first build of a set of pins records them, and every later one is held to them.
+ * so `lock` builds each set of pins once to record them, and every `build` is held to them.
  *
  * @param pins the commits that the hashes were recorded for
  */
 public record BuildRecord(Path file, List<String> pins, SortedMap<String, Sha256> hashes) {
     public static final String FILE = "third_party/engine.lock";
     public static final String TOOLCHAIN = "toolchain";
+
+    private static final String HOW_TO_RECORD =
+            "run `1bit-os lock engine`, and commit the file; it compiles the engine, which `build` then takes from the cache";
 
     /** Empty when there is no such file. */
     public static BuildRecord read(Definition definition) {
@@ -34,6 +39,28 @@ public record BuildRecord(Path file, List<String> pins, SortedMap<String, Sha256
         var hashes = new TreeMap<String, Sha256>();
         table.keys().forEach(name -> hashes.put(name, new Sha256(table.requiredString(name, LockFile.SHA256))));
         return new BuildRecord(file, top.strings("pins", TomlTable.Form.ANY), hashes);
+    }
+
+    public boolean isFor(List<String> current) {
+        return pins.equals(current) && hashes.containsKey(TOOLCHAIN);
+    }
+
+    /** A build that nothing holds to its downloads must not start. */
+    public void requireFor(List<String> current) {
+        if (!isFor(current)) {
+            throw new BadInput(
+                    file + (Files.exists(file) ? " is stale: it has" : " is missing, so there is")
+                            + " no record of the toolchain and the downloads for these pins",
+                    HOW_TO_RECORD);
+        }
+    }
+
+    public void requireCovers(Set<String> used) {
+        var missing = used.stream().filter(name -> !hashes.containsKey(name)).toList();
+        if (!missing.isEmpty()) {
+            throw new BadInput(
+                    "%s is stale: it has no hash of %s".formatted(file, String.join(", ", missing)), HOW_TO_RECORD);
+        }
     }
 
     /** What still binds for these pins. New pins may download other things, but never change a user's own toolchain. */
@@ -55,7 +82,7 @@ public record BuildRecord(Path file, List<String> pins, SortedMap<String, Sha256
             throw new Failed(
                     "the engine's build used something other than what %s records:%s"
                             .formatted(file, Text.quote(faults)),
-                    "if you know why it changed, delete its line there and build again");
+                    "if you know why it changed, delete its line there and run `1bit-os lock engine`");
         }
         var all = new TreeMap<>(hashes);
         all.putAll(found);
@@ -63,7 +90,7 @@ public record BuildRecord(Path file, List<String> pins, SortedMap<String, Sha256
     }
 
     public String text() {
-        return "# Written by `1bit-os build`. Commit it.\npins = %s\n\n[sha256]\n%s"
+        return "# Written by `1bit-os lock engine`. Commit it.\npins = %s\n\n[sha256]\n%s"
                 .formatted(
                         LockFile.list(pins),
                         hashes.entrySet().stream()

@@ -29,6 +29,7 @@ import org.eclipse.jgit.treewalk.TreeWalk;
 public final class GitSource implements Closeable {
     private static final List<Integer> DEPTHS = List.of(32, 1024, GitRemote.WHOLE_HISTORY);
     private static final String ALL_BRANCHES = "+refs/heads/*:refs/remotes/all/*";
+    private static final String ALL_TAGS = "+refs/tags/*:refs/all/tags/*";
     // A file lock belongs to the whole process, so threads need a lock of their own.
     private static final Object FETCHING = new Object();
 
@@ -36,6 +37,7 @@ public final class GitSource implements Closeable {
     private final GitRemote remote;
     private final Repository repository;
     private final Path lockFile;
+    private final Path gitFolder;
     private final boolean offline;
 
     public record Commit(String id, String subject) {}
@@ -49,28 +51,29 @@ public final class GitSource implements Closeable {
         this.remote = new GitRemote(pin);
         this.offline = offline;
         this.lockFile = Files.createDirectories(folder).resolve("lock");
+        this.gitFolder = folder.resolve("git");
         this.repository = new FileRepositoryBuilder()
-                .setGitDir(folder.resolve("git").toFile())
+                .setGitDir(gitFolder.toFile())
                 .setBare()
                 .build();
         locked(() -> {
             // A fetch that was killed can leave locks, or a commit without the note that its history is cut.
-            if (!Seal.isWhole(folder.resolve("git"))) {
-                Io.deleteTree(folder.resolve("git"));
-                repository.create(true);
-                // A commit that has left its branch may still be pinned.
-                repository.getConfig().setInt("gc", null, "auto", 0);
-                repository.getConfig().setInt("gc", null, "autoPackLimit", 0);
-                // Or JGit would write in the folder from another thread, after it was sealed.
-                repository.getConfig().setBoolean("gc", null, "autoDetach", false);
-                repository.getConfig().save();
+            if (!Seal.isWhole(gitFolder)) {
+                create();
             }
         });
     }
 
-    /** The tracked branch's newest commit, asked of the remote. */
-    public String tip() {
-        return remote.tipIn(remote.refs());
+    private void create() throws IOException {
+        Io.deleteTree(gitFolder);
+        repository.create(true);
+        // A commit that has left its branch may still be pinned.
+        repository.getConfig().setInt("gc", null, "auto", 0);
+        repository.getConfig().setInt("gc", null, "autoPackLimit", 0);
+        // Or JGit would write in the folder from another thread, after it was sealed.
+        repository.getConfig().setBoolean("gc", null, "autoDetach", false);
+        repository.getConfig().save();
+        Seal.write(gitFolder);
     }
 
     public void require(String commit) throws IOException {
@@ -101,10 +104,10 @@ public final class GitSource implements Closeable {
         return has(commit);
     }
 
-    /** The commit on the tracked branch whose id starts so. */
-    public Optional<String> onBranch(String idStart, String tip) throws IOException {
+    /** The commit on the branch whose id starts so. */
+    public Optional<String> onBranch(Track.Branch branch, String idStart, String tip) throws IOException {
         for (int depth : DEPTHS) {
-            fetchBranch(depth);
+            fetchBranch(branch, depth);
             var history = between(Optional.empty(), tip);
             var matches = history.stream()
                     .map(Commit::id)
@@ -131,14 +134,26 @@ public final class GitSource implements Closeable {
             if (isWhole(change.brought()) && isWhole(change.dropped())) {
                 break;
             }
-            fetchBranch(depth);
-            // Either end may lie off the branch.
-            if (depth > DEPTHS.getFirst() && !(fetchById(from, depth) && fetchById(to, depth))) {
-                fetch(ALL_BRANCHES, depth);
-            }
+            deepen(from, to, depth);
             change = known(from, to);
         }
         return Optional.of(change);
+    }
+
+    private void deepen(String from, String to, int depth) throws IOException {
+        if (pin.track() instanceof Track.Branch branch) {
+            fetchBranch(branch, depth);
+            if (depth == DEPTHS.getFirst()) {
+                return;
+            }
+        }
+        // Either end may lie off the branch, and a tag on no branch at all.
+        if (!(fetchById(from, depth) && fetchById(to, depth))) {
+            fetch(ALL_BRANCHES, depth);
+            if (pin.tag().isPresent()) {
+                fetch(ALL_TAGS, depth);
+            }
+        }
     }
 
     /** The files of a commit whose paths pass. They can be read until this is closed. */
@@ -228,18 +243,22 @@ public final class GitSource implements Closeable {
         return repository.parseCommit(ObjectId.fromString(commit));
     }
 
-    private void fetchBranch(int depth) throws IOException {
-        fetch("+refs/heads/%1$s:refs/remotes/all/%1$s".formatted(pin.branch()), depth);
+    private void fetchBranch(Track.Branch branch, int depth) throws IOException {
+        fetch("+refs/heads/%1$s:refs/remotes/all/%1$s".formatted(branch.name()), depth);
     }
 
     private void fetch(String refSpec, int depth) throws IOException {
-        locked(() -> remote.fetch(repository, refSpec, depth));
+        locked(() -> {
+            // A fetch that is refused leaves a sound repository, which need not be fetched anew.
+            try (Closeable _ = () -> Seal.write(gitFolder)) {
+                remote.fetch(repository, refSpec, depth);
+            }
+        });
     }
 
     private void locked(IORunnable work) throws IOException {
         synchronized (FETCHING) {
-            try (var _ = Io.lock(lockFile);
-                    Closeable _ = () -> Seal.write(lockFile.resolveSibling("git"))) {
+            try (var _ = Io.lock(lockFile)) {
                 work.run();
             }
         }

@@ -8,6 +8,8 @@ import java.util.Locale;
 import java.util.Optional;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import onebit.os.base.BadInput;
+import onebit.os.base.Text;
 import onebit.os.base.TextFile;
 import onebit.os.definition.Definition;
 import onebit.os.definition.TomlTable;
@@ -21,8 +23,12 @@ public record Holds(Path file, SortedMap<PinName, Hold> pins, SortedMap<String, 
             TomlTable.Form.of("(?s).*\\S.*", "a few words on why, for whoever wants to lift the hold");
     private static final TomlTable.Form VERSION = TomlTable.Form.of("\\s*\\d[\\w.+:~-]*\\s*", "a Debian version");
 
-    /** {@code at} is a commit or a version, and {@code where} the hold's FILE:LINE. */
-    public record Hold(String at, String reason, String where) {}
+    /** {@code at} is a commit, a tag or a version, and {@code where} the hold's FILE:LINE. */
+    public record Hold(String at, String reason, String where) {
+        public boolean namesCommit() {
+            return Pins.COMMIT.accepts(at);
+        }
+    }
 
     /** None when there is no such file. */
     public static Holds read(Definition definition) {
@@ -32,9 +38,13 @@ public record Holds(Path file, SortedMap<PinName, Hold> pins, SortedMap<String, 
         var pins = new TreeMap<PinName, Hold>();
         var pinTables = top.table("pins").allowing(PinName.names());
         for (var name : pinTables.keys()) {
-            var table = pinTables.table(name).allowing("commit", "reason");
-            var commit = Pins.normal(table.requiredString("commit", Pins.COMMIT));
-            pins.put(PinName.named(name), new Hold(commit, reason(table), pinTables.where(name)));
+            var table = pinTables.table(name).allowing("commit", "tag", "reason");
+            var tag = ReleaseTag.in(table);
+            if (tag.isPresent() && table.keys().contains("commit")) {
+                throw table.bad("tag", "a hold has both a commit and a tag", "keep one of the two");
+            }
+            var at = tag.orElseGet(() -> Pins.normal(table.requiredString("commit", Pins.COMMIT)));
+            pins.put(PinName.named(name), new Hold(at, reason(table), pinTables.where(name)));
         }
         var packages = new TreeMap<String, Hold>();
         var packageTables = top.table("packages");
@@ -58,14 +68,22 @@ public record Holds(Path file, SortedMap<PinName, Hold> pins, SortedMap<String, 
     public List<String> brokenBy(Pins current) {
         var broken = new ArrayList<String>();
         pins.forEach((name, hold) -> {
-            var commit = Optional.ofNullable(current.all().get(name))
-                    .flatMap(SourcePin::commit)
-                    .orElse("no commit");
-            if (!commit.equals(hold.at())) {
-                broken.add("%s: %s is held at %s, but pinned at %s".formatted(hold.where(), name, hold.at(), commit));
+            var pin = Optional.ofNullable(current.all().get(name));
+            var pinned = hold.namesCommit()
+                    ? pin.flatMap(SourcePin::commit).orElse("no commit")
+                    : pin.flatMap(SourcePin::tag).orElse("no tag");
+            if (!pinned.equals(hold.at())) {
+                broken.add("%s: %s is held at %s, but pinned at %s".formatted(hold.where(), name, hold.at(), pinned));
             }
         });
         return broken;
+    }
+
+    public void requireKeptBy(Pins current) {
+        var broken = brokenBy(current);
+        if (!broken.isEmpty()) {
+            throw new BadInput("a hold is not kept:" + Text.quote(broken), "put the pin back, or change the hold");
+        }
     }
 
     public List<String> brokenBy(Lock lock) {

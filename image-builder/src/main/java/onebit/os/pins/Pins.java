@@ -2,6 +2,7 @@ package onebit.os.pins;
 
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.SortedMap;
@@ -13,11 +14,14 @@ import onebit.os.base.TextFile;
 import onebit.os.definition.Definition;
 import onebit.os.definition.TomlTable;
 
-/** third_party/pins.toml. A user writes it too, so moving a pin changes its commit and keeps all the rest. */
+/** third_party/pins.toml. A user writes it too, so moving a pin changes its commit and tag, and keeps all the rest. */
 public record Pins(Path file, String text, SortedMap<PinName, SourcePin> all) {
     public static final String FILE = "third_party/pins.toml";
     public static final TomlTable.Form COMMIT =
             TomlTable.Form.of("\\s*\\p{XDigit}{40}\\s*", "a full commit id of 40 hex digits");
+
+    public static final String HOW_TO_RECORD =
+            "run `1bit-os lock pins` with access to the engine's repositories, and commit the result";
 
     private static final TomlTable.Form BRANCH =
             TomlTable.Form.of("\\s*(?!.*\\.\\.)\\w[\\w.+/-]*\\s*", "a branch's name, such as main");
@@ -66,24 +70,45 @@ public record Pins(Path file, String text, SortedMap<PinName, SourcePin> all) {
     }
 
     public String commit(PinName name) {
-        return get(name)
-                .commit()
+        var pin = get(name);
+        if (pin.awaitsCommit()) {
+            throw new BadInput(unrecorded(List.copyOf(all.keySet())).orElseThrow(), HOW_TO_RECORD);
+        }
+        return pin.commit()
                 .orElseThrow(() -> new BadInput(
                         "%s has no commit in %s, so it is wherever the engine puts it".formatted(name, file),
                         "bump the engine, or give %s a commit of its own".formatted(name)));
     }
 
+    /** Those of the engine and its submodules. */
+    public List<String> publicCommits() {
+        return List.of(commit(PinName.ENGINE), commit(PinName.LLAMA_CPP), commit(PinName.HRX_SYSTEM));
+    }
+
+    /** Says which of these pins await their commits, if any does. */
+    public Optional<String> unrecorded(List<PinName> names) {
+        var waiting = all.values().stream()
+                .filter(pin -> names.contains(pin.name()) && pin.awaitsCommit())
+                .map(pin -> pin.name() + pin.tag().map(tag -> " " + tag).orElse(""))
+                .toList();
+        return waiting.isEmpty()
+                ? Optional.empty()
+                : Optional.of("%s has no commit yet for %s".formatted(file, String.join(", ", waiting)));
+    }
+
     public Pins moved(PinName name, String commit) {
-        var lines = text.split("(?<=\n)", -1);
-        int line = TomlTable.parse(file, text).table(name.toString()).lineOf("commit");
-        lines[line] = lines[line].replaceFirst("(?i)" + commit(name), commit);
-        var moved = parse(file, String.join("", lines));
-        if (!moved.commit(name).equals(commit)) {
+        return with(get(name).at(commit, Optional.empty()));
+    }
+
+    /** With this pin's commit and tag in place of those in the file. */
+    public Pins with(SourcePin pin) {
+        var edited = parse(file, new PinText(file, text).with(get(pin.name()), pin));
+        if (!edited.get(pin.name()).equals(pin)) {
             throw new BadInput(
-                    "cannot find the line of %s's commit in %s".formatted(name, file),
-                    "write it as commit = \"...\" on a line of its own, under [\"%s\"]".formatted(name));
+                    "cannot find where to write %s's commit in %s".formatted(pin.name(), file),
+                    "write each key as key = \"...\" on a line of its own, under [\"%s\"]".formatted(pin.name()));
         }
-        return moved;
+        return edited;
     }
 
     public static String normal(String commit) {
@@ -91,16 +116,36 @@ public record Pins(Path file, String text, SortedMap<PinName, SourcePin> all) {
     }
 
     private static SourcePin pin(PinName name, TomlTable table, Path file) {
-        table.allowing("url", "branch", "commit", "follow-engine");
-        var commit = name == PinName.GPU_KERNELS
+        table.allowing("url", "branch", "tag", "commit", "follow-engine");
+        var url = url(table, file);
+        var track = track(table);
+        boolean tagged = track instanceof Track.Tag;
+        boolean submodule = PinName.SUBMODULES.contains(name);
+        boolean follows = table.flag("follow-engine", submodule && !tagged);
+        if (follows && tagged) {
+            throw table.bad(
+                    "follow-engine",
+                    "a pin cannot follow both its own tags and the engine",
+                    "take out follow-engine, or give a branch in place of the tag");
+        }
+        var commit = tagged || (follows && submodule) || name == PinName.GPU_KERNELS
                 ? table.string("commit", COMMIT)
                 : Optional.of(table.requiredString("commit", COMMIT));
-        return new SourcePin(
-                name,
-                url(table, file),
-                table.requiredString("branch", BRANCH).strip().replaceFirst("^refs/heads/", ""),
-                commit.map(Pins::normal),
-                table.flag("follow-engine", PinName.SUBMODULES.contains(name)));
+        return new SourcePin(name, url, track, commit.map(Pins::normal), follows);
+    }
+
+    private static Track track(TomlTable table) {
+        var branch = table.string("branch", BRANCH);
+        var tag = ReleaseTag.in(table);
+        if (branch.isPresent() == tag.isPresent()) {
+            throw table.bad(
+                    tag.isPresent() ? "tag" : "url",
+                    "a pin needs either a branch or a tag, and this has " + (tag.isPresent() ? "both" : "neither"),
+                    "give branch = \"main\" to track a branch, or tag = \"v2026.47\" to track the releases");
+        }
+        return tag.isPresent()
+                ? new Track.Tag(tag.orElseThrow())
+                : new Track.Branch(branch.orElseThrow().strip().replaceFirst("^refs/heads/", ""));
     }
 
     private static String url(TomlTable table, Path file) {

@@ -11,6 +11,7 @@ import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
 import onebit.os.base.BadInput;
 import onebit.os.base.Failed;
 import onebit.os.base.Sha256;
@@ -30,9 +31,10 @@ public final class Sources implements Closeable {
     private final Path folder;
     private final boolean offline;
     private final Map<PinName, GitSource> opened = new EnumMap<>(PinName.class);
+    private final Map<PinName, RemoteRefs> listed = new ConcurrentHashMap<>();
 
     /** A commit that the engine names for another pin. {@code hold} is its reason, if its hold file is what names it. */
-    public record Wish(String commit, Optional<String> hold) {}
+    public record RequestedCommit(String commit, Optional<String> hold) {}
 
     private Sources(Pins pins, Path folder, boolean offline) {
         this.pins = pins;
@@ -67,24 +69,40 @@ public final class Sources implements Closeable {
         return source;
     }
 
+    /** The remote's branches and tags. It is asked once, so that a command sees one state of it. */
+    public RemoteRefs refs(PinName name) {
+        var refs = listed.get(name);
+        if (refs == null) {
+            refs = RemoteRefs.of(pins.get(name));
+            listed.put(name, refs);
+        }
+        return refs;
+    }
+
+    /** Asks for the same, but fails after a few seconds without an answer. */
+    public void probe(PinName name) throws IOException {
+        listed.put(name, RemoteRefs.orGiveUp(pins.get(name)));
+    }
+
     /** What the engine at a commit says of another pin. */
-    public Optional<Wish> wishOf(String engineCommit, PinName name) throws IOException {
+    public Optional<RequestedCommit> requestedBy(String engineCommit, PinName name) throws IOException {
         var engine = of(PinName.ENGINE);
         var config = engine.files(engineCommit, path -> path.equals(HOLD_FILE) || path.equals(KERNELS_FILE));
         if (name == PinName.GPU_KERNELS) {
-            return kernelsNamedIn(config).map(commit -> new Wish(commit, Optional.empty()));
+            return kernelsNamedIn(config).map(commit -> new RequestedCommit(commit, Optional.empty()));
         }
-        var hold = name == PinName.HRX_SYSTEM ? holdIn(lines(config, HOLD_FILE)) : Optional.<Wish>empty();
+        var hold = name == PinName.HRX_SYSTEM ? holdIn(lines(config, HOLD_FILE)) : Optional.<RequestedCommit>empty();
         return hold.isPresent()
                 ? hold
-                : engine.gitlink(engineCommit, name.pathInEngine()).map(commit -> new Wish(commit, Optional.empty()));
+                : engine.gitlink(engineCommit, name.pathInEngine())
+                        .map(commit -> new RequestedCommit(commit, Optional.empty()));
     }
 
     /** The private kernels' own pin, or else the commit that the engine names. */
     public String kernelsCommit(IOSupplier<Tree> engineConfig) throws IOException {
-        var own = pins.get(PinName.GPU_KERNELS).commit();
-        return own.isPresent()
-                ? own.orElseThrow()
+        var own = pins.get(PinName.GPU_KERNELS);
+        return own.commit().isPresent() || own.awaitsCommit()
+                ? pins.commit(PinName.GPU_KERNELS)
                 : kernelsNamedIn(engineConfig.get())
                         .orElseThrow(() -> new BadInput(
                                 "neither %s nor the engine's %s names a commit of the private kernels"
@@ -101,7 +119,7 @@ public final class Sources implements Closeable {
                 .map(Pins::normal);
     }
 
-    private static Optional<Wish> holdIn(List<String> lines) {
+    private static Optional<RequestedCommit> holdIn(List<String> lines) {
         var commits = lines.stream()
                 .map(line -> StringUtils.substringBefore(line, '#'))
                 .filter(line -> !line.isBlank())
@@ -112,7 +130,7 @@ public final class Sources implements Closeable {
                     "bump the engine --to a commit where that file is right");
         }
         return commits.stream()
-                .map(commit -> new Wish(
+                .map(commit -> new RequestedCommit(
                         Pins.normal(commit), Optional.of("the engine's " + HOLD_FILE.substring(1) + " holds it")))
                 .findFirst();
     }

@@ -258,7 +258,7 @@ class BumpTest {
         try (var server = new FileServer(work)) {
             server.statuses.addAll(Collections.nCopies(9, 503));
             stack.project.replace(Pins.FILE, "../engine", server.address() + "engine.git");
-            stack.cli.run("check").failed(75, "cannot fetch engine");
+            stack.cli.run("check", "--engine", "hrx").failed(75, "cannot fetch engine");
         }
     }
 }

@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.Locale;
 import onebit.os.base.Io;
 import onebit.os.base.Sha256;
+import onebit.os.bump.EngineLocker;
 import onebit.os.debian.Packages;
 import onebit.os.debian.Tools;
 import onebit.os.definition.EngineKind;
@@ -48,6 +49,11 @@ class HrxEngineTest {
     }
 
     private PreparedEngine prepare(String... trials) throws IOException {
+        if (trials.length == 0) {
+            var locker = new EngineLocker(stack.definition(), Shared.STORE, Shared.MIRROR);
+            locker.lockPins();
+            locker.lockBuilds();
+        }
         return new HrxBuild(stack.definition(), Shared.STORE, Shared.PACKAGES, false)
                 .prepare(Trials.parse(List.of(trials)));
     }
@@ -190,7 +196,7 @@ class HrxEngineTest {
                 .commit("No hook");
         stack.pinHeads();
         assertThat(stack.cli
-                        .run("build")
+                        .run("lock", "engine")
                         .failed(2, "has no GGML_HRX_HIP_ADDON_DIR hook")
                         .err())
                 .doesNotContain("Compiling");

@@ -33,6 +33,7 @@ class HrxRoundTest {
         stack.lockWithLlamaServer();
         stack.swapAnArchitecture();
         assertThat(stack.cli.run("bump").succeeded().out()).contains("heron-moe");
+        stack.cli.run("lock", "engine").succeeded();
         assertThat(stack.cli.run("check").succeeded().out()).doesNotContain("not checked");
         stack.cli.run("build", "--engine", "hrx").succeeded();
         image = stack.project.folder.resolve("out/1bit-os.raw");

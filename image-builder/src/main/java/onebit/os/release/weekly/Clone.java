@@ -10,6 +10,7 @@ import java.util.Objects;
 import onebit.os.base.BadInput;
 import onebit.os.base.Io;
 import onebit.os.pins.GitRemote;
+import onebit.os.pins.GitWork;
 import onebit.os.release.Target;
 import org.eclipse.jgit.api.Git;
 import org.eclipse.jgit.api.errors.GitAPIException;
@@ -17,10 +18,6 @@ import org.eclipse.jgit.api.errors.GitAPIException;
 /** The job's own clone of the project's repository. Nobody else writes to it, so it may be reset at will. */
 record Clone(Path folder, String url, String branch) {
     private static final String UPSTREAM = "refs/remotes/origin/upstream";
-
-    private interface Work<T> {
-        T on(Git git) throws IOException, GitAPIException;
-    }
 
     static Clone of(Settings settings, Workspace workspace) {
         return new Clone(workspace.checkout(), settings.repository(), settings.branch());
@@ -56,7 +53,7 @@ record Clone(Path folder, String url, String branch) {
         });
     }
 
-    /** Commits those of these files that a build has written. */
+    /** Commits those of these files that `lock` has written. */
     void commitIfChanged(List<Path> files, String message) throws IOException {
         with(git -> {
             for (var file : files) {
@@ -117,7 +114,7 @@ record Clone(Path folder, String url, String branch) {
         return GitRemote.call(command, url, "cannot use the repository " + url, "the settings");
     }
 
-    private <T> T with(Work<T> work) throws IOException {
+    private <T> T with(GitWork<T> work) throws IOException {
         GitRemote.prepareJGit();
         // Left by a run that was killed. The job's own lock shows that nobody holds them.
         for (var lock : List.of("index", "HEAD", "refs/heads/weekly", UPSTREAM)) {

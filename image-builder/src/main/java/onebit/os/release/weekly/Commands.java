@@ -50,7 +50,22 @@ record Commands(Settings settings, Workspace workspace, List<String> self, List<
 
     /** An image without source pins needs none of their repositories. */
     Step check(Settings.Image image, boolean hasPins) {
-        return of("check " + image.id(), false, "check", "-f", image.definition(), hasPins ? List.of() : "--offline");
+        return of(
+                "check " + image.id(),
+                false,
+                "check",
+                "-f",
+                image.definition(),
+                hasPins ? List.of("--engine", image.engine()) : "--offline");
+    }
+
+    Step lockPins(Settings.Image image) {
+        return of("lock pins", false, "lock", "pins", "-f", image.definition());
+    }
+
+    /** This is where the engine is compiled. */
+    Step lockEngine(Settings.Image image) {
+        return of("lock engine " + image.id(), true, "lock", "engine", "-f", image.definition());
     }
 
     Step build(String name, Settings.Image image, String version, Path disk) {

@@ -18,7 +18,6 @@ import onebit.os.pins.LockFile;
 import onebit.os.pins.LockedPackage;
 import onebit.os.pins.PinName;
 import onebit.os.pins.Pins;
-import onebit.os.pins.SourcePin;
 import org.apache.commons.lang3.StringUtils;
 
 /** What a definition pins at one moment: its Debian packages and its sources. */
@@ -36,8 +35,8 @@ record Pinned(Lock lock, Pins pins) {
         Difference.between(sourceVersions(), newer.sourceVersions())
                 .forEach(one -> changes.add(new Change(one.name(), true, one.from(), one.to())));
         for (var name : List.of(PinName.values()).reversed()) {
-            if (!commit(name).equals(newer.commit(name))) {
-                changes.add(new Change(name.toString(), false, commit(name), newer.commit(name)));
+            if (!place(name).equals(newer.place(name))) {
+                changes.add(new Change(name.toString(), false, place(name), newer.place(name)));
             }
         }
         return changes;
@@ -59,7 +58,7 @@ record Pinned(Lock lock, Pins pins) {
         packages.sort(Comparator.comparing(LockedPackage::name));
         var mixed = newer.pins;
         for (var change : held) {
-            mixed = change.debian() ? mixed : mixed.moved(PinName.named(change.name()), change.from());
+            mixed = change.debian() ? mixed : mixed.with(pins.get(PinName.named(change.name())));
         }
         return new Pinned(new Lock(newer.lock.request(), newer.lock.date(), packages), mixed);
     }
@@ -67,7 +66,8 @@ record Pinned(Lock lock, Pins pins) {
     /** The lines for the holds file that keep a change from happening. */
     String holdFor(Change change, String reason) {
         if (!change.debian()) {
-            return "[pins.\"%s\"]\ncommit = \"%s\"\nreason = \"%s\"\n".formatted(change.name(), change.from(), reason);
+            return "[pins.\"%s\"]\ncommit = \"%s\"\nreason = \"%s\"\n"
+                    .formatted(change.name(), pins.commit(PinName.named(change.name())), reason);
         }
         return lock.packages().stream()
                 .filter(one -> sourceOf(one).equals(change.name()))
@@ -82,9 +82,11 @@ record Pinned(Lock lock, Pins pins) {
         AtomicFile.writeString(pins.file(), pins.text());
     }
 
-    private String commit(PinName name) {
+    /** A pin's commit, after its tag if it has one. */
+    private String place(PinName name) {
         return Optional.ofNullable(pins.all().get(name))
-                .flatMap(SourcePin::commit)
+                .flatMap(pin -> pin.commit()
+                        .map(commit -> pin.tag().map(tag -> tag + " at ").orElse("") + commit))
                 .orElse("");
     }
 

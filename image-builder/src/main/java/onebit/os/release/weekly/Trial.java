@@ -5,6 +5,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import onebit.os.definition.Definition;
+import onebit.os.engine.Engine;
 import onebit.os.image.ImageBuilder;
 import onebit.os.release.guard.Cause;
 import onebit.os.release.guard.Guard;
@@ -36,10 +37,15 @@ final class Trial {
         var folder = Files.createDirectories(logs.resolve("trial-" + ++count));
         var disk = commands.workspace().of(image, "trial").resolve(ImageBuilder.IMAGE_NAME);
         Files.deleteIfExists(disk);
-        var built = attempt(commands.build("trial", image, "0", disk), folder.resolve("build.log"));
-        return withTest && built == Culprit.Result.PASSES
+        var result = Engine.of(image.engine()).pins(definition).isEmpty()
+                ? Culprit.Result.PASSES
+                : attempt(commands.lockEngine(image), folder.resolve("lock.log"));
+        if (result == Culprit.Result.PASSES) {
+            result = attempt(commands.build("trial", image, "0", disk), folder.resolve("build.log"));
+        }
+        return withTest && result == Culprit.Result.PASSES
                 ? attempt(commands.test(image, disk, folder), folder.resolve("test.log"))
-                : built;
+                : result;
     }
 
     private Culprit.Result attempt(Step step, Path log) throws IOException {

@@ -6,8 +6,10 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import onebit.os.base.AtomicFile;
 import onebit.os.base.Difference;
 import onebit.os.base.Io;
@@ -19,6 +21,7 @@ import onebit.os.engine.Engine;
 import onebit.os.engine.Registry;
 import onebit.os.pins.BuildRecord;
 import onebit.os.pins.LockFile;
+import onebit.os.pins.PinName;
 import onebit.os.pins.Pins;
 import onebit.os.release.gate.GateReport;
 import onebit.os.release.guard.Cause;
@@ -36,6 +39,7 @@ final class WeeklyJob {
     private final Report report;
     private final Path logs;
     private final Clone clone;
+    private final Map<Path, Pins> pinsBeforeBump = new HashMap<>();
 
     /** Ends the run. The report says why. */
     static final class StepFailed extends IOException {}
@@ -99,6 +103,17 @@ final class WeeklyJob {
     }
 
     private void bump() throws IOException {
+        // Before any bump, so that the search for a culprit has commits to go back to.
+        for (var image : settings.images()) {
+            var definition = definition(image);
+            if (hasPins(image)
+                    && Pins.read(definition).unrecorded(pinsOf(image)).isPresent()) {
+                require(commands.lockPins(image));
+                clone.commitIfChanged(
+                        List.of(Pins.fileOf(definition), Registry.fileOf(definition)), "Record the pins' commits");
+            }
+            pinsBeforeBump.put(Pins.fileOf(definition), Pins.read(definition));
+        }
         var done = new HashSet<Object>();
         for (var image : settings.images()) {
             var definition = definition(image);
@@ -122,6 +137,13 @@ final class WeeklyJob {
     /** Returns whether there is a release to publish. */
     private boolean buildAndTest(Settings.Image image) throws IOException {
         var built = workspace.built(image);
+        if (hasPins(image)) {
+            requireOrSearch(commands.lockEngine(image), image, false);
+            var definition = definition(image);
+            clone.commitIfChanged(
+                    List.of(definition.folder().resolve(BuildRecord.FILE), Registry.fileOf(definition)),
+                    "Record what the engine's build used");
+        }
         requireOrSearch(commands.build("build", image, report.version, built), image, false);
         require(commands.inner(InnerStep.COMPARE, image));
         if (Files.exists(workspace.unchanged(image))) {
@@ -129,10 +151,6 @@ final class WeeklyJob {
                     .formatted(image.id(), Files.readString(workspace.unchanged(image))));
             return false;
         }
-        var definition = definition(image);
-        clone.commitIfChanged(
-                List.of(definition.folder().resolve(BuildRecord.FILE), Registry.fileOf(definition)),
-                "Record what the engine's build used");
         require(commands.inner(InnerStep.SIGN, image));
         requireOrSearch(commands.test(image, built, logs.resolve(image.id())), image, true);
         testUpdates(image);
@@ -223,7 +241,11 @@ final class WeeklyJob {
     }
 
     private boolean hasPins(Settings.Image image) {
-        return !Engine.of(image.engine()).pins(definition(image)).isEmpty();
+        return !pinsOf(image).isEmpty();
+    }
+
+    private List<PinName> pinsOf(Settings.Image image) {
+        return Engine.of(image.engine()).pins(definition(image));
     }
 
     private Definition definition(Settings.Image image) {
@@ -234,7 +256,6 @@ final class WeeklyJob {
     private Pinned lastGood(Definition definition) throws IOException {
         var lock = workspace.work().resolve("last-good.lock");
         AtomicFile.writeString(lock, clone.textUpstream(definition.lock()));
-        var pins = Pins.fileOf(definition);
-        return new Pinned(LockFile.read(lock), Pins.parse(pins, clone.textUpstream(pins)));
+        return new Pinned(LockFile.read(lock), requireNonNull(pinsBeforeBump.get(Pins.fileOf(definition))));
     }
 }

@@ -11,12 +11,13 @@ import onebit.os.pins.Holds;
 import onebit.os.pins.Lock;
 import onebit.os.pins.LockedPackage;
 import onebit.os.pins.PinName;
+import onebit.os.pins.Pins;
 import onebit.os.testing.Shared;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 class CulpritTest {
-    private static final Pinned GOOD = Pinned.now(Shared.PROJECT.definition());
+    private static final Pinned GOOD = new Pinned(Shared.PROJECT.lock(), pins("v2026.47", "0".repeat(40)));
     private static final String NEW_COMMIT = "1".repeat(40);
 
     /** Every Debian package has moved, and so have the engine and llama.cpp. */
@@ -34,10 +35,18 @@ class CulpritTest {
                                     old.sha256(),
                                     old.sets()))
                             .toList()),
-            GOOD.pins().moved(PinName.ENGINE, NEW_COMMIT).moved(PinName.LLAMA_CPP, NEW_COMMIT));
+            pins("v2026.48", NEW_COMMIT));
 
     @TempDir
     Path work;
+
+    private static Pins pins(String tag, String commit) {
+        return Pins.parse(Path.of(Pins.FILE), """
+                engine = { url = "e", tag = "%s", commit = "%2$s" }
+                "llama.cpp" = { url = "l", branch = "main", commit = "%2$s" }
+                hrx-system = { url = "h", branch = "main", commit = "%3$s" }
+                """.formatted(tag, commit, "2".repeat(40)));
+    }
 
     private static boolean isNew(Pinned pins, String name) {
         return pins.lock().versions().getOrDefault(name, "").endsWith("+new");
@@ -70,6 +79,17 @@ class CulpritTest {
         var holds = holdsOf(search(pins -> pins.pins().commit(PinName.LLAMA_CPP).equals(NEW_COMMIT)));
         assertThat(holds.pins()).containsOnlyKeys(PinName.LLAMA_CPP);
         assertThat(holds.packages()).isEmpty();
+    }
+
+    @Test
+    void aReleaseIsNamedByItsTagAndTriedWithItsOwnCommit() throws IOException {
+        var culprit = search(tried -> {
+            var engine = tried.pins().get(PinName.ENGINE);
+            assertThat(engine).isIn(GOOD.pins().get(PinName.ENGINE), BAD.pins().get(PinName.ENGINE));
+            return engine.tag().orElseThrow().equals("v2026.48");
+        });
+        assertThat(culprit.finding()).contains("The culprit is engine, from v2026.47 at 000", "to v2026.48 at 111");
+        assertThat(holdsOf(culprit).pins()).containsOnlyKeys(PinName.ENGINE);
     }
 
     @Test

@@ -1,0 +1,137 @@
+package onebit.os.bump;
+
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import onebit.os.base.Failure;
+import onebit.os.base.TryLater;
+import onebit.os.base.Workers;
+import onebit.os.bump.Check.Finding;
+import onebit.os.bump.Check.Verdict;
+import onebit.os.definition.Definition;
+import onebit.os.definition.EngineKind;
+import onebit.os.engine.Engine;
+import onebit.os.pins.BuildRecord;
+import onebit.os.pins.Holds;
+import onebit.os.pins.PinName;
+import onebit.os.pins.Pins;
+import onebit.os.pins.RemoteRefs;
+import onebit.os.pins.Sources;
+import onebit.os.pins.Track;
+import onebit.os.store.Store;
+
+/**
+ * Whether the source pins can be fetched and built.
+ *
+ * @param checked the engine that is to be built. If it has no pins, a lack of access to them fails nothing
+ */
+record PinCheck(Definition definition, EngineKind checked, Holds holds) {
+    List<Finding> of(Pins pins, Store store, boolean offline) throws IOException {
+        var names = Engines.pins(definition);
+        var unrecorded = pins.unrecorded(names);
+        if (unrecorded.isPresent()) {
+            return List.of(
+                    needsPins()
+                            ? new Finding("pins", Verdict.MISMATCH, unrecorded.orElseThrow(), Pins.HOW_TO_RECORD)
+                            : new Finding(
+                                    "pins",
+                                    Verdict.NOT_CHECKED,
+                                    "%s; a %s image needs none, and `lock pins` records them"
+                                            .formatted(unrecorded.orElseThrow(), checked),
+                                    Pins.HOW_TO_RECORD));
+        }
+        var findings = new ArrayList<Finding>();
+        try (var sources = Sources.fresh(pins, store)) {
+            findings.addAll(new Workers(names.size())
+                    .map(
+                            names,
+                            name -> offline
+                                    ? new Finding(
+                                            "pin " + name, Verdict.NOT_CHECKED, "not fetched, because of --offline", "")
+                                    : fetched(name, sources)));
+        }
+        for (var kind : EngineKind.values()) {
+            if (Engine.of(kind).lacksBuildRecord(definition, pins)) {
+                findings.add(new Finding(
+                        "downloads " + kind,
+                        Verdict.NOT_CHECKED,
+                        "%s has none for these pins; run `lock engine` before `build --engine %s`"
+                                .formatted(BuildRecord.FILE, kind),
+                        "run `1bit-os lock engine`"));
+            }
+        }
+        return findings;
+    }
+
+    private Finding fetched(PinName name, Sources sources) throws IOException {
+        var subject = "pin " + name;
+        try {
+            if (!needsPins()) {
+                sources.probe(name);
+            }
+        } catch (Failure e) {
+            return new Finding(subject, Verdict.NOT_CHECKED, e.problem(), e.fix());
+        }
+        try {
+            var refs = sources.refs(name);
+            if (refs.pin().track() instanceof Track.Branch branch) {
+                refs.tip(branch);
+            }
+            var commit = commitOf(name, sources);
+            if (!refs.commits().containsValue(commit)) {
+                sources.of(name).require(commit);
+            }
+            return withTag(subject, commit, refs);
+        } catch (Failure e) {
+            return failed(subject, e);
+        }
+    }
+
+    private Finding withTag(String subject, String commit, RemoteRefs refs) {
+        var name = refs.pin().name();
+        var change = refs.tagChange();
+        if (change.isEmpty()) {
+            var tag = refs.pin().tag().map(one -> ", and is still " + one).orElse("");
+            return new Finding(subject, Verdict.OK, commit + " can be fetched" + tag, "");
+        }
+        var hold = holds.pins().get(name);
+        if (hold != null && hold.namesCommit()) {
+            return new Finding(
+                    subject,
+                    Verdict.OK,
+                    "%s can be fetched, and is held; %s".formatted(commit, change.orElseThrow()),
+                    "");
+        }
+        return new Finding(
+                subject,
+                fault(),
+                change.orElseThrow(),
+                "take a release as it is now with `1bit-os bump %s --to TAG`, or hold the pinned commit in %s"
+                        .formatted(name, Holds.FILE));
+    }
+
+    private static String commitOf(PinName name, Sources sources) throws IOException {
+        var pins = sources.pins();
+        return name == PinName.GPU_KERNELS
+                ? sources.kernelsCommit(() -> sources.of(PinName.ENGINE)
+                        .files(pins.commit(PinName.ENGINE), path -> path.startsWith("/config/")))
+                : pins.commit(name);
+    }
+
+    private Finding failed(String subject, Failure failure) {
+        var unreachable = needsPins() ? Verdict.UNREACHABLE : Verdict.NOT_CHECKED;
+        return new Finding(
+                subject,
+                failure instanceof TryLater ? unreachable : Verdict.MISMATCH,
+                failure.problem(),
+                failure.fix());
+    }
+
+    private Verdict fault() {
+        return needsPins() ? Verdict.MISMATCH : Verdict.WARNING;
+    }
+
+    private boolean needsPins() {
+        return !Engine.of(checked).pins(definition).isEmpty();
+    }
+}

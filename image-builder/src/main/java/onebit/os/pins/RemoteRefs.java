@@ -1,0 +1,100 @@
+package onebit.os.pins;
+
+import static java.util.Objects.requireNonNullElse;
+
+import java.io.IOException;
+import java.time.Duration;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.Optional;
+import java.util.TreeMap;
+import onebit.os.base.Failed;
+import onebit.os.base.Task;
+import onebit.os.base.TryLater;
+import org.eclipse.jgit.api.Git;
+
+/**
+ * The branches and tags that a pin's repository has now.
+ *
+ * @param commits by each ref's full name. An annotated tag has the commit that it names, not its own id
+ */
+public record RemoteRefs(SourcePin pin, Map<String, String> commits) {
+    private static final Duration SHORT_PATIENCE = Duration.ofSeconds(10);
+
+    static RemoteRefs of(SourcePin pin) {
+        GitRemote.prepareJGit();
+        var commits = new TreeMap<String, String>();
+        for (var ref :
+                GitRemote.call(Git.lsRemoteRepository().setRemote(pin.url()), pin.url(), cannotFetch(pin), Pins.FILE)) {
+            commits.put(
+                    ref.getName(),
+                    requireNonNullElse(ref.getPeeledObjectId(), ref.getObjectId())
+                            .name());
+        }
+        return new RemoteRefs(pin, commits);
+    }
+
+    /** For work that can do without this pin, and so should not wait out a network that drops its packets. */
+    static RemoteRefs orGiveUp(SourcePin pin) throws IOException {
+        var asked = Task.start(() -> of(pin));
+        if (!asked.finishesWithin(SHORT_PATIENCE)) {
+            throw new TryLater(
+                    "%s: no answer in %d s".formatted(cannotFetch(pin), SHORT_PATIENCE.toSeconds()),
+                    "check the network and run the command again");
+        }
+        return asked.await();
+    }
+
+    static String cannotFetch(SourcePin pin) {
+        return "cannot fetch %s from %s".formatted(pin.name(), pin.url());
+    }
+
+    public String tip(Track.Branch branch) {
+        var tip = commits.get("refs/heads/" + branch.name());
+        if (tip == null) {
+            throw new Failed(
+                    "%s has no branch %s at %s".formatted(pin.name(), branch.name(), pin.url()),
+                    "correct its branch in " + Pins.FILE);
+        }
+        return tip;
+    }
+
+    /** The commit of each release tag, oldest first. */
+    public NavigableMap<String, String> releases() {
+        var releases = new TreeMap<String, String>(ReleaseTag.ORDER);
+        commits.forEach((ref, commit) -> {
+            if (ref.matches(ReleaseTag.REFS + ReleaseTag.NAME)) {
+                releases.put(ref.substring(ReleaseTag.REFS.length()), commit);
+            }
+        });
+        return releases;
+    }
+
+    public String commitOf(String tag) {
+        var releases = releases();
+        var commit = releases.get(tag);
+        if (commit == null) {
+            throw new Failed(
+                    "%s has no tag %s at %s".formatted(pin.name(), tag, pin.url()),
+                    releases.isEmpty()
+                            ? "it has no release tag at all; give the pin a branch and a commit in " + Pins.FILE
+                            : "its newest release is %1$s; `1bit-os bump %2$s --to %1$s` takes that"
+                                    .formatted(releases.lastKey(), pin.name()));
+        }
+        return commit;
+    }
+
+    /** Says what became of the pin's tag, unless it still names the pin's commit. */
+    public Optional<String> tagChange() {
+        return pin.tag().flatMap(tag -> {
+            var now = releases().get(tag);
+            return now == null
+                    ? Optional.of("the tag %s of %s was deleted, or never published".formatted(tag, pin.name()))
+                    : pin.commit()
+                            .filter(commit -> !commit.equals(now))
+                            .map(commit ->
+                                    "the tag %s of %s was moved, or the pin edited: the tag names %s, but the pin is %s"
+                                            .formatted(tag, pin.name(), now, commit));
+        });
+    }
+}
