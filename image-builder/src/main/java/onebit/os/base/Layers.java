@@ -11,7 +11,7 @@ public final class Layers {
             List.of("tree", "store"),
             List.of("format"),
             List.of("definition", "sandbox"),
-            List.of("pins"),
+            List.of("board", "pins"),
             List.of("debian"),
             List.of("engine"),
             List.of("image"),

@@ -34,7 +34,7 @@ public final class Packager {
     private static final Globs SHIPPED = Globs.of(
             "/",
             "/{1bit-os,1bit-os.toml,README.md}",
-            "/{docs,native,overlays,registry,systemd,third_party}{,/**}",
+            "/{board,docs,native,overlays,registry,systemd,third_party}{,/**}",
             "/scripts{,/compiler.json}");
 
     private final String version = Main.version();

@@ -5,6 +5,7 @@ import java.util.ArrayList;
 import java.util.stream.Stream;
 import onebit.os.base.Failed;
 import onebit.os.base.Text;
+import onebit.os.board.Board;
 import onebit.os.format.Elf;
 import onebit.os.format.GpuCode;
 import onebit.os.tree.Tree;
@@ -16,9 +17,8 @@ final class EngineTree {
 
     private static final String BACKEND = BIN + "/libggml-hrx.so";
     private static final String ADDON_SYMBOL = "ggml_hrx_hip_addon_register";
-    private static final String GPU = "gfx1151";
-    /** Code for this family runs on each of its members. */
-    private static final String GPU_FAMILY = "gfx11-generic";
+    private static final String GPU = Board.BUILT_IN.gpuTarget().name();
+    private static final String GPU_FAMILY = Board.BUILT_IN.gpuTarget().family();
 
     private EngineTree() {}
 

@@ -10,6 +10,7 @@ import onebit.os.base.Failed;
 import onebit.os.base.IoErrors;
 import onebit.os.base.Progress;
 import onebit.os.base.Sha256;
+import onebit.os.board.Board;
 import onebit.os.definition.HrxSettings;
 import onebit.os.format.Compression;
 import onebit.os.format.Tar;
@@ -25,7 +26,8 @@ import onebit.os.tree.TreePath;
 public record ReleaseTarball(HrxSettings.Release release, Path folder, Store store, boolean offline) {
     Tree unpack() throws IOException {
         var address = release.address().value();
-        return PackedTree.read(store.folder(Key.of("engines", ReleaseTarball.class, release.sha256()), target -> {
+        var key = Key.of("engines", ReleaseTarball.class, release.sha256(), Board.BUILT_IN.gpuTarget());
+        return PackedTree.read(store.folder(key, target -> {
             var file = address.contains("://") ? download(URI.create(address)) : local();
             var files = engineIn(read(file));
             EngineTree.check(files, address);

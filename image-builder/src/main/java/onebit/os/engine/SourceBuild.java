@@ -15,6 +15,7 @@ import java.util.TreeMap;
 import onebit.os.base.Json;
 import onebit.os.base.Lazy;
 import onebit.os.base.Sha256;
+import onebit.os.board.Board;
 import onebit.os.definition.Definition;
 import onebit.os.format.Linkage;
 import onebit.os.format.Manifest;
@@ -56,6 +57,7 @@ record SourceBuild(Definition definition, Recipe recipe, EngineSources sources, 
                 recipe.buildRoot(),
                 recipe.packages().lock().date(),
                 Content.of(Recipe.script()),
+                Board.BUILT_IN.gpuTarget(),
                 hostCpu());
         var entry = recipe.store().folder(key, target -> {
             if (privateKernels.isPresent()) {

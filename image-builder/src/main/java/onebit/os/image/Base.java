@@ -7,6 +7,7 @@ import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.stream.Stream;
 import onebit.os.base.Io;
+import onebit.os.board.Board;
 import onebit.os.debian.Tools;
 import onebit.os.debian.Trim;
 import onebit.os.definition.Definition;
@@ -18,7 +19,7 @@ import onebit.os.engine.Engine;
 import onebit.os.pins.Request;
 import onebit.os.tree.Globs;
 
-/** What every image has, from base.toml. */
+/** What every image has, from base.toml and the board. */
 public record Base(
         List<String> packages,
         List<String> kernel,
@@ -29,21 +30,25 @@ public record Base(
         List<Located> modules,
         List<Located> firmware,
         SortedMap<String, Integer> ids) {
-    public static final Base SET = read();
+    public static final Base SET = read(Board.BUILT_IN);
 
-    private static Base read() {
+    private static Base read(Board board) {
         var table = TomlTable.parse(Path.of("the base set"), Io.resource(Base.class, "base.toml"));
         var any = TomlTable.Form.ANY;
         return new Base(
-                table.strings("packages", any),
+                joined(table.strings("packages", any), board.firmwarePackages()),
                 table.strings("kernel", any),
-                table.strings("cmdline", any),
-                table.strings("drop", any),
+                joined(table.strings("cmdline", any), board.cmdline()),
+                joined(table.strings("drop", any), board.drop()),
                 table.strings("keep", any),
                 builtIn(table.strings("initrd-modules", any)),
-                builtIn(table.strings("modules", any)),
-                builtIn(table.strings("firmware", any)),
+                builtIn(joined(table.strings("modules", any), board.modules())),
+                builtIn(board.firmware()),
                 DefinitionFile.ids(table.table("ids")));
+    }
+
+    private static List<String> joined(List<String> first, List<String> second) {
+        return Stream.concat(first.stream(), second.stream()).toList();
     }
 
     private static List<Located> builtIn(List<String> values) {
@@ -93,8 +98,8 @@ public record Base(
                 new Globs(sorted(drop, definition.drop(), List.of("/boot/{System.map,vmlinuz}-*"))),
                 new Globs(sorted(keep, definition.keep())),
                 // A firmware package that the user names is kept whole.
-                packages.stream()
-                        .filter(name -> name.startsWith("firmware-") && !named.contains(name))
+                Board.BUILT_IN.firmwarePackages().stream()
+                        .filter(name -> !named.contains(name))
                         .toList());
     }
 

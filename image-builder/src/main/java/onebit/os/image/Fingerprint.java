@@ -5,6 +5,7 @@ import java.util.List;
 import java.util.regex.Pattern;
 import onebit.os.base.Places;
 import onebit.os.base.Sha256;
+import onebit.os.board.Board;
 import onebit.os.debian.Packages;
 import onebit.os.debian.Tools;
 import onebit.os.format.Manifest;
@@ -28,6 +29,7 @@ public final class Fingerprint {
                         "fingerprint",
                         Fingerprint.class,
                         described,
+                        Board.BUILT_IN,
                         built.packages(),
                         built.pins().stream()
                                 .filter(pin -> !pin.name().equals("debian"))

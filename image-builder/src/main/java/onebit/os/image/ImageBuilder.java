@@ -142,7 +142,7 @@ public final class ImageBuilder {
         // Compiling an engine can take an hour, so these are refused first.
         for (var tools : engine.buildTools()) {
             OutputFolder.requireWritable(outputFolder);
-            project.lock().requireMadeFor(Base.SET.request(definition), tools.setName(), definition.lock());
+            project.requireFreshLock(tools.setName());
         }
         return engine.prepare(new BuildContext(definition, store, packages, offline), trials);
     }

@@ -9,6 +9,7 @@ import java.util.TreeMap;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import onebit.os.base.Places;
+import onebit.os.board.Board;
 import onebit.os.debian.Installer;
 import onebit.os.debian.Packages;
 import onebit.os.debian.Tools;
@@ -59,6 +60,7 @@ record Inputs(
                 Inputs.class,
                 output.toAbsolutePath(),
                 keys.publicParts(),
+                Board.BUILT_IN,
                 definition,
                 identity,
                 Packages.hashes(packages),

@@ -12,15 +12,14 @@ import java.util.regex.Pattern;
 import onebit.os.base.Places;
 import onebit.os.base.Text;
 import onebit.os.base.TextFile;
+import onebit.os.board.Board;
 import onebit.os.definition.Located;
 import onebit.os.tree.Tree;
 
-/** Checks a Linux kernel of the user's own against the fragments in native/kernel. */
+/** Checks a Linux kernel of the user's own against the boot's and the board's config fragments, all linked in native/kernel. */
 public final class KernelConfig {
     private static final Pattern OPTION = Pattern.compile("(?m)^(CONFIG_\\w+)=(\\S+)");
     private static final Pattern CONFIG_FILE = Pattern.compile("/boot/config-([^/]+)|/usr/lib/modules/([^/]+)/config");
-    /** Before this, the compute driver sizes gfx1151's wave save area wrongly. */
-    private static final int[] OLDEST = {6, 18, 4};
 
     private KernelConfig() {}
 
@@ -36,18 +35,18 @@ public final class KernelConfig {
         var release = Objects.requireNonNullElse(config.group(1), config.group(2));
         var has = options(files.require(config.group()).text());
         var faults = new ArrayList<String>();
-        var version = Pattern.compile("\\d{1,6}")
-                .matcher(release)
-                .results()
-                .limit(3)
-                .mapToInt(part -> Integer.parseInt(part.group()))
-                .toArray();
-        if (Arrays.compare(version, OLDEST) < 0) {
-            faults.add("the GPU needs Linux 6.18.4 or later");
+        var oldest = Board.BUILT_IN.oldestKernel();
+        if (Arrays.compare(numbers(release), numbers(oldest)) < 0) {
+            faults.add("the GPU needs Linux %s or later".formatted(oldest));
         }
-        for (var fragment : npu ? List.of("boot", "gpu", "npu") : List.of("boot", "gpu")) {
-            var name = "native/kernel/" + fragment + ".config";
-            options(TextFile.read(Places.home().resolve(name))).forEach((option, wanted) -> {
+        var folder = Places.home().resolve("native/kernel");
+        var fragments = new ArrayList<>(List.of(folder.resolve("boot.config"), Board.kernelFragment("gpu")));
+        if (npu) {
+            fragments.add(Board.kernelFragment("npu"));
+        }
+        for (var fragment : fragments) {
+            var name = Places.home().relativize(fragment);
+            options(TextFile.read(fragment)).forEach((option, wanted) -> {
                 var found = has.getOrDefault(option, "not set");
                 if (!found.equals(wanted) && !found.equals("y")) {
                     faults.add("%s is %s, and %s wants %s".formatted(option, found, name, wanted));
@@ -58,8 +57,17 @@ public final class KernelConfig {
             throw named.bad(
                     "the kernel %s lacks what the image needs:%s".formatted(release, Text.quote(faults)),
                     "merge the fragments in %s with the kernel's scripts/kconfig/merge_config.sh, and build it again"
-                            .formatted(Places.home().resolve("native/kernel")));
+                            .formatted(folder));
         }
+    }
+
+    private static int[] numbers(String release) {
+        return Pattern.compile("\\d{1,6}")
+                .matcher(release)
+                .results()
+                .limit(3)
+                .mapToInt(part -> Integer.parseInt(part.group()))
+                .toArray();
     }
 
     private static SortedMap<String, String> options(String config) {

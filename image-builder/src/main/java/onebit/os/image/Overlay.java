@@ -9,6 +9,7 @@ import java.util.ArrayList;
 import java.util.List;
 import onebit.os.base.Places;
 import onebit.os.base.Sha256;
+import onebit.os.board.Board;
 import onebit.os.definition.Definition;
 import onebit.os.store.FileStamp;
 import onebit.os.store.Key;
@@ -29,6 +30,7 @@ record Overlay(Path folder, String mountPoint, Tree files) {
                 overlays.add(read(folder, "/", store));
             }
         }
+        overlays.add(read(Board.overlay(), "/", store));
         var systemd = Places.home().resolve("systemd");
         overlays.add(read(systemd.resolve("system"), "/usr/lib/systemd/system", store));
         for (var name : List.of("repart.d", "sysupdate.d", "sysusers.d", "tmpfiles.d")) {

@@ -19,6 +19,7 @@ import java.util.TreeMap;
 import onebit.os.base.BadInput;
 import onebit.os.base.Text;
 import onebit.os.base.TextFile;
+import onebit.os.board.Board;
 import onebit.os.definition.Definition;
 import onebit.os.tree.Content;
 import onebit.os.tree.Node;
@@ -46,9 +47,23 @@ final class Templates {
                                 "date", identity.date().toString())),
                 "engine", Map.of("kind", identity.engine().toString()),
                 "hardware", Map.of("npu", definition.npu()),
+                "board", facts(Board.BUILT_IN),
                 "update", definition.updateUrl().map(url -> Map.of("url", url)).orElse(Map.of()),
                 "vars", definition.vars(),
                 "shell", shell);
+    }
+
+    /** For the board's own overlay. */
+    private static Map<String, Object> facts(Board board) {
+        return Map.of(
+                "gpu", facts(board.gpu()),
+                "npu", facts(board.npu()),
+                "temperatureDriver", board.temperatureDriver(),
+                "powerModeFiles", board.powerModeFiles());
+    }
+
+    private static Map<String, String> facts(Board.Device device) {
+        return Map.of("vendor", device.vendor(), "device", device.device(), "driver", device.driver());
     }
 
     /** The overlay's files at their places in the root. */

@@ -1,24 +1,14 @@
 package onebit.os.pins;
 
-import java.nio.file.Path;
 import java.time.Instant;
 import java.util.List;
 import java.util.SortedMap;
 import java.util.TreeMap;
-import onebit.os.base.BadInput;
 
 /** Every Debian package of the image and of the tools, as apt chose them from the index of {@code date}. */
 public record Lock(Request request, Instant date, List<LockedPackage> packages) {
     public List<LockedPackage> set(String name) {
         return packages.stream().filter(locked -> locked.sets().contains(name)).toList();
-    }
-
-    /** Only the set that is about to be used has to fit, so a lock outlives changes to the others. */
-    public void requireMadeFor(Request current, String set, Path file) {
-        var changes = current.changesSince(request, set, current.sets().getOrDefault(set, List.of()));
-        if (!changes.isEmpty()) {
-            throw new BadInput("%s is stale: %s".formatted(file, String.join("; ", changes)), "run `1bit-os lock`");
-        }
     }
 
     /** Each package's version, by its name. Sets seldom differ in one; then it is all their versions. */

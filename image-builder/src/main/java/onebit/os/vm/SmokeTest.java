@@ -12,16 +12,17 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import onebit.os.base.BadInput;
 import onebit.os.base.Failed;
-import onebit.os.definition.Located;
+import onebit.os.board.Board;
 import onebit.os.engine.ProbeModel;
-import onebit.os.image.Base;
 import onebit.os.image.DiskImage;
 import org.apache.commons.io.function.IORunnable;
 
 /** What an image must do in a VM before it counts as good. */
 public final class SmokeTest {
+    private static final Board BOARD = Board.BUILT_IN;
     private final Vm vm;
 
     private record Check(String name, IORunnable body) {}
@@ -81,8 +82,8 @@ public final class SmokeTest {
                 new Check("the root is read-only under dm-verity", this::verityIsActive),
                 new Check("the data partition is mounted", this::dataIsMounted),
                 new Check("the engine runs as its own user under seccomp", this::engineIsConfined),
-                new Check("amdgpu loads", this::amdgpuLoads),
-                new Check("the Strix Halo firmware is there", this::firmwareIsThere),
+                new Check(BOARD.gpu().driver() + " loads", this::gpuDriverLoads),
+                new Check("the %s firmware is there".formatted(BOARD.name()), this::firmwareIsThere),
                 new Check("powers off cleanly", vm::powerOff));
     }
 
@@ -135,13 +136,17 @@ public final class SmokeTest {
         expect("the engine's process", "onebit CapEff: 0000000000000000 NoNewPrivs: 1 Seccomp: 2", found);
     }
 
-    private void amdgpuLoads() throws IOException {
-        expect("amdgpu's state", "live", vm.shell("modprobe amdgpu && cat /sys/module/amdgpu/initstate"));
+    private void gpuDriverLoads() throws IOException {
+        var driver = BOARD.gpu().driver();
+        expect(
+                driver + "'s state",
+                "live",
+                vm.shell("modprobe %1$s && cat /sys/module/%1$s/initstate".formatted(driver)));
     }
 
     private void firmwareIsThere() throws IOException {
-        var patterns = Located.values(Base.SET.firmware()).stream()
-                .filter(name -> name.startsWith("amd"))
+        var patterns = Stream.of(BOARD.gpu(), BOARD.npu())
+                .flatMap(device -> device.firmware().stream())
                 .collect(joining(" "));
         expect(
                 "missing files",

@@ -8,6 +8,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.OptionalLong;
 import onebit.os.base.Io;
+import onebit.os.board.Board;
 import org.apache.commons.lang3.StringUtils;
 
 /** What the kernel says of this machine. {@code root} holds /proc and /sys. */
@@ -30,16 +31,17 @@ public record Host(Path root) {
     /** Tctl in degrees Celsius, where the host has AMD's sensor. */
     OptionalLong temperature() throws IOException {
         return children("sys/class/hwmon").stream()
-                .filter(sensor -> lines(sensor.resolve("name")).contains("k10temp"))
+                .filter(sensor -> lines(sensor.resolve("name")).contains(Board.BUILT_IN.temperatureDriver()))
                 .flatMapToLong(sensor -> number(sensor.resolve("temp1_input"), "").stream())
                 .map(millidegrees -> millidegrees / 1000)
                 .max();
     }
 
-    /** Whether amdgpu drives the GPU of a Strix Halo here. */
+    /** Whether this host has the board's GPU, with its driver bound. */
     public boolean hasTheGpu() throws IOException {
-        return children("sys/bus/pci/drivers/amdgpu").stream()
-                .anyMatch(device -> lines(device.resolve("device")).contains("0x1586"));
+        var gpu = Board.BUILT_IN.gpu();
+        return children("sys/bus/pci/drivers/" + gpu.driver()).stream()
+                .anyMatch(device -> lines(device.resolve("device")).contains("0x" + gpu.device()));
     }
 
     static OptionalLong number(Path file, String label) {

@@ -7,13 +7,18 @@ address=http://127.0.0.1:8011
 log=/tmp/gate-engine.log
 engine_pid=''
 
+# One of the readings that the image's own status shows, or "unknown".
+sensor() {
+    /usr/libexec/1bit-os/status --sensors 2>/dev/null |
+        awk -F = -v key="$1" '$1 == key { value = $2 } END { print value == "" ? "unknown" : value }'
+}
+
 temperature() {
-    cat /sys/bus/pci/drivers/k10temp/*/hwmon/*/temp1_input 2>/dev/null |
-        awk '{ degrees = int($1 / 1000) " C" } END { print degrees ? degrees : "unknown" }'
+    sensor millidegrees | awk '{ print $1 == "unknown" ? $1 : int($1 / 1000) " C" }'
 }
 
 power_mode() {
-    cat /sys/firmware/acpi/platform_profile 2>/dev/null || echo unknown
+    sensor power-mode
 }
 
 # For ten minutes at most. A hot start would lower the figures.

@@ -1,0 +1,100 @@
+package onebit.os.board;
+
+import java.nio.file.Path;
+import java.util.List;
+import java.util.stream.Stream;
+import onebit.os.base.Places;
+import onebit.os.definition.TomlTable;
+import onebit.os.definition.TomlTable.Form;
+
+/**
+ * The facts of the hardware that images are for, from board/board.toml. It holds no path of the host, so it can go into
+ * a cache key.
+ *
+ * @param firmwarePackages packages of which an image takes only the listed firmware
+ * @param otherModules drivers beside those of the GPU, the NPU and the temperature sensor
+ * @param otherFirmware firmware beside that of the GPU and the NPU
+ * @param powerModeFiles files of sysfs, of which the first that can be read counts
+ */
+public record Board(
+        String name,
+        List<String> firmwarePackages,
+        List<String> cmdline,
+        List<String> otherModules,
+        List<String> otherFirmware,
+        List<String> drop,
+        String oldestKernel,
+        Microcode microcode,
+        Device gpu,
+        GpuTarget gpuTarget,
+        Device npu,
+        String temperatureDriver,
+        List<String> powerModeFiles) {
+    public static final Board BUILT_IN = read(folder().resolve("board.toml"));
+
+    /** A PCI device. Each id is four lower-case hex digits. */
+    public record Device(String vendor, String device, String driver, List<String> firmware) {}
+
+    /** The compiler's names for the GPU, and for the family whose code runs on it too. */
+    public record GpuTarget(String name, String family) {}
+
+    /** A file below /usr/lib/firmware, and the path at which the kernel looks for it in an early archive. */
+    public record Microcode(String firmware, String earlyPath) {}
+
+    /** The files that the board adds to every root. */
+    public static Path overlay() {
+        return folder().resolve("overlay");
+    }
+
+    /** The config fragment of a part, "gpu" or "npu". */
+    public static Path kernelFragment(String part) {
+        return folder().resolve("kernel/" + part + ".config");
+    }
+
+    public List<String> modules() {
+        return Stream.concat(Stream.of(gpu.driver(), npu.driver(), temperatureDriver), otherModules.stream())
+                .toList();
+    }
+
+    public List<String> firmware() {
+        return Stream.of(gpu.firmware(), npu.firmware(), otherFirmware)
+                .flatMap(List::stream)
+                .toList();
+    }
+
+    private static Path folder() {
+        return Places.home().resolve("board");
+    }
+
+    private static Board read(Path file) {
+        var top = TomlTable.read(file);
+        var microcode = top.table("microcode");
+        var gpu = top.table("gpu");
+        var sensors = top.table("sensors");
+        return new Board(
+                top.requiredString("name", Form.ANY),
+                top.strings("firmware-packages", Form.ANY),
+                top.strings("cmdline", Form.ANY),
+                top.strings("modules", Form.ANY),
+                top.strings("firmware", Form.ANY),
+                top.strings("drop", Form.ANY),
+                top.table("kernel").requiredString("oldest", Form.ANY),
+                new Microcode(
+                        microcode.requiredString("firmware", Form.ANY),
+                        microcode.requiredString("early-path", Form.ANY)),
+                device(gpu),
+                new GpuTarget(gpu.requiredString("target", Form.ANY), gpu.requiredString("family", Form.ANY)),
+                device(top.table("npu")),
+                sensors.requiredString("temperature-driver", Form.ANY),
+                sensors.strings("power-mode", Form.ANY));
+    }
+
+    private static Device device(TomlTable table) {
+        var id = table.requiredString("pci", Form.of("[0-9a-f]{4}:[0-9a-f]{4}", "an id as `lspci -n` prints it"));
+        return new Device(
+                id.substring(0, 4),
+                id.substring(5),
+                table.requiredString("driver", Form.ANY),
+                table.strings("firmware", Form.ANY));
+    }
+}
