@@ -1,87 +1,88 @@
 package onebit.os.base;
 
-import java.io.IOException;
-import java.net.HttpURLConnection;
-import java.net.InetSocketAddress;
-import java.net.PasswordAuthentication;
-import java.net.ProxySelector;
+import java.math.BigInteger;
+import java.net.InetAddress;
 import java.net.URI;
 import java.net.URISyntaxException;
-import java.net.http.HttpClient;
-import java.time.Duration;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Optional;
-import java.util.function.Function;
+import java.util.TreeMap;
 import org.apache.commons.lang3.StringUtils;
-import org.jspecify.annotations.Nullable;
 
-/** The proxy that http_proxy, https_proxy and no_proxy ask for, read as curl reads them. */
+/** The one proxy setting: http_proxy, https_proxy and no_proxy, in lower or upper case. */
 public final class Proxies {
-    private Proxies() {}
+    public static final Proxies OF_USER = new Proxies(System.getenv());
 
-    static Optional<URI> forAddress(URI address, Function<String, Optional<String>> environment) {
-        Function<String, Optional<String>> either =
-                name -> environment.apply(name).or(() -> environment.apply(name.toUpperCase(Locale.ROOT)));
-        var host = String.valueOf(address.getHost()).toLowerCase(Locale.ROOT);
-        boolean direct = either.apply("no_proxy").stream()
+    private final Map<String, String> environment;
+
+    Proxies(Map<String, String> environment) {
+        this.environment = environment;
+    }
+
+    /** The same setting for another program, such as pip or git, in both cases. It may hold a login. */
+    public Map<String, String> variables() {
+        var variables = new TreeMap<String, String>();
+        for (var name : List.of("http_proxy", "https_proxy", "no_proxy")) {
+            variable(name)
+                    .map(value ->
+                            name.equals("no_proxy") ? value : parse(name, value).toString())
+                    .ifPresent(value -> variables.putAll(Map.of(name, value, name.toUpperCase(Locale.ROOT), value)));
+        }
+        return variables;
+    }
+
+    Optional<URI> forHost(String scheme, String host) {
+        var bare = StringUtils.strip(host.toLowerCase(Locale.ROOT), "[]");
+        boolean direct = variable("no_proxy").stream()
                 .flatMap(list -> Arrays.stream(StringUtils.split(list.toLowerCase(Locale.ROOT), ", ")))
                 .map(entry -> entry.replaceFirst("^\\*?\\.", ""))
-                .anyMatch(entry -> entry.equals("*") || host.equals(entry) || host.endsWith("." + entry));
-        return either.apply(address.getScheme().toLowerCase(Locale.ROOT) + "_proxy")
-                .filter(_ -> !direct)
-                .map(proxy -> parse(proxy.strip()));
+                .anyMatch(entry ->
+                        entry.equals("*") || bare.equals(entry) || bare.endsWith("." + entry) || inRange(bare, entry));
+        var name = scheme.toLowerCase(Locale.ROOT) + "_proxy";
+        return variable(name).filter(_ -> !direct).map(proxy -> parse(name, proxy));
     }
 
-    /** For requests other than downloads. It gives the proxy no login. */
-    public static HttpClient.Builder clientFor(URI address) {
-        var client =
-                HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).connectTimeout(Duration.ofSeconds(20));
-        forAddress(address, Places::variable).ifPresent(proxy -> client.proxy(ProxySelector.of(socketOf(proxy))));
-        return client;
+    private Optional<String> variable(String name) {
+        return Optional.ofNullable(StringUtils.strip(
+                StringUtils.firstNonBlank(environment.get(name), environment.get(name.toUpperCase(Locale.ROOT)))));
     }
 
-    private static InetSocketAddress socketOf(URI proxy) {
-        return InetSocketAddress.createUnresolved(proxy.getHost(), proxy.getPort() < 0 ? 80 : proxy.getPort());
-    }
-
-    static HttpURLConnection open(URI address) throws IOException {
-        var proxy = forAddress(address, Places::variable);
-        if (proxy.isEmpty()) {
-            return (HttpURLConnection) address.toURL().openConnection();
+    /** Whether the host is an IP address in a range such as 10.0.0.0/8. As in curl, names are not looked up for this. */
+    private static boolean inRange(String host, String range) {
+        if (!range.matches(".+/\\d{1,3}")) {
+            return false;
         }
-        var through = proxy.orElseThrow();
-        var login = through.getUserInfo();
-        if (login != null) {
-            // By default the JDK will not send a password when it opens a tunnel.
-            System.setProperty("jdk.http.auth.tunneling.disabledSchemes", "");
+        try {
+            var address = InetAddress.ofLiteral(host).getAddress();
+            var network = InetAddress.ofLiteral(StringUtils.substringBefore(range, '/'))
+                    .getAddress();
+            int hostBits = address.length * Byte.SIZE - Integer.parseInt(StringUtils.substringAfter(range, '/'));
+            return address.length == network.length
+                    && new BigInteger(1, address)
+                                    .xor(new BigInteger(1, network))
+                                    .bitLength()
+                            <= hostBits;
+        } catch (IllegalArgumentException _) {
+            return false;
         }
-        var connection = (HttpURLConnection)
-                address.toURL().openConnection(new java.net.Proxy(java.net.Proxy.Type.HTTP, socketOf(through)));
-        if (login != null) {
-            connection.setAuthenticator(new java.net.Authenticator() {
-                @Override
-                protected @Nullable PasswordAuthentication getPasswordAuthentication() {
-                    return getRequestorType() == RequestorType.PROXY
-                            ? new PasswordAuthentication(
-                                    StringUtils.substringBefore(login, ':'),
-                                    StringUtils.substringAfter(login, ':').toCharArray())
-                            : null;
-                }
-            });
-        }
-        return connection;
     }
 
-    private static URI parse(String proxy) {
+    private static URI parse(String name, String proxy) {
         try {
             var address = new URI(proxy.contains("://") ? proxy : "http://" + proxy);
-            if (address.getHost() != null && "http".equalsIgnoreCase(address.getScheme())) {
+            if (address.getHost() != null
+                    && address.getPort() <= 0xffff
+                    && "http".equalsIgnoreCase(address.getScheme())) {
                 return address;
             }
         } catch (URISyntaxException _) {
             // The message below covers this too, without repeating a password.
         }
-        throw new BadInput("http_proxy or https_proxy does not name an HTTP proxy", "set it as http://HOST:PORT");
+        throw new BadInput(
+                name + " does not name an HTTP proxy",
+                "set it as http://HOST:PORT or http://USER:PASSWORD@HOST:PORT, with %40 for an @ in the login");
     }
 }

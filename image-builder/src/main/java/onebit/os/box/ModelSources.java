@@ -84,17 +84,12 @@ public final class ModelSources {
     private static Found onWeb(URI given) throws IOException {
         var hub = HuggingFace.ofUser();
         var address = hub.fileAddress(given);
-        var headers = hub.headersFor(address);
         var parts = new ArrayList<Model.Part>();
         for (var path : allParts(address.getRawPath())) {
             var source = address.resolve(path + (address.getRawQuery() == null ? "" : "?" + address.getRawQuery()));
-            parts.add(Http.reading(
-                    source,
-                    headers,
-                    response -> new Model.Part(
-                            nameOnBox(source.getPath()), response.requireLength(), response.sha256(), source)));
+            parts.add(hub.describe(source));
         }
-        return new Found(parts, headers);
+        return new Found(parts, hub.headersFor(address));
     }
 
     private static Model model(Found found, Optional<String> name) throws IOException {

@@ -10,6 +10,7 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentMap;
@@ -212,7 +213,8 @@ public final class Packages {
         long total = missing.stream().mapToLong(LockedPackage::size).sum();
         try (var meter = Progress.meter("Downloading " + Text.count(missing.size(), "package"), total)) {
             new Workers(PARALLEL_DOWNLOADS).map(missing, locked -> {
-                download(locked).saveTo(file(locked), meter);
+                download(locked)
+                        .saveTo(file(locked), meter, Optional.of("try another --mirror, or run `1bit-os lock`"));
                 return locked;
             });
         }

@@ -11,9 +11,11 @@ import java.nio.file.Path;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.Supplier;
-import java.util.regex.Pattern;
 import onebit.os.base.Failed;
+import onebit.os.base.Http;
+import onebit.os.base.HttpFault;
 import onebit.os.base.Places;
+import onebit.os.base.Retries;
 import onebit.os.base.TryLater;
 import org.apache.commons.lang3.StringUtils;
 import org.apache.commons.lang3.exception.ExceptionUtils;
@@ -24,6 +26,7 @@ import org.eclipse.jgit.api.errors.JGitInternalException;
 import org.eclipse.jgit.lib.Repository;
 import org.eclipse.jgit.transport.NetRCCredentialsProvider;
 import org.eclipse.jgit.transport.TagOpt;
+import org.eclipse.jgit.transport.TransportHttp;
 import org.eclipse.jgit.util.FS;
 
 /** The far end of a pin. Logins come from ~/.netrc and ~/.ssh, and nothing ever prompts. */
@@ -31,7 +34,6 @@ public record GitRemote(SourcePin pin) {
     static final int WHOLE_HISTORY = Integer.MAX_VALUE;
 
     private static final int PATIENCE_SECONDS = 60;
-    private static final Pattern SERVER_FAULT = Pattern.compile(": (429|5\\d\\d)\\b");
 
     /** Call before any other use of JGit. */
     public static void prepareJGit() {
@@ -99,20 +101,46 @@ public record GitRemote(SourcePin pin) {
     /** For any repository. {@code what} starts the message of a failure, and {@code namedIn} is where the url is from. */
     public static <T> T call(TransportCommand<?, T> command, String url, String what, String namedIn) {
         command.setTimeout(PATIENCE_SECONDS);
-        if (url.startsWith("http")) {
+        try {
+            if (!url.matches("(?i)https?://.*")) {
+                return once(command, what, namedIn);
+            }
             command.setCredentialsProvider(new NetRCCredentialsProvider());
+            // The whole command, and not each request, so that a pack that breaks off is asked for again too.
+            return Retries.SHARED.call(Http.address(url), () -> {
+                try (var http = new GitOverHttp()) {
+                    command.setTransportConfigCallback(transport -> {
+                        // An insteadOf in the user's git settings may have changed the protocol.
+                        if (transport instanceof TransportHttp overHttp) {
+                            overHttp.setHttpConnectionFactory(http);
+                        }
+                    });
+                    return once(command, what, namedIn);
+                }
+            });
+        } catch (HttpFault.Blocked e) {
+            throw new Failed(what + ": " + e.why(), e.fix(), e);
+        } catch (IOException e) {
+            throw new TryLater(what + ": " + e.getMessage(), "check the network and run the command again");
         }
+    }
+
+    /** An IOException is a fault of the network or the server. */
+    private static <T> T once(TransportCommand<?, T> command, String what, String namedIn) throws IOException {
         try {
             return command.call();
         } catch (GitAPIException | JGitInternalException e) {
+            var fault = ExceptionUtils.throwableOfType(e, HttpFault.class);
+            if (fault != null && !(fault instanceof HttpFault.Refused)) {
+                throw fault;
+            }
             var reason =
                     StringUtils.normalizeSpace(ExceptionUtils.getRootCause(e).getMessage());
-            var problem = what + ": " + reason;
             if (ExceptionUtils.getThrowableList(e).stream().anyMatch(GitRemote::mayPass)) {
-                throw new TryLater(problem, "check the network and run the command again");
+                throw new IOException(reason, e);
             }
             throw new Failed(
-                    problem,
+                    what + ": " + reason,
                     "check its url in %s; a private repository needs a login in ~/.netrc, or a key in ~/.ssh"
                             .formatted(namedIn),
                     e);
@@ -123,7 +151,6 @@ public record GitRemote(SourcePin pin) {
         return cause instanceof SocketException
                 || cause instanceof UnknownHostException
                 || cause instanceof UnresolvedAddressException
-                || cause instanceof InterruptedIOException
-                || SERVER_FAULT.matcher(String.valueOf(cause.getMessage())).find();
+                || cause instanceof InterruptedIOException;
     }
 }

@@ -1,53 +1,52 @@
 package onebit.os.vm;
 
-import static java.util.stream.Collectors.joining;
-
 import java.io.IOException;
+import java.net.Proxy;
 import java.net.URI;
-import java.net.http.HttpClient;
-import java.net.http.HttpRequest;
-import java.net.http.HttpResponse;
-import java.net.http.HttpResponse.BodyHandlers;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
-import java.util.stream.Stream;
+import okhttp3.MediaType;
+import okhttp3.Request;
+import okhttp3.RequestBody;
+import okhttp3.Response;
+import onebit.os.base.HttpFault;
 import onebit.os.base.Json;
-import onebit.os.base.Task;
+import onebit.os.base.WebClient;
 import org.apache.commons.lang3.StringUtils;
 import tools.jackson.core.JacksonException;
 import tools.jackson.databind.JsonNode;
 
 /** A client of a box's OpenAI-compatible API. */
 public record Api(URI address, String key) {
-    private static final HttpClient CLIENT = HttpClient.newBuilder()
-            .version(HttpClient.Version.HTTP_1_1)
-            .proxy(HttpClient.Builder.NO_PROXY)
-            .build();
+    /** An emulated engine may be silent for long. The callers watch the VM meanwhile. */
+    private static final Duration NO_LIMIT = Duration.ZERO;
+
     private static final int MAX_TOKENS = 64;
 
     /** The status of /health, or 0 when nothing answers within {@code patience}. */
     public int health(Duration patience) throws IOException {
-        try {
-            return send(HttpRequest.newBuilder(address.resolve("/health")).timeout(patience), BodyHandlers.discarding())
-                    .statusCode();
-        } catch (IOException _) {
+        try (var response = send(request("/health"), patience)) {
+            return response.code();
+        } catch (HttpFault _) {
             return 0;
         }
     }
 
     /** The status of a GET with this Authorization header, or with none. */
     public int status(String path, Optional<String> authorization) throws IOException {
-        var request = HttpRequest.newBuilder(address.resolve(path));
+        var request = request(path);
         authorization.ifPresent(value -> request.header("Authorization", value));
-        return send(request, BodyHandlers.discarding()).statusCode();
+        try (var response = send(request, NO_LIMIT)) {
+            return response.code();
+        }
     }
 
     public String ask(String prompt) throws IOException {
-        try (var lines = chat(prompt, false)) {
-            return parse(lines.collect(joining("\n")))
+        try (var response = chat(prompt, false)) {
+            return parse(response.body().string())
                     .at("/choices/0/message/content")
                     .asString("");
         }
@@ -55,9 +54,12 @@ public record Api(URI address, String key) {
 
     /** Hands over each piece of the answer as it arrives. */
     public void stream(String prompt, Consumer<String> pieces) throws IOException {
-        try (var lines = chat(prompt, true)) {
-            for (var events = lines.filter(line -> line.startsWith("data:")).iterator(); events.hasNext(); ) {
-                var data = events.next().substring("data:".length()).strip();
+        try (var response = chat(prompt, true)) {
+            for (String line; (line = response.body().source().readUtf8Line()) != null; ) {
+                if (!line.startsWith("data:")) {
+                    continue;
+                }
+                var data = line.substring("data:".length()).strip();
                 if (data.equals("[DONE]")) {
                     return;
                 }
@@ -70,7 +72,7 @@ public record Api(URI address, String key) {
         throw new IOException("the stream ended without [DONE]");
     }
 
-    private Stream<String> chat(String prompt, boolean stream) throws IOException {
+    private Response chat(String prompt, boolean stream) throws IOException {
         var body = Map.of(
                 "messages",
                 List.of(Map.of("role", "user", "content", prompt)),
@@ -81,16 +83,21 @@ public record Api(URI address, String key) {
                 "stream",
                 stream);
         var response = send(
-                HttpRequest.newBuilder(address.resolve("/v1/chat/completions"))
+                request("/v1/chat/completions")
                         .header("Authorization", "Bearer " + key)
-                        .header("Content-Type", "application/json")
-                        .POST(HttpRequest.BodyPublishers.ofString(Json.MAPPER.writeValueAsString(body))),
-                BodyHandlers.ofLines());
-        if (response.statusCode() != 200) {
-            throw new IOException("the API answered %d: %s"
-                    .formatted(response.statusCode(), response.body().limit(5).collect(joining(" "))));
+                        .post(RequestBody.create(
+                                Json.MAPPER.writeValueAsBytes(body), MediaType.get("application/json"))),
+                NO_LIMIT);
+        if (response.code() != 200) {
+            try (response) {
+                throw new IOException("the API answered %d: %s"
+                        .formatted(
+                                response.code(),
+                                StringUtils.normalizeSpace(
+                                        response.peekBody(500).string())));
+            }
         }
-        return response.body();
+        return response;
     }
 
     private static JsonNode parse(String json) throws IOException {
@@ -101,12 +108,14 @@ public record Api(URI address, String key) {
         }
     }
 
-    private static <T> HttpResponse<T> send(HttpRequest.Builder request, HttpResponse.BodyHandler<T> handler)
-            throws IOException {
-        try {
-            return CLIENT.send(request.build(), handler);
-        } catch (InterruptedException e) {
-            throw Task.interrupted(e);
-        }
+    private Request.Builder request(String path) throws IOException {
+        return WebClient.request(address.resolve(path));
+    }
+
+    /** Once, since a fault is what the tests look for; and past any proxy, which cannot reach a VM on this host. */
+    private static Response send(Request.Builder request, Duration limit) throws IOException {
+        return WebClient.send(
+                request.build(),
+                client -> client.proxy(Proxy.NO_PROXY).readTimeout(NO_LIMIT).callTimeout(limit));
     }
 }

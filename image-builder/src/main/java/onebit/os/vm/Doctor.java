@@ -6,9 +6,11 @@ import java.lang.management.ManagementFactory;
 import java.nio.file.Files;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import onebit.os.base.Failed;
 import onebit.os.base.Failure;
 import onebit.os.base.Http;
+import onebit.os.base.HttpFault;
 import onebit.os.base.IoErrors;
 import onebit.os.base.Lazy;
 import onebit.os.base.Places;
@@ -125,8 +127,8 @@ public final class Doctor {
         var address = mirror.sources("dists/" + lock.request().suite() + "/InRelease", lock.date())
                 .getFirst();
         try {
-            Http.get(address, 0).close();
-        } catch (Http.Refused | Http.Unreachable e) {
+            Http.once("GET", address, Map.of()).close();
+        } catch (HttpFault e) {
             throw new Failed(
                     "%s: %s".formatted(Http.shown(address), e.getMessage()),
                     "check the network, or name another with --mirror",

@@ -25,6 +25,9 @@ class ProxiesTest {
             https://mirror.example/a    | http://secure.example:8080
             https://a.inside.example/   |
             http://INSIDE.example/      |
+            http://10.11.255.1/         |
+            http://10.12.0.1/           | http://plain.example:3128
+            http://[fd12::1]/           |
             http://notinside.example/   | http://plain.example:3128
             """)
     void eachSchemeHasItsProxyUnlessTheHostIsExempt(URI address, URI proxy) {
@@ -34,8 +37,8 @@ class ProxiesTest {
                 "HTTPS_PROXY",
                 "http://secure.example:8080",
                 "no_proxy",
-                "localhost, .inside.example");
-        assertThat(Proxies.forAddress(address, name -> Optional.ofNullable(environment.get(name))))
+                "localhost, .inside.example,10.8.0.0/14,fd00::/8");
+        assertThat(new Proxies(environment).forHost(address.getScheme(), address.getHost()))
                 .isEqualTo(Optional.ofNullable(proxy));
     }
 

@@ -8,7 +8,9 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Stream;
 import onebit.os.base.BadInput;
 import onebit.os.base.Http;
 import onebit.os.base.Sha256;
@@ -132,6 +134,42 @@ class ModelsTest {
                     .hasMessageContainingAll("0 GGUF models", "m-IQ4_XS.gguf");
             assertThatThrownBy(() -> hub.find("owner/repo")).hasMessageContaining("4 GGUF models");
             assertThat(server.authorizations).containsOnly("Bearer secret");
+        }
+    }
+
+    @Test
+    void aLongListingIsReadToItsLastPageOnTheSameHost() throws IOException {
+        Shared.write(work.resolve("files/README.md"), "");
+        TestModels.publishOnHub(work.resolve("hub"), "owner/repo", work.resolve("files"));
+        Shared.write(work.resolve("hub/second"), "[{\"type\": \"file\", \"size\": 7, \"path\": \"a b+c.gguf\"}]");
+        try (var server = new FileServer(work.resolve("hub"))) {
+            var hub = new HuggingFace(server.address(), Optional.empty());
+            assertThatThrownBy(() -> hub.find("owner/repo:Q8_0")).hasMessage("owner/repo has no GGUF model");
+            // A mirror passes the hub's own link on.
+            server.headers.put(
+                    server.requests.getLast(), Map.of("Link", "<http://127.0.0.1:1/second?cursor=x>; rel=\"next\""));
+            var part = hub.find("owner/repo").parts().getFirst();
+            assertThat(part.size()).isEqualTo(7);
+            assertThat(part.source().getRawPath()).endsWith("/a%20b%2Bc.gguf");
+        }
+    }
+
+    @Test
+    void anAddressGetsItsHashFromTheHubAndNeverFromTheStorage() throws IOException {
+        var hash = Sha256.of(Shared.write(work.resolve("file"), "bytes"));
+        try (var server = new FileServer(work);
+                var storage = new FileServer(work)) {
+            var hub = new HuggingFace(server.address(), Optional.empty());
+            storage.headers.put("/file", Map.of("ETag", '"' + "0".repeat(64) + '"'));
+            server.headers.put("/file", Map.of("ETag", '"' + hash.hex() + '"'));
+            server.headers.put("/linked", Map.of("X-Linked-ETag", '"' + hash.hex() + '"'));
+            Stream.of("/linked", "/bare").forEach(path -> server.redirects.put(path, storage.address() + "file"));
+            assertThat(hub.describe(server.address().resolve("file")).sha256()).contains(hash);
+            assertThat(hub.describe(server.address().resolve("linked")).sha256())
+                    .contains(hash);
+            assertThat(hub.describe(server.address().resolve("linked")).size()).isEqualTo(5);
+            assertThat(hub.describe(server.address().resolve("bare")).sha256()).isEmpty();
+            assertThat(hub.describe(storage.address().resolve("file")).sha256()).isEmpty();
         }
     }
 

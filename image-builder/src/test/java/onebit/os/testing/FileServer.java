@@ -11,6 +11,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Queue;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -19,6 +20,9 @@ import onebit.os.base.Io;
 
 /** A web server on loopback for one folder, with ranges, and with faults on request. */
 public final class FileServer implements AutoCloseable {
+    /** The file that is served for its folder. */
+    public static final String INDEX = "index";
+
     /** Each request's path, followed by its Range header if it had one. */
     public final List<String> requests = new CopyOnWriteArrayList<>();
 
@@ -33,6 +37,12 @@ public final class FileServer implements AutoCloseable {
 
     /** From a path to the address that it redirects to. */
     public final Map<String, String> redirects = new ConcurrentHashMap<>();
+
+    /** From a path to more headers for its answer. */
+    public final Map<String, Map<String, String>> headers = new ConcurrentHashMap<>();
+
+    /** The client's end of each connection. */
+    public final Set<InetSocketAddress> connections = ConcurrentHashMap.newKeySet();
 
     public volatile boolean honoursRanges = true;
 
@@ -58,13 +68,16 @@ public final class FileServer implements AutoCloseable {
         var range = exchange.getRequestHeaders().getFirst("Range");
         requests.add(range == null ? path : path + " " + range);
         authorizations.addAll(exchange.getRequestHeaders().getOrDefault("Authorization", List.of()));
+        connections.add(exchange.getRemoteAddress());
+        headers.getOrDefault(path, Map.of()).forEach(exchange.getResponseHeaders()::set);
         if (redirects.containsKey(path)) {
             exchange.getResponseHeaders().set("Location", redirects.get(path));
             exchange.sendResponseHeaders(302, -1);
             exchange.close();
             return;
         }
-        var file = folder.resolve(path.substring(1));
+        var named = folder.resolve(path.substring(1));
+        var file = Files.isDirectory(named) ? named.resolve(INDEX) : named;
         var status = statuses.poll();
         if (status != null || !Files.isRegularFile(file)) {
             if (!retryAfter.isEmpty()) {
@@ -75,6 +88,13 @@ public final class FileServer implements AutoCloseable {
             return;
         }
         long size = Files.size(file);
+        var cut = cuts.poll();
+        if (exchange.getRequestMethod().equals("HEAD")) {
+            exchange.getResponseHeaders().set("Content-Length", String.valueOf(size));
+            exchange.sendResponseHeaders(200, -1);
+            exchange.close();
+            return;
+        }
         long from = 0;
         long to = size - 1;
         boolean partial = range != null && honoursRanges;
@@ -91,7 +111,6 @@ public final class FileServer implements AutoCloseable {
             return;
         }
         exchange.sendResponseHeaders(partial ? 206 : 200, length);
-        var cut = cuts.poll();
         try (var in = Io.slice(file, from, cut == null ? length : Math.min(cut, length))) {
             in.transferTo(exchange.getResponseBody());
         }

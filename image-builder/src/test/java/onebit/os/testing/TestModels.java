@@ -8,6 +8,8 @@ import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import onebit.os.base.Io;
@@ -60,22 +62,36 @@ public final class TestModels {
         return file.putLong(name.length()).put(name.getBytes(UTF_8)).putInt(type);
     }
 
-    /** Writes the listing that Hugging Face gives for a repository, and the files under their commit. */
+    /**
+     * Writes what Hugging Face's API says of a repository, and the files under their commit. As the hub's caches do, it
+     * gives no sizes or hashes in the model's own record.
+     */
     public static void publishOnHub(Path hub, String repository, Path folder) throws IOException {
-        var commit = Sha256.of(repository.getBytes(UTF_8)).hex().substring(0, 40);
+        var commit = gitLike(repository);
         var siblings = new ArrayList<Object>();
-        for (var file : HostFolder.read(folder).files().entrySet()) {
-            var content = file.getValue();
-            siblings.add(Map.of(
-                    "rfilename",
-                    file.getKey().substring(1),
-                    "size",
-                    content.size(),
-                    "lfs",
-                    Map.of("sha256", content.sha256().hex())));
-        }
+        var tree = new LinkedHashSet<Object>();
+        HostFolder.read(folder).files().forEach((absolute, content) -> {
+            var path = absolute.substring(1);
+            siblings.add(Map.of("rfilename", path));
+            if (path.contains("/")) {
+                var parent = StringUtils.substringBeforeLast(path, "/");
+                tree.add(Map.of("type", "directory", "oid", gitLike(parent), "size", 0, "path", parent));
+            }
+            var entry = new HashMap<String, Object>(
+                    Map.of("type", "file", "oid", gitLike(path), "size", content.size(), "path", path));
+            if (path.endsWith(".gguf")) {
+                entry.put("lfs", Map.of("oid", content.sha256().hex(), "size", content.size(), "pointerSize", 134));
+            }
+            tree.add(entry);
+        });
         FileUtils.copyDirectory(
                 folder.toFile(), hub.resolve(repository + "/resolve/" + commit).toFile());
-        Shared.write(hub.resolve("api/models/" + repository), Json.pretty(Map.of("sha", commit, "siblings", siblings)));
+        var api = hub.resolve("api/models/" + repository);
+        Shared.write(api.resolve(FileServer.INDEX), Json.pretty(Map.of("sha", commit, "siblings", siblings)));
+        Shared.write(api.resolve("tree/" + commit), Json.pretty(tree));
+    }
+
+    private static String gitLike(String name) {
+        return Sha256.of(name.getBytes(UTF_8)).hex().substring(0, 40);
     }
 }

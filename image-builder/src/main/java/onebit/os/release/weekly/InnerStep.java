@@ -3,7 +3,7 @@ package onebit.os.release.weekly;
 import java.io.IOException;
 import java.util.Locale;
 import java.util.function.Supplier;
-import onebit.os.base.Http;
+import onebit.os.base.HttpFault;
 import onebit.os.base.TryLater;
 import onebit.os.image.Keys;
 import onebit.os.store.Store;
@@ -35,7 +35,7 @@ public enum InnerStep {
                 case PRUNE -> steps.get().prune();
                 case PUSH -> Clone.of(settings, workspace).push();
             }
-        } catch (Http.Unreachable e) {
+        } catch (HttpFault.Unreachable e) {
             throw new TryLater("cannot reach a target: " + e.getMessage(), "try again later");
         }
     }

@@ -1,0 +1,51 @@
+package onebit.os.pins;
+
+import java.io.IOException;
+import java.net.Proxy;
+import java.net.URL;
+import java.util.ArrayList;
+import java.util.List;
+import okhttp3.Request;
+import okhttp3.Response;
+import onebit.os.base.HttpFault;
+import onebit.os.base.WebClient;
+import org.eclipse.jgit.transport.http.HttpConnection;
+import org.eclipse.jgit.transport.http.HttpConnectionFactory;
+import org.jspecify.annotations.Nullable;
+
+/** Sends the requests of one JGit command with {@link WebClient}. JGit leaves some answers open, so this closes all. */
+final class GitOverHttp implements HttpConnectionFactory, AutoCloseable {
+    private final List<Response> answers = new ArrayList<>();
+    private @Nullable HttpFault fault;
+
+    @Override
+    public HttpConnection create(URL url) {
+        return new GitConnection(url, this);
+    }
+
+    @Override
+    public HttpConnection create(URL url, Proxy unused) {
+        return create(url);
+    }
+
+    Response send(Request request) throws IOException {
+        // JGit takes any fault after a login for a refusal of that login, and would ask again without it.
+        if (fault != null) {
+            throw fault;
+        }
+        try {
+            // JGit follows redirects by git's own rules.
+            var answer = WebClient.send(request, client -> client.followRedirects(false));
+            answers.add(answer);
+            return WebClient.unlessBusy(answer);
+        } catch (HttpFault e) {
+            fault = e;
+            throw e;
+        }
+    }
+
+    @Override
+    public void close() {
+        answers.forEach(Response::close);
+    }
+}
