@@ -11,12 +11,14 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
 import java.util.Base64;
 import java.util.List;
 import java.util.zip.GZIPInputStream;
 import onebit.os.base.Io;
 import onebit.os.testing.Shared;
 import onebit.os.testing.TestStack;
+import onebit.os.testing.TestTags;
 import onebit.os.tree.HostFolder;
 import org.apache.commons.io.FileUtils;
 import org.apache.sshd.common.config.keys.KeyUtils;
@@ -59,11 +61,14 @@ class GitSourceTest {
         try (var source = new GitSource(pin, work.resolve("git"), false)) {
             source.require(tip);
         }
+        var seal = work.resolve("git/git/.seal");
+        Files.setLastModifiedTime(seal, FileTime.fromMillis(0));
         var files = HostFolder.read(stack.fork.folder);
         Io.deleteTree(stack.fork.folder);
         try (var offline = new GitSource(pin, work.resolve("git"), true)) {
             assertThat(offline.files(tip, _ -> true)).isEqualTo(files);
         }
+        assertThat(Files.getLastModifiedTime(seal).toMillis()).isZero();
     }
 
     @Test
@@ -87,6 +92,7 @@ class GitSourceTest {
                     .doesNotContain("wrong-one");
             Shared.write(work.resolve(".netrc"), "machine 127.0.0.1 login me password right\n");
             assertFetchesOnlyWhatItNeeds();
+            assertFollowsTags();
         } finally {
             server.stop(0);
         }
@@ -107,6 +113,24 @@ class GitSourceTest {
                         .anyMatch(file -> file.getName().equals("shallow") && file.length() > 0);
             }
         }
+    }
+
+    /** From an empty cache, to an annotated tag that is on no branch. */
+    private void assertFollowsTags() throws IOException {
+        var first = TestTags.tag(stack.fork, "v1.0", true);
+        stack.project
+                .replace(Pins.FILE, "fork.git\"\nbranch = \"main\"", "fork.git\"\ntag = \"v1.0\"")
+                .commit("Track tags");
+        for (int i = 0; i < 39; i++) {
+            stack.fork.commit("Step " + i);
+        }
+        var second = TestTags.release(stack.fork, "v1.1");
+        stack.fork.resetTo(first);
+        Io.deleteTree(work.resolve("cache/git"));
+        assertThat(stack.cli.run("bump", "llama.cpp").succeeded().out())
+                .contains("llama.cpp: 40 commits")
+                .doesNotContain("was moved", "drops");
+        assertThat(stack.pinned(PinName.LLAMA_CPP)).isEqualTo(second);
     }
 
     private void serveFork(HttpExchange exchange) throws IOException {
@@ -163,6 +187,7 @@ class GitSourceTest {
                     work.resolve(".ssh/known_hosts"),
                     "[127.0.0.1]:%d %s\n".formatted(server.getPort(), PublicKeyEntry.toString(host.getPublic())));
             assertFetchesOnlyWhatItNeeds();
+            assertFollowsTags();
         }
     }
 

@@ -68,7 +68,7 @@ final class Ours {
 
     /** Against the index that the committed lock is from, so that nothing else moves. */
     double lock() throws IOException {
-        return time("lock", "--as-of", Shared.AS_OF);
+        return time("lock", "debian", "--as-of", Shared.AS_OF);
     }
 
     void forgetAllButDownloads() throws IOException {
