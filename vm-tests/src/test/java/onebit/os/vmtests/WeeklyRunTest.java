@@ -16,6 +16,7 @@ import onebit.os.format.Manifest;
 import onebit.os.image.Keys;
 import onebit.os.image.ReleaseName;
 import onebit.os.pins.BuildRecord;
+import onebit.os.pins.Holds;
 import onebit.os.pins.PinName;
 import onebit.os.pins.Pins;
 import onebit.os.release.SignedRelease;
@@ -27,6 +28,7 @@ import onebit.os.testing.FileServer;
 import onebit.os.testing.Mishaps;
 import onebit.os.testing.Shared;
 import onebit.os.testing.TestJob;
+import onebit.os.testing.TestTags;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
@@ -93,15 +95,51 @@ class WeeklyRunTest {
         assertThat(stack.project.folder.resolve(BuildRecord.FILE)).exists();
     }
 
+    /** The steps that boot a VM are left out: the test above has them. */
+    @Test
+    @Timeout(value = 20, unit = TimeUnit.MINUTES)
+    void aReleaseThatDoesNotCompileIsNamedByItsTagAndTheHoldForItWorks(@TempDir Path work) throws IOException {
+        var job = new TestJob(work);
+        var stack = job.stack;
+        TestTags.track(stack);
+        job.push();
+        Files.writeString(job.settings, Files.readString(job.settings).replace("stock", "hrx"));
+        var good = stack.engine.head();
+        stack.engine.write("serve.c", "not C").link(PinName.LLAMA_CPP, stack.swapAnArchitecture());
+        var bad = TestTags.release(stack.engine, "v2026.48");
+        var withoutVm =
+                "*'--step preflight') mkdir -p %1$s; printf 2027.01 >%1$s/version; exit ;; *'--step updates'* | *' test '*) exit"
+                        .formatted(job.state.resolve("run/work"));
+
+        var failed = run(job, withoutVm);
+        assertThat(failed.summary())
+                .contains(
+                        "failed at 'lock engine hrx': compile error",
+                        "The culprit is engine, from v2026.47 at %s to v2026.48 at %s".formatted(good, bad));
+
+        stack.project.write(Holds.FILE, "[pins.engine]\ntag = \"v2026.47\"\nreason = \"v2026.48 does not compile\"\n");
+        job.push();
+        var passed = run(job, withoutVm);
+        assertThat(passed.summary()).startsWith("released hrx");
+        job.pull();
+        assertThat(stack.pinned(PinName.ENGINE)).isEqualTo(good);
+        assertThat(BuildRecord.read(stack.definition()).pins()).startsWith(good);
+    }
+
     /** The stand-in engine runs on any CPU, so the preflight looks only at the stock image. */
     private static Report runWithoutAskingForKvm(TestJob job) throws IOException {
+        return run(job, "*'--step preflight') set -- \"$@\" --engine stock");
+    }
+
+    /** {@code cases} are arms of a shell's `case` over each step's command line. */
+    private static Report run(TestJob job, String cases) throws IOException {
         var self = new ArrayList<>(List.of(
                 "env",
                 "ONEBIT_OS_KEYS=" + job.keys,
                 "ONEBIT_OS_SNAPSHOTS=" + Shared.MIRROR.snapshots(),
                 "sh",
                 "-c",
-                "case \"$*\" in *'--step preflight') set -- \"$@\" --engine stock ;; esac; exec \"$@\"",
+                "case \"$*\" in " + cases + " ;; esac; exec \"$@\"",
                 "sh"));
         self.addAll(Main.commandForAnotherProcess());
         return new Weekly(
