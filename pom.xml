@@ -70,6 +70,9 @@
             <argLine>--enable-native-access=ALL-UNNAMED -Donebit.home=${maven.multiModuleProjectDirectory}</argLine>
             <environmentVariables>
               <LC_ALL>C.UTF-8</LC_ALL>
+              <!-- Tests get packages from the host's mirror or ONEBIT_OS_MIRROR, and never from these. -->
+              <ONEBIT_OS_PUBLIC_MIRRORS>http://127.0.0.1:1/</ONEBIT_OS_PUBLIC_MIRRORS>
+              <ONEBIT_OS_SNAPSHOTS>http://127.0.0.1:1/</ONEBIT_OS_SNAPSHOTS>
             </environmentVariables>
           </configuration>
         </plugin>

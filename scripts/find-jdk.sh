@@ -15,14 +15,15 @@ is_recent_jdk() {
 find_jdk() {
     on_path=$(readlink -f "$(command -v javac)") || on_path=
     for candidate in "${JAVA_HOME:-}" "${on_path%/bin/javac}" /usr/lib/jvm/* /opt/java/* /opt/*jdk* \
-        "${HOME:-}"/.sdkman/candidates/java/* "${HOME:-}"/.jdks/*; do
+        "${HOME:-}"/.sdkman/candidates/java/* "${HOME:-}"/.jdks/* \
+        "${SUDO_HOME:-}"/.sdkman/candidates/java/* "${SUDO_HOME:-}"/.jdks/*; do
         if is_recent_jdk "$candidate"; then
             export JAVA_HOME="$candidate"
             return
         fi
     done
     echo "error: no JDK 25 was found" >&2
-    echo "  fix: install one (Debian and Ubuntu: openjdk-25-jdk-headless), or set JAVA_HOME to it" >&2
+    echo "  fix: install one (Debian and Ubuntu: openjdk-25-jdk-headless), or set JAVA_HOME to it${SUDO_UID:+ (after sudo: sudo JAVA_HOME=DIR ...)}" >&2
     exit 1
 }
 

@@ -17,7 +17,7 @@ jobs:
     runs-on: ubuntu-24.04
     timeout-minutes: 45
     env:
-      # Name a Debian mirror in this variable. Without one, all comes from the slower snapshot archive.
+      # Without a Debian mirror in this variable, packages come from the built-in list of public ones.
       ONEBIT_OS_MIRROR: ${{ vars.ONEBIT_OS_MIRROR }}
       ONEBIT_OS_CACHE: ${{ github.workspace }}/cache
     steps:

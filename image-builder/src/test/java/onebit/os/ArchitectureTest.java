@@ -1,5 +1,8 @@
 package onebit.os;
 
+import static com.tngtech.archunit.core.domain.JavaAccess.Predicates.target;
+import static com.tngtech.archunit.core.domain.properties.HasName.Predicates.nameMatching;
+import static com.tngtech.archunit.core.domain.properties.HasOwner.Predicates.With.owner;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 
@@ -8,6 +11,7 @@ import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
 import java.util.List;
 import onebit.os.base.Layers;
+import onebit.os.base.WebClient;
 import org.junit.jupiter.api.Test;
 
 /** Cache keys rely on these rules: a stage's key covers only the code of its own layer and those below. */
@@ -43,6 +47,35 @@ class ArchitectureTest {
                 .resideOutsideOfPackage("onebit.os.cli")
                 .should()
                 .accessField(System.class, "out")
+                .check(PROGRAM);
+    }
+
+    @Test
+    void thereIsOneHttpClient() {
+        noClasses()
+                .should()
+                .dependOnClassesThat()
+                .haveNameMatching("java\\.net\\.(http\\..*|.*URLConnection)")
+                .check(PROGRAM);
+        noClasses()
+                .that()
+                .doNotBelongToAnyOf(WebClient.class)
+                .should()
+                .callConstructorWhere(target(owner(nameMatching("okhttp3\\.OkHttpClient.*"))))
+                .check(PROGRAM);
+    }
+
+    /** So that it can run where the builder does not. */
+    @Test
+    void theHttpClientNeedsNothingOfOursButFailures() {
+        var client = "Http|HttpFault|WebClient|Retries|NoSourceLeft|Proxies|HostTrust";
+        var named = "onebit\\.os\\.base\\.(%s)(\\$.*)?";
+        classes()
+                .that()
+                .haveNameMatching(named.formatted(client))
+                .should()
+                .onlyDependOnClassesThat()
+                .haveNameMatching("(?!onebit).*|" + named.formatted(client + "|Failure|BadInput|Failed|TryLater"))
                 .check(PROGRAM);
     }
 

@@ -15,13 +15,24 @@ public final class DirectIo {
 
     private DirectIo() {}
 
-    /** Empty on a file system that has no such access. */
-    public static Optional<FileChannel> open(Path file) {
+    /** The exception gives the system's reason. */
+    public static FileChannel open(Path file) throws IOException {
         try {
-            return ALIGNMENT % Files.getFileStore(file).getBlockSize() == 0
-                    ? Optional.of(FileChannel.open(file, StandardOpenOption.READ, StandardOpenOption.WRITE, option()))
-                    : Optional.empty();
-        } catch (IOException | UnsupportedOperationException _) {
+            long blockSize = Files.getFileStore(file).getBlockSize();
+            if (ALIGNMENT % blockSize != 0) {
+                throw new IOException("its file system has blocks of %d bytes".formatted(blockSize));
+            }
+            return FileChannel.open(file, StandardOpenOption.READ, StandardOpenOption.WRITE, option());
+        } catch (UnsupportedOperationException e) {
+            throw new IOException(e.getMessage(), e);
+        }
+    }
+
+    /** For a caller that only gains speed by it. */
+    public static Optional<FileChannel> openIfAble(Path file) {
+        try {
+            return Optional.of(open(file));
+        } catch (IOException _) {
             return Optional.empty();
         }
     }

@@ -6,6 +6,8 @@ import java.util.Optional;
 
 /** Where the program's own files and the user's cache are. */
 public final class Places {
+    private static final String NAME = "1bit-os";
+
     private Places() {}
 
     /** The folder with the built-in overlays, units and lock. The launcher names it. */
@@ -17,15 +19,35 @@ public final class Places {
         return Path.of(home);
     }
 
+    /** Under sudo it is root's own, also with -E: files of root in the caller's cache would break their next build. */
     public static Path cache() {
         return variable("ONEBIT_OS_CACHE")
                 .map(Path::of)
-                .orElseGet(() -> xdg("XDG_CACHE_HOME", ".cache"))
+                .orElseGet(Places::defaultCache)
                 .toAbsolutePath();
     }
 
+    private static Path defaultCache() {
+        var cache = xdg("XDG_CACHE_HOME", ".cache");
+        return callersHome().filter(cache::startsWith).isPresent()
+                ? Path.of(System.getProperty("user.home"), ".cache", NAME)
+                : cache;
+    }
+
+    /** Under sudo, the usual cache of the user who called it, which is only ever read. */
+    public static Optional<Path> callersCache() {
+        return callersHome().map(home -> home.resolve(".cache", NAME));
+    }
+
+    /** Under sudo they are the caller's, unless root has keys of its own: those must go on signing. */
     public static Path keys() {
-        return variable("ONEBIT_OS_KEYS").map(Path::of).orElseGet(() -> config().resolve("keys"));
+        var own = config().resolve("keys");
+        return variable("ONEBIT_OS_KEYS")
+                .map(Path::of)
+                .or(() -> callersHome()
+                        .map(home -> home.resolve(".config", NAME, "keys"))
+                        .filter(callers -> Files.isDirectory(callers) && !Files.isDirectory(own)))
+                .orElse(own);
     }
 
     public static Path config() {
@@ -38,9 +60,16 @@ public final class Places {
 
     /** Under sudo, the home of the user who called it: that is where their files are. */
     public static Path userHome() {
-        var caller = variable("SUDO_HOME")
-                .or(() -> variable("SUDO_USER").map("/home/"::concat).filter(home -> Files.isDirectory(Path.of(home))));
-        return caller.map(Path::of).orElseGet(Places::ownHome);
+        return callersHome().orElseGet(Places::ownHome);
+    }
+
+    /** The launcher sets SUDO_HOME where sudo is too old to. `sudo -u` makes another user, whose own files count. */
+    private static Optional<Path> callersHome() {
+        return variable("SUDO_HOME")
+                .filter(home ->
+                        "root".equals(System.getProperty("user.name")) && !home.equals(System.getProperty("user.home")))
+                .map(Path::of)
+                .filter(Path::isAbsolute);
     }
 
     /** A path from a user's file: relative to that file's folder, or starting with ~/. */
@@ -65,6 +94,6 @@ public final class Places {
                 .map(Path::of)
                 .filter(Path::isAbsolute)
                 .orElseGet(() -> ownHome().resolve(underHome))
-                .resolve("1bit-os");
+                .resolve(NAME);
     }
 }

@@ -12,6 +12,7 @@ import java.util.Set;
 import java.util.stream.LongStream;
 import onebit.os.base.DirectIo;
 import onebit.os.base.Failed;
+import onebit.os.base.IoErrors;
 import onebit.os.base.Progress;
 import onebit.os.base.Region;
 import onebit.os.base.Workers;
@@ -40,14 +41,16 @@ final class DiskWriter implements Closeable {
     }
 
     private FileChannel openDirect() throws IOException {
-        var opened = DirectIo.open(target.path());
-        if (opened.isEmpty() && target.isDisk()) {
-            throw new IOException(target.path() + " cannot be opened for direct access");
+        try {
+            return DirectIo.open(target.path());
+        } catch (IOException e) {
+            var problem = "%s cannot be opened for direct access: %s".formatted(target.path(), IoErrors.reason(e));
+            if (target.isDisk()) {
+                throw new IOException(problem, e);
+            }
+            Progress.step(problem + "; so the check reads from the cache");
+            return buffered;
         }
-        if (opened.isEmpty()) {
-            Progress.step("This file system has no direct access, so the check reads from its cache");
-        }
-        return opened.orElse(buffered);
     }
 
     void erase(long offset, long length) throws IOException {

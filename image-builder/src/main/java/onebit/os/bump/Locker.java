@@ -10,9 +10,9 @@ import java.util.regex.Pattern;
 import onebit.os.base.BadInput;
 import onebit.os.base.Progress;
 import onebit.os.base.Text;
+import onebit.os.debian.AptTools;
 import onebit.os.debian.Mirror;
 import onebit.os.debian.Resolver;
-import onebit.os.debian.Tools;
 import onebit.os.definition.Definition;
 import onebit.os.engine.BuildContext;
 import onebit.os.engine.Registry;
@@ -47,7 +47,8 @@ public record Locker(Store store, Mirror mirror, Optional<Path> keyring, Optiona
         var kept = holds.packages().isEmpty() ? List.<Resolver.Kept>of() : kept(definition, holds);
         // apt comes from the built-in lock, so that a lock that is missing or damaged can be replaced.
         UserNamespaces.tryOne();
-        var apt = Project.read(Project.builtInFile()).packages(store, mirror).toolbox(Tools.APT);
+        var apt = new AptTools(store, mirror, keyring)
+                .from(Project.read(Project.builtInFile()).lock(), definition.suite(), asOf);
         Progress.step("Resolving against " + definition.suite());
         var resolution = new Resolver(store, mirror, apt, keyring)
                 .resolve(request, asOf, definition.packages(), definition.folder(), kept);

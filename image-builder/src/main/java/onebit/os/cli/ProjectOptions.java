@@ -29,7 +29,7 @@ final class ProjectOptions {
     @Option(
             names = "--mirror",
             paramLabel = "URL",
-            description = "The Debian mirror (default: ONEBIT_OS_MIRROR, or else the one in this host's apt sources).")
+            description = "The Debian mirror (default: ONEBIT_OS_MIRROR, this host's own, or a public one).")
     Optional<String> mirror = Optional.empty();
 
     @Option(names = "--offline", description = "Use only what the cache has.")

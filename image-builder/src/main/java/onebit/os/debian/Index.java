@@ -1,5 +1,6 @@
 package onebit.os.debian;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.IOException;
@@ -20,8 +21,11 @@ import onebit.os.base.BadInput;
 import onebit.os.base.Download;
 import onebit.os.base.Failed;
 import onebit.os.base.Http;
+import onebit.os.base.NoSourceLeft;
 import onebit.os.base.Progress;
+import onebit.os.base.Retries;
 import onebit.os.base.Sha256;
+import onebit.os.format.OpenPgp;
 import onebit.os.store.Store;
 import onebit.os.tree.TreePath;
 import org.apache.commons.lang3.StringUtils;
@@ -31,23 +35,40 @@ import org.apache.commons.lang3.StringUtils;
  * checked the signature.
  */
 public record Index(URI archive, Path folder, String suite, Stanza release) {
+    private static final String SIGNATURE = "\n-----BEGIN PGP SIGNATURE";
     private static final int MAX_RELEASE_SIZE = 8 << 20;
 
     /** The mirror's index; or the snapshot archive's, when there is no mirror or its index is newer than {@code asOf}. */
     static Index find(Mirror mirror, String suite, Optional<LocalDate> asOf, Path folder) throws IOException {
         var until = asOf.map(Index::endOf).orElseGet(Instant::now);
-        if (mirror.primary().isPresent()) {
-            var current = fetch(mirror.primary().orElseThrow(), suite, folder);
+        if (!mirror.archives().isEmpty()) {
+            var current = fetch(mirror.archives(), suite, folder);
             if (asOf.isEmpty() || !current.date().isAfter(until)) {
                 return current;
             }
             Progress.step("The mirror's index is from %s; asking the snapshot archive".formatted(day(current.date())));
         }
-        return fetch(mirror.snapshotAt(until), suite, folder);
+        return fetch(List.of(mirror.snapshotAt(until)), suite, folder);
     }
 
     Path signedFile() {
         return folder.resolve("dists/" + suite + "/InRelease");
+    }
+
+    /** For when there is no apt yet to check it. What is returned holds only the text that the signature covers. */
+    Index checkedAgainst(byte[] keyring) throws IOException {
+        var signed = Files.readString(signedFile(), ISO_8859_1);
+        var text = StringUtils.substringAfter(StringUtils.substringBefore(signed, SIGNATURE), "\n\n")
+                // The signature does not cover spaces at the end of a line.
+                .replaceAll("(?md)[ \\t]+$", "")
+                .getBytes(ISO_8859_1);
+        var signature = SIGNATURE.strip() + StringUtils.substringAfter(signed, SIGNATURE);
+        if (!OpenPgp.verifies(text, signature.getBytes(ISO_8859_1), keyring)) {
+            throw new Failed(
+                    "the index from %s is not signed by a key of the keyring".formatted(Http.shown(archive)),
+                    "do not use this mirror; or, if Debian has new keys, give its current keyring with --keyring");
+        }
+        return new Index(archive, folder, suite, new Stanza(new String(text, UTF_8)));
     }
 
     public Instant date() {
@@ -90,7 +111,7 @@ public record Index(URI archive, Path folder, String suite, Stanza release) {
                         .map(name -> Mirror.file(archive, name))
                         .toList();
                 new Download(path, Long.parseLong(fields.get(at - 1)), sha256, sources)
-                        .saveTo(store.download(sha256), Progress.Meter.NONE);
+                        .saveTo(store.download(sha256), Progress.Meter.NONE, Optional.of("try another --mirror"));
                 Files.createDirectories(folder.resolve(TreePath.parent(path)));
                 return Files.copy(store.download(sha256), folder.resolve(path));
             }
@@ -99,22 +120,33 @@ public record Index(URI archive, Path folder, String suite, Stanza release) {
                 "the suite %s has no %s".formatted(suite, list), "check the definition's suite and components");
     }
 
-    private static Index fetch(URI archive, String suite, Path folder) throws IOException {
+    private static Index fetch(List<URI> archives, String suite, Path folder) throws IOException {
         var path = "dists/" + suite + "/InRelease";
-        byte[] signed;
+        var sources =
+                archives.stream().map(archive -> Mirror.file(archive, path)).toList();
         try {
-            signed = Http.small(Mirror.file(archive, path), MAX_RELEASE_SIZE, Map.of());
-        } catch (BadInput e) {
-            throw new BadInput(
-                    "there is no signed index for the suite %s: %s".formatted(suite, e.problem()),
-                    "check the definition's suite, and --mirror",
-                    e);
+            return Retries.SHARED.first(sources, (source, _) -> {
+                try (var response = Http.once("GET", source, Map.of())) {
+                    var signed = response.body().readNBytes(MAX_RELEASE_SIZE);
+                    return save(signed, archives.get(sources.indexOf(source)), suite, folder);
+                }
+            });
+        } catch (NoSourceLeft e) {
+            var fix = "check the definition's suite, and --mirror";
+            var failure = e.asFailure("the index of " + suite, fix);
+            throw e.allRefused()
+                    ? new BadInput(
+                            "there is no signed index for the suite %s: %s".formatted(suite, failure.problem()), fix, e)
+                    : failure;
         }
+    }
+
+    private static Index save(byte[] signed, URI archive, String suite, Path folder) throws IOException {
+        var path = "dists/" + suite + "/InRelease";
         Files.createDirectories(folder.resolve(TreePath.parent(path)));
         Files.write(folder.resolve(path), signed);
         // The signed text is the second paragraph. apt refuses a file with anything outside the signature.
-        var paragraphs =
-                Stanza.all(StringUtils.substringBefore(new String(signed, UTF_8), "\n-----BEGIN PGP SIGNATURE"));
+        var paragraphs = Stanza.all(StringUtils.substringBefore(new String(signed, UTF_8), SIGNATURE));
         if (paragraphs.size() != 2 || !paragraphs.getFirst().text().startsWith("-----BEGIN PGP SIGNED MESSAGE-----")) {
             throw new Failed("%s%s has no signature".formatted(Http.shown(archive), path), "try another --mirror");
         }

@@ -2,6 +2,7 @@ package onebit.os.debian;
 
 import java.io.IOException;
 import java.net.URI;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
@@ -12,29 +13,75 @@ import java.util.Locale;
 import java.util.Optional;
 import java.util.stream.Stream;
 import onebit.os.base.BadInput;
+import onebit.os.base.Http;
 import onebit.os.base.Places;
+import onebit.os.base.Sha256;
+import org.apache.commons.lang3.StringUtils;
 
-/** Where Debian's files come from: a mirror if there is one, then the snapshot archive. */
-public record Mirror(Optional<URI> primary, URI snapshots, boolean offline) {
+/**
+ * Where Debian's files come from.
+ *
+ * @param archives the mirrors, best first
+ * @param byHash folders, here or on the web, whose files are named by their SHA-256
+ */
+public record Mirror(List<URI> archives, URI snapshots, List<URI> byHash, boolean offline) {
     private static final String SNAPSHOTS = "https://snapshot.debian.org/archive/debian/";
+
+    /**
+     * From Debian's list of mirrors, https://www.debian.org/mirror/list, which gives them with http. Every file is
+     * checked against the lock or Debian's signature.
+     */
+    private static final String PUBLIC_MIRRORS = """
+            http://ftp.us.debian.org/debian/
+            http://ftp.de.debian.org/debian/
+            http://debian.csail.mit.edu/debian/
+            http://debian.ethz.ch/debian/
+            """;
 
     // The archive answers for any time with the last snapshot before it, and takes one about every six hours.
     private static final List<Integer> HOURS_AFTER_INDEX = List.of(3, 6, 12, 24, 48);
 
+    public Mirror(Optional<URI> archive, URI snapshots, boolean offline) {
+        this(archive.stream().toList(), snapshots, List.of(), offline);
+    }
+
     public static Mirror choose(Optional<String> option, boolean offline) throws IOException {
         var named = option.or(() -> Places.variable("ONEBIT_OS_MIRROR"));
+        var archives = (named.isPresent() ? named : HostSources.debianMirror(Path.of("/")))
+                .map(Stream::of)
+                .orElseGet(() -> Stream.of(StringUtils.split(
+                        Places.variable("ONEBIT_OS_PUBLIC_MIRRORS").orElse(PUBLIC_MIRRORS))));
+        var byHash = Stream.concat(
+                Places.callersCache().stream()
+                        .map(cache -> cache.resolve("downloads"))
+                        .filter(Files::isDirectory)
+                        .map(Path::toUri),
+                Places.variable("ONEBIT_OS_FILES").stream().map(Mirror::folderOfFiles));
         return new Mirror(
-                (named.isPresent() ? named : HostSources.debianMirror(Path.of("/"))).map(Mirror::folderAddress),
+                archives.map(Mirror::folderAddress).toList(),
                 folderAddress(Places.variable("ONEBIT_OS_SNAPSHOTS").orElse(SNAPSHOTS)),
+                byHash.toList(),
                 offline);
+    }
+
+    public Optional<URI> primary() {
+        return archives.stream().findFirst();
     }
 
     /** The addresses that may have a file which the index of {@code indexDate} named, best first. */
     public List<URI> sources(String path, Instant indexDate) {
         return Stream.concat(
-                        primary.stream(),
+                        archives.stream(),
                         HOURS_AFTER_INDEX.stream().map(hours -> snapshotAt(indexDate.plus(Duration.ofHours(hours)))))
                 .map(archive -> file(archive, path))
+                .toList();
+    }
+
+    /** With the copies by hash before them. Offline, only the files that are on this host. */
+    List<URI> sources(String path, Instant indexDate, Sha256 sha256) {
+        return Stream.concat(
+                        byHash.stream().map(folder -> folder.resolve(sha256.hex())), sources(path, indexDate).stream())
+                .filter(source -> "file".equals(source.getScheme()) ? Files.exists(Path.of(source)) : !offline)
                 .toList();
     }
 
@@ -47,6 +94,19 @@ public record Mirror(Optional<URI> primary, URI snapshots, boolean offline) {
     // Mirrors that are kept in object stores read a plus as a space.
     static URI file(URI archive, String path) {
         return archive.resolve(path.replace("%", "%25").replace("+", "%2B"));
+    }
+
+    private static URI folderOfFiles(String place) {
+        if (place.strip().matches("(?i)https?://.*")) {
+            return Http.address(place.strip().replaceFirst("/*$", "/"));
+        }
+        var folder = Places.resolve(Path.of("").toAbsolutePath(), place);
+        if (!Files.isDirectory(folder)) {
+            throw new BadInput(
+                    "ONEBIT_OS_FILES names %s, which is not a folder".formatted(folder),
+                    "give a folder or web address whose files are named by their SHA-256, such as another cache's downloads/");
+        }
+        return folder.toUri();
     }
 
     private static URI folderAddress(String address) {

@@ -42,6 +42,11 @@ public final class Packages {
     private static final int PARALLEL_DOWNLOADS = 6;
     private static final int WORTH_A_PROCESS = 256 * 1024;
 
+    private static final String IF_MISSING = "mirrors drop old files; run `1bit-os lock` for today's packages"
+            + " (with no definition of your own, `1bit-os init .` first)"
+            + "\n   or: to keep these versions, set ONEBIT_OS_FILES to the downloads/ of a cache that has them,"
+            + " or try another --mirror";
+
     private final Store store;
     private final Mirror mirror;
     private final Lock lock;
@@ -203,18 +208,20 @@ public final class Packages {
     }
 
     private void downloadAll(List<LockedPackage> missing) throws IOException {
-        if (mirror.offline()) {
-            var names = missing.stream().map(LockedPackage::name).sorted().collect(joining(", "));
+        var beyondReach = missing.stream()
+                .filter(locked -> download(locked).sources().isEmpty())
+                .toList();
+        if (!beyondReach.isEmpty()) {
+            var names = beyondReach.stream().map(LockedPackage::name).sorted().collect(joining(", "));
             throw new Failed(
                     "--offline, and the cache lacks %d of the locked packages: %s"
-                            .formatted(missing.size(), StringUtils.abbreviate(names, 200)),
+                            .formatted(beyondReach.size(), StringUtils.abbreviate(names, 200)),
                     "run the command once without --offline");
         }
         long total = missing.stream().mapToLong(LockedPackage::size).sum();
         try (var meter = Progress.meter("Downloading " + Text.count(missing.size(), "package"), total)) {
             new Workers(PARALLEL_DOWNLOADS).map(missing, locked -> {
-                download(locked)
-                        .saveTo(file(locked), meter, Optional.of("try another --mirror, or run `1bit-os lock`"));
+                download(locked).saveTo(file(locked), meter, Optional.of(IF_MISSING));
                 return locked;
             });
         }
@@ -227,7 +234,7 @@ public final class Packages {
                 locked.sha256(),
                 locked.local()
                         ? List.of()
-                        : mirror.sources(locked.path(), locked.listed().orElse(lock.date())));
+                        : mirror.sources(locked.path(), locked.listed().orElse(lock.date()), locked.sha256()));
     }
 
     public Path file(LockedPackage locked) {

@@ -60,7 +60,7 @@ public record Resolver(Store store, Mirror mirror, Toolbox aptTools, Optional<Pa
         var index = Index.find(mirror, request.suite(), asOf, store.scratchFolder());
         new Workers(request.components().size())
                 .map(request.components(), component -> index.fetchList(component + "/binary-amd64/Packages", store));
-        var keys = keyring.orElseGet(() -> aptTools.root().resolve("usr/share/keyrings/debian-archive-keyring.pgp"));
+        var keys = keyring.orElseGet(() -> aptTools.root().resolve(AptTools.KEYRING));
         var apt = Apt.open(aptTools, index, request.components(), keys, List.copyOf(local.values()), store);
         index.requireValid(asOf);
 

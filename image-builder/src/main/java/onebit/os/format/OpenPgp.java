@@ -100,18 +100,19 @@ public final class OpenPgp {
         var keys = attempt(() -> new BcPGPPublicKeyRingCollection(decoded(keyring)));
         try {
             return attempt(() -> {
-                if (!(new BcPGPObjectFactory(decoded(signature)).nextObject() instanceof PGPSignatureList list)
-                        || list.isEmpty()) {
+                if (!(new BcPGPObjectFactory(decoded(signature)).nextObject() instanceof PGPSignatureList list)) {
                     return false;
                 }
-                var first = list.get(0);
-                var key = keys.getPublicKey(first.getKeyID());
-                if (key == null || first.getSignatureType() > PGPSignature.CANONICAL_TEXT_DOCUMENT) {
-                    return false;
+                // Debian signs with the keys of several releases, and an older keyring has only some of them.
+                for (var one : list) {
+                    var key = keys.getPublicKey(one.getKeyID());
+                    if (key != null && one.getSignatureType() <= PGPSignature.CANONICAL_TEXT_DOCUMENT) {
+                        one.init(new BcPGPContentVerifierBuilderProvider(), key);
+                        one.update(data);
+                        return one.verify();
+                    }
                 }
-                first.init(new BcPGPContentVerifierBuilderProvider(), key);
-                first.update(data);
-                return first.verify();
+                return false;
             });
         } catch (Malformed _) {
             return false;

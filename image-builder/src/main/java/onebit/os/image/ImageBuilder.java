@@ -119,7 +119,7 @@ public final class ImageBuilder {
             var disk = Region.of(channel);
             Blocks blocks;
             // The root is most of the image, and must reach the disk anyway.
-            try (var direct = DirectIo.open(file).orElse(null)) {
+            try (var direct = DirectIo.openIfAble(file).orElse(null)) {
                 var target = (direct == null ? disk : Region.of(direct)).at(Layout.ROOT_OFFSET);
                 blocks = ErofsWriter.write(root, extents, identity.date(), identity.idOf("erofs"), target);
             }

@@ -7,7 +7,6 @@ import java.util.ArrayList;
 import java.util.List;
 import okhttp3.Request;
 import okhttp3.Response;
-import onebit.os.base.HttpFault;
 import onebit.os.base.WebClient;
 import org.eclipse.jgit.transport.http.HttpConnection;
 import org.eclipse.jgit.transport.http.HttpConnectionFactory;
@@ -16,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 /** Sends the requests of one JGit command with {@link WebClient}. JGit leaves some answers open, so this closes all. */
 final class GitOverHttp implements HttpConnectionFactory, AutoCloseable {
     private final List<Response> answers = new ArrayList<>();
-    private @Nullable HttpFault fault;
+    private @Nullable IOException fault;
 
     @Override
     public HttpConnection create(URL url) {
@@ -37,8 +36,14 @@ final class GitOverHttp implements HttpConnectionFactory, AutoCloseable {
             // JGit follows redirects by git's own rules.
             var answer = WebClient.send(request, client -> client.followRedirects(false));
             answers.add(answer);
-            return WebClient.unlessBusy(answer);
-        } catch (HttpFault e) {
+            WebClient.unlessBusy(answer);
+            // JGit would take a web page for git's old dumb protocol, with which it can neither list nor fetch shallow.
+            if (answer.code() == 200
+                    && !String.valueOf(answer.header("Content-Type")).startsWith("application/x-git-")) {
+                throw new IOException("it does not answer as a git server does");
+            }
+            return answer;
+        } catch (IOException e) {
             fault = e;
             throw e;
         }

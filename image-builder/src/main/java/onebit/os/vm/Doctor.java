@@ -21,6 +21,7 @@ import onebit.os.pins.Lock;
 import onebit.os.sandbox.UserNamespaces;
 import onebit.os.store.Store;
 import org.apache.commons.io.function.IOSupplier;
+import org.apache.commons.lang3.StringUtils;
 
 /** Looks at what builds and VMs need of the host. */
 public final class Doctor {
@@ -124,21 +125,27 @@ public final class Doctor {
         if (mirror.offline()) {
             return note("not tried, as --offline was given", "");
         }
-        var address = mirror.sources("dists/" + lock.request().suite() + "/InRelease", lock.date())
-                .getFirst();
-        try {
-            Http.once("GET", address, Map.of()).close();
-        } catch (HttpFault e) {
-            throw new Failed(
-                    "%s: %s".formatted(Http.shown(address), e.getMessage()),
-                    "check the network, or name another with --mirror",
-                    e);
+        var path = "dists/" + lock.request().suite() + "/InRelease";
+        var sources =
+                mirror.sources(path, lock.date()).subList(0, mirror.archives().size());
+        var faults = new ArrayList<String>();
+        var fix = "check the network, or name another with --mirror";
+        // One try for each, since this is a report on how things are now.
+        for (var source : sources) {
+            var shown = StringUtils.substringBeforeLast(Http.shown(source), "dists/");
+            try {
+                Http.once("GET", source, Map.of()).close();
+                return faults.isEmpty()
+                        ? ok(shown)
+                        : note(shown + ", after" + Text.quote(faults), "set ONEBIT_OS_MIRROR to one that works");
+            } catch (HttpFault e) {
+                faults.add(shown + ": " + e.why());
+                if (e instanceof HttpFault.Blocked blocked) {
+                    fix = blocked.fix();
+                }
+            }
         }
-        return mirror.primary().isPresent()
-                ? ok(Http.shown(mirror.primary().orElseThrow()))
-                : note(
-                        "none in this host's apt sources, so packages come from the slower snapshot archive",
-                        "set ONEBIT_OS_MIRROR");
+        throw new Failed("none gives " + path + ":" + Text.quote(faults), fix);
     }
 
     private static Finding ok(String detail) {

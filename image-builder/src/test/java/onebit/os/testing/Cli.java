@@ -36,8 +36,10 @@ public final class Cli {
 
     public Cli(Path folder) {
         this.folder = folder;
-        // A test must never reach the real snapshot archive or model hub, nor use the keys of whoever runs it.
+        // A test must never reach a public mirror, the snapshot archive or the hub, nor use the keys of whoever runs
+        // it.
         environment.put("ONEBIT_OS_SNAPSHOTS", "http://127.0.0.1:1/");
+        environment.put("ONEBIT_OS_PUBLIC_MIRRORS", "http://127.0.0.1:1/");
         environment.put("HF_ENDPOINT", "http://127.0.0.1:1/");
         environment.put("ONEBIT_OS_KEYS", "/nonexistent");
         environment.put(

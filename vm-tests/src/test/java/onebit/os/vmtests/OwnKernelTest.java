@@ -76,9 +76,7 @@ class OwnKernelTest {
         Shared.write(
                 definition.lock(),
                 LockFile.text(new Lock(request, Shared.PROJECT.lock().date(), packages)));
-        return new Cli(work)
-                .env("ONEBIT_OS_SNAPSHOTS", Shared.MIRROR.snapshots())
-                .run("build");
+        return new Cli(work).run("build");
     }
 
     @Test

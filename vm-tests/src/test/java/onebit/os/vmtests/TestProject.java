@@ -33,8 +33,7 @@ final class TestProject {
 
     TestProject(String name) {
         folder = WORK.resolve(name);
-        // These builds fetch only what the committed lock names, so they may use the snapshot archive.
-        cli = new Cli(folder).env("ONEBIT_OS_SNAPSHOTS", Shared.MIRROR.snapshots());
+        cli = new Cli(folder);
     }
 
     TestProject deb(TestDeb deb) {

@@ -24,7 +24,10 @@ import org.apache.commons.io.IOUtils;
 public record Schedule(Settings settings, List<String> arguments) {
     private static final List<String> CARRIED_OVER = List.of(
             "ONEBIT_OS_MIRROR",
+            "ONEBIT_OS_PUBLIC_MIRRORS",
             "ONEBIT_OS_SNAPSHOTS",
+            "ONEBIT_OS_FILES",
+            "SSL_CERT_FILE",
             "XDG_STATE_HOME",
             "http_proxy",
             "https_proxy",

@@ -25,6 +25,7 @@ import onebit.os.testing.FileServer;
 import onebit.os.testing.Mishaps;
 import onebit.os.testing.Shared;
 import onebit.os.testing.TestJob;
+import onebit.os.testing.TestProxy;
 import onebit.os.testing.TestReleases;
 import org.apache.commons.io.function.IORunnable;
 import org.junit.jupiter.api.Test;
@@ -73,9 +74,11 @@ class WeeklyTest {
 
     @Test
     void finishesAKilledRunOnceThenReportsItsOwnFailureToAll() throws IOException {
-        try (var listener = new FileServer(job.folder)) {
+        try (var listener = new FileServer(job.folder);
+                var proxy = new TestProxy()) {
+            job.cli.env("http_proxy", proxy.address()).env("no_proxy", "none");
             job.settings("[notify]\nwebhook = \"%shook-secret\"\nping = \"%1$sping\"".formatted(listener.address()));
-            listener.statuses.addAll(List.of(200, 200));
+            listener.statuses.addAll(List.of(503, 200, 200));
             leaveUnfinished();
             Shared.write(job.site.resolve(".1bit-os_stock_2026.01.part/half"), "");
             breakTheDefinition();
@@ -87,7 +90,8 @@ class WeeklyTest {
                                 "failed at 'check stock': pin mismatch",
                                 "The last release, stock 2026.01, is 0 days old");
             }
-            assertThat(listener.requests).containsExactly("/hook-secret", "/hook-secret");
+            assertThat(listener.requests).containsExactly("/hook-secret", "/hook-secret", "/hook-secret");
+            assertThat(proxy.requests).containsOnly("POST " + listener.address() + "hook-secret");
         }
         assertThat(job.reports())
                 .extracting(report -> report.get("published").toString())
