@@ -53,7 +53,7 @@ final class DiffCommand implements Callable<Integer> {
                         ? "Sizes\n" + Text.columns(sizes)
                         : "Files and sizes were not compared: that takes two images\n")
                 + (diff.needsHardwareTest()
-                        ? "The kernel, GPU firmware or engine changed: this needs a test on hardware, which no VM can give\n"
+                        ? "The kernel, firmware, microcode or engine changed: this needs a test on hardware, which no VM can give\n"
                         : "");
     }
 

@@ -1,6 +1,7 @@
 package onebit.os.format;
 
 import java.util.List;
+import java.util.regex.Pattern;
 import onebit.os.base.Json;
 import tools.jackson.core.JacksonException;
 
@@ -34,7 +35,14 @@ public record Manifest(
         }
     }
 
-    public record DebianPackage(String name, String version, String sha256) {}
+    public record DebianPackage(String name, String version, String sha256) {
+        private static final Pattern KERNEL_OR_FIRMWARE = Pattern.compile("(linux|firmware)-.*|.*-microcode");
+
+        /** Whether only a boot of the image on real hardware runs a package's code. Microcode counts as firmware. */
+        public static boolean isKernelOrFirmware(String name) {
+            return KERNEL_OR_FIRMWARE.matcher(name).matches();
+        }
+    }
 
     public static Manifest parse(byte[] json) throws Malformed {
         try {

@@ -45,13 +45,21 @@ public final class Uki {
         }
     }
 
+    /** The stub hands {@code microcode}, an uncompressed cpio archive, to the kernel in front of the initrd. */
     public static byte[] assemble(
-            byte[] stub, String osRelease, String commandLine, String kernelVersion, byte[] initrd, byte[] kernel)
+            byte[] stub,
+            String osRelease,
+            String commandLine,
+            String kernelVersion,
+            byte[] microcode,
+            byte[] initrd,
+            byte[] kernel)
             throws IOException {
         var sections = new LinkedHashMap<String, byte[]>();
         sections.put(".osrel", osRelease.getBytes(UTF_8));
         sections.put(".cmdline", commandLine.getBytes(UTF_8));
         sections.put(".uname", kernelVersion.getBytes(UTF_8));
+        sections.put(".ucode", microcode);
         sections.put(".initrd", initrd);
         sections.put(".linux", kernel);
         return Malformed.guard("EFI stub or kernel", () -> {

@@ -49,6 +49,7 @@ final class Esp {
                 root.require(Root.OS_RELEASE).text(),
                 commandLine(inputs, verity),
                 kernel.version(),
+                kernel.microcode().bytes(),
                 kernel.initrd().bytes(),
                 kernel.vmlinuz().bytes());
     }

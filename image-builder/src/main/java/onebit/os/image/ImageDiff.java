@@ -40,8 +40,7 @@ public record ImageDiff(
         List<FileChange> files,
         List<Size> sizes,
         boolean filesCompared) {
-    private static final Pattern DRIVES_THE_GPU =
-            Pattern.compile("firmware-amd.*|linux-.*|mesa-vulkan.*|libggml.*|libllama.*");
+    private static final Pattern DRIVES_THE_GPU = Pattern.compile("mesa-vulkan.*|libggml.*|libllama.*");
 
     public record FileChange(String path, String change, long sizeBefore, long sizeAfter) {}
 
@@ -115,12 +114,13 @@ public record ImageDiff(
                 both);
     }
 
-    /** Whether the kernel, the GPU's firmware or the engine changed: things that no VM can vouch for. */
+    /** Whether the kernel, firmware, microcode or the engine changed: things that no VM can vouch for. */
     @com.fasterxml.jackson.annotation.JsonProperty
     public boolean needsHardwareTest() {
         return pins.stream().anyMatch(pin -> !pin.name().equals("debian"))
                 || packages.stream()
-                        .anyMatch(one -> DRIVES_THE_GPU.matcher(one.name()).matches());
+                        .anyMatch(one -> Manifest.DebianPackage.isKernelOrFirmware(one.name())
+                                || DRIVES_THE_GPU.matcher(one.name()).matches());
     }
 
     private static Map<String, String> commandLine(DiskImage disk) {

@@ -6,6 +6,7 @@ import java.util.List;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 import onebit.os.base.BadInput;
+import onebit.os.board.Board;
 import onebit.os.debian.Packages;
 import onebit.os.debian.Tools;
 import onebit.os.definition.Located;
@@ -21,12 +22,16 @@ import onebit.os.tree.TreePath;
  * The kernel, as the image uses it.
  *
  * @param rootFiles the chosen modules and firmware
+ * @param microcode the archive that goes before the initrd
  */
-record Kernel(String version, Content vmlinuz, Tree rootFiles, Content initrd) {
+record Kernel(String version, Content vmlinuz, Tree rootFiles, Content microcode, Content initrd) {
     private static final String MODULES = "/usr/lib/modules";
 
     /** In the store's entry, beside what goes into the root. */
     private static final String FOR_INITRD = "/boot/initrd";
+
+    private static final String FOR_MICROCODE = "/boot/microcode";
+    private static final Board.Microcode MICROCODE = Board.BUILT_IN.microcode();
 
     static Kernel prepare(Store store, Packages packages, Inputs inputs) throws IOException {
         var files = chooseFiles(store, packages, inputs);
@@ -41,6 +46,7 @@ record Kernel(String version, Content vmlinuz, Tree rootFiles, Content initrd) {
                 versionIn(files),
                 files.require("/boot/vmlinuz"),
                 files.edit().remove("/boot").build(),
+                Microcode.archive(files.require(FOR_MICROCODE), MICROCODE, date),
                 Content.of(initrd.bytes()));
     }
 
@@ -64,6 +70,7 @@ record Kernel(String version, Content vmlinuz, Tree rootFiles, Content initrd) {
                 initrdModules,
                 modules,
                 firmware,
+                MICROCODE,
                 definition.kernel());
         return PackedTree.read(store.folder(key, target -> {
             var shipped = Packages.merged(packages.unpackAll(inputs.packages()));
@@ -88,6 +95,7 @@ record Kernel(String version, Content vmlinuz, Tree rootFiles, Content initrd) {
                             .overlay(Firmware.choose(shipped, firmware))
                             .overlay(forInitrd.moved(TreePath.ROOT, FOR_INITRD))
                             .file("/boot/vmlinuz", vmlinuz)
+                            .file(FOR_MICROCODE, Microcode.find(shipped, MICROCODE))
                             .build(),
                     target);
         }));

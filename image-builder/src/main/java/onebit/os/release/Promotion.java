@@ -6,7 +6,6 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.util.regex.Pattern;
 import onebit.os.base.BadInput;
 import onebit.os.format.Manifest;
 import onebit.os.format.Uki;
@@ -16,8 +15,6 @@ import onebit.os.release.gate.GateReport;
 
 /** The only way into the stable channel, and the way out of any channel. */
 public record Promotion(Target target, Keys keys) {
-    private static final Pattern KERNEL_OR_FIRMWARE = Pattern.compile("(linux|firmware)-.*|.*-microcode");
-
     /** What speaks for a release: gate reports, of any image, or the owner's reason to do without. */
     public record Grounds(List<GateReport> reports, Optional<String> waiver) {
         public Grounds {
@@ -61,7 +58,7 @@ public record Promotion(Target target, Keys keys) {
             if (stable.isEmpty()
                     || !kernelAndFirmware(manifestOf(stable.orElseThrow())).equals(kernelAndFirmware(image))) {
                 throw new BadInput(
-                        "%s has passed only `gate --local`, and no current stable release has its kernel and firmware"
+                        "%s has passed only `gate --local`, and no current stable release has its kernel and firmware, microcode included"
                                 .formatted(name),
                         fix);
             }
@@ -88,7 +85,7 @@ public record Promotion(Target target, Keys keys) {
         return List.of(
                 image.kernel(),
                 image.packages().stream()
-                        .filter(one -> KERNEL_OR_FIRMWARE.matcher(one.name()).matches())
+                        .filter(one -> Manifest.DebianPackage.isKernelOrFirmware(one.name()))
                         .toList());
     }
 }

@@ -27,14 +27,17 @@ class UkiTest {
         var kernel =
                 files.require("/usr/lib/systemd/boot/efi/systemd-bootx64.efi").bytes();
         var initrd = RandomTrees.bytes(new Random(1), 8192);
+        var microcode = RandomTrees.bytes(new Random(2), 1024);
         var stub = files.require("/usr/lib/systemd/boot/efi/linuxx64.efi.stub").bytes();
-        var uki = Uki.assemble(stub, "ID=test\n", "quiet a=\"b c\"", "7.0", initrd, kernel);
+        var uki = Uki.assemble(stub, "ID=test\n", "quiet a=\"b c\"", "7.0", microcode, initrd, kernel);
         Files.write(work.resolve("uki.efi"), uki);
 
         var seen = Json.MAPPER.readTree(Shared.judge(work, "ukify --json=short inspect uki.efi"));
         assertThat(seen.at("/.cmdline/text").asString()).isEqualTo("quiet a=\"b c\"");
         assertThat(seen.at("/.osrel/text").asString()).isEqualTo("ID=test\n");
         assertThat(seen.at("/.uname/text").asString()).isEqualTo("7.0");
+        assertThat(seen.at("/.ucode/sha256").asString())
+                .isEqualTo(Sha256.of(microcode).hex());
         assertThat(seen.at("/.initrd/sha256").asString())
                 .isEqualTo(Sha256.of(initrd).hex());
         assertThat(seen.at("/.linux/sha256").asString())

@@ -157,6 +157,18 @@ class PublishingTest {
     }
 
     @Test
+    void aLocalGateCannotVouchForNewMicrocode() throws IOException {
+        var cli = new Cli(work).env("ONEBIT_OS_KEYS", keyFolder);
+        for (var version : List.of("1", "2")) {
+            var image = TestReleases.manifest(version, "amd64-microcode", version, false);
+            to("folder").publish(releases.make(image));
+            report(image, version.equals("2"), Row.Result.PASS).saveIn(work.resolve("xdg-state/1bit-os/gates"));
+        }
+        cli.run("promote", "1", "--to", "site").succeeded();
+        cli.run("promote", "2", "--to", "site").failed(2, "only `gate --local`", "microcode");
+    }
+
+    @Test
     void promoteWantsAPassForExactlyThatImageOrAWaiver() throws IOException {
         var cli = new Cli(work).env("ONEBIT_OS_KEYS", keyFolder);
         var gates = work.resolve("xdg-state/1bit-os/gates");

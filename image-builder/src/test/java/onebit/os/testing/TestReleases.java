@@ -19,6 +19,10 @@ import onebit.os.release.SignedRelease;
 /** Signed releases of a few bytes, with all that publishing and promoting read. */
 public record TestReleases(Path folder, Keys keys) {
     public static Manifest manifest(String version, String firmware, boolean privateKernels) {
+        return manifest(version, "firmware-amd-graphics", firmware, privateKernels);
+    }
+
+    public static Manifest manifest(String version, String onlyPackage, String itsVersion, boolean privateKernels) {
         return new Manifest(
                 Manifest.FORMAT,
                 "1bit-os",
@@ -30,7 +34,7 @@ public record TestReleases(Path folder, Keys keys) {
                 false,
                 privateKernels,
                 List.of(new Manifest.Pin("llama.cpp", "1")),
-                List.of(new Manifest.DebianPackage("firmware-amd-graphics", firmware, "")));
+                List.of(new Manifest.DebianPackage(onlyPackage, itsVersion, "")));
     }
 
     public static String commandLine(String version) {
@@ -64,6 +68,6 @@ public record TestReleases(Path folder, Keys keys) {
                 .files()
                 .require("/usr/lib/systemd/boot/efi/linuxx64.efi.stub")
                 .bytes();
-        return Uki.assemble(stub, "ID=test\n", commandLine(version), "7.2", new byte[1], stub);
+        return Uki.assemble(stub, "ID=test\n", commandLine(version), "7.2", new byte[1], new byte[1], stub);
     }
 }

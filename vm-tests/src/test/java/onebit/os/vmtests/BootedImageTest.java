@@ -3,23 +3,25 @@ package onebit.os.vmtests;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.stream.Stream;
-import onebit.os.debian.Tools;
+import onebit.os.base.Io;
 import onebit.os.format.Gpt;
 import onebit.os.image.DiskImage;
 import onebit.os.image.Layout;
+import onebit.os.release.gate.Gate;
 import onebit.os.testing.Cli;
-import onebit.os.testing.Shared;
 import onebit.os.vm.Vm;
 import onebit.os.vm.VmSpec;
+import org.apache.commons.io.function.IOSupplier;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
-/** One first boot of the shared image, written as dd would, on a host whose /dev/kvm is an empty file. */
+/** One first boot of the shared image, written as dd would, with Strix Halo's CPU id, on a host whose /dev/kvm is an empty file. */
 class BootedImageTest {
     @TempDir
     static Path work;
@@ -29,7 +31,7 @@ class BootedImageTest {
     @BeforeAll
     static void boot() throws IOException {
         var spec = VmSpec.of(SharedImage.path(), TestProject.WORK.resolve("booted.log"));
-        vm = Vm.boot(Shared.STORE, Shared.PACKAGES.toolbox(Tools.VM), spec, Files.createFile(work.resolve("kvm")));
+        vm = StrixHaloCpu.boot(spec, work);
         vm.awaitHealthy();
     }
 
@@ -99,6 +101,89 @@ class BootedImageTest {
                         vm.shell(
                                 "systemctl show -P DeviceAllow 1bit-serve.service; id -Gn onebit; grep ^Groups /proc/$(systemctl show -P MainPID 1bit-serve.service)/status"))
                 .contains("/dev/kfd rw", "char-drm rw", " 924");
+    }
+
+    @Test
+    void theDriversTakeTheBoardsArguments() throws IOException {
+        assertThat(vm.shell("""
+                        modprobe -a amdgpu thunderbolt; cd /sys/module
+                        cat amdgpu/parameters/lockup_timeout amdgpu/parameters/cwsr_enable thunderbolt/parameters/host_reset
+                        """).lines()).containsExactly("10000,60000,10000,10000", "0", "N");
+        // A later kernel could change the order of the four values, and would still take them.
+        assertThat(vm.shell("modinfo --parameters amdgpu | grep ^lockup_timeout"))
+                .contains("in ms", "[GFX,Compute,SDMA,Video]");
+    }
+
+    @Test
+    void theKernelFindsMicrocodeForThisCpu() throws IOException {
+        StrixHaloCpu.assertTheKernelFoundItsMicrocode(vm);
+    }
+
+    @Test
+    void amdPmfHasWhatItRunsInTheSecurityProcessor() throws IOException {
+        // amdtee names these after the two ids that amd_pmf tries.
+        assertThat(vm.shell("modprobe --show-depends amd_pmf; ls /usr/lib/firmware/amdtee"))
+                .contains(
+                        "/amdtee.ko",
+                        "f29bb3d9-bd66-5441-afb88acc2b2b60d6.bin",
+                        "773bd96f-b83f-4d52-b12dc529b13d8543.bin");
+    }
+
+    @Test
+    void aUsb4HostIsKeptAwakeOnceItsDriverIsBound() throws IOException {
+        // QEMU has no USB4 host, so its random number generator is given that class.
+        assertThat(vm.shell("""
+                        cd $(dirname $(grep -l '^pci:v00001AF4d00001005' /sys/bus/pci/devices/*/modalias))
+                        bind() { echo auto >power/control; udevadm trigger --settle --action=bind $PWD; cat power/control; }
+                        bind
+                        echo 0x0c0340 >/run/usb4-class; mount --bind /run/usb4-class class
+                        bind
+                        umount class
+                        """).lines()).containsExactly("auto", "on");
+    }
+
+    /** A folder stands for a file whose read fails, as both drivers' can. */
+    @ParameterizedTest
+    @CsvSource({
+        "echo quiet >$ec, quiet",
+        "echo low-power >$acpi, low-power",
+        "echo performance >$ec; echo balanced >$acpi, performance",
+        "mkdir $ec; echo balanced >$acpi, balanced",
+        ":, unknown"
+    })
+    void statusAndTheGateReadThePowerModeFromEitherSource(String files, String mode) throws IOException {
+        assertThat(withMadeUpSensors(
+                                files, () -> vm.shell(Io.resource(Gate.class, "bench.sh") + "power_mode; temperature"))
+                        .lines())
+                .containsExactly(mode, "61 C");
+    }
+
+    @Test
+    void theScreenAndJsonShowTheSensors() throws IOException {
+        withMadeUpSensors("echo performance >$ec; echo balanced >$acpi", () -> {
+            var status = new Operator(new Cli(work), vm).status();
+            assertThat(status.get("power-mode").asString()).isEqualTo("performance");
+            assertThat(status.get("millidegrees").asInt()).isEqualTo(61_875);
+            Operator.until(
+                    "the screen",
+                    () -> vm.shell("cat /dev/vcs1").matches("(?s).*Tctl +61 C +Power mode +performance.*"));
+            return "";
+        });
+    }
+
+    private static String withMadeUpSensors(String files, IOSupplier<String> work) throws IOException {
+        vm.shell("""
+                rm -rf /run/sensors; mkdir /run/sensors; cd /run/sensors; cp -a /sys/class .
+                tctl=drivers/k10temp/0000:00:18.3/hwmon/hwmon2; mkdir -p $tctl acpi class/ec_su_axb35/apu
+                echo 61875 >$tctl/temp1_input
+                ec=class/ec_su_axb35/apu/power_mode acpi=acpi/platform_profile; %s
+                mount --bind class /sys/class; mount --bind acpi /sys/firmware/acpi; mount --bind drivers /sys/bus/pci/drivers
+                """.formatted(files));
+        try {
+            return work.get();
+        } finally {
+            vm.shell("umount /sys/class /sys/firmware/acpi /sys/bus/pci/drivers");
+        }
     }
 
     @Test

@@ -7,8 +7,11 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import onebit.os.base.Json;
+import onebit.os.base.Sha256;
+import onebit.os.debian.Packages;
 import onebit.os.definition.EngineKind;
 import onebit.os.format.Gpt;
+import onebit.os.format.Uki;
 import onebit.os.image.DiskImage;
 import onebit.os.image.Layout;
 import onebit.os.store.FileStamp;
@@ -42,6 +45,24 @@ class ImageContentsTest {
                         + image.rootHash());
         assertThat(Shared.judge(SharedImage.path().getParent(), script.toString()))
                 .contains("No errors detected");
+    }
+
+    @Test
+    void cpioFindsDebiansMicrocodeWhereTheKernelLooksAndTheUkiStaysSmall() throws IOException {
+        var uki = DiskImage.read(SharedImage.path()).uki();
+        assertThat(uki.size()).isLessThan(24 * Layout.MIB);
+        Files.write(work.resolve("uki.efi"), uki.bytes());
+        Files.write(work.resolve("ucode"), Uki.sections(uki.bytes()).get(".ucode"));
+        assertThat(Shared.judge(work, "ukify inspect uki.efi"))
+                .contains(Sha256.of(work.resolve("ucode")).hex());
+        Shared.judge(work, "cpio --extract --format=newc <ucode");
+        var deb = Shared.PROJECT.lock().packages().stream()
+                .filter(locked -> locked.name().equals("amd64-microcode"))
+                .toList();
+        assertThat(work.resolve("kernel/x86/microcode/AuthenticAMD.bin"))
+                .hasBinaryContent(Packages.merged(Shared.PACKAGES.unpackAll(deb))
+                        .require("/usr/lib/firmware/amd-ucode/microcode_amd_fam1ah.bin")
+                        .bytes());
     }
 
     @Test

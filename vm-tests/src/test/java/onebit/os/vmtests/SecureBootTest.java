@@ -25,7 +25,9 @@ class SecureBootTest {
     @Test
     void withItsCertificateEnrolledOnlyTheSignedImageBoots() throws IOException {
         try (var publisher = new Publisher("secure")) {
-            var project = publisher.project();
+            var project = publisher
+                    .project()
+                    .imageKeys("cmdline = [\"amdgpu.lockup_timeout=5000\", \"thunderbolt.host_reset=1\"]");
             var image = project.build();
             project.cli.run("build", "-o", "again").succeeded();
             assertThat(Files.mismatch(image, project.folder.resolve("again/1bit-os.raw")))
@@ -45,10 +47,17 @@ class SecureBootTest {
                             .formatted(UUID.randomUUID()));
             UnaryOperator<VmSpec> secure = spec -> spec.withSecureBoot(work.resolve("enrolled"));
 
-            try (var vm = SharedImage.boot(image, secure)) {
+            try (var vm =
+                    StrixHaloCpu.boot(secure.apply(VmSpec.of(image, TestProject.WORK.resolve("secure.log"))), work)) {
                 vm.awaitHealthy();
                 assertThat(vm.api().ask("w")).isEqualTo("xyz");
                 assertThat(vm.shell("bootctl status || true")).contains("Secure Boot: enabled");
+                StrixHaloCpu.assertTheKernelFoundItsMicrocode(vm);
+                // The definition's arguments win over the board's.
+                assertThat(vm.shell(
+                                        "modprobe -a amdgpu thunderbolt; cd /sys/module; cat amdgpu/parameters/lockup_timeout thunderbolt/parameters/host_reset")
+                                .lines())
+                        .containsExactly("5000", "Y");
             }
             var altered = new String(signed.uki().bytes(), ISO_8859_1)
                     .replace("panic=10", "panic=11")
