@@ -1,6 +1,6 @@
 package onebit.os.pins;
 
-import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import java.io.IOException;
 import java.io.InterruptedIOException;
@@ -8,7 +8,7 @@ import java.net.SocketException;
 import java.net.UnknownHostException;
 import java.nio.channels.UnresolvedAddressException;
 import java.nio.file.Path;
-import java.util.Map;
+import java.time.Duration;
 import java.util.TreeMap;
 import java.util.function.Supplier;
 import onebit.os.base.Failed;
@@ -16,6 +16,7 @@ import onebit.os.base.Http;
 import onebit.os.base.HttpFault;
 import onebit.os.base.Places;
 import onebit.os.base.Retries;
+import onebit.os.base.Task;
 import onebit.os.base.TryLater;
 import org.apache.commons.lang3.StringUtils;
 import org.apache.commons.lang3.exception.ExceptionUtils;
@@ -34,6 +35,7 @@ public record GitRemote(SourcePin pin) {
     static final int WHOLE_HISTORY = Integer.MAX_VALUE;
 
     private static final int PATIENCE_SECONDS = 60;
+    private static final Duration SHORT_PATIENCE = Duration.ofSeconds(10);
 
     /** Call before any other use of JGit. */
     public static void prepareJGit() {
@@ -43,24 +45,27 @@ public record GitRemote(SourcePin pin) {
                 .ifPresent(home -> FS.DETECTED.setUserHome(Path.of(home).toFile()));
     }
 
-    /** The commit of each branch and tag, by its full name. */
-    public Map<String, String> refs() {
+    RemoteRefs refs() {
         prepareJGit();
-        var refs = new TreeMap<String, String>();
-        call(Git.lsRemoteRepository().setRemote(pin.url()))
-                .forEach(ref -> refs.put(
-                        ref.getName(), requireNonNull(ref.getObjectId()).name()));
-        return refs;
+        var commits = new TreeMap<String, String>();
+        for (var ref : call(Git.lsRemoteRepository().setRemote(pin.url()))) {
+            commits.put(
+                    ref.getName(),
+                    requireNonNullElse(ref.getPeeledObjectId(), ref.getObjectId())
+                            .name());
+        }
+        return new RemoteRefs(pin, commits);
     }
 
-    public String tipIn(Map<String, String> refs) {
-        var tip = refs.get("refs/heads/" + pin.branch());
-        if (tip == null) {
-            throw new Failed(
-                    "%s has no branch %s at %s".formatted(pin.name(), pin.branch(), pin.url()),
-                    "correct its branch in " + Pins.FILE);
+    /** For work that can do without this pin, and so should not wait out a network that drops its packets. */
+    RemoteRefs refsOrGiveUp() throws IOException {
+        var asked = Task.start(this::refs);
+        if (!asked.finishesWithin(SHORT_PATIENCE)) {
+            throw new TryLater(
+                    "%s: no answer in %d s".formatted(cannotFetch(), SHORT_PATIENCE.toSeconds()),
+                    "check the network and run the command again");
         }
-        return tip;
+        return asked.await();
     }
 
     /** Asked for a commit by its id, JGit's own server for local repositories refuses, and prints a stack trace. */
@@ -95,7 +100,11 @@ public record GitRemote(SourcePin pin) {
     }
 
     private <T> T call(TransportCommand<?, T> command) {
-        return call(command, pin.url(), "cannot fetch %s from %s".formatted(pin.name(), pin.url()), Pins.FILE);
+        return call(command, pin.url(), cannotFetch(), Pins.FILE);
+    }
+
+    private String cannotFetch() {
+        return "cannot fetch %s from %s".formatted(pin.name(), pin.url());
     }
 
     /** For any repository. {@code what} starts the message of a failure, and {@code namedIn} is where the url is from. */

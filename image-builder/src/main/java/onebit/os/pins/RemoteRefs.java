@@ -1,17 +1,10 @@
 package onebit.os.pins;
 
-import static java.util.Objects.requireNonNullElse;
-
-import java.io.IOException;
-import java.time.Duration;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Optional;
 import java.util.TreeMap;
 import onebit.os.base.Failed;
-import onebit.os.base.Task;
-import onebit.os.base.TryLater;
-import org.eclipse.jgit.api.Git;
 
 /**
  * The branches and tags that a pin's repository has now.
@@ -19,36 +12,6 @@ import org.eclipse.jgit.api.Git;
  * @param commits by each ref's full name. An annotated tag has the commit that it names, not its own id
  */
 public record RemoteRefs(SourcePin pin, Map<String, String> commits) {
-    private static final Duration SHORT_PATIENCE = Duration.ofSeconds(10);
-
-    static RemoteRefs of(SourcePin pin) {
-        GitRemote.prepareJGit();
-        var commits = new TreeMap<String, String>();
-        for (var ref :
-                GitRemote.call(Git.lsRemoteRepository().setRemote(pin.url()), pin.url(), cannotFetch(pin), Pins.FILE)) {
-            commits.put(
-                    ref.getName(),
-                    requireNonNullElse(ref.getPeeledObjectId(), ref.getObjectId())
-                            .name());
-        }
-        return new RemoteRefs(pin, commits);
-    }
-
-    /** For work that can do without this pin, and so should not wait out a network that drops its packets. */
-    static RemoteRefs orGiveUp(SourcePin pin) throws IOException {
-        var asked = Task.start(() -> of(pin));
-        if (!asked.finishesWithin(SHORT_PATIENCE)) {
-            throw new TryLater(
-                    "%s: no answer in %d s".formatted(cannotFetch(pin), SHORT_PATIENCE.toSeconds()),
-                    "check the network and run the command again");
-        }
-        return asked.await();
-    }
-
-    static String cannotFetch(SourcePin pin) {
-        return "cannot fetch %s from %s".formatted(pin.name(), pin.url());
-    }
-
     public String tip(Track.Branch branch) {
         var tip = commits.get("refs/heads/" + branch.name());
         if (tip == null) {

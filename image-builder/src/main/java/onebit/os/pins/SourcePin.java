@@ -10,10 +10,6 @@ import java.util.Optional;
  * @param follows whether it takes the commit that the engine names when the engine's pin moves
  */
 public record SourcePin(PinName name, String url, Track track, Optional<String> commit, boolean follows) {
-    String branch() {
-        return track instanceof Track.Branch(var branch) ? branch : "";
-    }
-
     public Optional<String> tag() {
         return track instanceof Track.Tag(var tag) ? Optional.of(tag) : Optional.empty();
     }

@@ -73,7 +73,7 @@ public final class Sources implements Closeable {
     public RemoteRefs refs(PinName name) {
         var refs = listed.get(name);
         if (refs == null) {
-            refs = RemoteRefs.of(pins.get(name));
+            refs = new GitRemote(pins.get(name)).refs();
             listed.put(name, refs);
         }
         return refs;
@@ -81,7 +81,7 @@ public final class Sources implements Closeable {
 
     /** Asks for the same, but fails after a few seconds without an answer. */
     public void probe(PinName name) throws IOException {
-        listed.put(name, RemoteRefs.orGiveUp(pins.get(name)));
+        listed.put(name, new GitRemote(pins.get(name)).refsOrGiveUp());
     }
 
     /** What the engine at a commit says of another pin. */

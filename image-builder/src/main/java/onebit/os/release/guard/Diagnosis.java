@@ -37,7 +37,7 @@ public record Diagnosis(Cause cause, boolean mayPass, String evidence, List<Stri
                     "\\S:\\d+(:\\d+)?: (fatal )?error[: ]|undefined reference to |\\.java:\\[\\d+,\\d+] "),
             new Sign(
                     Cause.PIN_MISMATCH,
-                    "its SHA-256 is|, and the record says|is held at .*, but |, but the pin is | is stale: |^ +[^ :]+ was (added|removed)$|this version of 1bit-os needs "),
+                    "its SHA-256 is|, and the record says|is held at .*, but |, but the pin is |, or never published| has no tag | is stale: |^ +[^ :]+ was (added|removed)$|this version of 1bit-os needs "),
             new Sign(Cause.PUBLISH_REFUSED, "^error: publish refused"));
 
     private static final Pattern NETWORK = Pattern.compile("(?i)connection (refused|reset|timed out)|could not resolve"
