@@ -1,5 +1,6 @@
 package onebit.os.base;
 
+import okhttp3.Call;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.IOException;
@@ -66,6 +67,11 @@ public final class WebClient {
     private static volatile @Nullable OkHttpClient withTls;
 
     private WebClient() {}
+
+    /** Loads the client and sends nothing, for a caller who knows early that it will be needed. */
+    public static Call load() throws IOException {
+        return PLAIN.newCall(request(URI.create("http://localhost/")).build());
+    }
 
     /** A GET, until the caller changes it. A login in the address becomes a header, which no other host gets. */
     public static Request.Builder request(URI address) throws HttpFault.Refused {

@@ -1,5 +1,6 @@
 package onebit.os.debian;
 
+import onebit.os.base.WebClient;
 import static java.util.stream.Collectors.joining;
 
 import java.io.IOException;
@@ -63,6 +64,10 @@ public final class Packages {
         this.lock = lock;
         this.localFolder = localFolder;
         this.workers = workers;
+        if (!mirror.offline() && !store.hasDownloads()) {
+            // A first build loads the client while it still reads its inputs.
+            Task.start(() -> WebClient.load());
+        }
     }
 
     public Lock lock() {

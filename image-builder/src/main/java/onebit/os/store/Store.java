@@ -70,6 +70,11 @@ public final class Store implements Closeable {
         return root.resolve("downloads").resolve(sha256.hex());
     }
 
+    /** False until the first download begins. */
+    public boolean hasDownloads() {
+        return Files.isDirectory(root.resolve("downloads"));
+    }
+
     /** A new, empty folder that goes when the store is closed, or after a crash when it is next opened. */
     public Path scratchFolder() throws IOException {
         return Files.createDirectory(scratch.newPath());

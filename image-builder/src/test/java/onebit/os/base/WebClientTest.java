@@ -1,5 +1,11 @@
 package onebit.os.base;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import java.net.ServerSocket;
+import java.net.URI;
+import java.time.Duration;
+import org.junit.jupiter.api.Timeout;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.sun.net.httpserver.HttpsConfigurator;
@@ -146,6 +152,23 @@ class WebClientTest {
                 .failed(1, "cannot fetch engine", "does not answer as a git server");
         assertThat(STATUSES).isEmpty();
         assertThat(proxy.requests).containsOnly("CONNECT " + host);
+    }
+
+    @Test
+    @Timeout(value = 60, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
+    void aBodyThatStallsTimesOut() throws IOException {
+        try (var listener = new ServerSocket(0, 0, InetAddress.ofLiteral("127.0.0.1"))) {
+            Task.start(() -> {
+                try (var client = listener.accept()) {
+                    client.getOutputStream().write("HTTP/1.1 200 OK\r\nContent-Length: 9\r\n\r\nhalf".getBytes(UTF_8));
+                    return client.getInputStream().readAllBytes();
+                }
+            });
+            var request = WebClient.request(URI.create("http://127.0.0.1:" + listener.getLocalPort()));
+            try (var response = WebClient.send(request.build(), client -> client.readTimeout(Duration.ofSeconds(1)))) {
+                assertThatThrownBy(response.body()::bytes).isInstanceOf(HttpFault.Unreachable.class).hasMessageContaining("broke off");
+            }
+        }
     }
 
     @Test
