@@ -1,6 +1,5 @@
 package onebit.os.base;
 
-import okhttp3.Call;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.IOException;
@@ -24,6 +23,7 @@ import java.util.function.UnaryOperator;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.SSLPeerUnverifiedException;
 import javax.net.ssl.TrustManager;
+import okhttp3.Call;
 import okhttp3.ConnectionPool;
 import okhttp3.ConnectionSpec;
 import okhttp3.Credentials;
@@ -92,8 +92,8 @@ public final class WebClient {
 
     /** With some settings changed for this request, such as a time-out. The connections are still shared. */
     public static Response send(Request request, UnaryOperator<OkHttpClient.Builder> changes) throws IOException {
-        var shared = request.isHttps() || withTls != null ? withTls() : PLAIN;
-        var client = changes.apply(shared.newBuilder()).build();
+        boolean plain = !request.isHttps() && withTls == null;
+        var client = changes.apply((plain ? PLAIN : withTls()).newBuilder()).build();
         Response response;
         try {
             response = client.newCall(request).execute();
@@ -103,7 +103,7 @@ public final class WebClient {
             // OkHttp reads the Retry-After of a 503 as an int.
             throw new HttpFault.Unreachable("the server asks for no more requests", e);
         }
-        if (shared == PLAIN && client.followRedirects() && leadsToTls(response)) {
+        if (plain && client.followRedirects() && leadsToTls(response)) {
             response.close();
             withTls();
             return send(request, changes);

@@ -1,6 +1,5 @@
 package onebit.os.debian;
 
-import onebit.os.base.WebClient;
 import static java.util.stream.Collectors.joining;
 
 import java.io.IOException;
@@ -25,6 +24,7 @@ import onebit.os.base.Progress;
 import onebit.os.base.Sha256;
 import onebit.os.base.Task;
 import onebit.os.base.Text;
+import onebit.os.base.WebClient;
 import onebit.os.base.Workers;
 import onebit.os.format.Compression;
 import onebit.os.pins.Lock;

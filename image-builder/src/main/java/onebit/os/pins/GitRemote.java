@@ -11,8 +11,8 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.TreeMap;
 import java.util.function.Supplier;
+import okhttp3.HttpUrl;
 import onebit.os.base.Failed;
-import onebit.os.base.Http;
 import onebit.os.base.HttpFault;
 import onebit.os.base.Places;
 import onebit.os.base.Retries;
@@ -111,12 +111,13 @@ public record GitRemote(SourcePin pin) {
     public static <T> T call(TransportCommand<?, T> command, String url, String what, String namedIn) {
         command.setTimeout(PATIENCE_SECONDS);
         try {
-            if (!url.matches("(?i)https?://.*")) {
+            var address = url.matches("(?i)https?://.*") ? HttpUrl.parse(url) : null;
+            if (address == null) {
                 return once(command, what, namedIn);
             }
             command.setCredentialsProvider(new NetRCCredentialsProvider());
             // The whole command, and not each request, so that a pack that breaks off is asked for again too.
-            return Retries.SHARED.call(Http.address(url), () -> {
+            return Retries.SHARED.call(address.uri(), () -> {
                 try (var http = new GitOverHttp()) {
                     command.setTransportConfigCallback(transport -> {
                         // An insteadOf in the user's git settings may have changed the protocol.

@@ -1,22 +1,21 @@
 package onebit.os.base;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import java.net.ServerSocket;
-import java.net.URI;
-import java.time.Duration;
-import org.junit.jupiter.api.Timeout;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.sun.net.httpserver.HttpsConfigurator;
 import com.sun.net.httpserver.HttpsServer;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.net.ServerSocket;
+import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.GeneralSecurityException;
 import java.security.KeyStore;
+import java.time.Duration;
 import java.util.Base64;
 import java.util.List;
 import java.util.Queue;
@@ -34,6 +33,7 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Commands on a company's network: a proxy with a login, and a server whose certificate no Java runtime trusts. */
@@ -166,7 +166,9 @@ class WebClientTest {
             });
             var request = WebClient.request(URI.create("http://127.0.0.1:" + listener.getLocalPort()));
             try (var response = WebClient.send(request.build(), client -> client.readTimeout(Duration.ofSeconds(1)))) {
-                assertThatThrownBy(response.body()::bytes).isInstanceOf(HttpFault.Unreachable.class).hasMessageContaining("broke off");
+                assertThatThrownBy(response.body()::bytes)
+                        .isInstanceOf(HttpFault.Unreachable.class)
+                        .hasMessageContaining("broke off");
             }
         }
     }

@@ -136,7 +136,6 @@ class WeeklyRunTest {
         var self = new ArrayList<>(List.of(
                 "env",
                 "ONEBIT_OS_KEYS=" + job.keys,
-                "ONEBIT_OS_SNAPSHOTS=" + Shared.MIRROR.snapshots(),
                 "sh",
                 "-c",
                 "case \"$*\" in " + cases + " ;; esac; exec \"$@\"",
