@@ -257,6 +257,8 @@ class BumpTest {
     void aServerThatIsDownIsNoPass() throws IOException {
         try (var server = new FileServer(work)) {
             server.statuses.addAll(Collections.nCopies(9, 503));
+            // Longer than anyone waits, so the command gives up at once.
+            server.retryAfter = "3600";
             stack.project.replace(Pins.FILE, "../engine", server.address() + "engine.git");
             stack.cli.run("check", "--engine", "hrx").failed(75, "cannot fetch engine");
         }
