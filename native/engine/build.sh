@@ -10,22 +10,52 @@ umask 022
 toolchain=/opt/rocm-therock
 build=/opt/1bit/engine
 
-# No maintainer script has run in this root, so make the few things that they would have.
+# This root has no locales, and no maintainer script has run in it, so make the few things that they would have.
 mkdir -p /tmp/bin "$HOME"
 ln -s /usr/bin/gcc /tmp/bin/cc
 ln -s /usr/bin/g++ /tmp/bin/c++
 ln -s /usr/bin/mawk /tmp/bin/awk
-cat /usr/share/ca-certificates/mozilla/*.crt >/tmp/certificates.pem
-export PATH="$PATH:/tmp/bin"
-export SSL_CERT_FILE=/tmp/certificates.pem GIT_SSL_CAINFO=/tmp/certificates.pem PIP_CERT=/tmp/certificates.pem
+export LC_ALL=C PATH="$PATH:/tmp/bin"
+# pip would keep a second copy of the toolchain's gigabytes.
+export PIP_NO_CACHE_DIR=1
 cd /src/engine
 
+fetch_toolchain() {
+    bash scripts/fetch-rocm-sdk.sh config/hrx-toolchain.config "$toolchain"
+    # The compiler unpacks itself at its first call, and after this step the toolchain is read-only.
+    "$toolchain/bin/amdclang" --version
+}
+
+# Copies the libraries that a file needs from wherever the build left them, as it does libhrx and libloomc.
+gather_libraries() {
+    for name in $(readelf -d "$1" | sed -n 's/.*(NEEDED).*\[\(.*\)\]$/\1/p'); do
+        found=$(awk -F / -v name="$name" '$NF == name { print; exit }' /tmp/libraries)
+        if [ -n "$found" ] && [ ! -e "/out/hrx/llama/bin/$name" ]; then
+            cp -L "$found" /out/hrx/llama/bin/
+            gather_libraries "$found"
+        fi
+    done
+}
+
+is_host_code() {
+    [ -f "$1" ] && [ ! -L "$1" ] && readelf -h "$1" 2>/dev/null | grep -q X86-64
+}
+
 compile() {
-    set -- -B "$build" -G Ninja -DCMAKE_BUILD_TYPE=Release -DONEBIT_HRX=ON "-DONEBIT_HRX_TOOLCHAIN=$toolchain" \
-        "-DCMAKE_TLS_CAINFO=$SSL_CERT_FILE"
+    if ! "$toolchain/bin/amdclang" --version; then
+        echo "The toolchain's bin/amdclang does not run. A venv needs $(python3 -V), and one run of rocm-sdk init."
+        exit 1
+    fi
+    # llama.cpp and hrx-system are CMake projects of their own inside the engine's, and only this file reaches them all.
+    export CMAKE_TOOLCHAIN_FILE=/tmp/settings.cmake
+    cat >"$CMAKE_TOOLCHAIN_FILE" <<'CMAKE'
+# llama.cpp would embed the newest version of its web page, which no pin covers.
+set(LLAMA_BUILD_UI OFF CACHE BOOL "")
+set(LLAMA_USE_PREBUILT_UI OFF CACHE BOOL "")
+CMAKE
+    set -- -B "$build" -G Ninja -DCMAKE_BUILD_TYPE=Release -DONEBIT_HRX=ON "-DONEBIT_HRX_TOOLCHAIN=$toolchain"
     if [ -n "${PRIVATE_KERNELS:-}" ]; then
         set -- "$@" "-DONEBIT_GPU_PRIVATE=$PRIVATE_KERNELS"
-        # Through the environment, since llama.cpp is a CMake project of its own inside this one.
         hide="-ffile-prefix-map=$PRIVATE_KERNELS=."
         export CFLAGS="$hide" CXXFLAGS="$hide" HIPFLAGS="$hide" HIPCC_COMPILE_FLAGS_APPEND="$hide"
     fi
@@ -41,15 +71,17 @@ compile() {
     if [ -d npu/kernels ]; then
         cp -a --parents npu/kernels /out
     fi
+    find "$build" -name '*.so*' -xtype f | sort >/tmp/libraries
+    for file in /out/1bit /out/hrx/llama/bin/*; do
+        if is_host_code "$file"; then gather_libraries "$file"; fi
+    done
     for file in /out/1bit /out/hrx/llama/bin/*; do
         # A symbol table would name the private functions and their files.
-        if [ -f "$file" ] && [ ! -L "$file" ] && readelf -h "$file" 2>/dev/null | grep -q X86-64; then
-            strip --strip-unneeded "$file"
-        fi
+        if is_host_code "$file"; then strip --strip-unneeded "$file"; fi
     done
 }
 
 case $1 in
-toolchain) bash scripts/fetch-rocm-sdk.sh config/hrx-toolchain.config "$toolchain" ;;
+toolchain) fetch_toolchain ;;
 compile) compile ;;
 esac

@@ -2,16 +2,19 @@
 cmake_minimum_required(VERSION 3.24)
 project(onebit C)
 
-if(NOT ONEBIT_HRX OR NOT EXISTS "${ONEBIT_HRX_TOOLCHAIN}/lib/libhsa-runtime64.so.1")
-  message(FATAL_ERROR "this needs ONEBIT_HRX and a toolchain")
+if(NOT ONEBIT_HRX)
+  message(FATAL_ERROR "this needs ONEBIT_HRX")
 endif()
-if(ONEBIT_GPU_PRIVATE)
-  set(GGML_HRX_HIP_ADDON_DIR "${ONEBIT_GPU_PRIVATE}/addons/hip-hrx")
-endif()
-set(HRX_SOURCE_DIR "${CMAKE_SOURCE_DIR}/third_party/hrx-system")
 include(config/downloads.cmake OPTIONAL)
+include(cmake/hrx.cmake)
 
-add_subdirectory(third_party/llama.cpp hrx/llama)
+# The engine serves only the architectures that its own copy of the registry lists.
+file(READ registry/architectures.json registry)
+string(JSON known GET "${registry}" gguf_architectures hrx)
+string(REGEX REPLACE "[][]" "" known "${known}")
+file(WRITE "${CMAKE_BINARY_DIR}/known.inc" "${known}")
+
 add_executable(onebit serve.c)
+target_include_directories(onebit PRIVATE "${CMAKE_BINARY_DIR}")
 set_target_properties(onebit PROPERTIES OUTPUT_NAME 1bit)
-add_dependencies(onebit llama-server)
+add_dependencies(onebit llama_hrx)

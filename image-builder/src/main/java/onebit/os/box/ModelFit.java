@@ -4,6 +4,7 @@ import onebit.os.base.BadInput;
 import onebit.os.base.Text;
 import onebit.os.engine.EngineProfile;
 import onebit.os.format.GgufHeader;
+import onebit.os.image.Layout;
 
 /** Refuses a model that a box has no room for. */
 final class ModelFit {
@@ -12,8 +13,6 @@ final class ModelFit {
 
     /** The smallest share that firmware offers is 512 MiB. */
     private static final long LARGE_VRAM = 2L << 30;
-
-    private static final long WORKING_MEMORY = 256L << 20;
 
     private ModelFit() {}
 
@@ -39,11 +38,12 @@ final class ModelFit {
             EngineProfile.Memory rules) {
         long context = options.contextFor(header);
         long cache = header.cacheBytes(context);
-        long needed = size + size / 50 + cache + WORKING_MEMORY;
-        long shared = box.number("gtt-size");
+        long needed = size + size / 50 + cache + rules.workingMib() * Layout.MIB;
+        long shared = box.number("gtt-size") - rules.reserve().of(box.number("gtt-size"));
         long vram = box.number("vram-size");
-        long usable =
-                !box.usesGpu() ? box.number("memory") * 9 / 10 : rules.usesVram() ? Math.max(shared, vram) : shared;
+        long usable = !box.usesGpu()
+                ? box.number("memory") * 9 / 10 - rules.headroomMib() * Layout.MIB
+                : rules.usesVram() ? Math.max(shared, vram) : shared;
         if (needed <= usable) {
             return;
         }

@@ -33,7 +33,7 @@ final class RunCommand extends StoreCommand {
     @Option(
             names = "--memory",
             paramLabel = "MIB",
-            description = "The VM's memory (default: 2048, and more for a model).")
+            description = "The VM's memory (default: " + VmSpec.MEMORY_MIB + ", and more for a model).")
     @Nullable
     Integer memory;
 

@@ -1,6 +1,8 @@
 package onebit.os.engine;
 
 import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
 import onebit.os.base.Json;
 import onebit.os.format.Malformed;
 import tools.jackson.core.JacksonException;
@@ -12,6 +14,7 @@ import tools.jackson.databind.DeserializationFeature;
  * @param backend the name of its GPU back end in ggml
  * @param device the name that ggml gives the GPU
  * @param toolFolder where llama-bench and llama.cpp's other tools are
+ * @param cacheVariable the variable of {@code onGpu} that names the folder for compiled GPU code
  * @param routes the HTTP paths that it answers for a chat model
  * @param gpuChecks what a test without a GPU must report as not run
  */
@@ -20,6 +23,7 @@ public record EngineProfile(
         String backend,
         String device,
         String toolFolder,
+        String cacheVariable,
         Launch onGpu,
         Launch onCpu,
         Options options,
@@ -29,11 +33,42 @@ public record EngineProfile(
     public static final int FORMAT = 1;
     public static final String PATH = "/usr/share/1bit-os/engine.json";
 
-    /** The flags for what the box itself sets. */
-    public record Options(String model, String alias, String host, String port, String context) {}
+    /** How it is started on one device. The box adds the model, its name, and the address to listen on. */
+    public record Launch(Map<String, String> environment, List<String> command) {
+        public Launch {
+            // In one order, for the script and for cache keys.
+            environment = new TreeMap<>(environment);
+        }
+    }
 
-    /** {@code usesVram} is whether a model can lie in the memory that the firmware sets aside for the GPU. */
-    public record Memory(boolean usesVram) {}
+    /**
+     * The flags for what the box itself sets.
+     *
+     * @param variables llama-server's flags that it takes only through the environment, each with its variable
+     */
+    public record Options(
+            String model, String alias, String host, String port, String context, Map<String, String> variables) {
+        public Options {
+            variables = new TreeMap<>(variables);
+        }
+    }
+
+    /**
+     * @param usesVram whether a model can lie in the memory that the firmware sets aside for the GPU
+     * @param workingMib what it needs beside a model's weights and cache
+     * @param headroomMib the system memory that must still be free after that
+     */
+    public record Memory(boolean usesVram, int workingMib, int headroomMib, Reserve reserve) {}
+
+    /** The part of the GPU's shared memory that it leaves unused, and the variable that tells it so, in MiB. */
+    public record Reserve(String variable, int percent, int maxMib) {
+        static final Reserve NONE = new Reserve("", 0, 0);
+
+        /** Both in bytes. */
+        public long of(long sharedMemory) {
+            return Math.min((sharedMemory >> 20) * percent / 100, maxMib) << 20;
+        }
+    }
 
     /**
      * @param engine its name in the image's manifest
@@ -61,18 +96,5 @@ public record EngineProfile(
 
     public Launch on(boolean gpu) {
         return gpu ? onGpu : onCpu;
-    }
-
-    /** The same for the box's shell. */
-    String script() {
-        return """
-                # Made from %s, and sourced by /usr/libexec/1bit-os/serve.
-                engine() {
-                    case $device in
-                    gpu) %s ;;
-                    *) %s ;;
-                    esac
-                }
-                """.formatted(PATH, onGpu.shell(), onCpu.shell());
     }
 }

@@ -110,9 +110,13 @@ final class EngineSources {
         return tree.build();
     }
 
+    boolean hasPrivateKernels() {
+        return all.containsKey(PinName.GPU_KERNELS);
+    }
+
     /** Empty when none were asked for. */
     Optional<Tree> privateKernels() throws IOException {
-        if (!all.containsKey(PinName.GPU_KERNELS)) {
+        if (!hasPrivateKernels()) {
             return Optional.empty();
         }
         var tree = files(PinName.GPU_KERNELS, _ -> true);

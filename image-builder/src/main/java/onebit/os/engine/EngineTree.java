@@ -24,7 +24,7 @@ final class EngineTree {
 
     static void check(Tree files, String what) throws IOException {
         var faults = new ArrayList<String>();
-        Stream.of("/1bit", BIN + "/llama-server", BIN + "/" + HSA_RUNTIME, "/LICENSE")
+        Stream.of("/1bit", BIN + "/llama-server", "/LICENSE")
                 .filter(path -> files.find(path).isEmpty())
                 .forEach(path -> faults.add("it lacks " + path.substring(1)));
         for (var file : files.files().entrySet()) {
@@ -42,8 +42,7 @@ final class EngineTree {
         if (!faults.isEmpty()) {
             throw new Failed(
                     "%s cannot go into an image:%s".formatted(what, Text.quote(faults)),
-                    "use an engine that is built for %s and comes with its HSA runtime, such as a 1bit-engine tarball"
-                            .formatted(GPU));
+                    "use an engine that is built for %s, such as one of its published releases".formatted(GPU));
         }
     }
 

@@ -40,32 +40,74 @@ record HrxBuild(Definition definition, Store store, Packages packages, boolean o
         }
     }
 
+    /** By a release's name, for a command that does not open it. A build goes by what the release holds. */
+    static boolean expectsToolchain(Definition definition) {
+        return definition
+                .hrx()
+                .release()
+                .map(release -> release.address().value().contains("lemonade-onebit"))
+                .orElse(true);
+    }
+
     /** What engine.lock should hold. A hash that it has for these pins already must still be right. */
     Optional<BuildRecord> record() throws IOException {
-        if (definition.hrx().release().isPresent()) {
-            return Optional.empty();
-        }
+        var release = definition.hrx().release();
         try (var sources = Sources.cached(Pins.read(definition), store, offline)) {
-            var source = new EngineSources(definition, sources, Trials.NONE);
-            return Optional.of(
-                    new SourceBuild(definition, new Recipe(store, packages, offline), source, source.privateKernels())
-                            .build(BuildRecord.read(definition))
-                            .record());
+            if (release.isEmpty()) {
+                var source = new EngineSources(definition, sources, Trials.NONE);
+                var architectures = architectures(source, Registry.read(Registry.fileOf(definition)), sources);
+                return Optional.of(compile(source, architectures).record());
+            }
+            var files = unpack(release.orElseThrow());
+            return ReleaseRuntime.isNeededBy(files)
+                    ? Optional.of(withRuntime(files, sources).record())
+                    : Optional.empty();
         }
     }
 
     private PreparedEngine fromRelease(HrxSettings.Release release, Registry registry, Sources sources)
             throws IOException {
-        var files = new ReleaseTarball(release, definition.folder(), store, offline).unpack();
+        var files = unpack(release);
         var architectures = HrxArchitectures.at(sources.pins().commit(PinName.LLAMA_CPP), registry, sources);
         var address = release.address().value();
+        var pins = new ArrayList<>(List.of(new Manifest.Pin(
+                "engine-tarball", release.sha256().hex(), address.startsWith("https://") ? address : "")));
+        if (ReleaseRuntime.isNeededBy(files)) {
+            BuildRecord.read(definition).requireFor(sources.pins().publicCommits());
+            var completed = withRuntime(files, sources);
+            files = completed.files();
+            pins.add(new Manifest.Pin(
+                    BuildRecord.TOOLCHAIN, completed.toolchain().hex()));
+        }
         return engine(
                 files,
-                List.of(new Manifest.Pin(
-                        "engine-tarball", release.sha256().hex(), address.startsWith("https://") ? address : "")),
+                pins,
                 architectures,
                 new PreparedEngine.Origin(
                         false, EngineTree.hasAddon(files), new LeakScan(Tree.EMPTY, List.of(store.root()))));
+    }
+
+    private Tree unpack(HrxSettings.Release release) throws IOException {
+        return new ReleaseTarball(release, definition.folder(), store, offline).unpack();
+    }
+
+    private ReleaseRuntime.Result withRuntime(Tree release, Sources sources) throws IOException {
+        var toolchain = new ToolchainSource(definition, new EngineSources(definition, sources, Trials.NONE));
+        return new ReleaseRuntime(new Recipe(store, packages, offline), toolchain)
+                .addTo(release, BuildRecord.read(definition));
+    }
+
+    private SourceBuild.Result compile(EngineSources source, Architectures architectures) throws IOException {
+        return new SourceBuild(definition, new Recipe(store, packages, offline), source, architectures)
+                .build(BuildRecord.read(definition));
+    }
+
+    private static Architectures architectures(EngineSources source, Registry registry, Sources pinned)
+            throws IOException {
+        var fork = source.id(PinName.LLAMA_CPP);
+        return Pins.COMMIT.accepts(fork)
+                ? HrxArchitectures.at(fork, registry, pinned)
+                : Architectures.inSource(fork, source.files(PinName.LLAMA_CPP, _ -> true));
     }
 
     private PreparedEngine fromSource(EngineSources source, boolean trial, Registry registry, Sources pinned)
@@ -75,11 +117,8 @@ record HrxBuild(Definition definition, Store store, Packages packages, boolean o
             stored.requireFor(source.publicIds());
         }
         var kernels = source.privateKernels();
-        var fork = source.id(PinName.LLAMA_CPP);
-        var architectures = Pins.COMMIT.accepts(fork)
-                ? HrxArchitectures.at(fork, registry, pinned)
-                : Architectures.inSource(fork, source.files(PinName.LLAMA_CPP, _ -> true));
-        var built = new SourceBuild(definition, new Recipe(store, packages, offline), source, kernels).build(stored);
+        var architectures = architectures(source, registry, pinned);
+        var built = compile(source, architectures);
         if (!trial) {
             stored.requireCovers(built.used().keySet());
         }
@@ -97,15 +136,13 @@ record HrxBuild(Definition definition, Store store, Packages packages, boolean o
         var files = own.moved(TreePath.ROOT, HrxEngine.HOME)
                 .edit()
                 .overlay(HostFolder.read(Places.home().resolve("native/engine/root")));
-        for (var tool : List.of("llama-bench", "llama-perplexity")) {
-            if (own.find(EngineTree.BIN + "/" + tool).isPresent()) {
-                files.program(
-                        "/usr/bin/1bit-" + tool,
-                        Content.of("#!/bin/sh\n" + HrxProfile.tool(tool).shell() + "\n"));
-            }
-        }
         // A cache for each build, since the other slot shares the data partition.
         var profile = HrxProfile.withCache("jit-" + own.hash().hex().substring(0, 12));
+        for (var tool : List.of("llama-bench", "llama-perplexity")) {
+            if (own.find(EngineTree.BIN + "/" + tool).isPresent()) {
+                files.program("/usr/bin/1bit-" + tool, Content.of(new EngineScript(profile).tool(tool)));
+            }
+        }
         return new PreparedEngine(EngineKind.HRX, files.build(), profile, pins, architectures, origin);
     }
 }

@@ -78,7 +78,7 @@ record HrxEngine() implements Engine {
 
     @Override
     public boolean lacksBuildRecord(Definition definition, Pins pins) {
-        return definition.hrx().release().isEmpty()
+        return HrxBuild.expectsToolchain(definition)
                 && !BuildRecord.read(definition).isFor(pins.publicCommits());
     }
 

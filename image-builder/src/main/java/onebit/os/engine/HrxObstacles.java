@@ -1,9 +1,12 @@
 package onebit.os.engine;
 
+import static java.util.stream.Collectors.joining;
+
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import onebit.os.base.BadInput;
+import onebit.os.base.Text;
 import onebit.os.definition.Definition;
 import onebit.os.pins.PinName;
 import onebit.os.pins.Sources;
@@ -15,7 +18,7 @@ public final class HrxObstacles {
 
     /** At the pinned commits. A pin that cannot be fetched is thrown, not listed. */
     public static List<BadInput> in(Definition definition, Sources sources) throws IOException {
-        if (definition.hrx().release().isPresent()) {
+        if (!HrxBuild.expectsToolchain(definition)) {
             return List.of();
         }
         try {
@@ -25,18 +28,36 @@ public final class HrxObstacles {
         }
     }
 
-    static List<BadInput> in(Definition definition, EngineSources sources) throws IOException {
+    static void requireNone(Definition definition, EngineSources sources) throws IOException {
+        var found = in(definition, sources);
+        if (found.size() == 1) {
+            throw found.getFirst();
+        }
+        if (!found.isEmpty()) {
+            throw new BadInput(
+                    "the engine cannot be built:"
+                            + Text.quote(found.stream().map(BadInput::problem).toList()),
+                    found.stream().map(BadInput::fix).distinct().collect(joining("; ")));
+        }
+    }
+
+    private static List<BadInput> in(Definition definition, EngineSources sources) throws IOException {
+        var toolchain = new ToolchainSource(definition, sources);
         var checks = new ArrayList<IORunnable>();
-        for (var name : List.of(PinName.ENGINE, PinName.LLAMA_CPP)) {
-            checks.add(() -> requireCmakeProject(sources, name));
-        }
-        if (definition.hrx().toolchain().isEmpty()) {
-            checks.add(() -> Recipe.toolchainScript(
-                    sources.files(PinName.ENGINE, path -> path.matches("/(scripts|config)/.*"))));
-        }
-        checks.add(sources::privateKernels);
-        if (definition.hrx().privateKernels().isPresent()) {
-            checks.add(sources::requireAddonHook);
+        if (definition.hrx().release().isPresent()) {
+            checks.add(toolchain::check);
+        } else {
+            checks.add(() -> {
+                toolchain.check();
+                toolchain.checkCompiler();
+            });
+            for (var name : List.of(PinName.ENGINE, PinName.LLAMA_CPP, PinName.HRX_SYSTEM)) {
+                checks.add(() -> requireCmakeProject(sources, name));
+            }
+            checks.add(sources::privateKernels);
+            if (sources.hasPrivateKernels()) {
+                checks.add(sources::requireAddonHook);
+            }
         }
         var found = new ArrayList<BadInput>();
         for (var check : checks) {

@@ -1,37 +1,60 @@
 package onebit.os.engine;
 
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.TreeMap;
 import java.util.stream.Stream;
 
 /** How the hrx engine is run. */
 final class HrxProfile {
     private static final String RUNTIME = HrxEngine.LIBRARIES + "/" + EngineTree.HSA_RUNTIME;
+    private static final String CACHE = "GGML_HRX_JIT_CACHE_DIR";
     private static final List<String> SERVE =
             List.of(HrxEngine.HOME + "/1bit", "serve", "--llama-server", HrxEngine.LIBRARIES + "/llama-server");
-    private static final Map<String, String> ENVIRONMENT = Map.of(
-            "LD_LIBRARY_PATH", HrxEngine.LIBRARIES,
-            "IREE_HAL_AMDGPU_LIBHSA_PATH", RUNTIME,
-            // Without these three the GPU faults. `1bit serve` would set them too, but llama-bench does not.
-            "HSA_USE_SVM", "0",
-            "HSA_USERPTR_FOR_PAGED_MEM", "0",
-            "HRX_ALLOW_NO_SVM", "1");
+
+    /**
+     * `1bit serve` ends at a flag that it does not know, but its llama-server inherits the environment. Each variable,
+     * less its prefix, with its flags. The sampling flags are missing since the fork has no variables for them.
+     */
+    private static final Map<String, List<String>> LLAMA_SERVER_FLAGS = Map.ofEntries(
+            Map.entry("BATCH", List.of("--batch-size", "-b")),
+            Map.entry("CACHE_RAM", List.of("--cache-ram", "-cram")),
+            Map.entry("CACHE_REUSE", List.of("--cache-reuse")),
+            Map.entry("CACHE_TYPE_K", List.of("--cache-type-k", "-ctk")),
+            Map.entry("CACHE_TYPE_V", List.of("--cache-type-v", "-ctv")),
+            Map.entry("CHAT_TEMPLATE", List.of("--chat-template")),
+            Map.entry("CHAT_TEMPLATE_FILE", List.of("--chat-template-file")),
+            Map.entry("CHAT_TEMPLATE_KWARGS", List.of("--chat-template-kwargs")),
+            Map.entry("N_PREDICT", List.of("--n-predict", "--predict", "-n")),
+            Map.entry("POOLING", List.of("--pooling")),
+            Map.entry("ROPE_SCALE", List.of("--rope-scale")),
+            Map.entry("ROPE_SCALING_TYPE", List.of("--rope-scaling")),
+            Map.entry("THINK", List.of("--reasoning-format")),
+            Map.entry("THINK_BUDGET", List.of("--reasoning-budget")),
+            Map.entry("THREADS", List.of("--threads", "-t")),
+            Map.entry("UBATCH", List.of("--ubatch-size", "-ub")),
+            Map.entry("YARN_ORIG_CTX", List.of("--yarn-orig-ctx")));
+
+    /** The engine's own reserve is 16 GiB whatever the box, which would leave a small one almost nothing. */
+    private static final EngineProfile.Memory MEMORY = new EngineProfile.Memory(
+            false, 512, 1024, new EngineProfile.Reserve("GGML_HRX_GTT_RESERVE_MB", 25, 16_384));
 
     private HrxProfile() {}
 
     /** GPU kernels compile at first use, and are kept in the folder of this name in the unit's cache. */
     static EngineProfile withCache(String name) {
-        var serving = new TreeMap<>(ENVIRONMENT);
-        serving.put("GGML_HRX_JIT_CACHE_DIR", "/var/cache/1bit-serve/" + name);
+        var variables = new HashMap<String, String>();
+        LLAMA_SERVER_FLAGS.forEach(
+                (variable, flags) -> flags.forEach(flag -> variables.put(flag, "LLAMA_ARG_" + variable)));
         return new EngineProfile(
                 EngineProfile.FORMAT,
                 "HRX",
                 "HRX0",
                 HrxEngine.LIBRARIES,
-                new Launch(serving, serve("--device", "hrx", "--hrx-libhsa", RUNTIME)),
-                new Launch(serving, serve("--device", "cpu")),
-                new EngineProfile.Options("-m", "--alias", "--host", "--port", "--ctx-size"),
+                CACHE,
+                onGpu("/var/cache/1bit-serve/" + name),
+                onCpu(),
+                new EngineProfile.Options("-m", "--alias", "--host", "--port", "--ctx-size", variables),
                 List.of(
                         "/health",
                         "/metrics",
@@ -44,13 +67,35 @@ final class HrxProfile {
                         "/v1/chat/completions",
                         "/v1/completions",
                         "/v1/responses"),
-                new EngineProfile.Memory(false),
+                MEMORY,
                 List.of("HRX finds the GPU", "the probe model answers on the GPU"));
     }
 
-    /** One of llama.cpp's tools, on the GPU and under the GPU lock. */
-    static Launch tool(String name) {
-        return new Launch(ENVIRONMENT, List.of("1bit-gpu-lock", HrxEngine.LIBRARIES + "/" + name));
+    private static EngineProfile.Launch onGpu(String cache) {
+        return new EngineProfile.Launch(
+                Map.ofEntries(
+                        Map.entry("LD_LIBRARY_PATH", HrxEngine.LIBRARIES),
+                        Map.entry("IREE_HAL_AMDGPU_LIBHSA_PATH", RUNTIME),
+                        Map.entry(CACHE, cache),
+                        // Without these three the GPU faults. `1bit serve` would set them too, but llama-bench does
+                        // not.
+                        Map.entry("HSA_USE_SVM", "0"),
+                        Map.entry("HSA_USERPTR_FOR_PAGED_MEM", "0"),
+                        Map.entry("HRX_ALLOW_NO_SVM", "1"),
+                        // By default one graph node on the CPU aborts the engine, even in the middle of a request.
+                        Map.entry("ONEBIT_STRICT_DEVICE", "0")),
+                serve("--device", "hrx", "--hrx-libhsa", RUNTIME));
+    }
+
+    /** This is the way round a faulty GPU, so nothing may run there. */
+    private static EngineProfile.Launch onCpu() {
+        return new EngineProfile.Launch(
+                Map.ofEntries(
+                        Map.entry("LD_LIBRARY_PATH", HrxEngine.LIBRARIES),
+                        Map.entry("LLAMA_ARG_DEVICE", "none"),
+                        // HRX finds the HSA runtime on the library path even when it is not named.
+                        Map.entry("ROCR_VISIBLE_DEVICES", "-1")),
+                serve("--device", "cpu"));
     }
 
     private static List<String> serve(String... flags) {

@@ -14,8 +14,6 @@ public record PreparedEngine(
         List<Manifest.Pin> pins,
         Architectures architectures,
         Origin origin) {
-    private static final String SCRIPT = "/usr/lib/1bit-os/engine.sh";
-
     /** What the manifest must say of an engine, and what must not reach the image with it. */
     public record Origin(boolean trial, boolean privateKernels, LeakScan leaks) {}
 
@@ -26,7 +24,7 @@ public record PreparedEngine(
                         Registry.PATH_IN_IMAGE,
                         Registry.EMPTY.with(kind, architectures).text())
                 .file(EngineProfile.PATH, Json.pretty(profile))
-                .file(SCRIPT, profile.script())
+                .file(EngineScript.PATH, new EngineScript(profile).text())
                 .build();
     }
 }

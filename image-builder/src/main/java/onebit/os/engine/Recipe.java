@@ -9,16 +9,24 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 import java.util.SortedMap;
+import java.util.StringJoiner;
 import java.util.TreeMap;
-import onebit.os.base.BadInput;
+import java.util.function.Predicate;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import onebit.os.base.Failed;
+import onebit.os.base.HostTrust;
+import onebit.os.base.Io;
 import onebit.os.base.Places;
 import onebit.os.base.Progress;
+import onebit.os.base.Proxies;
 import onebit.os.base.Sha256;
 import onebit.os.base.Text;
+import onebit.os.base.TextFile;
 import onebit.os.base.Workers;
 import onebit.os.debian.Packages;
 import onebit.os.debian.Tools;
+import onebit.os.pins.LockedPackage;
 import onebit.os.sandbox.Sandbox;
 import onebit.os.sandbox.UserNamespaces;
 import onebit.os.store.Key;
@@ -38,6 +46,9 @@ record Recipe(Store store, Packages packages, boolean offline) {
     private static final String SOURCE = "/src/engine";
     private static final Globs DOWNLOAD = Globs.of("**/_deps/*-src");
 
+    /** The login in an address, as a tool may print the proxy's. */
+    private static final Pattern LOGIN = Pattern.compile("://[^/@\\s]+@");
+
     /** {@code downloads} has the hash of each source tree that CMake fetched. */
     record Output(Tree files, SortedMap<String, Sha256> downloads) {}
 
@@ -45,20 +56,14 @@ record Recipe(Store store, Packages packages, boolean offline) {
         return Places.home().resolve("native/engine/build.sh");
     }
 
-    static Tree toolchainScript(Tree engine) {
-        var script = engine.filter(Globs.of("/scripts/fetch-rocm-sdk.sh", "/config/hrx-toolchain.config")::matches);
-        if (script.files().size() < 2) {
-            throw new BadInput(
-                    "this engine has no scripts/fetch-rocm-sdk.sh with its config/hrx-toolchain.config",
-                    "set `toolchain` under [engine] to the folder of a ROCm SDK");
-        }
-        return script;
-    }
-
-    /** The folder of the ROCm SDK that the engine's own script fetches. */
-    Path fetchToolchain(Tree engine) throws IOException {
-        var script = toolchainScript(engine);
-        var key = Key.of("toolchains", Store.class, script, Content.of(script()), buildRoot());
+    /** The folder of the ROCm SDK that the engine's own script fetches, given that script and its config. */
+    Path fetchToolchain(Tree script) throws IOException {
+        // A venv is tied to its Python's version, but other changes to the build root need not cost gigabytes.
+        var python = packages.lock().set(Tools.ENGINE.setName()).stream()
+                .map(LockedPackage::name)
+                .filter(name -> name.matches("python3\\.\\d+"))
+                .toList();
+        var key = Key.of("toolchains", Store.class, script, Content.of(script()), python);
         return store.folder(
                         key,
                         opt -> run(
@@ -86,15 +91,19 @@ record Recipe(Store store, Packages packages, boolean offline) {
                 build, Integer.MAX_VALUE, (path, about) -> about.isDirectory() && DOWNLOAD.matches(path.toString()))) {
             for (var folder : paths.toList()) {
                 downloads.put(
-                        build.relativize(folder).toString(), stableFiles(folder).hash());
+                        build.relativize(folder).toString(),
+                        stableFiles(folder, _ -> true).hash());
             }
         }
         return new Output(HostFolder.read(out), downloads);
     }
 
     /** Without what differs between two fetches of the same thing. */
-    static Tree stableFiles(Path folder) throws IOException {
-        return HostFolder.read(folder, Content::of, path -> path.endsWith("/__pycache__") || path.endsWith("/.git"));
+    static Tree stableFiles(Path folder, Predicate<String> wanted) throws IOException {
+        return HostFolder.read(
+                folder,
+                Content::of,
+                path -> path.endsWith("/__pycache__") || path.endsWith("/.git") || !wanted.test(path));
     }
 
     List<Sha256> buildRoot() {
@@ -111,17 +120,37 @@ record Recipe(Store store, Packages packages, boolean offline) {
         UserNamespaces.tryOne();
         var sandbox = packages.toolbox(Tools.ENGINE)
                 .sandbox()
+                .readOnly(written(etc()), "/etc")
                 .readOnly(script(), "/build.sh")
                 .writable(written(source), SOURCE)
+                // The sandbox's own root is in memory, and pip unpacks gigabytes there.
+                .writable(store.scratchFolder(), "/tmp")
+                .writable(store.scratchFolder(), "/root")
                 .env("SOURCE_DATE_EPOCH", Long.toString(packages.lock().date().getEpochSecond()))
                 .env("JOBS", Integer.toString(Workers.CORES));
-        var resolver = Path.of("/etc/resolv.conf");
-        if (offline) {
-            return sandbox;
+        return offline ? sandbox : sandbox.hostNetwork();
+    }
+
+    /** The build root's /etc, with what its maintainer scripts would have made and what the host knows of its network. */
+    private Tree etc() throws IOException {
+        var root = packages.toolbox(Tools.ENGINE).root();
+        var etc = HostFolder.read(root.resolve("etc")).edit();
+        // A proxy is often known only to the hosts file, as localhost is.
+        for (var name : List.of("hosts", "resolv.conf")) {
+            if (Files.exists(Path.of("/etc", name))) {
+                etc.file("/" + name, Content.of(Files.readAllBytes(Path.of("/etc", name))));
+            }
         }
-        return Files.exists(resolver)
-                ? sandbox.hostNetwork().readOnly(resolver, resolver.toString())
-                : sandbox.hostNetwork();
+        var authorities = new StringJoiner("\n");
+        for (var file : Stream.concat(
+                        Io.list(root.resolve("usr/share/ca-certificates/mozilla")).stream(),
+                        HostTrust.bundles().stream())
+                .toList()) {
+            authorities.add(TextFile.read(file));
+        }
+        // Debian's pip cannot even make a venv without a file at this path, whatever its variables say.
+        return etc.file("/ssl/certs/ca-certificates.crt", authorities.toString())
+                .build();
     }
 
     private Path written(Tree tree) throws IOException {
@@ -134,11 +163,22 @@ record Recipe(Store store, Packages packages, boolean offline) {
         // A temporary file is its owner's alone, and a compiler quotes the private source.
         var log = Files.createTempFile(Files.createDirectories(store.root().resolve("logs")), step + "-", ".log");
         Progress.step("%s; its log is %s".formatted(what, log));
+        var proxies = Proxies.OF_USER.variables();
+        // Through the environment, since any user can read a command line.
         var process = sandbox.start(
                 List.of("sh", "/build.sh", step),
-                builder -> builder.redirectErrorStream(true).redirectOutput(log.toFile()));
+                builder -> builder.redirectErrorStream(true).environment().putAll(proxies));
         process.getOutputStream().close();
-        IOSupplier<String> output = () -> new String(Files.readAllBytes(log), UTF_8);
+        try (var lines = process.inputReader(UTF_8);
+                var out = Files.newBufferedWriter(log)) {
+            for (String line; (line = lines.readLine()) != null; out.flush()) {
+                out.write(LOGIN.matcher(line).replaceAll("://***@") + "\n");
+            }
+        } catch (IOException e) {
+            process.destroyForcibly();
+            throw e;
+        }
+        IOSupplier<String> output = () -> Files.readString(log);
         if (Sandbox.exitStatus(process, output) != 0) {
             throw new Failed(
                     "the engine's %s step failed:%s".formatted(step, Text.tail(output.get(), 25)),

@@ -60,10 +60,12 @@ public record ReleaseTarball(HrxSettings.Release release, Path folder, Store sto
                 .orElseThrow(() -> release.address()
                         .bad(
                                 "the tarball has no `1bit` program with hrx/llama/bin beside it",
-                                "name the engine's 1bit-engine-VERSION-linux-x86_64 tarball"));
+                                "name a release's lemonade-onebit or 1bit-engine tarball"));
         // Whoever packed it owns nothing on a box.
         return all.moved(top, TreePath.ROOT)
                 .edit()
+                // Another back end, which a box never starts and which needs all of ROCm.
+                .remove("/ds4")
                 .replaceAll((_, node) -> node.withMeta(
                         switch (node) {
                             case Node.Folder _ -> Meta.FOLDER;

@@ -5,71 +5,62 @@ import static java.util.stream.Collectors.joining;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayDeque;
-import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import onebit.os.base.Json;
-import onebit.os.base.Lazy;
 import onebit.os.base.Sha256;
 import onebit.os.board.Board;
 import onebit.os.definition.Definition;
-import onebit.os.format.Linkage;
+import onebit.os.definition.EngineKind;
 import onebit.os.format.Manifest;
 import onebit.os.pins.BuildRecord;
-import onebit.os.pins.PinName;
 import onebit.os.store.Key;
 import onebit.os.tree.Content;
-import onebit.os.tree.Globs;
 import onebit.os.tree.PackedTree;
 import onebit.os.tree.Tree;
-import onebit.os.tree.TreePath;
-import org.apache.commons.lang3.StringUtils;
 
 /** The engine's tree, compiled from its sources unless the store has it already. */
-record SourceBuild(Definition definition, Recipe recipe, EngineSources sources, Optional<Tree> privateKernels) {
+record SourceBuild(Definition definition, Recipe recipe, EngineSources sources, Architectures architectures) {
     private static final String USED = "used.json";
 
     /** {@code record} is the one given, with all that this build used. */
     record Result(Tree files, BuildRecord record, SortedMap<String, Sha256> used) {}
 
     Result build(BuildRecord stored) throws IOException {
-        var own = ownToolchain();
-        var record = stored.forPins(sources.publicIds(), own.isPresent());
-        var folder = new Lazy<>(() -> own.isPresent()
-                ? own.orElseThrow()
-                : recipe.fetchToolchain(sources.files(PinName.ENGINE, path -> path.matches("/(scripts|config)/.*"))));
-        var toolchain = new Lazy<>(() -> Recipe.stableFiles(folder.get()));
+        var source = new ToolchainSource(definition, sources);
+        var record = stored.forPins(sources.publicIds(), source.isOwn());
+        var toolchain = source.open(recipe);
         // The toolchain is gigabytes, so its recorded hash stands for it until there is something to compile.
         var recorded = record.hashes().get(BuildRecord.TOOLCHAIN);
-        var toolchainId = own.isEmpty()
+        var toolchainId = !source.isOwn()
                 ? "the engine's"
-                : recorded != null ? recorded : toolchain.get().hash();
+                : recorded != null ? recorded : toolchain.get().files().hash();
         var key = Key.of(
                 "engines",
                 SourceBuild.class,
                 sources.pins().stream().map(Manifest.Pin::value).toList(),
                 definition.hrx().toolchain(),
                 toolchainId,
+                architectures,
                 recipe.buildRoot(),
                 recipe.packages().lock().date(),
                 Content.of(Recipe.script()),
                 Board.BUILT_IN.gpuTarget(),
                 hostCpu());
         var entry = recipe.store().folder(key, target -> {
-            if (privateKernels.isPresent()) {
-                sources.requireAddonHook();
-            }
-            var used =
-                    new TreeMap<>(Map.of(BuildRecord.TOOLCHAIN, toolchain.get().hash()));
+            HrxObstacles.requireNone(definition, sources);
+            var privateKernels = sources.privateKernels();
+            var used = new TreeMap<>(
+                    Map.of(BuildRecord.TOOLCHAIN, toolchain.get().files().hash()));
             record.confirmedBy(used);
-            var output = recipe.compile(sources.whole(), privateKernels, folder.get());
+            var output =
+                    recipe.compile(sourceTree(), privateKernels, toolchain.get().folder());
             used.putAll(output.downloads());
             record.confirmedBy(used);
-            var files = withRuntime(output.files(), toolchain.get())
+            var files = toolchain
+                    .get()
+                    .addRuntimeTo(output.files(), recipe)
                     .edit()
                     .overlay(sources.licences())
                     .build();
@@ -87,45 +78,14 @@ record SourceBuild(Definition definition, Recipe recipe, EngineSources sources, 
         return new Result(PackedTree.read(entry), record.confirmedBy(used), used);
     }
 
-    private Optional<Path> ownToolchain() {
-        return definition.hrx().toolchain().map(named -> {
-            var folder = definition.folder().resolve(named.value());
-            if (!Files.isDirectory(folder)) {
-                throw named.bad(
-                        "the toolchain %s is not a folder".formatted(folder),
-                        "correct the path, or take the key out to have it fetched");
-            }
-            return folder;
-        });
-    }
-
-    /** Adds the toolchain's HSA runtime, its licences, and its libraries that anything in the tree needs. */
-    private Tree withRuntime(Tree built, Tree toolchainFiles) throws IOException {
-        var toolchain = toolchainFiles.moved(TreePath.ROOT, Recipe.TOOLCHAIN);
-        var byName = new HashMap<String, Content>();
-        toolchain.nodes().keySet().stream()
-                .filter(path -> TreePath.name(path).contains(".so"))
-                .forEach(path -> toolchain.find(path).ifPresent(file -> byName.putIfAbsent(TreePath.name(path), file)));
-        var wanted = new ArrayDeque<>(List.of(EngineTree.HSA_RUNTIME));
-        for (var file : built.files().values()) {
-            Linkage.of(file).ifPresent(linkage -> wanted.addAll(linkage.libraries()));
-        }
-        var tree = built.edit();
-        while (!wanted.isEmpty()) {
-            var name = wanted.removeFirst();
-            var library = byName.get(name);
-            if (library != null && tree.get(EngineTree.BIN + "/" + name).isEmpty() && !recipe.buildRootHas(name)) {
-                tree.program(EngineTree.BIN + "/" + name, library);
-                Linkage.of(library).ifPresent(linkage -> wanted.addAll(linkage.libraries()));
-            }
-        }
-        var licences = Globs.of("**/share/doc/*/{LICENSE,NOTICE}*");
-        toolchain.files().forEach((path, content) -> {
-            if (licences.matches(path)) {
-                tree.file("/licenses/toolchain/" + StringUtils.substringAfterLast(path, "/share/doc/"), content);
-            }
-        });
-        return tree.build();
+    /** The engine compiles in its own copy of the registry, which is for its own commit of llama.cpp and not for ours. */
+    private Tree sourceTree() throws IOException {
+        return sources.whole()
+                .edit()
+                .file(
+                        "/" + Registry.FILE,
+                        Registry.EMPTY.with(EngineKind.HRX, architectures).text())
+                .build();
     }
 
     // The engine always compiles for the CPU that it is built on.

@@ -23,6 +23,7 @@ import org.apache.commons.io.function.IOSupplier;
 /** Debian's llama-server, on Vulkan or on the CPU. */
 record StockEngine() implements Engine {
     private static final String DEVICE = "Vulkan0";
+    private static final String CACHE = "XDG_CACHE_HOME";
     private static final List<String> COMMAND = List.of("/usr/bin/llama-server", "--no-webui", "--offline");
 
     @Override
@@ -57,15 +58,16 @@ record StockEngine() implements Engine {
                 "Vulkan",
                 DEVICE,
                 "/usr/bin",
-                new Launch(
+                CACHE,
+                new EngineProfile.Launch(
                         // Mesa keeps its compiled shaders there.
-                        Map.of("XDG_CACHE_HOME", "/var/cache/1bit-serve"),
+                        Map.of(CACHE, "/var/cache/1bit-serve"),
                         // Left to itself, llama-server falls back to the CPU without a word when Vulkan is broken.
                         Stream.concat(COMMAND.stream(), Stream.of("--device", DEVICE))
                                 .toList()),
                 // Loading the Vulkan driver, and LLVM with it, is slow and would find nothing.
-                new Launch(Map.of("GGML_DISABLE_VULKAN", "1", "VK_LOADER_DRIVERS_DISABLE", "*"), COMMAND),
-                new EngineProfile.Options("-m", "--alias", "--host", "--port", "--ctx-size"),
+                new EngineProfile.Launch(Map.of("GGML_DISABLE_VULKAN", "1", "VK_LOADER_DRIVERS_DISABLE", "*"), COMMAND),
+                new EngineProfile.Options("-m", "--alias", "--host", "--port", "--ctx-size", Map.of()),
                 List.of(
                         "/health",
                         "/props",
@@ -78,7 +80,7 @@ record StockEngine() implements Engine {
                         "/v1/completions",
                         "/v1/responses",
                         "/v1/messages"),
-                new EngineProfile.Memory(true),
+                new EngineProfile.Memory(true, 256, 0, EngineProfile.Reserve.NONE),
                 List.of());
     }
 

@@ -10,7 +10,8 @@ import java.util.function.Consumer;
 /** The machine to boot an image on. Each "with" method returns a changed copy. */
 public final class VmSpec implements Cloneable {
     public static final long DISK_SIZE = 16L << 30;
-    public static final int MEMORY_MIB = 2048;
+    /** The hrx engine loads even the probe only with 1.5 GiB free, which a VM of 2 GiB barely has. */
+    public static final int MEMORY_MIB = 2560;
 
     private final Path image;
     private final Path serialLog;

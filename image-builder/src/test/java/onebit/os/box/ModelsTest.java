@@ -73,12 +73,13 @@ class ModelsTest {
 
     @Test
     void aRefusalNamesWhatWouldHelp() throws IOException {
-        fit(100, Optional.empty(), "hrx", 120, 1);
+        fit(90, Optional.empty(), "hrx", 120, 1);
+        fit(100, Optional.empty(), "stock", 120, 1);
         fit(60, Optional.empty(), "stock", 27, 96);
-        assertThatThrownBy(() -> fit(100, Optional.of(131_072), "hrx", 120, 1))
+        assertThatThrownBy(() -> fit(90, Optional.of(131_072), "hrx", 120, 1))
                 .isInstanceOfSatisfying(
                         BadInput.class, failure -> assertThat(failure.fix()).contains("smaller --context"))
-                .hasMessageContainingAll("142.3 GiB", "120.0 GiB");
+                .hasMessageContainingAll("132.3 GiB", "104.0 GiB");
         assertThatThrownBy(() -> fit(60, Optional.empty(), "hrx", 27, 96))
                 .hasMessageContaining("the firmware sets 96.0 GiB aside as VRAM");
         assertThatThrownBy(() -> fit(200, Optional.empty(), "hrx", 27, 96)).hasMessageNotContaining("firmware");

@@ -62,8 +62,24 @@ class HrxEngineTest {
         Shared.PACKAGES.toolbox(Tools.ENGINE).sandbox().writable(work, "/work").run("sh", "-ec", "cd /work\n" + script);
     }
 
+    /** A venv as a user would make it at the build's path, kept in this folder. */
+    private Path ownToolchain(String name) throws IOException {
+        var folder = Files.createDirectory(work.resolve(name));
+        Shared.PACKAGES
+                .toolbox(Tools.ENGINE)
+                .sandbox()
+                .readOnly(stack.engine.folder, "/engine")
+                .writable(folder, Recipe.TOOLCHAIN)
+                .run(
+                        "sh",
+                        "-ec",
+                        "sh /engine/scripts/fetch-rocm-sdk.sh - $0; $0/bin/amdclang --version",
+                        Recipe.TOOLCHAIN);
+        return folder;
+    }
+
     /** In a root that has only Debian's C library beside the engine and these files. */
-    private static void audit(PreparedEngine engine, Tree overlay) throws IOException {
+    static void audit(PreparedEngine engine, Tree overlay) throws IOException {
         var libc = Shared.PROJECT.lock().packages().stream()
                 .filter(one -> one.name().equals("libc6"))
                 .toList();
@@ -97,6 +113,9 @@ class HrxEngineTest {
                 .contains(
                         BIN + "/libhsa-runtime64.so.1",
                         BIN + "/librocm_sysdeps_numa.so.1",
+                        BIN + "/libomp.so",
+                        BIN + "/libhrx.so.0",
+                        BIN + "/libloomc.so.0",
                         HrxEngine.HOME + "/NOTICE",
                         HrxEngine.HOME + "/licenses/llama.cpp/LICENSE",
                         HrxEngine.HOME + "/licenses/toolchain/hsa-runtime64/LICENSE.md")
@@ -146,7 +165,8 @@ class HrxEngineTest {
     @Test
     void aDownloadOrToolchainThatChangedUnderTheSamePinsIsRefused() throws IOException {
         try (var server = new FileServer(work)) {
-            compile("sh engine/scripts/fetch-rocm-sdk.sh - /work/rocm; echo one >json.h; tar -cf json.tar json.h");
+            ownToolchain("rocm");
+            compile("echo one >json.h; tar -cf json.tar json.h");
             stack.engine
                     .write(
                             "config/downloads.cmake",
@@ -163,10 +183,48 @@ class HrxEngineTest {
             compile("echo two >json.h; tar -cf json.tar json.h");
             assertThatThrownBy(this::prepare)
                     .hasMessageContainingAll("_deps/json-src has SHA-256", "says " + recorded.get("_deps/json-src"));
-            compile("touch rocm/lib/new");
+            compile("cd rocm/lib/python3*/site-packages/_rocm_sdk_core; touch new");
             assertThatThrownBy(this::prepare)
                     .hasMessageContainingAll("toolchain has SHA-256", "says " + recorded.get("toolchain"));
         }
+    }
+
+    @Test
+    void twoFetchesOfAToolchainHaveOneHashWhateverPythonTheyAreFor() throws IOException {
+        var first = ownToolchain("first");
+        var second = ownToolchain("second");
+        compile("cd second/lib; mv python3* python3.99; mkdir python3.99/site-packages/pip");
+        assertThat(Toolchain.in(second).files())
+                .isEqualTo(Toolchain.in(first).files())
+                .matches(files -> files.find("/_rocm_sdk_devel/amdclang").isPresent());
+    }
+
+    @Test
+    void allThatWouldStopABuildIsNamedBeforeAnyDownload() throws IOException {
+        stack.engineKeys(PRIVATE);
+        stack.engine
+                .replace("config/hrx-toolchain.config", "gfx1151", "gfx1201")
+                .commit("Another GPU");
+        stack.fork.write("addon-hook.cmake", "").commit("No hook");
+        stack.system.git(git -> git.rm().addFilepattern("CMakeLists.txt").call());
+        stack.system.commit("No CMake");
+        stack.pinHeads();
+        assertThat(stack.cli
+                        .run("lock", "engine")
+                        .failed(
+                                2,
+                                "a toolchain for gfx=gfx1201, and the board has gfx1151",
+                                "hrx-system at %s has no CMakeLists.txt".formatted(stack.system.head()),
+                                "has no GGML_HRX_HIP_ADDON_DIR hook")
+                        .err())
+                .doesNotContain("Fetching the ROCm");
+
+        stack.engineKeys("toolchain = \"../rocm\"");
+        assertThatThrownBy(this::prepare).hasMessageContaining("is not a folder");
+        Shared.write(work.resolve("rocm/pyvenv.cfg"), "");
+        assertThatThrownBy(this::prepare).hasMessageContaining("the toolchain has no ");
+        Shared.write(work.resolve("rocm/bin/amdclang"), "#!/home/me/rocm/bin/python3\n");
+        assertThatThrownBy(this::prepare).hasMessageContaining("runs only at the path where it was made");
     }
 
     @Test
@@ -280,7 +338,7 @@ class HrxEngineTest {
     }
 
     @Test
-    void aReleaseForAnotherGpuOrWithoutItsRuntimeIsRefused() throws IOException {
+    void aReleaseForAnotherGpuOrWithoutItsLicenceIsRefused() throws IOException {
         var packed = Zstd.compress("__CLANG_OFFLOAD_BUNDLE__hipv4-amdgcn-amd-amdhsa--gfx1201\0".getBytes(UTF_8));
         Files.write(
                 work.resolve("bundle"),
@@ -292,7 +350,7 @@ class HrxEngineTest {
                         .put(packed)
                         .array());
         release("""
-                rm LICENSE hrx/llama/bin/libhsa-runtime64.so.1
+                rm LICENSE
                 cp /work/bundle compressed.so
                 echo 'hipv4-amdgcn-amd-amdhsa--gfx1100 and a mention of gfx1151' >kernels.so
                 for gpu in gfx1100 gfx1151; do echo "amdhsa.target.amdgcn-amd-amdhsa--$gpu" >twin-$gpu.hsaco; done
@@ -300,7 +358,6 @@ class HrxEngineTest {
         assertThatThrownBy(this::prepare)
                 .hasMessageContainingAll(
                         "it lacks LICENSE",
-                        "it lacks hrx/llama/bin/libhsa-runtime64.so.1",
                         "kernels.so has GPU code for gfx1100, and none for gfx1151",
                         "compressed.so has GPU code for gfx1201")
                 .hasMessageNotContaining("twin");

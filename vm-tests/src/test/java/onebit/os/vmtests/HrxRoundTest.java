@@ -6,12 +6,17 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
+import onebit.os.engine.EngineProfile;
 import onebit.os.engine.Registry;
 import onebit.os.format.Manifest;
 import onebit.os.image.DiskImage;
 import onebit.os.image.Papers;
 import onebit.os.testing.Shared;
+import onebit.os.testing.TestModels;
 import onebit.os.testing.TestStack;
+import onebit.os.vm.SmokeTest;
+import onebit.os.vm.TestReport;
 import onebit.os.vm.Vm;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
@@ -40,12 +45,51 @@ class HrxRoundTest {
     }
 
     @Test
-    void itAnswersOnTheCpuAndClaimsNothingOfTheGpu() throws IOException {
-        assertThat(stack.cli.run("test").succeeded().out())
-                .contains(
-                        "ok       the probe model answers",
-                        "not run  the probe model answers on the GPU",
-                        "0 failed, 2 not run");
+    void itServesAnAddedModelOnTheCpuAndClaimsNothingOfTheGpu() throws IOException {
+        try (var vm = SharedImage.boot(image, spec -> spec)) {
+            vm.awaitHealthy();
+            addAModel(vm);
+            addedOptionsAreLlamaServers(vm, DiskImage.read(image).engine());
+            vm.shell("/usr/libexec/1bit-os/use-model probe");
+
+            var report = new SmokeTest(vm).run(_ -> {});
+            assertThat(report.firstFailure()).isEmpty();
+            assertThat(report.cases())
+                    .filteredOn(one -> one.outcome() == TestReport.Outcome.NOT_RUN)
+                    .extracting(TestReport.Case::name)
+                    .containsExactly("HRX finds the GPU", "the probe model answers on the GPU");
+        }
+    }
+
+    private static void addAModel(Vm vm) throws IOException {
+        var owner = new Operator(stack.cli, vm);
+        var model = Files.write(work.resolve("loud.gguf"), TestModels.shouting('b'));
+        // The stock engine would take it, but this one also wants a GiB to spare.
+        var large = Disks.writtenWithDd(model, work.resolve("large.gguf"), 1L << 30);
+        owner.box("model", "add", large).failed(2, "large needs about 1.5 GiB", "can use 1.");
+
+        // Another process holds memory for a moment, as an engine does that has just stopped.
+        vm.shell("systemctl stop 1bit-serve; head -c 900M /dev/zero >/dev/shm/held; systemctl start 1bit-serve;"
+                + " sleep 3; rm /dev/shm/held");
+        vm.awaitHealthy();
+        assertThat(vm.shell("systemctl show -P NRestarts 1bit-serve")).isEqualTo("0");
+
+        owner.box("model", "add", model, "--context", "512", "--", "--parallel", "2", "--n-predict", "2")
+                .succeeded();
+        assertThat(vm.api().ask("a")).isEqualTo("Bc");
+        assertThat(vm.shell("curl -s http://127.0.0.1:8001/props")).contains("\"total_slots\":2", "\"n_ctx\":256");
+    }
+
+    /** Debian's llama-server says which variable stands for which flag. */
+    private static void addedOptionsAreLlamaServers(Vm vm, EngineProfile profile) throws IOException {
+        var entries = List.of(vm.shell("/usr/bin/llama-server --help").split("\n(?=-)"));
+        assertThat(profile.options().variables())
+                .isNotEmpty()
+                .allSatisfy((flag, variable) -> assertThat(entries)
+                        .filteredOn(entry -> entry.contains("(env: " + variable + ")"))
+                        .singleElement()
+                        .asString()
+                        .containsPattern("^(-\\S+, +)*" + flag + "[, ]"));
     }
 
     @Test
@@ -102,12 +146,7 @@ class HrxRoundTest {
             assertThat(vm.shell(
                             "pid=$(systemctl show -P MainPID 1bit-serve); tr '\\0' ' ' </proc/$pid/cmdline; tr '\\0' ' ' </proc/$pid/environ; grep locked /proc/$pid/limits; cat "
                                     + Registry.PATH_IN_IMAGE))
-                    .contains(
-                            "/opt/1bit/engine/1bit serve",
-                            "--device cpu",
-                            "GGML_HRX_JIT_CACHE_DIR=/var/cache/1bit-serve/",
-                            "HSA_USE_SVM=0",
-                            "heron-moe")
+                    .contains("/opt/1bit/engine/1bit serve", "--device cpu", "LLAMA_ARG_DEVICE=none", "heron-moe")
                     .containsPattern("locked memory +unlimited")
                     .doesNotContain("stock");
             assertThat(

@@ -263,7 +263,7 @@ class UserPathTest {
                 new GgufWriter().put("general.architecture", "not-invented-yet").toBytes());
         owner.box("model", "add", "novel.gguf").failed(2, "the architecture not-invented-yet");
         Disks.writtenWithDd(work.resolve("first.gguf"), work.resolve("huge.gguf"), 3L << 30);
-        owner.box("model", "add", "huge.gguf").failed(2, "huge needs about 3.3 GiB", "can use 1.");
+        owner.box("model", "add", "huge.gguf").failed(2, "huge needs about 3.3 GiB", "can use 2.");
         owner.box("model", "add", web.address() + "alone.gguf", "--name", "altered", "--sha256", "0".repeat(64))
                 .failed(1, "does not have the SHA-256");
         Files.write(work.resolve("cut.gguf"), Arrays.copyOf(ProbeModel.gguf(), 1_000_000));

@@ -22,6 +22,7 @@ import onebit.os.base.Task;
 import onebit.os.base.Text;
 import onebit.os.box.Box;
 import onebit.os.engine.EngineProfile;
+import onebit.os.engine.EngineScript;
 import onebit.os.format.Manifest;
 import onebit.os.image.DiskImage;
 import onebit.os.release.guard.Host;
@@ -108,7 +109,7 @@ public final class Bench implements Closeable {
                 .formatted(
                         Text.shellWord(device),
                         Text.shellWord(path + engine.toolFolder()),
-                        engine.on(device.equals("gpu")).exports(),
+                        new EngineScript(engine).exports(device.equals("gpu")),
                         Io.resource(Bench.class, "bench.sh"),
                         more));
         if (result.status() != 0) {

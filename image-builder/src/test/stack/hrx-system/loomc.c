@@ -1,0 +1,1 @@
+int loomc_ready(void) { return 1; }
