@@ -1,5 +1,7 @@
 package onebit.os.bump;
 
+import java.util.Optional;
+import onebit.os.pins.SourcePin;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.util.ArrayList;
@@ -42,7 +44,7 @@ public record EngineLocker(Definition definition, Store store, Mirror mirror) {
         try (var sources = Sources.cached(Pins.read(definition), store, mirror.offline())) {
             var pins = withCommits(sources);
             var registry = Engines.updated(before, engine -> engine.architecturesFromPins(pins, before, sources));
-            var lines = new ArrayList<>(write(sources.pins(), pins));
+            var lines = new ArrayList<>(write(pins, sources));
             if (!registry.equals(before)) {
                 AtomicFile.writeString(Registry.fileOf(definition), registry.text());
                 lines.add(Registry.fileOf(definition) + ": made for the pinned llama.cpp");
@@ -93,7 +95,7 @@ public record EngineLocker(Definition definition, Store store, Mirror mirror) {
                     sources.probe(pin.name());
                 }
             }
-            return write(sources.pins(), withCommits(sources));
+            return write(withCommits(sources), sources);
         } catch (Failure e) {
             return List.of(
                     "The commits in %s were not recorded: %s".formatted(Pins.FILE, e.problem()),
@@ -108,18 +110,34 @@ public record EngineLocker(Definition definition, Store store, Mirror mirror) {
         return pins;
     }
 
-    private static List<String> write(Pins before, Pins after) throws IOException {
+    private static List<String> write(Pins after, Sources sources) throws IOException {
+        var before = sources.pins();
+        var lines = new ArrayList<String>();
+        for (var pin : after.all().values()) {
+            if (!pin.equals(before.get(pin.name()))) {
+                var origin = pin.tag().map(tag -> "its tag " + tag).orElse("the engine");
+                lines.add("%s: %s is at %s, which %s names"
+                        .formatted(after.file(), pin.name(), after.commit(pin.name()), origin));
+            } else if (before.get(PinName.ENGINE).awaitsCommit()) {
+                leftBehind(pin, after.commit(PinName.ENGINE), sources).ifPresent(lines::add);
+            }
+        }
         if (!after.equals(before)) {
             AtomicFile.writeString(after.file(), after.text());
         }
-        return after.all().values().stream()
-                .filter(pin -> !pin.equals(before.get(pin.name())))
-                .map(pin -> "%s: %s is at %s, which %s names"
-                        .formatted(
-                                after.file(),
-                                pin.name(),
-                                pin.commit().orElseThrow(),
-                                pin.tag().map(tag -> "its tag " + tag).orElse("the engine")))
-                .toList();
+        return lines;
+    }
+
+    /** Such a commit is often left from the time when the engine's pin was on a branch. */
+    private static Optional<String> leftBehind(SourcePin pin, String engine, Sources sources) throws IOException {
+        if (!pin.follows() || pin.commit().isEmpty()) {
+            return Optional.empty();
+        }
+        var own = pin.commit().orElseThrow();
+        return sources.requestedBy(engine, pin.name())
+                .map(Sources.RequestedCommit::commit)
+                .filter(named -> !named.equals(own))
+                .map(named -> "%s stays at %s, though the engine names %s; to take that, delete its commit and run `1bit-os lock pins`"
+                        .formatted(pin.name(), own, named));
     }
 }

@@ -132,13 +132,13 @@ final class SourceMoves {
     }
 
     private void alongTrack(PinName name, Optional<String> to) throws IOException {
-        var pin = pins.get(name);
-        if (pin.tag().isEmpty()) {
-            // A pin on a branch is recorded first, so that a hold has a commit to keep it at.
+        if (pins.get(name).tag().isEmpty()) {
+            // A pin on a branch is recorded first, so that the engine's hold file has a commit to keep it at.
             pins = FirstCommits.record(pins, List.of(name), sources);
+            // This refuses private kernels that have no commit of their own to move.
             var _ = pins.commit(name);
-            pin = pins.get(name);
         }
+        var pin = pins.get(name);
         Progress.step("Fetching " + name);
         var offer = Offer.of(pin, to, sources);
         var offered = offered(pin, offer.target());

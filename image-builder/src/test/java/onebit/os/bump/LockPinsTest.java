@@ -90,6 +90,16 @@ class LockPinsTest {
     }
 
     @Test
+    void aCommitThatThePinHasAlreadyStaysAndIsNamedIfTheEngineWantsAnother() throws IOException {
+        var named = stack.fork.head();
+        var own = stack.swapAnArchitecture();
+        stack.project.replace(Pins.FILE, "[\"llama.cpp\"]\n", "[\"llama.cpp\"]\ncommit = \"%s\"\n".formatted(own));
+        assertThat(String.join("\n", locker().lockPins()))
+                .contains("llama.cpp stays at %s, though the engine names %s".formatted(own, named));
+        assertThat(stack.pinned(LLAMA_CPP)).isEqualTo(own);
+    }
+
+    @Test
     void withoutAccessOnlyADefinitionThatNeedsThePinsFails() throws IOException {
         Io.deleteTree(stack.engine.folder);
         var before = HostFolder.read(stack.project.folder);
