@@ -69,7 +69,7 @@ public record Check(List<Finding> findings) {
         for (var each : EngineKind.values()) {
             findings.add(registry(registry, each, project, pins));
         }
-        findings.addAll(new PinCheck(definition, kind, holds).of(pins, store, offline));
+        findings.addAll(new PinCheck(definition, project.lock(), holds, registry, kind).of(pins, store, offline));
         return new Check(findings);
     }
 

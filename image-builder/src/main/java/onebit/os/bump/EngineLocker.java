@@ -1,11 +1,10 @@
 package onebit.os.bump;
 
-import java.util.Optional;
-import onebit.os.pins.SourcePin;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.Stream;
 import onebit.os.base.AtomicFile;
 import onebit.os.base.Failure;
@@ -21,6 +20,7 @@ import onebit.os.pins.Holds;
 import onebit.os.pins.LockFile;
 import onebit.os.pins.PinName;
 import onebit.os.pins.Pins;
+import onebit.os.pins.SourcePin;
 import onebit.os.pins.Sources;
 import onebit.os.store.Store;
 
@@ -137,7 +137,8 @@ public record EngineLocker(Definition definition, Store store, Mirror mirror) {
         return sources.requestedBy(engine, pin.name())
                 .map(Sources.RequestedCommit::commit)
                 .filter(named -> !named.equals(own))
-                .map(named -> "%s stays at %s, though the engine names %s; to take that, delete its commit and run `1bit-os lock pins`"
-                        .formatted(pin.name(), own, named));
+                .map(named ->
+                        "%s stays at %s, though the engine names %s; to take that, delete its commit and run `1bit-os lock pins`"
+                                .formatted(pin.name(), own, named));
     }
 }

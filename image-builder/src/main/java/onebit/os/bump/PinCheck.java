@@ -11,8 +11,10 @@ import onebit.os.bump.Check.Verdict;
 import onebit.os.definition.Definition;
 import onebit.os.definition.EngineKind;
 import onebit.os.engine.Engine;
+import onebit.os.engine.Registry;
 import onebit.os.pins.BuildRecord;
 import onebit.os.pins.Holds;
+import onebit.os.pins.Lock;
 import onebit.os.pins.PinName;
 import onebit.os.pins.Pins;
 import onebit.os.pins.RemoteRefs;
@@ -25,7 +27,7 @@ import onebit.os.store.Store;
  *
  * @param checked the engine that is to be built. If it has no pins, a lack of access to them fails nothing
  */
-record PinCheck(Definition definition, EngineKind checked, Holds holds) {
+record PinCheck(Definition definition, Lock lock, Holds holds, Registry registry, EngineKind checked) {
     List<Finding> of(Pins pins, Store store, boolean offline) throws IOException {
         var names = Engines.pins(definition);
         var unrecorded = pins.unrecorded(names);
@@ -49,18 +51,41 @@ record PinCheck(Definition definition, EngineKind checked, Holds holds) {
                                     ? new Finding(
                                             "pin " + name, Verdict.NOT_CHECKED, "not fetched, because of --offline", "")
                                     : fetched(name, sources)));
-        }
-        for (var kind : EngineKind.values()) {
-            if (Engine.of(kind).lacksBuildRecord(definition, pins)) {
-                findings.add(new Finding(
-                        "downloads " + kind,
-                        Verdict.NOT_CHECKED,
-                        "%s has none for these pins; run `lock engine` before `build --engine %s`"
-                                .formatted(BuildRecord.FILE, kind),
-                        "run `1bit-os lock engine`"));
+            boolean fetchable = findings.stream().allMatch(one -> one.verdict() == Verdict.OK);
+            for (var kind : EngineKind.values()) {
+                var engine = Engine.of(kind);
+                var subject = "build " + kind;
+                if (!engine.pins(definition).isEmpty()) {
+                    findings.addAll(
+                            fetchable
+                                    ? buildable(subject, engine, sources)
+                                    : List.of(new Finding(
+                                            subject, Verdict.NOT_CHECKED, "not until every pin is ok", "")));
+                }
+                if (engine.lacksBuildRecord(definition, pins)) {
+                    findings.add(new Finding(
+                            "downloads " + kind,
+                            Verdict.NOT_CHECKED,
+                            "%s has no hashes for these pins; run `lock engine` before `build --engine %s`"
+                                    .formatted(BuildRecord.FILE, kind),
+                            "run `1bit-os lock engine`"));
+                }
             }
         }
         return findings;
+    }
+
+    private List<Finding> buildable(String subject, Engine engine, Sources sources) throws IOException {
+        var faults = new ArrayList<Failure>();
+        try {
+            faults.addAll(engine.obstacles(definition, lock, sources));
+            engine.architecturesFromPins(sources.pins(), registry, sources);
+        } catch (Failure e) {
+            faults.add(e);
+        }
+        return faults.isEmpty()
+                ? List.of(new Finding(subject, Verdict.OK, "nothing in the pinned source is known to stop it", ""))
+                : faults.stream().map(one -> failed(subject, one, fault())).toList();
     }
 
     private Finding fetched(PinName name, Sources sources) throws IOException {
@@ -83,7 +108,7 @@ record PinCheck(Definition definition, EngineKind checked, Holds holds) {
             }
             return withTag(subject, commit, refs);
         } catch (Failure e) {
-            return failed(subject, e);
+            return failed(subject, e, Verdict.MISMATCH);
         }
     }
 
@@ -118,13 +143,10 @@ record PinCheck(Definition definition, EngineKind checked, Holds holds) {
                 : pins.commit(name);
     }
 
-    private Finding failed(String subject, Failure failure) {
+    private Finding failed(String subject, Failure failure, Verdict verdict) {
         var unreachable = needsPins() ? Verdict.UNREACHABLE : Verdict.NOT_CHECKED;
         return new Finding(
-                subject,
-                failure instanceof TryLater ? unreachable : Verdict.MISMATCH,
-                failure.problem(),
-                failure.fix());
+                subject, failure instanceof TryLater ? unreachable : verdict, failure.problem(), failure.fix());
     }
 
     private Verdict fault() {

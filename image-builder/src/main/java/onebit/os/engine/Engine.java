@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
+import onebit.os.base.BadInput;
 import onebit.os.debian.Tools;
 import onebit.os.definition.Definition;
 import onebit.os.definition.EngineKind;
@@ -60,6 +61,9 @@ public sealed interface Engine permits StockEngine, HrxEngine {
 
     /** Its part of the registry, if the source pins decide that. */
     Optional<Architectures> architecturesFromPins(Pins pins, Registry registry, Sources sources) throws IOException;
+
+    /** What would stop a build at the pinned commits, as far as their source shows. */
+    List<BadInput> obstacles(Definition definition, Lock lock, Sources sources) throws IOException;
 
     /** Whether a build would refuse to start until {@link #recordBuild} has run for these pins. */
     boolean lacksBuildRecord(Definition definition, Pins pins);

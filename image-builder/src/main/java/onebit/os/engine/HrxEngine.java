@@ -5,6 +5,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
+import onebit.os.base.BadInput;
 import onebit.os.base.Failed;
 import onebit.os.base.Text;
 import onebit.os.debian.Tools;
@@ -74,6 +75,15 @@ record HrxEngine() implements Engine {
     public Optional<Architectures> architecturesFromPins(Pins pins, Registry registry, Sources sources)
             throws IOException {
         return Optional.of(HrxArchitectures.at(pins.commit(PinName.LLAMA_CPP), registry, sources));
+    }
+
+    @Override
+    public List<BadInput> obstacles(Definition definition, Lock lock, Sources sources) throws IOException {
+        var found = new ArrayList<>(HrxObstacles.in(definition, sources));
+        if (definition.hrx().release().isEmpty()) {
+            found.addAll(BuildToolVersions.tooOld(lock, sources));
+        }
+        return found;
     }
 
     @Override

@@ -100,6 +100,11 @@ record StockEngine() implements Engine {
     }
 
     @Override
+    public List<BadInput> obstacles(Definition definition, Lock lock, Sources sources) {
+        return List.of();
+    }
+
+    @Override
     public boolean lacksBuildRecord(Definition definition, Pins pins) {
         return false;
     }

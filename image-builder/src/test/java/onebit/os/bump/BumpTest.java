@@ -8,11 +8,9 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.io.IOException;
 import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.Collections;
 import java.util.List;
 import java.util.Locale;
-import java.util.Optional;
 import java.util.Set;
 import onebit.os.base.Io;
 import onebit.os.engine.Registry;
@@ -20,38 +18,17 @@ import onebit.os.engine.StockArchitectures;
 import onebit.os.pins.Holds;
 import onebit.os.pins.PinName;
 import onebit.os.pins.Pins;
-import onebit.os.store.Store;
 import onebit.os.testing.FileServer;
 import onebit.os.testing.Shared;
-import onebit.os.testing.TestStack;
 import onebit.os.tree.HostFolder;
 import org.apache.commons.io.function.IORunnable;
-import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
 
-class BumpTest {
-    @TempDir
-    Path work;
-
-    private TestStack stack;
-    private Store store;
-
+class BumpTest extends StackFixture {
     @BeforeEach
-    void start() throws IOException {
-        stack = new TestStack(work);
-        store = Store.open(work.resolve("cache"));
+    void shareTheCache() {
         stack.cli.env("ONEBIT_OS_CACHE", store.root());
-    }
-
-    @AfterEach
-    void stop() throws IOException {
-        store.close();
-    }
-
-    private BumpReport bump(PinName pin, String to) throws IOException {
-        return new Bump(stack.definition(), store).sources(Optional.ofNullable(pin), Optional.ofNullable(to));
     }
 
     private BumpReport bumpAll() throws IOException {

@@ -10,7 +10,6 @@ import java.io.IOException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -24,34 +23,17 @@ import onebit.os.engine.Registry;
 import onebit.os.engine.Trials;
 import onebit.os.pins.BuildRecord;
 import onebit.os.pins.Pins;
-import onebit.os.store.Store;
 import onebit.os.testing.Shared;
-import onebit.os.testing.TestStack;
 import onebit.os.testing.TestTags;
 import onebit.os.tree.HostFolder;
-import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
 
 /** What `lock` records beside the Debian packages, and what the other commands say until it has. */
-class LockPinsTest {
-    @TempDir
-    Path work;
-
-    private TestStack stack;
-    private Store store;
-
+class LockPinsTest extends StackFixture {
     @BeforeEach
-    void start() throws IOException {
-        stack = new TestStack(work);
-        store = Store.open(work.resolve("cache"));
+    void trackTags() throws IOException {
         TestTags.track(stack);
-    }
-
-    @AfterEach
-    void stop() throws IOException {
-        store.close();
     }
 
     private EngineLocker locker() {

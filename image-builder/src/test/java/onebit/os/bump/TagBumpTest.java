@@ -8,50 +8,20 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.io.IOException;
-import java.nio.file.Path;
 import java.util.List;
-import java.util.Optional;
 import onebit.os.definition.EngineKind;
 import onebit.os.engine.Registry;
-import onebit.os.image.Project;
 import onebit.os.pins.Holds;
-import onebit.os.pins.PinName;
 import onebit.os.pins.Pins;
-import onebit.os.store.Store;
-import onebit.os.testing.Shared;
-import onebit.os.testing.TestStack;
 import onebit.os.testing.TestTags;
 import onebit.os.tree.HostFolder;
-import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
 
-class TagBumpTest {
-    @TempDir
-    Path work;
-
-    private TestStack stack;
-    private Store store;
-
+class TagBumpTest extends StackFixture {
     @BeforeEach
-    void start() throws IOException {
-        stack = new TestStack(work);
-        store = Store.open(work.resolve("cache"));
+    void trackTags() throws IOException {
         TestTags.track(stack);
-    }
-
-    @AfterEach
-    void stop() throws IOException {
-        store.close();
-    }
-
-    private BumpReport bump(PinName pin, String to) throws IOException {
-        return new Bump(stack.definition(), store).sources(Optional.ofNullable(pin), Optional.ofNullable(to));
-    }
-
-    private Check check(EngineKind kind) throws IOException {
-        return Check.of(new Project(stack.definition(), Shared.PROJECT.lock()), kind, store, false);
     }
 
     private void assertEngineAt(String tag, String commit) {
