@@ -18,14 +18,19 @@ public final class HrxObstacles {
 
     /** At the pinned commits. A pin that cannot be fetched is thrown, not listed. */
     public static List<BadInput> in(Definition definition, Sources sources) throws IOException {
-        if (!HrxBuild.expectsToolchain(definition)) {
-            return List.of();
+        var found = new ArrayList<BadInput>();
+        var file = definition.hrx().release().filter(release -> !ReleaseTarball.isUrl(release));
+        if (file.isPresent()) {
+            found.addAll(refusalsOf(List.of(() -> ReleaseTarball.local(file.orElseThrow(), definition.folder()))));
         }
-        try {
-            return in(definition, new EngineSources(definition, sources, Trials.NONE));
-        } catch (BadInput e) {
-            return List.of(e);
+        if (HrxBuild.expectsToolchain(definition)) {
+            try {
+                found.addAll(in(definition, new EngineSources(definition, sources, Trials.NONE)));
+            } catch (BadInput e) {
+                found.add(e);
+            }
         }
+        return found;
     }
 
     static void requireNone(Definition definition, EngineSources sources) throws IOException {
@@ -59,6 +64,10 @@ public final class HrxObstacles {
                 checks.add(sources::requireAddonHook);
             }
         }
+        return refusalsOf(checks);
+    }
+
+    private static List<BadInput> refusalsOf(List<IORunnable> checks) throws IOException {
         var found = new ArrayList<BadInput>();
         for (var check : checks) {
             try {

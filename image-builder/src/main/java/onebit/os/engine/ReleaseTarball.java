@@ -28,7 +28,7 @@ public record ReleaseTarball(HrxSettings.Release release, Path folder, Store sto
         var address = release.address().value();
         var key = Key.of("engines", ReleaseTarball.class, release.sha256(), Board.BUILT_IN.gpuTarget());
         return PackedTree.read(store.folder(key, target -> {
-            var file = address.contains("://") ? download(URI.create(address)) : local();
+            var file = isUrl(release) ? download(URI.create(address)) : local(release, folder);
             var files = engineIn(read(file));
             EngineTree.check(files, address);
             PackedTree.write(files, target);
@@ -75,7 +75,12 @@ public record ReleaseTarball(HrxSettings.Release release, Path folder, Store sto
                 .build();
     }
 
-    private Path local() throws IOException {
+    static boolean isUrl(HrxSettings.Release release) {
+        return release.address().value().contains("://");
+    }
+
+    /** The file that a release without a URL names, if it is the right one. */
+    static Path local(HrxSettings.Release release, Path folder) throws IOException {
         var file = folder.resolve(release.address().value());
         if (!Files.isRegularFile(file)) {
             throw release.address()

@@ -28,7 +28,7 @@ public record BuildRecord(Path file, List<String> pins, SortedMap<String, Sha256
     public static final String TOOLCHAIN = "toolchain";
 
     private static final String HOW_TO_RECORD =
-            "run `1bit-os lock engine`, and commit the file; it compiles the engine, which `build` then takes from the cache";
+            "run `1bit-os lock engine`, and commit the file; `build` then finds in the cache what that fetched and compiled";
 
     /** Empty when there is no such file. */
     public static BuildRecord read(Definition definition) {

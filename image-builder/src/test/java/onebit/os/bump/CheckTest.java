@@ -49,6 +49,14 @@ class CheckTest extends StackFixture {
     }
 
     @Test
+    void aTarballThatIsNotTheOneNamedIsFound() throws IOException {
+        stack.engineKeys("tarball = \"engine.tar.zst\"\nsha256 = \"%s\"".formatted("0".repeat(64)));
+        assertThatThrownBy(check(EngineKind.HRX)::requirePassed).hasMessageContaining("there is no file");
+        stack.project.write("engine.tar.zst", "other");
+        assertThatThrownBy(check(EngineKind.HRX)::requirePassed).hasMessageContaining("but the definition says 000");
+    }
+
+    @Test
     void aStockImagePassesWithoutAccessAndIsToldWhatWasNotChecked() throws IOException {
         Io.deleteTree(stack.engine.folder);
         var check = check(EngineKind.STOCK);
