@@ -145,10 +145,10 @@ class WebClientTest {
         Files.writeString(
                 pins, Files.readString(pins).replaceAll("(?m)^url = .*", "url = \"https://" + host + "/a.git\""));
         cli.env("https_proxy", proxy.address());
-        cli.run("check", "--engine", "hrx").failed(1, "cannot fetch engine", "its certificate is not trusted");
+        cli.run("lock", "pins").failed(1, "cannot fetch engine", "its certificate is not trusted");
         STATUSES.addAll(List.of(503, 429));
         cli.env("SSL_CERT_FILE", authority)
-                .run("check", "--engine", "hrx")
+                .run("lock", "pins")
                 .failed(1, "cannot fetch engine", "does not answer as a git server");
         assertThat(STATUSES).isEmpty();
         assertThat(proxy.requests).containsOnly("CONNECT " + host);
