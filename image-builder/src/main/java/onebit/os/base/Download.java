@@ -10,6 +10,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -17,8 +18,12 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentMap;
 import java.util.function.LongConsumer;
 
-/** A file whose size and hash are known, and the addresses that may have it, best first. A source may be a file: too. */
-public record Download(String name, long size, Sha256 sha256, List<URI> sources) {
+/**
+ * A file whose size and hash are known, and the addresses that may have it, best first. A source may be a file: too.
+ *
+ * @param headers what each source's request carries, such as a token
+ */
+public record Download(String name, long size, Sha256 sha256, List<URI> sources, Map<String, String> headers) {
     /** For a file that is pinned by its hash alone. It is also the most that is then read. */
     public static final long UNKNOWN_SIZE = 8L << 30;
 
@@ -26,6 +31,10 @@ public record Download(String name, long size, Sha256 sha256, List<URI> sources)
 
     // A file lock belongs to the whole process, so threads need a lock of their own.
     private static final ConcurrentMap<Path, Object> UNDER_WAY = new ConcurrentHashMap<>();
+
+    public Download(String name, long size, Sha256 sha256, List<URI> sources) {
+        this(name, size, sha256, sources, Map.of());
+    }
 
     public boolean isAt(Path file) throws IOException {
         return Files.isRegularFile(file)
@@ -85,7 +94,11 @@ public record Download(String name, long size, Sha256 sha256, List<URI> sources)
             part.discard();
         }
         long from = part.size();
-        try (var response = Http.once("GET", source, from == 0 ? Map.of() : Map.of("Range", "bytes=" + from + "-"))) {
+        var request = new HashMap<>(headers);
+        if (from > 0) {
+            request.put("Range", "bytes=" + from + "-");
+        }
+        try (var response = Http.once("GET", source, request)) {
             if (!response.isPartial()) {
                 part.discard();
             }

@@ -22,7 +22,6 @@ import onebit.os.base.TextFile;
 import onebit.os.definition.Located;
 import onebit.os.definition.TomlTable;
 import onebit.os.definition.TomlTable.Form;
-import onebit.os.engine.Registry;
 import onebit.os.format.Certificates;
 import onebit.os.format.Malformed;
 import onebit.os.image.DiskImage;
@@ -97,7 +96,7 @@ public record BoxConfig(SortedMap<String, String> setupFiles, List<Model> models
                     "give the zone's present name, such as America/New_York");
         }
         for (var model : models) {
-            model.requireKnownTo(Registry.parse(text(image, Registry.PATH_IN_IMAGE)));
+            model.requireKnownTo(image.file());
         }
     }
 

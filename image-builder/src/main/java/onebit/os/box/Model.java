@@ -1,6 +1,8 @@
 package onebit.os.box;
 
+import java.io.IOException;
 import java.net.URI;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -10,6 +12,7 @@ import onebit.os.base.BadInput;
 import onebit.os.base.Sha256;
 import onebit.os.engine.Registry;
 import onebit.os.format.GgufHeader;
+import onebit.os.image.DiskImage;
 
 /**
  * A model whose header has been read, wherever its files are.
@@ -40,6 +43,11 @@ public record Model(String name, List<Part> parts, GgufHeader header, Map<String
 
     public long size() {
         return parts.stream().mapToLong(Part::size).sum();
+    }
+
+    public void requireKnownTo(Path image) throws IOException {
+        var registry = DiskImage.readFile(image, Registry.PATH_IN_IMAGE).orElse(new byte[0]);
+        requireKnownTo(Registry.parse(new String(registry, StandardCharsets.UTF_8)));
     }
 
     void requireKnownTo(Registry registry) {

@@ -27,13 +27,17 @@ public final class ModelSources {
     public static Model find(String source, Optional<String> name, Optional<Sha256> sha256) throws IOException {
         var found = source.startsWith("hf:")
                 ? HuggingFace.ofUser().find(source.substring("hf:".length()))
-                : source.matches("(?i)https?://.*") ? onWeb(Http.address(source)) : onDisk(Path.of(source));
+                : isLocal(source) ? onDisk(Path.of(source)) : onWeb(Http.address(source));
         if (sha256.isPresent() && found.parts().size() > 1) {
             throw new BadInput("--sha256 is for a model in one file", "leave it out");
         }
         var parts = found.parts().stream()
                 .map(part -> new Model.Part(part.name(), part.size(), sha256.or(part::sha256), part.source()));
         return model(new Found(parts.toList(), found.headers()), name);
+    }
+
+    public static boolean isLocal(String source) {
+        return !source.matches("(hf:|(?i:https?://)).*");
     }
 
     public static Model file(Path file) throws IOException {

@@ -22,32 +22,32 @@ final class ModelCommand {
     @ParentCommand
     BoxCommand boxes = new BoxCommand();
 
-    private static final String CONTEXT = "The context size (default: the model's, up to 32768).";
+    static final String SOURCE = "A .gguf file, its web address, or hf:OWNER/REPO:QUANT.";
+    static final String SHA256 = "The hash that the model's file must have.";
+    static final String CONTEXT = "The context size (default: the model's, up to 32768).";
     private static final String MORE = "After --, more options for the engine.";
 
     @Command(description = "Put a model on the box and serve it. If it does not load, the earlier one serves again.")
     int add(
-            @Parameters(
-                            index = "0",
-                            paramLabel = "SOURCE",
-                            description = "A .gguf file, its web address, or hf:OWNER/REPO:QUANT.")
-                    String source,
+            @Parameters(index = "0", paramLabel = "SOURCE", description = SOURCE) String source,
             @Parameters(index = "1..*", paramLabel = "OPTION", description = MORE) @Nullable List<String> more,
             @Option(names = "--context", paramLabel = "TOKENS", description = CONTEXT) Optional<Integer> context,
             @Option(names = "--name", paramLabel = "NAME", description = "Its name in the API (default: the file's).")
                     Optional<String> name,
-            @Option(names = "--sha256", paramLabel = "HEX", description = "The hash that the file must have.")
-                    Optional<String> hex,
+            @Option(names = "--sha256", paramLabel = "HEX", description = SHA256) Optional<String> hex,
             @Option(names = "--no-use", description = "Only store it.") boolean onlyStore)
             throws IOException {
         var engineOptions = new EngineOptions(context, Objects.requireNonNullElse(more, List.of()));
-        var sha256 = hex.map(text ->
-                Sha256.parse(text).orElseThrow(() -> new BadInput("--sha256 is not a SHA-256", "give 64 hex digits")));
-        var model = ModelSources.find(source, name, sha256);
+        var model = ModelSources.find(source, name, sha256(hex));
         return boxes.asText(box -> {
             new Models(box).add(model, engineOptions, !onlyStore);
             return (onlyStore ? "Stored " : "Serving ") + model.name();
         });
+    }
+
+    static Optional<Sha256> sha256(Optional<String> hex) {
+        return hex.map(text ->
+                Sha256.parse(text).orElseThrow(() -> new BadInput("--sha256 is not a SHA-256", "give 64 hex digits")));
     }
 
     @Command(description = "Serve a stored model, or \"probe\". Options given here replace its stored ones.")

@@ -1,14 +1,12 @@
 package onebit.os.cli;
 
 import java.io.IOException;
-import java.nio.file.Path;
 import java.util.Map;
 import java.util.Objects;
 import onebit.os.base.Progress;
 import onebit.os.base.Text;
 import onebit.os.engine.ProbeModel;
 import onebit.os.store.Store;
-import onebit.os.vm.GuestModel;
 import onebit.os.vm.VmSpec;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -20,9 +18,8 @@ final class RunCommand extends StoreCommand {
     @Mixin
     ImageOptions options = new ImageOptions();
 
-    @Option(names = "--model", paramLabel = "GGUF", description = "Serve this model instead of the probe.")
-    @Nullable
-    Path modelFile;
+    @Mixin
+    GuestModelOptions modelOptions = new GuestModelOptions();
 
     @Option(names = "--port", paramLabel = "PORT", description = "The API's port (default: any free one).")
     int apiPort;
@@ -42,16 +39,15 @@ final class RunCommand extends StoreCommand {
 
     @Override
     void run(Store store) throws IOException {
-        var model = modelFile == null ? null : GuestModel.checked(modelFile);
+        var model = modelOptions.find(options.source.offline).orElse(null);
         var spec = options.checkedSpec()
                 .withAccess(apiPort, sshPort, Map.of())
                 .withMachine(
                         Objects.requireNonNullElse(memory, model == null ? VmSpec.MEMORY_MIB : model.memoryMib()),
                         network);
-        try (var vm = options.boot(model == null ? spec : model.attachTo(spec), store)) {
+        try (var vm = options.boot(model == null ? spec : GuestModelOptions.attach(model, spec, store), store)) {
             vm.awaitHealthy();
             if (model != null) {
-                Progress.step("Loading " + modelFile);
                 model.serveOn(vm);
             }
             System.out.printf(

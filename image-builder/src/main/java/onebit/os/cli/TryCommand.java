@@ -1,68 +1,136 @@
 package onebit.os.cli;
 
 import java.io.IOException;
+import java.nio.file.Path;
+import java.util.Optional;
+import onebit.os.base.BadInput;
 import onebit.os.base.Failed;
+import onebit.os.base.Http;
+import onebit.os.base.IoErrors;
 import onebit.os.base.Progress;
 import onebit.os.base.Text;
+import onebit.os.box.ModelSources;
 import onebit.os.debian.Tools;
 import onebit.os.engine.ProbeModel;
 import onebit.os.image.Layout;
 import onebit.os.store.Store;
+import onebit.os.vm.GuestModel;
 import onebit.os.vm.Vm;
 import onebit.os.vm.VmSpec;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
 
 @Command(description = "Build the image, boot it in a VM, and ask it something.")
 final class TryCommand extends StoreCommand {
+    private static final String DEFAULT_PROMPT = "What is the capital of France?";
+
     @Mixin
     BuildOptions options = new BuildOptions();
+
+    @Mixin
+    GuestModelOptions modelOptions = new GuestModelOptions();
+
+    @Option(
+            names = "--prompt",
+            paramLabel = "TEXT",
+            description = "What to ask the model of --model (default: " + DEFAULT_PROMPT + ").")
+    Optional<String> prompt = Optional.empty();
 
     @Override
     void run(Store store) throws IOException {
         var project = options.source.project();
+        var model = modelOptions.find(options.source.offline);
+        if (prompt.isPresent() && model.isEmpty()) {
+            throw new BadInput("--prompt needs a language model, and the probe is none", "add --model SOURCE");
+        }
         var image = options.build(project, store);
+        var spec = VmSpec.of(image, options.output.resolve(ImageOptions.SERIAL_LOG));
+        if (model.isPresent()) {
+            var guest = model.orElseThrow();
+            spec = GuestModelOptions.attach(guest, spec.withMachine(guest.memoryMib(), false), store);
+        }
         var tools = options.source.toolbox(project, Tools.VM, store);
         Progress.step("Booting " + image);
-        try (var vm = Vm.boot(store, tools, VmSpec.of(image, options.output.resolve(ImageOptions.SERIAL_LOG)))) {
+        try (var vm = Vm.boot(store, tools, spec)) {
             vm.awaitHealthy();
-            ask(vm);
+            if (model.isPresent()) {
+                askModel(vm, model.orElseThrow());
+            } else {
+                askProbe(vm);
+            }
+            Progress.step("Answered %s after power-on".formatted(Text.seconds(vm.uptime())));
         }
-        System.out.printf(
-                """
-
-                The probe model only continues the alphabet; it shows that the engine loads, computes and streams.
-
-                Serve a real model in a VM:
-                  1bit-os run %1$s --model MODEL.gguf
-                Or on a box, from a disk of %2$s or more:
-                  1bit-os flash                        lists your removable disks
-                  sudo 1bit-os flash %1$s /dev/DISK
-                  1bit-os box %3$s.local model add hf:OWNER/REPO:QUANT
-                """,
-                Text.shellWord(image.toString()),
-                Text.size(Layout.MINIMUM_DISK_SIZE),
-                project.definition().name());
+        printNextSteps(image, project.definition().name());
     }
 
-    private static void ask(Vm vm) throws IOException {
+    private static void askProbe(Vm vm) throws IOException {
         char letter = ProbeModel.randomLetter();
-        System.out.printf("prompt: %s%nanswer: ", letter);
-        var answer = vm.watching("an answer", () -> {
-            var text = new StringBuilder();
-            vm.api().stream("" + letter, piece -> {
-                text.append(piece);
-                System.out.print(piece);
-                System.out.flush();
-            });
-            return text.toString();
-        });
-        System.out.println();
-        if (!answer.equals(ProbeModel.answerAfter(letter))) {
+        if (!vm.watching("an answer", () -> ask(vm, "" + letter)).equals(ProbeModel.answerAfter(letter))) {
             throw new Failed(
                     "the engine should have answered " + ProbeModel.answerAfter(letter),
                     "run `1bit-os test` for a full report");
         }
-        Progress.step("Answered %s after power-on".formatted(Text.seconds(vm.uptime())));
+    }
+
+    private void askModel(Vm vm, GuestModel guest) throws IOException {
+        guest.serveOn(vm);
+        var fix = "choose a chat model; `1bit-os run --model` serves any kind, and takes your own requests";
+        try {
+            if (vm.watching("an answer", GuestModel.PATIENCE, () -> ask(vm, prompt.orElse(DEFAULT_PROMPT)))
+                    .isBlank()) {
+                throw new Failed(guest.model().name() + " gave no answer", fix);
+            }
+        } catch (IOException e) {
+            throw new Failed("%s cannot answer: %s".formatted(guest.model().name(), IoErrors.reason(e)), fix, e);
+        }
+    }
+
+    private static String ask(Vm vm, String question) throws IOException {
+        System.out.printf("prompt: %s%nanswer: ", question);
+        var answer = new StringBuilder();
+        try {
+            vm.api().stream(question, piece -> {
+                answer.append(piece);
+                // A model's text must not steer the terminal.
+                System.out.print(piece.replaceAll("[\\p{Cc}&&[^\\n\\t]]", ""));
+                System.out.flush();
+            });
+        } finally {
+            System.out.println();
+        }
+        return answer.toString();
+    }
+
+    private void printNextSteps(Path image, String host) {
+        // An address may hold a login or a signature.
+        var source = modelOptions
+                .source
+                .map(given -> Text.shellWord(
+                        ModelSources.isLocal(given) || given.startsWith("hf:")
+                                ? given
+                                : Http.shown(Http.address(given))))
+                .orElse("hf:OWNER/REPO:QUANT");
+        System.out.printf(
+                """
+
+                %s
+                Or on a box, from a disk of %s or more:
+                  1bit-os flash                        lists your removable disks
+                  sudo 1bit-os flash %s /dev/DISK
+                  1bit-os box %s.local model add %s
+                """,
+                modelOptions.source.isPresent()
+                        ? "Keep it running in a VM:\n  1bit-os run %s --model %s"
+                                .formatted(Text.shellWord(image.toString()), source)
+                        : """
+                        The probe model only continues the alphabet; it shows that the engine loads, computes and streams.
+
+                        Ask a real model in a VM:
+                          1bit-os try --model %s""".formatted(source),
+                Text.size(Layout.MINIMUM_DISK_SIZE),
+                Text.shellWord(image.toString()),
+                host,
+                source);
     }
 }

@@ -24,7 +24,8 @@ public record Api(URI address, String key) {
     /** An emulated engine may be silent for long. The callers watch the VM meanwhile. */
     private static final Duration NO_LIMIT = Duration.ZERO;
 
-    private static final int MAX_TOKENS = 64;
+    /** Room for a model that reasons although it is asked not to. */
+    private static final int MAX_TOKENS = 1024;
 
     /** The status of /health, or 0 when nothing answers within {@code patience}. */
     public int health(Duration patience) throws IOException {
@@ -80,6 +81,8 @@ public record Api(URI address, String key) {
                 0,
                 "max_tokens",
                 MAX_TOKENS,
+                "chat_template_kwargs",
+                Map.of("enable_thinking", false),
                 "stream",
                 stream);
         var response = send(

@@ -153,7 +153,7 @@ public final class Vm implements Closeable {
         return watching(what, patience(), work);
     }
 
-    private <T> T watching(String what, Duration patience, IOSupplier<T> work) throws IOException {
+    public <T> T watching(String what, Duration patience, IOSupplier<T> work) throws IOException {
         var task = Task.start(work);
         var deadline = Instant.now().plus(patience);
         while (!task.finishesWithin(Duration.ofMillis(50))) {

@@ -55,6 +55,10 @@ public final class VmSpec implements Cloneable {
         return serialLog;
     }
 
+    public int memoryMib() {
+        return memoryMib;
+    }
+
     /** A port of 0 is any free one. Credentials that were set before stay. */
     public VmSpec withAccess(int api, int ssh, Map<String, String> moreCredentials) {
         var all = new TreeMap<>(moreCredentials);

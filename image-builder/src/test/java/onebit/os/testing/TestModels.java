@@ -2,6 +2,7 @@ package onebit.os.testing;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -34,6 +35,15 @@ public final class TestModels {
                         new String[] {lower, upper},
                         new String[] {upper, lower})
                 .getBytes(ISO_8859_1);
+    }
+
+    /** With another value for one of the 32-bit numbers at the start of its header. */
+    public static byte[] withNumber(byte[] model, String key, int value) {
+        int at = new String(model, 0, 4096, ISO_8859_1).indexOf(key);
+        assertThat(at).as(key).isPositive();
+        return Io.littleEndian(model.clone())
+                .putInt(at + key.length() + Integer.BYTES, value)
+                .array();
     }
 
     /** Writes STEM-00001-of-00002.gguf with all the tensors, and a second part with none. */

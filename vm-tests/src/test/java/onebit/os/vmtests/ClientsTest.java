@@ -15,7 +15,7 @@ import tools.jackson.databind.JsonNode;
 
 /** The official openai client and Chromium, against the proxy and engine from the built root. */
 class ClientsTest {
-    private static final String KEY = "first-key";
+    private static final String KEY = RootContainer.KEY;
 
     /** Silent for longer than nginx's default time-out; then each piece only once the test has seen the one before. */
     private static final String SLOW_ENGINE = """

@@ -7,9 +7,11 @@ import org.testcontainers.images.builder.Transferable;
 
 /** A container of the shared image's root, in which the box's own scripts start nginx and the engine. */
 final class RootContainer extends ImageContainer {
+    static final String KEY = "first-key";
+
     RootContainer() throws IOException {
         withExposedPorts(8000);
-        withCopyToContainer(Transferable.of("first-key"), "/credentials/api-key");
+        withCopyToContainer(Transferable.of(KEY), "/credentials/api-key");
         withEnv("CREDENTIALS_DIRECTORY", "/credentials");
         // As its unit does, starts the proxy again when it ends.
         withCommand("sh", "-c", """

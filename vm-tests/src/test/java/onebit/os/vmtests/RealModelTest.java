@@ -1,0 +1,148 @@
+package onebit.os.vmtests;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.awt.image.BufferedImage;
+import java.io.ByteArrayOutputStream;
+import java.io.File;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Base64;
+import java.util.Comparator;
+import java.util.List;
+import java.util.stream.IntStream;
+import javax.imageio.ImageIO;
+import onebit.os.base.Json;
+import onebit.os.base.Text;
+import onebit.os.testing.Cli;
+import onebit.os.testing.FileServer;
+import onebit.os.testing.TestModels;
+import onebit.os.vm.Api;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.testcontainers.containers.BindMode;
+import tools.jackson.databind.JsonNode;
+
+/** Real models behind the image's own proxy and engine, asked through the official openai client. */
+class RealModelTest {
+    private static final String ANSWER = "The capital of France is Paris.";
+
+    @TempDir
+    Path work;
+
+    private static JsonNode client(Api api, String task, String input) throws IOException {
+        var node = new ProcessBuilder("node", "real-model.js", api.address().toString(), api.key(), task);
+        return Json.MAPPER.readTree(Cli.finish(node.directory(new File("clients")), input)
+                .succeeded()
+                .out());
+    }
+
+    /** The image's root on this host's own CPU, with a model stored as `model add` stores it. */
+    private static RootContainer servingOnHost(RootContainer box, Path model, String... options) throws IOException {
+        box.withFileSystemBind(model.toString(), "/var/lib/1bit/models/real/model.gguf", BindMode.READ_ONLY)
+                .start();
+        box.shell("cd /var/lib/1bit; ln -s models/real model; printf '%s\\n' --ctx-size 2048 "
+                + Text.shellWords(List.of(options)) + " >model/options");
+        box.startEngine("/usr/libexec/1bit-os/serve");
+        box.shell("""
+                until curl --fail --silent http://127.0.0.1:8000/health; do
+                    if grep 'exiting due to' /tmp/engine.log; then cat /tmp/engine.log; exit 1; fi
+                    sleep 0.2
+                done""");
+        return box;
+    }
+
+    private static JsonNode onHost(RootContainer box, String task, String input) throws IOException {
+        return client(box.api(RootContainer.KEY), task, input);
+    }
+
+    private static int best(JsonNode scores) {
+        assertThat(scores).hasSize(3);
+        return IntStream.range(0, scores.size())
+                .boxed()
+                .max(Comparator.comparingDouble(index -> scores.get(index).asDouble()))
+                .orElseThrow();
+    }
+
+    @Test
+    void aBootedBoxGivesTheTokensThatItsEngineGivesOnTheHost() throws IOException {
+        var model = RealModel.CHAT.quantised("Q8_0");
+        JsonNode expected;
+        try (var box = new RootContainer()) {
+            expected = onHost(servingOnHost(box, model), "chat", "").get("whole");
+        }
+        assertThat(expected.get("text").asString()).startsWith(ANSWER);
+        assertThat(expected.get("tokens").size()).isGreaterThan(6);
+
+        try (var vm = SharedImage.boot(spec -> spec)) {
+            vm.awaitHealthy();
+            new Operator(new Cli(work), vm).box("model", "add", model).succeeded();
+
+            var got = client(vm.api(), "chat", "");
+
+            assertThat(got.get("model").asString()).isEqualTo("SmolLM2-135M-Instruct-Q8_0");
+            assertThat(got.get("whole")).isEqualTo(expected);
+            assertThat(got.get("streamed")).isEqualTo(expected);
+        }
+    }
+
+    @Test
+    void tryPrintsTheAnswerOfASplitModelFromAHub() throws IOException {
+        var parts = Files.createDirectory(work.resolve("parts"));
+        SharedImage.onHost()
+                .readOnly(RealModel.CHAT.quantised("Q8_0"), "/model.gguf")
+                .writable(parts, "/parts")
+                .run("llama-gguf-split", "--split-max-size", "60M", "/model.gguf", "/parts/chat-Q8_0");
+        TestModels.publishOnHub(work.resolve("hub"), "lab/chat", parts);
+        var project = SharedImage.project("try-model");
+        project.write();
+
+        try (var hub = new FileServer(work.resolve("hub"))) {
+            var result = project.cli.env("HF_ENDPOINT", hub.address()).run("try", "--model", "hf:lab/chat:Q8_0");
+
+            assertThat(result.succeeded().out()).contains("answer: " + ANSWER, "model add hf:lab/chat:Q8_0");
+        }
+    }
+
+    @Test
+    void anEmbeddingModelPutsTheAnswerNearestToTheQuestion() throws IOException {
+        try (var box = new RootContainer()) {
+            servingOnHost(box, RealModel.EMBEDDING.gguf(), "--embeddings");
+
+            assertThat(best(onHost(box, "embed", ""))).isOne();
+        }
+    }
+
+    @Test
+    void aRerankerPutsTheAnswerFirst() throws IOException {
+        try (var box = new RootContainer()) {
+            servingOnHost(box, RealModel.RERANKING.gguf(), "--reranking");
+
+            assertThat(best(onHost(box, "rerank", ""))).isOne();
+        }
+    }
+
+    @Test
+    void aModelThatSeesNamesAPicturesColour() throws IOException {
+        // At its own setting it cuts any picture into 17 tiles, which takes a minute.
+        var projector = Files.write(
+                work.resolve("projector.gguf"),
+                TestModels.withNumber(
+                        Files.readAllBytes(RealModel.VISION.projector()), "clip.vision.preproc_image_size", 512));
+        var picture = new BufferedImage(64, 64, BufferedImage.TYPE_INT_RGB);
+        picture.setRGB(
+                0, 0, 64, 64, IntStream.generate(() -> 0x00c000).limit(64).toArray(), 0, 0);
+        var png = new ByteArrayOutputStream();
+        ImageIO.write(picture, "png", png);
+
+        try (var box = new RootContainer()) {
+            box.withFileSystemBind(projector.toString(), "/projector.gguf", BindMode.READ_ONLY);
+            servingOnHost(box, RealModel.VISION.gguf(), "--mmproj", "/projector.gguf");
+
+            assertThat(onHost(box, "look", Base64.getEncoder().encodeToString(png.toByteArray()))
+                            .asString())
+                    .containsIgnoringCase("green");
+        }
+    }
+}
