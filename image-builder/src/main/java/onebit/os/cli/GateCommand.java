@@ -10,11 +10,13 @@ import onebit.os.base.BadInput;
 import onebit.os.base.Failed;
 import onebit.os.base.Json;
 import onebit.os.base.OutputFolder;
+import onebit.os.base.Progress;
 import onebit.os.base.TextFile;
 import onebit.os.base.TryLater;
 import onebit.os.box.Box;
 import onebit.os.debian.Tools;
 import onebit.os.image.DiskImage;
+import onebit.os.release.gate.BaseMaker;
 import onebit.os.release.gate.Bench;
 import onebit.os.release.gate.Gate;
 import onebit.os.release.gate.GateReport;
@@ -23,6 +25,7 @@ import onebit.os.release.gate.Row;
 import onebit.os.release.guard.GpuLocks;
 import onebit.os.release.weekly.Settings;
 import onebit.os.store.Store;
+import org.apache.commons.io.function.IOFunction;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -60,6 +63,18 @@ final class GateCommand extends StoreCommand {
     @Option(names = "--json", description = "Print the report as JSON.")
     boolean json;
 
+    @Option(
+            names = "--make-base",
+            description = "Run no checks, but make each base that the settings name and that is not there. "
+                    + "Use an image that you trust.")
+    boolean makeBase;
+
+    @Option(
+            names = "--text",
+            paramLabel = "FILE",
+            description = "With --make-base, the text whose logits are stored (default: this program's manual).")
+    Optional<Path> text = Optional.empty();
+
     @Mixin
     ProjectOptions source = new ProjectOptions();
 
@@ -70,16 +85,30 @@ final class GateCommand extends StoreCommand {
                     "the gate needs either a box or an image",
                     "write `1bit-os gate HOST` or `1bit-os gate --local IMAGE`");
         }
+        if (text.isPresent() && !makeBase) {
+            throw new BadInput("--text is for making a base, which then holds the text", "add --make-base");
+        }
         var settings = Settings.readGate(file);
+        if (makeBase) {
+            makeBases(settings, store);
+        } else {
+            check(settings, store);
+        }
+    }
+
+    private void makeBases(GateSettings settings, Store store) throws IOException {
+        var maker = BaseMaker.prepare(settings, text);
+        if (!maker.hasWork()) {
+            Progress.step("Each base is there already; delete one to have it made again");
+            return;
+        }
+        onBench(settings, store, maker::makeOn).forEach(System.out::println);
+    }
+
+    private void check(GateSettings settings, Store store) throws IOException {
         settings.manifest().ifPresent(TextFile::read);
         OutputFolder.requireWritable(output);
-        GateReport report;
-        try (var locks = new GpuLocks();
-                var bench = host.isPresent()
-                        ? Bench.on(new Box(host.orElseThrow(), sshConfig), settings)
-                        : local(settings, locks, store)) {
-            report = new Gate(bench, settings).run();
-        }
+        var report = onBench(settings, store, bench -> new Gate(bench, settings).run());
         var saved = report.saveIn(output);
         System.out.print(json ? Json.pretty(report) : report.markdown());
         if (!report.passed()) {
@@ -87,6 +116,15 @@ final class GateCommand extends StoreCommand {
                     "the hardware gate failed: "
                             + report.faults().stream().map(Row::check).collect(joining(", ")),
                     "see " + saved);
+        }
+    }
+
+    private <T> T onBench(GateSettings settings, Store store, IOFunction<Bench, T> work) throws IOException {
+        try (var locks = new GpuLocks();
+                var bench = host.isPresent()
+                        ? Bench.on(new Box(host.orElseThrow(), sshConfig), settings)
+                        : local(settings, locks, store)) {
+            return work.apply(bench);
         }
     }
 

@@ -4,83 +4,76 @@ import static java.util.stream.Collectors.joining;
 
 import java.io.IOException;
 import java.util.ArrayList;
-import java.util.LinkedHashMap;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
-import java.util.TreeMap;
-import java.util.stream.IntStream;
-import onebit.os.base.Json;
-import onebit.os.format.Malformed;
-import org.apache.commons.io.function.IOFunction;
+import onebit.os.release.gate.EngineClient.Reply;
 import org.apache.commons.lang3.StringUtils;
-import tools.jackson.databind.JsonNode;
 
-/** Asks a model questions with known answers, greedily and several times each, and judges the replies. */
+/** Asks a model questions with known answers, and judges the replies. */
 final class Answers {
     private static final int REPEATS = 3;
-    private static final String CODE = "7341";
-    private static final Map<String, String> KNOWN = new TreeMap<>(Map.of(
-            "What is the capital of France? Answer in one word.", "Paris",
-            "What is 17 * 23? Answer with the number only.", "391",
-            "Write a Python function named add that returns the sum of its two arguments.", "def add"));
 
-    /** From a request's body to the server's. */
-    private final IOFunction<String, String> server;
+    private final EngineClient engine;
+    private final Map<String, String> baseReplies;
+    /** For each question so far, all its replies. */
+    private final List<List<Reply>> asked = new ArrayList<>();
 
-    private final Map<String, List<JsonNode>> choices = new LinkedHashMap<>();
-
-    Answers(IOFunction<String, String> server) {
-        this.server = server;
+    /** {@code baseReplies} is by the questions' names, and empty for a model that has none stored. */
+    Answers(EngineClient engine, Map<String, String> baseReplies) {
+        this.engine = engine;
+        this.baseReplies = baseReplies;
     }
 
     Row.Finding known() throws IOException {
-        var misses = new ArrayList<String>();
-        for (var question : KNOWN.entrySet()) {
-            var reply = ask(question.getKey());
-            if (!reply.contains(question.getValue())) {
-                misses.add("'%s' is not in '%s'".formatted(question.getValue(), StringUtils.abbreviate(reply, 80)));
-            }
+        var findings = new ArrayList<Row.Finding>();
+        for (var question : Question.KNOWN) {
+            findings.add(judge(question, ask(question, REPEATS)));
         }
-        return Row.Finding.judged(
-                misses.isEmpty(), misses.isEmpty() ? String.join(", ", KNOWN.values()) : String.join("; ", misses));
+        var worst = findings.stream()
+                .map(Row.Finding::result)
+                .max(Comparator.comparingInt(List.of(Row.Result.PASS, Row.Result.WARN, Row.Result.FAIL)::indexOf));
+        return new Row.Finding(
+                worst.orElseThrow(), findings.stream().map(Row.Finding::detail).collect(joining("; ")));
     }
 
-    /** Long prompts take other GPU kernels than short ones. */
     Row.Finding needle() throws IOException {
-        var records = IntStream.rangeClosed(1, 320)
-                .mapToObj(number -> number == 203
-                        ? "Record 203: the secret code is " + CODE + "."
-                        : "Record %d: the crate on shelf %d was checked and found in order."
-                                .formatted(number, number % 9 + 1))
-                .collect(joining("\n"));
-        var reply = ask(records + "\n\nWhat is the secret code? Answer with the number only.")
-                .strip();
-        return Row.Finding.judged(
-                reply.equals(CODE), "the reply was '%s'".formatted(StringUtils.abbreviate(reply, 80)));
+        return judge(Question.NEEDLE, ask(Question.NEEDLE, REPEATS));
     }
 
-    /** Of all that was asked so far. */
+    /** Once, since it takes minutes on a large model. */
+    Row.Finding longPrompt() throws IOException {
+        var question = engine.longQuestion();
+        var reply = ask(question, 1);
+        if (reply.promptTokens() < EngineClient.LONG_PROMPT_TOKENS) {
+            return Row.Finding.failed("the engine read only %d tokens of the prompt".formatted(reply.promptTokens()));
+        }
+        var finding = judge(question, reply);
+        return new Row.Finding(finding.result(), "%d tokens; %s".formatted(reply.promptTokens(), finding.detail()));
+    }
+
+    /** Of all that was asked more than once so far. */
     Row.Finding identical() {
-        long differing = choices.values().stream()
-                .filter(replies ->
-                        replies.stream().map(Answers::text).distinct().count() > 1)
-                .count();
-        return choices.values().stream()
-                        .flatMap(List::stream)
-                        .allMatch(choice -> text(choice).isEmpty())
+        var repeated = asked.stream()
+                .filter(replies -> replies.size() > 1)
+                .map(replies -> replies.stream()
+                        .map(reply -> reply.reasoning() + reply.text())
+                        .distinct()
+                        .toList())
+                .toList();
+        long differing = repeated.stream().filter(texts -> texts.size() > 1).count();
+        return repeated.stream().flatMap(List::stream).allMatch(String::isEmpty)
                 ? Row.Finding.notRun("there was no reply to compare")
                 : Row.Finding.judged(
                         differing == 0,
                         "%d of %d prompts got differing replies in %d runs"
-                                .formatted(differing, choices.size(), REPEATS));
+                                .formatted(differing, repeated.size(), REPEATS));
     }
 
-    /** JSON has no NaN, so the server writes null for one. */
     Row.Finding finite(ToolOutput serverLog) {
-        var logprobs = choices.values().stream()
+        var logprobs = asked.stream()
                 .flatMap(List::stream)
-                .flatMap(choice -> choice.at("/logprobs/content").valueStream())
-                .map(token -> token.path("logprob"))
+                .flatMap(reply -> reply.logprobs().stream())
                 .toList();
         long bad = logprobs.stream()
                 .filter(value -> !value.isNumber() || !Double.isFinite(value.asDouble()))
@@ -94,39 +87,39 @@ final class Answers {
                                 .formatted(bad, logprobs.size(), lines.size()));
     }
 
-    private String ask(String prompt) throws IOException {
-        var request = Json.MAPPER.writeValueAsString(Map.of(
-                "messages",
-                List.of(Map.of("role", "user", "content", prompt)),
-                "temperature",
-                0,
-                "top_k",
-                1,
-                "seed",
-                1234,
-                "cache_prompt",
-                false,
-                "max_tokens",
-                96,
-                "logprobs",
-                true,
-                "top_logprobs",
-                1,
-                "chat_template_kwargs",
-                Map.of("enable_thinking", false)));
-        var replies = new ArrayList<JsonNode>();
-        while (replies.size() < REPEATS) {
-            var body = server.apply(request);
-            var choice =
-                    Malformed.guard("reply", () -> Json.MAPPER.readTree(body)).at("/choices/0");
-            Malformed.unless(choice.isObject(), "the engine answered: " + StringUtils.abbreviate(body, 200));
-            replies.add(choice);
+    /** A miss is the model's own, and no fault of the image, when the base did no better. */
+    private Row.Finding judge(Question question, Reply reply) {
+        var grade = question.grade(reply.text());
+        if (grade == Question.Grade.RIGHT) {
+            return Row.Finding.judged(true, question.expected());
         }
-        choices.put(prompt, replies);
-        return text(replies.getFirst());
+        if (grade == Question.Grade.EMPTY) {
+            return Row.Finding.failed(
+                    reply.cutOff() && !reply.reasoning().isEmpty()
+                            ? "it was still reasoning about '%s' when its tokens ran out".formatted(question.expected())
+                            : "the reply was empty, not '%s'".formatted(question.expected()));
+        }
+        var miss = "the reply was '%s', not '%s'".formatted(shortened(reply.text()), question.expected());
+        var base = baseReplies.get(question.name());
+        if (base == null) {
+            return Row.Finding.failed(miss);
+        }
+        return new Row.Finding(
+                grade.compareTo(question.grade(base)) >= 0 ? Row.Result.WARN : Row.Result.FAIL,
+                "%s (the base's was '%s')".formatted(miss, shortened(base)));
     }
 
-    private static String text(JsonNode choice) {
-        return choice.at("/message/content").asString("");
+    private static String shortened(String reply) {
+        return StringUtils.abbreviate(reply.strip(), 80);
+    }
+
+    /** Returns the first reply. */
+    private Reply ask(Question question, int times) throws IOException {
+        var replies = new ArrayList<Reply>();
+        while (replies.size() < times) {
+            replies.add(engine.ask(question));
+        }
+        asked.add(replies);
+        return replies.getFirst();
     }
 }

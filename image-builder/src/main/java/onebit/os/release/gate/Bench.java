@@ -8,6 +8,7 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
@@ -29,25 +30,37 @@ import onebit.os.release.guard.Host;
 import onebit.os.sandbox.Toolbox;
 import onebit.os.store.Store;
 import onebit.os.tree.HostFolder;
+import onebit.os.tree.TreePath;
 import org.apache.commons.io.IOUtils;
+import org.apache.commons.io.function.IOBiConsumer;
 import org.apache.commons.lang3.StringUtils;
 
 /** A shell in an image, on a box or on this host, with the gate's files at hand. It lasts for the whole gate. */
 public final class Bench implements Closeable {
     private static final String ON_BOX = "/var/lib/1bit/gate";
+    /** Where the shell may leave files for {@link #take}. */
+    static final String WORK = ON_BOX + "/work";
+
     private static final Duration PATIENCE = Duration.ofHours(1);
 
     private final Process shell;
     private final Map<Path, String> files;
     private final Optional<DiskImage> local;
     private final EngineProfile engine;
+    private final IOBiConsumer<String, Path> taker;
     private final String end = UUID.randomUUID().toString();
 
-    private Bench(Process shell, Map<Path, String> files, Optional<DiskImage> local, EngineProfile engine) {
+    private Bench(
+            Process shell,
+            Map<Path, String> files,
+            Optional<DiskImage> local,
+            EngineProfile engine,
+            IOBiConsumer<String, Path> taker) {
         this.shell = shell;
         this.files = files;
         this.local = local;
         this.engine = engine;
+        this.taker = taker;
     }
 
     /** Sends the files that the box lacks, takes its GPU lock, and stops its own engine for as long as this lasts. */
@@ -61,13 +74,15 @@ public final class Bench implements Closeable {
             files.put(file, there);
         }
         Progress.step("Taking the GPU lock of " + box.host());
-        var shell = new ProcessBuilder(box.command("exec 1bit-gpu-lock sh"))
+        var shell = new ProcessBuilder(box.command("exec 1bit-gpu-lock unshare --mount sh"))
                 .redirectErrorStream(true)
                 .start();
-        return new Bench(shell, files, Optional.empty(), engine).prepared(settings, status.text("device"), """
+        return new Bench(shell, files, Optional.empty(), engine, box::take)
+                .prepared(settings, status.text("device"), """
                 trap 'exit 1' HUP PIPE TERM
                 trap 'stop_engine; systemctl start --no-block 1bit-serve.service' EXIT
-                systemctl stop 1bit-serve.service""");
+                # The box's own engine could not write beside the compiled GPU code that root had left there.
+                systemctl stop 1bit-serve.service && mount -t tmpfs none /var/cache/1bit-serve""");
     }
 
     /** Unpacks the image's root, and enters it in a sandbox that has this host's GPU. */
@@ -80,7 +95,8 @@ public final class Bench implements Closeable {
             HostFolder.write(tree.filter(path -> !path.matches("/usr/lib/(modules|firmware)(/.*)?")), root);
             return root;
         });
-        var sandbox = tools.sandboxOf(root).readOnly(Path.of("/sys"), "/sys");
+        var work = store.scratchFolder();
+        var sandbox = tools.sandboxOf(root).readOnly(Path.of("/sys"), "/sys").writable(work, WORK);
         if (Files.isDirectory(root.resolve("opt"))) {
             sandbox = sandbox.readOnly(root.resolve("opt"), "/opt");
         }
@@ -96,7 +112,13 @@ public final class Bench implements Closeable {
             files.put(file, there);
         }
         var shell = sandbox.start(List.of("sh"), builder -> builder.redirectErrorStream(true));
-        return new Bench(shell, files, Optional.of(image), engine)
+        return new Bench(
+                        shell,
+                        files,
+                        Optional.of(image),
+                        engine,
+                        (path, target) -> Files.move(
+                                work.resolve(TreePath.name(path)), target, StandardCopyOption.REPLACE_EXISTING))
                 .prepared(settings, Host.THIS.hasTheGpu() ? "gpu" : "cpu", ":");
     }
 
@@ -122,6 +144,15 @@ public final class Bench implements Closeable {
 
     EngineProfile engine() {
         return engine;
+    }
+
+    boolean usesGpu() throws IOException {
+        return run("[ \"$device\" = gpu ]").status() == 0;
+    }
+
+    /** Moves a file from {@link #WORK} to this host. */
+    void take(String path, Path target) throws IOException {
+        taker.accept(path, target);
     }
 
     boolean isLocal() {

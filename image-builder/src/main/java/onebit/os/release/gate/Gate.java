@@ -1,14 +1,17 @@
 package onebit.os.release.gate;
 
 import java.io.IOException;
+import java.nio.file.Files;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import onebit.os.base.IoErrors;
 import onebit.os.base.Progress;
 import onebit.os.base.Text;
+import onebit.os.format.Malformed;
 import org.apache.commons.io.function.IOSupplier;
 
 /** The hardware gate: what an image's engine must do on the real GPU before its release can be stable. */
@@ -16,7 +19,7 @@ public final class Gate {
     private static final List<String> MODEL_CHECKS =
             List.of("kat", "needle", "repeat", "nan", "kld", "placement", "bench");
 
-    private static final int MAX_PERPLEXITY_RUNS = 20;
+    private static final String LONG = "long";
 
     private final Bench bench;
     private final GateSettings settings;
@@ -31,7 +34,7 @@ public final class Gate {
         var started = Instant.now();
         var subject = bench.subject();
         var before = bench.kernelLog();
-        boolean onGpu = bench.run("[ \"$device\" = gpu ]").status() == 0;
+        boolean onGpu = bench.usesGpu();
         check(
                 "gpu",
                 () -> Row.Finding.judged(
@@ -46,6 +49,9 @@ public final class Gate {
         }
         for (var model : settings.models()) {
             checkModel(model);
+        }
+        if (rows.stream().noneMatch(row -> row.check().startsWith(LONG + " "))) {
+            check(LONG, () -> Row.Finding.notRun("it needs a model with a context of 32,000 tokens or more"));
         }
         var after = orUnknown(bench::kernelLog);
         long timeouts = after.ringTimeouts() - before.ringTimeouts();
@@ -68,53 +74,57 @@ public final class Gate {
 
     private void checkModel(GateSettings.Model model) throws IOException {
         var name = " " + model.name();
-        var fault = settings.faultOf(model.file());
+        var fault = settings.checksums().faultOf(model.file());
         if (fault.isPresent()) {
             MODEL_CHECKS.forEach(check -> check(check + name, () -> Row.Finding.notRun(fault.orElseThrow())));
             return;
         }
-        var file = bench.word(model.file());
-        var answers = new Answers(
-                request -> bench.run("ask " + Text.shellWord(request)).text());
+        ModelUnderTest tested;
+        try {
+            tested = ModelUnderTest.of(bench, model);
+        } catch (Malformed e) {
+            check("model" + name, () -> Row.Finding.failed(IoErrors.reason(e)));
+            return;
+        }
+        var answers = new Answers(tested.client(), baseReplies(model));
         check("kat" + name, () -> {
-            var start = bench.run("start_engine " + file);
-            return start.status() == 0
-                    ? answers.known()
-                    : Row.Finding.failed("the engine did not start:" + Text.tail(start.text(), 4));
+            tested.startEngine();
+            return answers.known();
         });
         check("needle" + name, answers::needle);
+        if (tested.fitsLongPrompt()) {
+            check(LONG + name, answers::longPrompt);
+        }
         check("repeat" + name, answers::identical);
-        check("nan" + name, () -> answers.finite(bench.run("stop_engine; cat \"$log\"")));
-        check("kld" + name, () -> divergence(model, file));
-        check(
-                "placement" + name,
-                () -> bench.run("(export GGML_SCHED_DEBUG=2; tool llama-bench -m %s -p 64 -n 2 -r 1 -v)"
-                                .formatted(file))
-                        .placement(bench.engine().device()));
-        check(
-                "bench" + name,
-                () -> bench.run("tool llama-bench -m %s -p 512 -n 128 -r 3 -o jsonl".formatted(file))
-                        .speed(bench.run("echo \"power mode $(power_mode), Tctl $(temperature)\"")
-                                .text()));
+        check("nan" + name, () -> answers.finite(tested.stopEngine()));
+        check("kld" + name, () -> divergence(model, tested));
+        check("placement" + name, tested::placement);
+        check("bench" + name, tested::speed);
     }
 
-    private Row.Finding divergence(GateSettings.Model model, String file) throws IOException {
+    /** None for a base that llama-perplexity made by itself. Then every miss fails. */
+    private Map<String, String> baseReplies(GateSettings.Model model) throws IOException {
+        var file = model.base().map(BaseReplies::beside).filter(Files::exists);
+        if (file.isEmpty()) {
+            return Map.of();
+        }
+        var fault = settings.checksums().faultOf(file.orElseThrow());
+        if (fault.isPresent()) {
+            check("base " + model.name(), () -> Row.Finding.notRun(fault.orElseThrow()));
+            return Map.of();
+        }
+        var stored = BaseReplies.read(file.orElseThrow());
+        check("base " + model.name(), () -> new Row.Finding(Row.Result.REC, "replies of " + stored.madeWith()));
+        return stored.replies();
+    }
+
+    private Row.Finding divergence(GateSettings.Model model, ModelUnderTest tested) throws IOException {
         if (model.base().isEmpty()) {
             return Row.Finding.notRun("the settings name no base");
         }
         var base = model.base().orElseThrow();
-        var fault = settings.faultOf(base);
-        if (fault.isPresent()) {
-            return Row.Finding.notRun(fault.orElseThrow());
-        }
-        // With the default batch, four sequences would run at once, which HRX cannot do.
-        var command = "tool llama-perplexity -m %s -c 512 -b 512 -ub 512 --kl-divergence-base %s --kl-divergence"
-                .formatted(file, bench.word(base));
-        var output = bench.run(command);
-        for (int run = 1; output.isCutShort() && run < MAX_PERPLEXITY_RUNS; run++) {
-            output = bench.run(command);
-        }
-        return output.divergence();
+        var fault = settings.checksums().faultOf(base);
+        return fault.isPresent() ? Row.Finding.notRun(fault.orElseThrow()) : tested.divergence(bench.word(base));
     }
 
     private void check(String name, IOSupplier<Row.Finding> check) {
@@ -122,6 +132,8 @@ public final class Gate {
         Row.Finding found;
         try {
             found = check.get();
+        } catch (EngineClient.TooLong e) {
+            found = Row.Finding.notRun(IoErrors.reason(e));
         } catch (IOException e) {
             found = Row.Finding.failed(IoErrors.reason(e));
         }

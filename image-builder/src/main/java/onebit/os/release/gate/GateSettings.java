@@ -1,17 +1,12 @@
 package onebit.os.release.gate;
 
-import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
-import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import onebit.os.base.Places;
-import onebit.os.base.Sha256;
-import onebit.os.base.TextFile;
 import onebit.os.definition.TomlTable;
-import org.apache.commons.lang3.StringUtils;
 
 /**
  * The [gate] table of the settings. All files are on the machine that runs the command.
@@ -47,30 +42,23 @@ public record GateSettings(List<Model> models, Optional<Path> manifest, List<Pat
 
     /** The files that are there; the gate reports the others. */
     List<Path> files() {
-        return Stream.concat(
-                        tools.stream(),
-                        models.stream().flatMap(model -> Stream.concat(Stream.of(model.file()), model.base().stream())))
+        return Stream.concat(tools.stream().filter(Files::isRegularFile), modelsAndBases().stream())
+                .toList();
+    }
+
+    /** The files that are there and that the manifest must list. */
+    List<Path> modelsAndBases() {
+        return models.stream()
+                .flatMap(model -> Stream.concat(
+                        Stream.of(model.file()),
+                        model.base().stream().flatMap(base -> Stream.of(base, BaseReplies.beside(base)))))
                 .filter(Files::isRegularFile)
                 .distinct()
                 .toList();
     }
 
-    /** Why a model or base must not be used, if there is a reason. */
-    Optional<String> faultOf(Path file) throws IOException {
-        if (!Files.isRegularFile(file)) {
-            return Optional.of("there is no " + file);
-        }
-        var listed = TextFile.read(manifest.orElseThrow())
-                .lines()
-                .map(String::strip)
-                .filter(line -> line.matches("\\S+\\s+\\*?(.*/)?" + Pattern.quote(String.valueOf(file.getFileName()))))
-                .flatMap(line -> Sha256.parse(StringUtils.left(line, 64)).stream())
-                .toList();
-        if (listed.isEmpty()) {
-            return Optional.of("the manifest does not list " + file.getFileName());
-        }
-        return listed.contains(Sha256.of(file))
-                ? Optional.empty()
-                : Optional.of(file.getFileName() + " does not match the manifest");
+    /** Only for settings that name a model. */
+    ChecksumList checksums() {
+        return new ChecksumList(manifest.orElseThrow());
     }
 }

@@ -2,9 +2,13 @@ package onebit.os.release.gate;
 
 /** One check of the gate. */
 public record Row(String check, Result result, long seconds, String detail) {
-    /** REC is a figure that was measured and has no limit. SKIP did not run, and fails the gate as FAIL does. */
+    /**
+     * WARN is a wrong answer that the base shares, and REC a fact that has no limit; neither fails the gate. SKIP did
+     * not run, and fails it as FAIL does.
+     */
     public enum Result {
         PASS,
+        WARN,
         FAIL,
         SKIP,
         REC
@@ -25,6 +29,6 @@ public record Row(String check, Result result, long seconds, String detail) {
     }
 
     boolean countsAgainst() {
-        return result != Result.PASS && result != Result.REC;
+        return result == Result.FAIL || result == Result.SKIP;
     }
 }

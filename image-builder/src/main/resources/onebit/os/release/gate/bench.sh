@@ -41,7 +41,7 @@ tool() (
 start_engine() {
     cool_down
     # Descriptor 9 is the GPU lock.
-    engine -m "$1" --ctx-size 8192 --host 127.0.0.1 --port "${address##*:}" >$log 2>&1 9<&- &
+    engine "$@" --host 127.0.0.1 --port "${address##*:}" >$log 2>&1 9<&- &
     engine_pid=$!
     for _ in $(seq 3000); do
         curl --fail --silent --max-time 5 --output /dev/null $address/health && return
@@ -60,6 +60,7 @@ stop_engine() {
     fi
 }
 
-ask() {
-    curl --silent --show-error --max-time 900 --json "$1" $address/v1/chat/completions
+# usage: post PATH BODY. The body goes through a pipe, since a long prompt does not fit in a program's argument.
+post() {
+    printf %s "$2" | curl --silent --show-error --max-time 3000 --json @- "$address$1"
 }

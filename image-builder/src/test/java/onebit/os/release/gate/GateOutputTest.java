@@ -2,19 +2,15 @@ package onebit.os.release.gate;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import java.io.IOException;
 import java.util.List;
-import java.util.concurrent.atomic.AtomicInteger;
-import java.util.stream.Stream;
 import onebit.os.base.Io;
-import org.apache.commons.io.function.IOFunction;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** The files beside this class were recorded from Debian's llama.cpp 0.7.0, with the probe model on a CPU. */
 class GateOutputTest {
-    private static String recorded(String name) {
+    static String recorded(String name) {
         return Io.resource(GateOutputTest.class, name);
     }
 
@@ -81,37 +77,5 @@ class GateOutputTest {
                                 "amdgpu 0000:c5:00.0: amdgpu: ring comp_1.1.0 timeout, signaled seq=1\namdgpu: ring gfx_0.0.0 uses VM inv eng 0")
                         .ringTimeouts())
                 .isOne();
-    }
-
-    private static String reply(String request) {
-        var text = request.contains("France")
-                ? "Paris."
-                : request.contains("17 * 23") ? "391" : request.contains("Python") ? "def add(a, b):" : "7341 ";
-        return recorded("reply.json").replace("\"xyz\"", '"' + text + '"');
-    }
-
-    private static List<Row.Result> judge(IOFunction<String, String> server, String log) throws IOException {
-        var answers = new Answers(server);
-        return Stream.of(answers.known(), answers.needle(), answers.identical(), answers.finite(output(log)))
-                .map(Row.Finding::result)
-                .toList();
-    }
-
-    @Test
-    void eachFaultOfAModelFailsItsOwnRow() throws IOException {
-        var count = new AtomicInteger();
-        assertThat(judge(GateOutputTest::reply, "loaded nano.gguf")).hasToString("[PASS, PASS, PASS, PASS]");
-        assertThat(judge(request -> reply(request).replace("Paris", "Lyon"), ""))
-                .hasToString("[FAIL, PASS, PASS, PASS]");
-        // An engine that fails above some 2,000 tokens.
-        assertThat(judge(request -> request.length() > 8000 ? recorded("reply.json") : reply(request), ""))
-                .hasToString("[PASS, FAIL, PASS, PASS]");
-        assertThat(judge(request -> reply(request).replace("391", "391 " + count.incrementAndGet()), ""))
-                .hasToString("[PASS, PASS, FAIL, PASS]");
-        assertThat(judge(request -> reply(request).replaceFirst("\"logprob\":0.0", "\"logprob\":null"), ""))
-                .hasToString("[PASS, PASS, PASS, FAIL]");
-        assertThat(judge(GateOutputTest::reply, "logits: -nan")).hasToString("[PASS, PASS, PASS, FAIL]");
-        assertThat(judge(request -> reply(request).replace("\"logprobs\"", "\"other\""), ""))
-                .hasToString("[PASS, PASS, PASS, SKIP]");
     }
 }

@@ -1,0 +1,77 @@
+package onebit.os.release.gate;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import onebit.os.base.Text;
+import onebit.os.box.EngineOptions;
+import onebit.os.format.GgufHeader;
+
+/**
+ * One of the gate's models in the image under test. The gate and the making of a base run it in just the same way.
+ *
+ * @param word its file, as a word for the bench's shell
+ * @param context the one that a box gives it by default
+ */
+record ModelUnderTest(Bench bench, String word, long context) {
+    private static final int MAX_PERPLEXITY_RUNS = 20;
+
+    static ModelUnderTest of(Bench bench, GateSettings.Model model) throws IOException {
+        try (var in = Files.newInputStream(model.file())) {
+            return new ModelUnderTest(
+                    bench, bench.word(model.file()), EngineOptions.DEFAULT.contextFor(GgufHeader.read(in)));
+        }
+    }
+
+    /** llama-server never goes past the context that a model was trained for. */
+    boolean fitsLongPrompt() {
+        return context >= EngineClient.LONG_PROMPT_TOKENS + 2000;
+    }
+
+    void startEngine() throws IOException {
+        var flags = bench.engine().options();
+        var start = bench.run("start_engine %s %s %s %d".formatted(flags.model(), word, flags.context(), context));
+        if (start.status() != 0) {
+            throw new IOException("the engine did not start:" + Text.tail(start.text(), 4));
+        }
+    }
+
+    EngineClient client() {
+        return new EngineClient((path, body) ->
+                bench.run("post %s %s".formatted(path, Text.shellWord(body))).text());
+    }
+
+    /** Returns all that it logged. */
+    ToolOutput stopEngine() throws IOException {
+        return bench.run("stop_engine; cat \"$log\"");
+    }
+
+    /** {@code text} and {@code base} are words for the bench's shell. */
+    ToolOutput storeLogits(String text, String base) throws IOException {
+        return perplexity("-f %s --chunks 8 --kl-divergence-base %s".formatted(text, base));
+    }
+
+    Row.Finding divergence(String base) throws IOException {
+        var options = "--kl-divergence --kl-divergence-base " + base;
+        var output = perplexity(options);
+        for (int run = 1; output.isCutShort() && run < MAX_PERPLEXITY_RUNS; run++) {
+            output = perplexity(options);
+        }
+        return output.divergence();
+    }
+
+    Row.Finding placement() throws IOException {
+        return bench.run("(export GGML_SCHED_DEBUG=2; tool llama-bench -m %s -p 64 -n 2 -r 1 -v)".formatted(word))
+                .placement(bench.engine().device());
+    }
+
+    Row.Finding speed() throws IOException {
+        return bench.run("tool llama-bench -m %s -p 512 -n 128 -r 3 -o jsonl".formatted(word))
+                .speed(bench.run("echo \"power mode $(power_mode), Tctl $(temperature)\"")
+                        .text());
+    }
+
+    // With the default batch, four sequences would run at once, which HRX cannot do.
+    private ToolOutput perplexity(String options) throws IOException {
+        return bench.run("tool llama-perplexity -m %s -c 512 -b 512 -ub 512 %s".formatted(word, options));
+    }
+}
