@@ -16,7 +16,7 @@ import onebit.os.board.Board;
 import onebit.os.definition.Located;
 import onebit.os.tree.Tree;
 
-/** Checks a Linux kernel of the user's own against the boot's and the board's config fragments, all linked in native/kernel. */
+/** Checks a Linux kernel of the user's own against the fragments in native/kernel, which links to the board's. */
 public final class KernelConfig {
     private static final Pattern OPTION = Pattern.compile("(?m)^(CONFIG_\\w+)=(\\S+)");
     private static final Pattern CONFIG_FILE = Pattern.compile("/boot/config-([^/]+)|/usr/lib/modules/([^/]+)/config");

@@ -188,16 +188,17 @@ class BootedImageTest {
 
     @Test
     void aGpuWithoutItsDriverIsWaitedForAndThenSaidToBeUnused() throws IOException {
-        // A made-up device, and a seq that cuts the wait short.
+        // Made-up devices, and a seq that cuts the wait short.
         vm.shell("""
                 mkdir -p /run/made-up/gpu; echo pci:v00001002d00001586sv0sd0bc03sc80i00 >/run/made-up/gpu/modalias
+                mkdir -p /run/made-up/npu; echo pci:v00001022d000017F0sv0sd0bc11sc80i00 >/run/made-up/npu/modalias
                 printf '#!/bin/sh\\necho 1 2' >/run/made-up/seq; chmod +x /run/made-up/seq
                 mount --bind /run/made-up /sys/bus/pci/devices""");
         try {
             assertThat(vm.shell("PATH=/run/made-up:$PATH /usr/libexec/1bit-os/wait-for-gpu"))
                     .contains("was not ready after 60 seconds");
             assertThat(new Operator(new Cli(work), vm).box("status").succeeded().out())
-                    .contains("found, but NOT in use; serving from the CPU");
+                    .contains("found, but NOT in use; serving from the CPU", "found, driver not loaded");
         } finally {
             vm.shell("umount /sys/bus/pci/devices");
         }
