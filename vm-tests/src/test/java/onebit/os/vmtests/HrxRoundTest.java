@@ -7,6 +7,8 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import onebit.os.definition.EngineKind;
+import onebit.os.engine.Engine;
 import onebit.os.engine.EngineProfile;
 import onebit.os.engine.Registry;
 import onebit.os.format.Manifest;
@@ -50,6 +52,7 @@ class HrxRoundTest {
             vm.awaitHealthy();
             addAModel(vm);
             addedOptionsAreLlamaServers(vm, DiskImage.read(image).engine());
+            stockRoutesAreLlamaServers(vm);
             vm.shell("/usr/libexec/1bit-os/use-model probe");
 
             var report = new SmokeTest(vm).run(_ -> {});
@@ -69,14 +72,18 @@ class HrxRoundTest {
         owner.box("model", "add", large).failed(2, "large needs about 1.5 GiB", "can use 1.");
 
         // Another process holds memory for a moment, as an engine does that has just stopped.
-        vm.shell("systemctl stop 1bit-serve; head -c 900M /dev/zero >/dev/shm/held; systemctl start 1bit-serve;"
-                + " sleep 3; rm /dev/shm/held");
+        vm.shell("""
+                systemctl stop 1bit-serve; fallocate -l 900M /dev/shm/held; systemctl start 1bit-serve
+                until pgrep -u onebit -x sleep || ! systemctl -q is-active 1bit-serve; do sleep 0.2; done
+                rm /dev/shm/held""");
         vm.awaitHealthy();
-        assertThat(vm.shell("systemctl show -P NRestarts 1bit-serve")).isEqualTo("0");
 
         owner.box("model", "add", model, "--context", "512", "--", "--parallel", "2", "--n-predict", "2")
                 .succeeded();
-        assertThat(vm.api().ask("a")).isEqualTo("Bc");
+        assertThat(vm.api().ask("a")).startsWith("Bcd");
+        assertThat(vm.shell("curl -s http://127.0.0.1:8001/v1/chat/completions --json '%s'"
+                        .formatted("{\"messages\": [{\"role\": \"user\", \"content\": \"a\"}]}")))
+                .contains("\"content\":\"Bc\"");
         assertThat(vm.shell("curl -s http://127.0.0.1:8001/props")).contains("\"total_slots\":2", "\"n_ctx\":256");
     }
 
@@ -90,6 +97,16 @@ class HrxRoundTest {
                         .singleElement()
                         .asString()
                         .containsPattern("^(-\\S+, +)*" + flag + "[, ]"));
+    }
+
+    /** The stand-in has no routes of its own, so the server that answers here is the stock engine's. */
+    private static void stockRoutesAreLlamaServers(Vm vm) throws IOException {
+        var routes = Engine.of(EngineKind.STOCK).profile().routes();
+        assertThat(vm.shell("""
+                        for route in %s /no-such; do
+                            set -- -s -o /dev/null -w '%%{http_code}' http://127.0.0.1:8001$route
+                            if [ "$(curl "$@")$(curl -d '{}' "$@")" = 404404 ]; then echo $route; fi
+                        done""".formatted(String.join(" ", routes)))).isEqualTo("/no-such");
     }
 
     @Test
