@@ -54,6 +54,8 @@ public record EngineProfile(
     }
 
     /**
+     * What decides whether a model fits.
+     *
      * @param usesVram whether a model can lie in the memory that the firmware sets aside for the GPU
      * @param workingMib what it needs beside a model's weights and cache
      * @param headroomMib the system memory that must still be free after that
@@ -71,6 +73,8 @@ public record EngineProfile(
     }
 
     /**
+     * Reads the profile of an image.
+     *
      * @param engine its name in the image's manifest
      * @param json the text at {@link #PATH}. It is empty for the first version's images, which have no such file
      */

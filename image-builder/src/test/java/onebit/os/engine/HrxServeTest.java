@@ -68,8 +68,9 @@ class HrxServeTest {
         Shared.write(box.resolve("gpu/mem_info_gtt_total"), gtt + "\n");
         Shared.write(box.resolve("gpu/mem_info_gtt_used"), "0\n");
         var memory = Shared.write(box.resolve("meminfo"), "MemAvailable: %d kB\n".formatted(gtt / 1024));
-        var script = "device=$0; . /engine.sh; engine %s /model.gguf \"$@\" %s m %s 127.0.0.1 %s 1 %s 64";
         var names = engine.profile().options();
+        var script = "device=$0; . /engine.sh; engine %s /model.gguf \"$@\" %s m %s 127.0.0.1 %s 1 %s 64"
+                .formatted(names.model(), names.alias(), names.host(), names.port(), names.context());
         var root = Files.createTempDirectory(box, "root");
         HostFolder.write(engine.rootFiles(), root);
         return Shared.PACKAGES
@@ -81,18 +82,7 @@ class HrxServeTest {
                 .readOnly(box.resolve("gpu"), "/sys/class/drm/card0/device")
                 .readOnly(memory, "/proc/meminfo")
                 .readOnly(Shared.write(box.resolve("kfd"), ""), "/dev/kfd")
-                .attempt(Stream.concat(
-                                Stream.of(
-                                        "sh",
-                                        "-euc",
-                                        script.formatted(
-                                                names.model(),
-                                                names.alias(),
-                                                names.host(),
-                                                names.port(),
-                                                names.context()),
-                                        device),
-                                Stream.of(options))
+                .attempt(Stream.concat(Stream.of("sh", "-euc", script, device), Stream.of(options))
                         .toList());
     }
 
