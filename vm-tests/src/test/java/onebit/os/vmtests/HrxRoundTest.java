@@ -150,7 +150,7 @@ class HrxRoundTest {
         assertThat(stack.cli.run("diff", "out", "trial").succeeded().out())
                 .containsPattern("trial +false +-> true")
                 .containsPattern("hrx-system +%s +-> tree ".formatted(stack.system.head()))
-                .containsPattern("changed .*/libggml-hrx.so")
+                .containsPattern("changed .*/libhrx.so.0")
                 .contains("root ", "needs a test on hardware")
                 .doesNotContain("Packages", "/usr/bin/bash");
     }
