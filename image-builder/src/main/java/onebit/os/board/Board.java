@@ -11,14 +11,14 @@ import onebit.os.definition.TomlTable.Form;
  * The facts of the hardware that images are for, from board/board.toml. It holds no path of the host, so it can go into
  * a cache key.
  *
- * @param firmwarePackages packages of which an image takes only the listed firmware
+ * @param otherFirmwarePackages firmware packages beside the microcode's
  * @param otherModules drivers beside those of the GPU, the NPU and the temperature sensor
  * @param otherFirmware firmware beside that of the GPU and the NPU
  * @param powerModeFiles files of sysfs, of which the first that can be read counts
  */
 public record Board(
         String name,
-        List<String> firmwarePackages,
+        List<String> otherFirmwarePackages,
         List<String> cmdline,
         List<String> otherModules,
         List<String> otherFirmware,
@@ -38,8 +38,14 @@ public record Board(
     /** The compiler's names for the GPU, and for the family whose code runs on it too. */
     public record GpuTarget(String name, String family) {}
 
-    /** A file below /usr/lib/firmware, and the path at which the kernel looks for it in an early archive. */
-    public record Microcode(String firmware, String earlyPath) {}
+    /**
+     * The package with the CPU's microcode.
+     *
+     * @param firmware the microcode's file below /usr/lib/firmware
+     * @param earlyPath where the kernel looks for it in an early archive
+     * @param otherFirmware what else the root takes from the package
+     */
+    public record Microcode(String debianPackage, String firmware, String earlyPath, List<String> otherFirmware) {}
 
     /** The files that the board adds to every root. */
     public static Path overlay() {
@@ -51,13 +57,19 @@ public record Board(
         return folder().resolve("kernel/" + part + ".config");
     }
 
+    /** The packages of which an image takes only the listed firmware. */
+    public List<String> firmwarePackages() {
+        return Stream.concat(Stream.of(microcode.debianPackage()), otherFirmwarePackages.stream())
+                .toList();
+    }
+
     public List<String> modules() {
         return Stream.concat(Stream.of(gpu.driver(), npu.driver(), temperatureDriver), otherModules.stream())
                 .toList();
     }
 
     public List<String> firmware() {
-        return Stream.of(gpu.firmware(), npu.firmware(), otherFirmware)
+        return Stream.of(gpu.firmware(), npu.firmware(), otherFirmware, microcode.otherFirmware())
                 .flatMap(List::stream)
                 .toList();
     }
@@ -80,8 +92,10 @@ public record Board(
                 top.strings("drop", Form.ANY),
                 top.table("kernel").requiredString("oldest", Form.ANY),
                 new Microcode(
+                        microcode.requiredString("package", Form.ANY),
                         microcode.requiredString("firmware", Form.ANY),
-                        microcode.requiredString("early-path", Form.ANY)),
+                        microcode.requiredString("early-path", Form.ANY),
+                        microcode.strings("other-firmware", Form.ANY)),
                 device(gpu),
                 new GpuTarget(gpu.requiredString("target", Form.ANY), gpu.requiredString("family", Form.ANY)),
                 device(top.table("npu")),

@@ -45,7 +45,7 @@ public final class Uki {
         }
     }
 
-    /** The stub hands {@code microcode}, an uncompressed cpio archive, to the kernel in front of the initrd. */
+    /** The stub hands {@code microcode}, an uncompressed cpio archive, to the kernel in front of the initrd. It may be empty. */
     public static byte[] assemble(
             byte[] stub,
             String osRelease,
@@ -59,7 +59,9 @@ public final class Uki {
         sections.put(".osrel", osRelease.getBytes(UTF_8));
         sections.put(".cmdline", commandLine.getBytes(UTF_8));
         sections.put(".uname", kernelVersion.getBytes(UTF_8));
-        sections.put(".ucode", microcode);
+        if (microcode.length > 0) {
+            sections.put(".ucode", microcode);
+        }
         sections.put(".initrd", initrd);
         sections.put(".linux", kernel);
         return Malformed.guard("EFI stub or kernel", () -> {

@@ -49,7 +49,7 @@ final class Esp {
                 root.require(Root.OS_RELEASE).text(),
                 commandLine(inputs, verity),
                 kernel.version(),
-                kernel.microcode().bytes(),
+                kernel.microcode().orElse(Content.of("")).bytes(),
                 kernel.initrd().bytes(),
                 kernel.vmlinuz().bytes());
     }

@@ -84,6 +84,10 @@ public final class ImageBuilder {
         OutputFolder.requireWritable(outputFolder);
         Esp.requireCommandLineFits(inputs);
         signing.requireUsable();
+        if (!Microcode.isAmong(inputs.packages())) {
+            Progress.step(
+                    "The lock is from before images had CPU microcode, so this one has none; `1bit-os lock` adds it");
+        }
         var overlays = inputs.renderOverlays();
         var ownOverlays = inputs.checkOfOwnOverlays(overlays);
         ownOverlays.requireRunnableScripts();

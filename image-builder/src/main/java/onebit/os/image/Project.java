@@ -9,6 +9,7 @@ import onebit.os.base.AtomicFile;
 import onebit.os.base.BadInput;
 import onebit.os.base.Places;
 import onebit.os.base.Workers;
+import onebit.os.board.Board;
 import onebit.os.debian.Mirror;
 import onebit.os.debian.Packages;
 import onebit.os.definition.Definition;
@@ -46,7 +47,11 @@ public record Project(Definition definition, Lock lock) {
 
     /** What has changed in one set of packages since the lock was made; empty when the lock fits. */
     public List<String> changesSinceLock(String set) {
-        return Base.SET.request(definition).changesSince(lock.request(), set, Base.SET.chosenBy(definition));
+        var chosen = Base.SET.chosenBy(definition);
+        var request = Base.SET.request(definition);
+        var microcode = Board.BUILT_IN.microcode().debianPackage();
+        boolean buildsWithout = !Microcode.isAmong(lock.packages()) && !chosen.contains(microcode);
+        return (buildsWithout ? request.without(microcode) : request).changesSince(lock.request(), set, chosen);
     }
 
     /** Only the set that is about to be used has to fit, so a lock outlives changes to the others. */

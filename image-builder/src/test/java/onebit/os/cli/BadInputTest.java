@@ -59,14 +59,10 @@ class BadInputTest {
     }
 
     @Test
-    void lockFromAVersionWithoutMicrocode() throws IOException {
+    void lockThatLacksAPackageOfTheBaseSet() throws IOException {
         var lock = work.resolve("third_party/debian.lock");
-        Files.writeString(
-                lock,
-                Files.readString(lock)
-                        .replaceAll("  \\{ name = \"amd64-microcode\".*\n", "")
-                        .replace("\"amd64-microcode\", ", ""));
-        cli.run("build").failed(2, "is stale: this version of 1bit-os needs amd64-microcode", "run `1bit-os lock`");
+        Files.writeString(lock, Files.readString(lock).replace("\"nftables\", \"nginx\"", "\"nftables\""));
+        cli.run("build").failed(2, "is stale: this version of 1bit-os needs nginx", "run `1bit-os lock`");
     }
 
     @Test

@@ -110,6 +110,24 @@ class ImageContentsTest {
     }
 
     @Test
+    void aLockFromBeforeMicrocodeStillBuilds() throws IOException {
+        var project = new TestProject("first-lock");
+        project.write();
+        var lock = project.folder.resolve("third_party/debian.lock");
+        Files.writeString(
+                lock,
+                Files.readString(lock)
+                        .replaceAll("  \\{ name = \"amd64-microcode\".*\n", "")
+                        .replace("\"amd64-microcode\", ", ""));
+
+        assertThat(project.cli.run("build").succeeded().err()).contains("this one has none; `1bit-os lock` adds it");
+        assertThat(Uki.sections(DiskImage.read(project.image()).uki().bytes()))
+                .containsKey(".initrd")
+                .doesNotContainKey(".ucode");
+        project.cli.run("check", "--offline").succeeded();
+    }
+
+    @Test
     void aBuildWithNothingChangedLeavesTheImageAndOneThatWasTouchedIsWrittenAgain() throws IOException {
         var project = SharedImage.project("rebuilt");
         var image = project.build();
