@@ -1,18 +1,25 @@
 package onebit.os.cli;
 
 import java.io.IOException;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import onebit.os.base.Json;
 import onebit.os.base.Places;
 import onebit.os.base.Text;
+import onebit.os.base.Workers;
+import onebit.os.debian.Packages;
+import onebit.os.pins.LockFile;
 import onebit.os.store.Pruner;
 import onebit.os.store.Store;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
 
-@Command(description = "Show what the cache holds, or prune it.")
+@Command(description = "Show what the cache holds, fill it, or prune it.")
 final class CacheCommand extends StoreCommand {
     @Option(names = "--json", description = "Print it as JSON.")
     boolean json;
@@ -44,6 +51,24 @@ final class CacheCommand extends StoreCommand {
         long limit = keep.map(Text::parseSize).orElseGet(CacheCommand::limit);
         try (var store = Store.open(Places.cache())) {
             System.out.println("Removed " + Text.size(new Pruner(store).prune(limit)));
+        }
+    }
+
+    @Command(description = "Download every package of a lock, so that it builds and tests with no Debian archive.")
+    void fetch(
+            @Parameters(paramLabel = "LOCK", description = "Lock files (default: the definition's).") @Nullable
+                    List<Path> locks,
+            @Mixin ProjectOptions source)
+            throws IOException {
+        try (var store = Store.open(Places.cache())) {
+            for (var file :
+                    locks == null ? List.of(source.project().definition().lock()) : locks) {
+                var lock = LockFile.read(file);
+                new Packages(store, source.mirror(), lock, file.resolveSibling(""), Workers.perCore())
+                        .fetch(lock.packages().stream()
+                                .filter(locked -> !locked.local())
+                                .toList());
+            }
         }
     }
 
