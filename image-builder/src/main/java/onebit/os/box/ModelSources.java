@@ -114,7 +114,8 @@ public final class ModelSources {
                     found.headers());
         } catch (Malformed e) {
             throw new BadInput(
-                    "%s will not do: %s".formatted(first.name(), e.getMessage()),
+                    "%s cannot be used: %s"
+                            .formatted(first.isLocal() ? first.file() : Http.shown(first.source()), e.getMessage()),
                     "give the model's .gguf file; a web page or a git pointer is easily taken for it",
                     e);
         }

@@ -16,6 +16,7 @@ import onebit.os.store.FileStamp;
 import onebit.os.testing.Cli;
 import onebit.os.testing.Shared;
 import onebit.os.testing.TestModels;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -85,6 +86,7 @@ class GateTest {
     }
 
     @Test
+    @Tag("long")
     void aLongPromptGoesThroughAndABaseIsNeverReplaced() throws IOException {
         Files.write(work.resolve("long.gguf"), TestModels.withNumber(ProbeModel.gguf(), CONTEXT, 32_768));
         settings("{ name = \"long\", file = \"long.gguf\", base = \"long.kld\" }");
@@ -102,7 +104,28 @@ class GateTest {
 
     @Test
     void onABoxItIsBoundToWhatTheBoxRunsAndLeavesItServing() throws IOException {
+        // Logits that a user has made by hand. One chunk of them is quick under emulation.
         Files.write(work.resolve("probe.gguf"), ProbeModel.gguf());
+        Shared.write(work.resolve("text"), "abcdefghijklmnopqrstuvwxyz ".repeat(50));
+        SharedImage.onHost().writable(work, "/work").run("sh", "-ec", """
+                cd /work; llama-perplexity -m probe.gguf -f text -c 512 --chunks 1 --kl-divergence-base probe.kld
+                sha256sum *.gguf *.kld >SHA256SUMS""");
+        var logits = FileStamp.of(work.resolve("probe.kld"));
+
+        makeTheBaseAndGateOnABox();
+
+        assertThat(FileStamp.of(work.resolve("probe.kld"))).isEqualTo(logits);
+    }
+
+    @Test
+    @Tag("long")
+    void aBoxMakesAWholeBase() throws IOException {
+        Files.write(work.resolve("probe.gguf"), ProbeModel.gguf());
+
+        makeTheBaseAndGateOnABox();
+    }
+
+    private void makeTheBaseAndGateOnABox() throws IOException {
         Files.write(work.resolve("changed.gguf"), ProbeModel.gguf());
         settings("""
                 { name = "probe", file = "probe.gguf", base = "probe.kld" },

@@ -70,10 +70,12 @@ class RealModelTest {
         var model = RealModel.CHAT.quantised("Q8_0");
         JsonNode expected;
         try (var box = new RootContainer()) {
-            expected = onHost(servingOnHost(box, model), "chat", "").get("whole");
+            expected = onHost(servingOnHost(box, model), "chat", "");
         }
-        assertThat(expected.get("text").asString()).startsWith(ANSWER);
-        assertThat(expected.get("tokens").size()).isGreaterThan(6);
+        for (var form : List.of("whole", "streamed")) {
+            assertThat(expected.get(form).get("text").asString()).isEqualTo(ANSWER);
+            assertThat(expected.get(form).get("tokens").size()).isGreaterThan(6);
+        }
 
         try (var vm = SharedImage.boot(spec -> spec)) {
             vm.awaitHealthy();
@@ -82,8 +84,8 @@ class RealModelTest {
             var got = client(vm.api(), "chat", "");
 
             assertThat(got.get("model").asString()).isEqualTo("SmolLM2-135M-Instruct-Q8_0");
-            assertThat(got.get("whole")).isEqualTo(expected);
-            assertThat(got.get("streamed")).isEqualTo(expected);
+            assertThat(got.get("whole")).isEqualTo(expected.get("whole"));
+            assertThat(got.get("streamed")).isEqualTo(expected.get("streamed"));
         }
     }
 

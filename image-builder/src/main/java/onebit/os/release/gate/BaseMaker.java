@@ -6,6 +6,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import onebit.os.base.AtomicFile;
@@ -20,7 +21,6 @@ import onebit.os.base.Progress;
 import onebit.os.base.Sha256;
 import onebit.os.base.Text;
 import onebit.os.base.TextFile;
-import onebit.os.box.ModelSources;
 import org.apache.commons.io.function.IOConsumer;
 import org.apache.commons.lang3.StringUtils;
 
@@ -55,7 +55,14 @@ public final class BaseMaker {
         var text = textFile.isPresent() ? checkedText(textFile.orElseThrow()) : manual();
         var manifest = settings.checksums();
         for (var model : settings.models()) {
-            ModelSources.file(model.file());
+            try {
+                model.header();
+            } catch (IOException e) {
+                throw new BadInput(
+                        "cannot use the model %s: %s".formatted(model.file(), IoErrors.reason(e)),
+                        "set its `file` under [[gate.models]] to a .gguf file",
+                        e);
+            }
         }
         for (var file : settings.modelsAndBases()) {
             if (!manifest.lists(file)) {
@@ -104,7 +111,7 @@ public final class BaseMaker {
         return made;
     }
 
-    private static TreeMap<String, String> replies(ModelUnderTest tested) throws IOException {
+    private static Map<String, String> replies(ModelUnderTest tested) throws IOException {
         tested.startEngine();
         var engine = tested.client();
         var questions = new ArrayList<>(Question.KNOWN);

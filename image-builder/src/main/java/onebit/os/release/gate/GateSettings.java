@@ -1,5 +1,6 @@
 package onebit.os.release.gate;
 
+import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -7,6 +8,7 @@ import java.util.Optional;
 import java.util.stream.Stream;
 import onebit.os.base.Places;
 import onebit.os.definition.TomlTable;
+import onebit.os.format.GgufHeader;
 
 /**
  * The [gate] table of the settings. All files are on the machine that runs the command.
@@ -16,7 +18,13 @@ import onebit.os.definition.TomlTable;
  */
 public record GateSettings(List<Model> models, Optional<Path> manifest, List<Path> tools) {
     /** {@code base} has the logits that llama-perplexity stored for this model. */
-    public record Model(String name, Path file, Optional<Path> base) {}
+    public record Model(String name, Path file, Optional<Path> base) {
+        GgufHeader header() throws IOException {
+            try (var in = Files.newInputStream(file)) {
+                return GgufHeader.read(in);
+            }
+        }
+    }
 
     public static GateSettings read(TomlTable gate, Path folder) {
         gate.allowing("models", "manifest", "tools");

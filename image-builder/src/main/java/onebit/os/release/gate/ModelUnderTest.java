@@ -1,10 +1,8 @@
 package onebit.os.release.gate;
 
 import java.io.IOException;
-import java.nio.file.Files;
 import onebit.os.base.Text;
 import onebit.os.box.EngineOptions;
-import onebit.os.format.GgufHeader;
 
 /**
  * One of the gate's models in the image under test. The gate and the making of a base run it in just the same way.
@@ -16,10 +14,7 @@ record ModelUnderTest(Bench bench, String word, long context) {
     private static final int MAX_PERPLEXITY_RUNS = 20;
 
     static ModelUnderTest of(Bench bench, GateSettings.Model model) throws IOException {
-        try (var in = Files.newInputStream(model.file())) {
-            return new ModelUnderTest(
-                    bench, bench.word(model.file()), EngineOptions.DEFAULT.contextFor(GgufHeader.read(in)));
-        }
+        return new ModelUnderTest(bench, bench.word(model.file()), EngineOptions.DEFAULT.contextFor(model.header()));
     }
 
     /** llama-server never goes past the context that a model was trained for. */
