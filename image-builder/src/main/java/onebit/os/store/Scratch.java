@@ -10,6 +10,7 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
 import onebit.os.base.Io;
+import org.apache.commons.io.file.PathUtils;
 
 /** One process's private folder in the cache. A file lock shows that its owner still lives. */
 final class Scratch implements Closeable {
@@ -51,7 +52,7 @@ final class Scratch implements Closeable {
             for (var folder : folders) {
                 try (var lock = FileChannel.open(folder.resolve(LOCK), StandardOpenOption.WRITE)) {
                     if (lock.tryLock() != null) {
-                        Io.deleteTree(folder);
+                        remove(folder);
                     } else {
                         others = true;
                     }
@@ -63,10 +64,20 @@ final class Scratch implements Closeable {
         return others;
     }
 
+    // The lock goes last. A folder without one is never removed, so a kill halfway would leave the rest for good.
+    private static void remove(Path folder) throws IOException {
+        for (var entry : Io.list(folder)) {
+            if (!entry.endsWith(LOCK)) {
+                PathUtils.delete(entry);
+            }
+        }
+        Io.deleteTree(folder);
+    }
+
     @Override
     public void close() throws IOException {
         try (lock) {
-            Io.deleteTree(folder);
+            remove(folder);
         } catch (IOException _) {
             // After a failure, threads may still be writing here. The next run removes what is left.
         }

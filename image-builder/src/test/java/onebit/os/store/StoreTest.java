@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardWatchEventKinds;
 import java.nio.file.attribute.FileTime;
 import java.util.ArrayList;
 import java.util.List;
@@ -119,5 +120,27 @@ class StoreTest {
                         .out())
                 .contains("1000 B");
         assertThat(work.resolve("photos/holiday.jpg")).exists();
+    }
+
+    @Test
+    void aScratchFolderKeepsItsLockUntilAllElseIsGone(@TempDir Path cache) throws Exception {
+        var own = Store.open(cache);
+        var folder = own.scratchFolder().getParent();
+        for (int more = 0; more < 99; more++) {
+            Files.writeString(folder.resolve("file" + more), "");
+        }
+        try (var watcher = folder.getFileSystem().newWatchService()) {
+            folder.register(watcher, StandardWatchEventKinds.ENTRY_DELETE);
+
+            own.close();
+
+            var deleted = new ArrayList<String>();
+            while (deleted.size() < 101) {
+                var key = watcher.take();
+                key.pollEvents().forEach(event -> deleted.add(event.context().toString()));
+                key.reset();
+            }
+            assertThat(deleted).last().isEqualTo("lock");
+        }
     }
 }
