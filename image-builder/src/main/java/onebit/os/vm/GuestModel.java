@@ -15,8 +15,8 @@ import onebit.os.box.Model;
 import onebit.os.image.Layout;
 
 /**
- * A model for a VM, which gets each of its files as a read-only disk and copies it to the data partition. That needs
- * no network in the VM, and is many times quicker than SSH under emulation.
+ * A model for a VM, which gets each of its files as a read-only disk and copies it to the data partition. The VM
+ * then needs no network, and the host no ssh of its own.
  */
 public record GuestModel(Model model, EngineOptions options) {
     /** For a large model under emulation. */

@@ -10,6 +10,7 @@ import onebit.os.base.Json;
 import onebit.os.base.Text;
 import onebit.os.format.Certificates;
 import onebit.os.testing.Cli;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import tools.jackson.databind.JsonNode;
 
@@ -76,6 +77,7 @@ class ClientsTest {
     }
 
     @Test
+    @Tag("long")
     void aHugePromptAndASlowAnswerGoThroughUnbuffered() throws IOException {
         try (var box = new RootContainer()) {
             box.start();

@@ -57,13 +57,16 @@ class GateTest {
         return report;
     }
 
+    /** With a short context its needle is not run, which saves two minutes. */
+    private void writeWithShortContext(String name, String quantisation) throws IOException {
+        var model = Files.readAllBytes(RealModel.CHAT.quantised(quantisation));
+        Files.write(work.resolve(name), TestModels.withNumber(model, CONTEXT, 1024));
+    }
+
     @Test
     void aRealModelPassesAgainstItsBaseAndACoarseQuantisationDoesNot() throws IOException {
-        Files.copy(RealModel.CHAT.quantised("Q8_0"), work.resolve("fine.gguf"));
-        // With a short context its needle is not run, which saves a minute.
-        Files.write(
-                work.resolve("coarse.gguf"),
-                TestModels.withNumber(Files.readAllBytes(RealModel.CHAT.quantised("Q2_K")), CONTEXT, 1024));
+        writeWithShortContext("fine.gguf", "Q8_0");
+        writeWithShortContext("coarse.gguf", "Q2_K");
         settings("""
                 { name = "fine", file = "fine.gguf", base = "bases/chat.kld" },
                 { name = "coarse", file = "coarse.gguf", base = "bases/chat.kld" }""");
@@ -77,12 +80,25 @@ class GateTest {
                 .extracting(Row::check)
                 .contains("kld coarse", "long")
                 .filteredOn(check -> check.endsWith(" fine"))
-                .containsExactly("placement fine");
+                .containsExactly("needle fine", "placement fine");
         assertThat(result.out())
                 .contains("| base fine | REC", "| kld fine | PASS", "| kld coarse | FAIL", "| bench fine | REC")
                 // The model is too small to multiply.
                 .containsPattern(
                         "kat fine \\| WARN .* Paris; the reply was '17 .* not '391' \\(the base's was .*; def add");
+    }
+
+    @Test
+    @Tag("long")
+    void onlyTheMissingGpuAndItsShortContextKeepARealModelFromPassing() throws IOException {
+        Files.copy(RealModel.CHAT.quantised("Q8_0"), work.resolve("chat.gguf"));
+        settings("{ name = \"chat\", file = \"chat.gguf\", base = \"chat.kld\" }");
+
+        local("--make-base").succeeded();
+
+        assertThat(report(local()).faults())
+                .extracting(Row::check)
+                .isSubsetOf("gpu", "ops", "placement chat", "long", "ring timeouts");
     }
 
     @Test
