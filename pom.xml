@@ -8,6 +8,8 @@
   <name>1bit OS</name>
 
   <modules>
+    <module>common</module>
+    <module>box-agent</module>
     <module>image-builder</module>
     <module>vm-tests</module>
   </modules>

@@ -11,6 +11,13 @@
   <dependencies>
     <dependency>
       <groupId>onebit.os</groupId>
+      <artifactId>common</artifactId>
+      <version>${project.version}</version>
+      <type>test-jar</type>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>onebit.os</groupId>
       <artifactId>image-builder</artifactId>
       <version>${project.version}</version>
       <scope>test</scope>

@@ -10,14 +10,15 @@ import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
 import java.util.List;
-import onebit.os.base.Layers;
 import onebit.os.base.WebClient;
+import onebit.os.store.Layers;
 import org.junit.jupiter.api.Test;
 
 /** Cache keys rely on these rules: a stage's key covers only the code of its own layer and those below. */
 class ArchitectureTest {
     private static final JavaClasses PROGRAM = new ClassFileImporter()
             .withImportOption(new ImportOption.DoNotIncludeTests())
+            .withImportOption(location -> !location.contains("-tests.jar"))
             .importPackages("onebit.os");
 
     @Test

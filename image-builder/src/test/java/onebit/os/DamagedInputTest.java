@@ -16,25 +16,25 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import onebit.os.base.BadInput;
 import onebit.os.base.Json;
+import onebit.os.base.Malformed;
 import onebit.os.base.Region;
 import onebit.os.base.Sha256;
 import onebit.os.base.Workers;
-import onebit.os.box.ModelSources;
 import onebit.os.debian.Packages;
 import onebit.os.definition.HrxSettings;
-import onebit.os.definition.Located;
-import onebit.os.engine.ProbeModel;
+import onebit.os.disk.Layout;
 import onebit.os.engine.ReleaseTarball;
 import onebit.os.format.Elf;
 import onebit.os.format.Gpt;
-import onebit.os.format.Malformed;
 import onebit.os.format.Tar;
 import onebit.os.format.erofs.ErofsReader;
 import onebit.os.format.erofs.ErofsWriter;
 import onebit.os.format.erofs.Extents;
 import onebit.os.format.fat.FatReader;
 import onebit.os.format.fat.FatWriter;
-import onebit.os.image.Layout;
+import onebit.os.gguf.ProbeModel;
+import onebit.os.image.PartitionTables;
+import onebit.os.model.ModelSources;
 import onebit.os.pins.Lock;
 import onebit.os.pins.LockFile;
 import onebit.os.pins.LockedPackage;
@@ -44,6 +44,7 @@ import onebit.os.store.Store;
 import onebit.os.testing.Shared;
 import onebit.os.testing.TestDeb;
 import onebit.os.testing.TestReleases;
+import onebit.os.toml.Located;
 import onebit.os.tree.Content;
 import onebit.os.tree.Tree;
 import org.apache.commons.io.function.IOConsumer;
@@ -75,7 +76,7 @@ class DamagedInputTest {
                 .file("/b", Content.of(new byte[20_000]))
                 .symlink("/c", "b")
                 .build();
-        var table = Layout.forDisk("1", 4096, Layout.MINIMUM_DISK_SIZE, 512, false);
+        var table = PartitionTables.forDisk("1", 4096, Layout.MINIMUM_DISK_SIZE, 512, false);
         return Stream.of(
                 new Sample(
                         "deb",

@@ -4,8 +4,9 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Stream;
 import onebit.os.base.Places;
-import onebit.os.definition.TomlTable;
-import onebit.os.definition.TomlTable.Form;
+import onebit.os.profile.BoxProfile;
+import onebit.os.toml.TomlTable;
+import onebit.os.toml.TomlTable.Form;
 
 /**
  * The facts of the hardware that images are for, from board/board.toml. It holds no path of the host, so it can go into
@@ -33,7 +34,11 @@ public record Board(
     public static final Board BUILT_IN = read(folder().resolve("board.toml"));
 
     /** A PCI device. Each id is four lower-case hex digits. */
-    public record Device(String vendor, String device, String driver, List<String> firmware) {}
+    public record Device(String vendor, String device, String driver, List<String> firmware) {
+        BoxProfile.Device profile() {
+            return new BoxProfile.Device(vendor, device, driver);
+        }
+    }
 
     /** The compiler's names for the GPU, and for the family whose code runs on it too. */
     public record GpuTarget(String name, String family) {}
@@ -46,6 +51,11 @@ public record Board(
      * @param otherFirmware what else the root takes from the package
      */
     public record Microcode(String debianPackage, String firmware, String earlyPath, List<String> otherFirmware) {}
+
+    /** What the box's program needs of these facts. */
+    public BoxProfile.Hardware profile() {
+        return new BoxProfile.Hardware(gpu.profile(), npu.profile(), temperatureDriver, powerModeFiles);
+    }
 
     /** The files that the board adds to every root. */
     public static Path overlay() {

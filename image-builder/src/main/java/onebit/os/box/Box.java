@@ -1,180 +1,132 @@
 package onebit.os.box;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
+import java.io.Closeable;
 import java.io.IOException;
 import java.io.OutputStream;
-import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
+import java.time.Duration;
 import java.util.List;
-import java.util.Objects;
 import java.util.Optional;
-import java.util.StringJoiner;
-import java.util.UUID;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Consumer;
-import onebit.os.base.BadInput;
+import onebit.os.api.JobRequest;
+import onebit.os.api.Reply;
+import onebit.os.api.Request;
+import onebit.os.api.Upload;
+import onebit.os.api.Wire;
 import onebit.os.base.Failed;
 import onebit.os.base.Failure;
-import onebit.os.base.Progress;
-import onebit.os.base.Text;
+import onebit.os.base.Task;
 import onebit.os.base.TryLater;
-import onebit.os.engine.EngineProfile;
-import org.apache.commons.io.IOUtils;
 import org.apache.commons.io.function.IOConsumer;
-import org.apache.commons.lang3.StringUtils;
+import org.jspecify.annotations.Nullable;
 
-/** A running box, reached with the user's own ssh, and so with their SSH config, agent and known hosts. */
-public record Box(String host, Optional<Path> sshConfig) {
-    private static final int SSH_FAILED = 255;
-    private static final int TRY_LATER = 75;
+/** A running box, whose agent is asked over one SSH connection. The first request opens it. */
+public final class Box implements Closeable {
+    private static final int RECONNECTS = 30;
 
-    /** A command on the box ended with a status that its caller may want to tell apart. */
-    static final class Refusal extends IOException {
-        final int status;
+    private final Ssh ssh;
+    private @Nullable SshConnection connection;
 
-        Refusal(int status, String reason) {
-            super(reason);
-            this.status = status;
+    /** The box runs a version from before the agent, which can only be updated. */
+    public static final class HasNoAgent extends IOException {
+        private final String host;
+
+        HasNoAgent(String host) {
+            super(host + " runs a version of 1bit OS that has no agent yet");
+            this.host = host;
+        }
+
+        public Failure asFailure() {
+            return new Failed(
+                    requireNonNull(getMessage()),
+                    "update it first: `1bit-os box %1$s update --reboot`, or with no internet `1bit-os box %1$s update FOLDER --reboot`"
+                            .formatted(host));
         }
     }
 
-    public Box {
-        if (!host.matches("[\\w\\[:][\\w.:%@\\[\\]/-]*")) {
-            throw new BadInput(
-                    "'%s' is not a host".formatted(host),
-                    "give a name such as 1bit-os.local, an address, or a Host of your SSH config");
+    public Box(Ssh ssh) {
+        this.ssh = ssh;
+    }
+
+    public Box(String host, Optional<Path> sshConfig) {
+        this(new Ssh(host, sshConfig, List.of()));
+    }
+
+    public String host() {
+        return ssh.host();
+    }
+
+    public Ssh ssh() {
+        return ssh;
+    }
+
+    /** Shows the request's progress, and throws its Failure. A job is followed through a lost connection. */
+    public <R> R call(Request<R> request) throws IOException {
+        return call(request, _ -> {});
+    }
+
+    /** {@code body} writes the bytes of an {@link Upload}. */
+    public <R> R call(Request<R> request, IOConsumer<OutputStream> body) throws IOException {
+        var job = new AtomicLong(request instanceof JobRequest.Follow follow ? follow.id() : 0);
+        try (var view = new ProgressView(host())) {
+            Reply.Outcome outcome;
+            try {
+                outcome = send(request, body, view.andThen(reply -> {
+                    if (reply instanceof Reply.Started started) {
+                        job.set(started.job());
+                    }
+                }));
+            } catch (TryLater e) {
+                if (job.get() == 0) {
+                    throw e;
+                }
+                outcome = followAgain(job.get(), view);
+            }
+            return Wire.resultOf(request, outcome);
         }
     }
 
-    public BoxStatus status() throws IOException {
-        return BoxStatus.parse(run("/usr/libexec/1bit-os/status"));
+    private Reply.Outcome followAgain(long job, ProgressView view) throws IOException {
+        for (int attempt = 1; ; attempt++) {
+            try {
+                Task.sleep(Duration.ofSeconds(2));
+                return send(new JobRequest.Follow(job), _ -> {}, view);
+            } catch (TryLater e) {
+                if (attempt == RECONNECTS) {
+                    throw new TryLater(
+                            e.problem(),
+                            "the box goes on by itself; `1bit-os box %s jobs %d` follows it".formatted(host(), job));
+                }
+            }
+        }
     }
 
-    public EngineProfile engine(BoxStatus status) throws IOException {
-        return EngineProfile.of(status.text("engine"), run("[ ! -e %1$s ] || cat %1$s".formatted(EngineProfile.PATH)));
-    }
-
-    public String key() throws IOException {
-        return run("cat /run/1bit/api-key");
-    }
-
-    /** The old key stops working at once. */
-    public String rotateKey() throws IOException {
-        var key = UUID.randomUUID().toString().replace("-", "");
-        run(
-                "cd /var/lib/1bit/settings; umask 077; cat >api-key.new; sync api-key.new; mv api-key.new api-key; sync .\n"
-                        + "cp api-key /run/1bit/api-key; systemctl restart 1bit-proxy.service",
-                key + "\n");
-        return key;
-    }
-
-    public void logs(List<String> journalctlOptions, Consumer<String> lines) throws IOException {
-        stream("journalctl --no-pager " + Text.shellWords(journalctlOptions), _ -> {}, lines);
-    }
-
-    /** The output of a script that stops at its first error. */
-    String run(String script) throws IOException {
-        return run(script, "");
-    }
-
-    /** Secrets go in as input, since any user can read a command line. */
-    String run(String script, String input) throws IOException {
-        var output = new StringJoiner("\n");
-        stream(script, out -> out.write(input.getBytes(UTF_8)), output::add);
-        return output.toString();
-    }
-
-    /** Runs one of the box's scripts as a unit of its own, which a dropped connection does not end. */
-    static String detached(String script, String... arguments) {
-        return "systemd-run --quiet --wait --pipe --collect --expand-environment=no /usr/libexec/1bit-os/" + script
-                + " " + Text.shellWords(List.of(arguments));
-    }
-
-    void stream(String script, IOConsumer<OutputStream> input, Consumer<String> lines) throws IOException {
+    private Reply.Outcome send(Request<?> request, IOConsumer<OutputStream> body, Consumer<Reply> listener)
+            throws IOException {
+        var open = connection == null ? new SshConnection(ssh) : connection;
+        connection = open;
+        boolean usable = false;
         try {
-            attempt(script, input, lines);
-        } catch (Refusal e) {
-            throw failure(e);
-        }
-    }
-
-    Failure failure(Refusal refusal) {
-        var problem = Objects.toString(refusal.getMessage(), "");
-        var fix = "`1bit-os box %s status` and `logs` say more".formatted(host);
-        return switch (refusal.status) {
-            case 2, 3 -> new BadInput(problem, fix);
-            case TRY_LATER -> new TryLater(problem, "try again later");
-            default -> new Failed(problem, fix);
-        };
-    }
-
-    /** Sends a file, unless the box has one at that path. */
-    public void put(Path file, String path) throws IOException {
-        var there = Text.shellWord(path);
-        if (run("if [ -e %s ]; then echo there; fi".formatted(there)).isEmpty()) {
-            try (var meter = Progress.meter(host + ": sending " + file.getFileName(), Files.size(file))) {
-                stream(
-                        "mkdir -p \"$(dirname %1$s)\"; cat >%1$s.part; [ $(stat -c %%s %1$s.part) = %2$d ]; chmod 755 %1$s.part; mv %1$s.part %1$s"
-                                .formatted(there, Files.size(file)),
-                        out -> Files.copy(file, meter.counting(out)),
-                        _ -> {});
+            var outcome = open.send(request, body, listener);
+            // The agent hangs up on an upload that it has not read to the end.
+            usable = outcome instanceof Reply.Result || Upload.lengthOf(request) == 0;
+            return outcome;
+        } finally {
+            if (!usable) {
+                close();
             }
         }
     }
 
-    /** Moves a file from the box to this host. */
-    public void take(String path, Path target) throws IOException {
-        var ssh = new ProcessBuilder(command("cat %1$s; rm %1$s".formatted(Text.shellWord(path))))
-                .redirectOutput(target.toFile())
-                .start();
-        ssh.getOutputStream().close();
-        var errors = IOUtils.toString(ssh.getErrorStream(), UTF_8);
-        if (ssh.onExit().join().exitValue() != 0) {
-            throw new IOException("cannot copy %s from %s:%s".formatted(path, host, Text.tail(errors, 4)));
-        }
-    }
-
-    /** The ssh command that runs a script on the box. */
-    public List<String> command(String script) {
-        var command = new ArrayList<>(List.of(
-                "ssh",
-                "-T",
-                "-l",
-                "root",
-                "-o",
-                "ConnectTimeout=20",
-                "-o",
-                "ServerAliveInterval=15",
-                "-o",
-                "LogLevel=ERROR"));
-        sshConfig.ifPresent(file -> command.addAll(List.of("-F", file.toString())));
-        command.addAll(List.of("--", host, "set -e\n" + script));
-        return command;
-    }
-
-    void attempt(String script, IOConsumer<OutputStream> input, Consumer<String> lines) throws IOException {
-        var result = HostCommand.run(command(script), "openssh-client", input, lines);
-        if (result.status() == SSH_FAILED) {
-            var problem = "cannot reach %s over SSH:%s".formatted(host, Text.tail(result.errors(), 4));
-            if (result.errors().contains("Permission denied")) {
-                throw new Failed(
-                        problem,
-                        "the box takes only the keys that it was given; put yours in setup/ssh-keys.txt on its ESP, and restart it");
-            }
-            if (result.errors().matches("(?s).*(Host key|config|Bad ).*")) {
-                throw new Failed(
-                        problem,
-                        "check your SSH settings; a box that was flashed again has a new host key, so run: ssh-keygen -R "
-                                + host);
-            }
-            throw new TryLater(problem, "check that the box is on; its screen shows its name and addresses");
-        }
-        if (result.status() != 0) {
-            throw new Refusal(
-                    result.status(),
-                    StringUtils.defaultIfEmpty(
-                            result.errors(), "a command on the box ended with status " + result.status()));
+    /** The next request connects again. */
+    @Override
+    public void close() {
+        if (connection != null) {
+            connection.close();
+            connection = null;
         }
     }
 }

@@ -17,7 +17,7 @@ public final class BoxStatus {
 
     private BoxStatus() {}
 
-    static BoxStatus parse(String lines) {
+    public static BoxStatus parse(String lines) {
         var status = new BoxStatus();
         lines.lines()
                 .filter(line -> line.contains("="))

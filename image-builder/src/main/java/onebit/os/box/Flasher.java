@@ -11,11 +11,13 @@ import java.util.List;
 import java.util.Optional;
 import java.util.UUID;
 import onebit.os.base.Region;
+import onebit.os.disk.Layout;
 import onebit.os.format.Gpt;
 import onebit.os.format.fat.FatWriter;
 import onebit.os.image.DiskImage;
-import onebit.os.image.Layout;
+import onebit.os.image.PartitionTables;
 import onebit.os.sandbox.Toolbox;
+import onebit.os.settings.BoxConfig;
 import onebit.os.store.Store;
 import org.apache.commons.io.function.IORunnable;
 import org.apache.commons.io.function.IOSupplier;
@@ -37,7 +39,7 @@ public record Flasher(Store store, DiskImage image, FlashTarget target) {
         var data = config.models().isEmpty()
                 ? Optional.<DataPartition>empty()
                 : Optional.of(new DataPartition(dataTools.get(), config.models(), work));
-        var table = Layout.forDisk(
+        var table = PartitionTables.forDisk(
                 image.manifest().version(), image.rootSize(), target.size(), target.sectorSize(), data.isPresent());
         var verity = image.verifyRoot(work.resolve("verity"));
         var pieces = List.of(
@@ -72,7 +74,7 @@ public record Flasher(Store store, DiskImage image, FlashTarget target) {
     }
 
     private void eraseSignatures(DiskWriter writer) throws IOException {
-        var full = Layout.forDisk("", 0, target.size(), target.sectorSize(), true);
+        var full = PartitionTables.forDisk("", 0, target.size(), target.sectorSize(), true);
         // The old tables first. A new file gets its size by the first write, so that a second try finds it large
         // enough.
         writer.erase(target.size() - SIGNATURES, SIGNATURES);
@@ -90,7 +92,7 @@ public record Flasher(Store store, DiskImage image, FlashTarget target) {
         try (var channel = FileChannel.open(file, StandardOpenOption.CREATE_NEW, StandardOpenOption.WRITE)) {
             return FatWriter.write(
                     files.build(),
-                    Layout.espVolume(UUID.randomUUID(), target.sectorSize(), Instant.now()),
+                    PartitionTables.espVolume(UUID.randomUUID(), target.sectorSize(), Instant.now()),
                     Region.of(channel));
         }
     }

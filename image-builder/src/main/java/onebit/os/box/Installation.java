@@ -9,12 +9,13 @@ import onebit.os.base.BadInput;
 import onebit.os.base.Progress;
 import onebit.os.base.Text;
 import onebit.os.base.TryLater;
-import onebit.os.image.Layout;
+import onebit.os.disk.BlockDevice;
+import onebit.os.disk.Layout;
 import onebit.os.tree.TreePath;
 import org.apache.commons.lang3.StringUtils;
 
 /** Copies a box's running system to another of its disks. */
-public record Installation(Box box) {
+public record Installation(ShellBox box) {
     /** The box's disks, one to a line. */
     public String listDisks() throws IOException {
         var booted = box.status().text("boot-disk");
@@ -70,7 +71,7 @@ public record Installation(Box box) {
                     "to erase all of that, add --erase " + Text.shellWord(serialOf(disk)));
         }
         box.stream(
-                Box.detached("install-to", path, eraseSerial.isPresent() ? "erase" : "keep-data"),
+                ShellBox.detached("install-to", path, eraseSerial.isPresent() ? "erase" : "keep-data"),
                 _ -> {},
                 line -> Progress.step(box.host() + ": " + line));
     }

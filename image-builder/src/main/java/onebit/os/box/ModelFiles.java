@@ -16,6 +16,7 @@ import onebit.os.base.Io;
 import onebit.os.base.Progress;
 import onebit.os.base.Sha256;
 import onebit.os.base.Text;
+import onebit.os.model.Model;
 import onebit.os.store.Store;
 import org.apache.commons.io.input.BoundedInputStream;
 

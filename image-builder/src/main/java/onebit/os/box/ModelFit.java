@@ -2,12 +2,13 @@ package onebit.os.box;
 
 import onebit.os.base.BadInput;
 import onebit.os.base.Text;
-import onebit.os.engine.EngineProfile;
-import onebit.os.format.GgufHeader;
-import onebit.os.image.Layout;
+import onebit.os.disk.Layout;
+import onebit.os.gguf.GgufHeader;
+import onebit.os.model.EngineOptions;
+import onebit.os.profile.EngineProfile;
 
 /** Refuses a model that a box has no room for. */
-final class ModelFit {
+public final class ModelFit {
     /** For settings, the journal and an update's files. */
     private static final long DISK_RESERVE = 768L << 20;
 
@@ -16,7 +17,7 @@ final class ModelFit {
 
     private ModelFit() {}
 
-    static void requireDisk(String name, long stillToCome, BoxStatus box) {
+    public static void requireDisk(String name, long stillToCome, BoxStatus box) {
         if (stillToCome + DISK_RESERVE > box.number("disk-free")) {
             throw new BadInput(
                     "%s needs %s, and the box has %s free, of which it keeps %s for itself"
@@ -29,7 +30,7 @@ final class ModelFit {
         }
     }
 
-    static void requireMemory(
+    public static void requireMemory(
             String name,
             long size,
             GgufHeader header,

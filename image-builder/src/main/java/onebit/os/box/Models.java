@@ -17,15 +17,17 @@ import onebit.os.base.Sha256;
 import onebit.os.base.Task;
 import onebit.os.base.Text;
 import onebit.os.base.TryLater;
-import onebit.os.engine.ProbeModel;
-import onebit.os.engine.Registry;
 import onebit.os.format.Compression;
-import onebit.os.format.GgufHeader;
+import onebit.os.gguf.GgufHeader;
+import onebit.os.gguf.ProbeModel;
+import onebit.os.model.EngineOptions;
+import onebit.os.model.LoadableArchitectures;
+import onebit.os.model.Model;
 import onebit.os.tree.TreePath;
 import org.apache.commons.lang3.StringUtils;
 
 /** The models on a box. */
-public record Models(Box box) {
+public record Models(ShellBox box) {
     private static final String STATE = "/var/lib/1bit";
     private static final int RECONNECTS = 30;
 
@@ -56,7 +58,8 @@ public record Models(Box box) {
     /** Checks all that can be checked, has the box fetch or receive the files, and serves the model unless told not to. */
     public void add(Model model, EngineOptions options, boolean serve) throws IOException {
         var status = box.status();
-        model.requireKnownTo(Registry.parse(box.run("cat " + Registry.PATH_IN_IMAGE)));
+        new LoadableArchitectures(box.run("cat " + LoadableArchitectures.PATH))
+                .require(model.name(), model.header().architecture());
         ModelFit.requireMemory(
                 model.name(),
                 model.size(),
@@ -105,7 +108,7 @@ public record Models(Box box) {
         }
         Progress.step("%s: loading %s".formatted(box.host(), name));
         if (options.isEmpty() || name.equals(ProbeModel.NAME)) {
-            box.run(Box.detached("use-model", name));
+            box.run(ShellBox.detached("use-model", name));
             return;
         }
         var header = headerOf(name);
@@ -119,7 +122,7 @@ public record Models(Box box) {
                 box.engine(status).memory());
         var file = "/run/1bit/options-" + UUID.randomUUID();
         box.run(
-                "trap 'rm %1$s' EXIT; cat >%1$s; %2$s".formatted(file, Box.detached("use-model", name, file)),
+                "trap 'rm %1$s' EXIT; cat >%1$s; %2$s".formatted(file, ShellBox.detached("use-model", name, file)),
                 options.orElseThrow().lines(header));
     }
 

@@ -10,17 +10,17 @@ import onebit.os.base.BadInput;
 import onebit.os.base.Progress;
 import onebit.os.base.Text;
 import onebit.os.base.TextFile;
-import onebit.os.format.Checksums;
-import onebit.os.image.ReleaseName;
+import onebit.os.channel.ReleaseName;
+import onebit.os.crypto.Checksums;
 
 /** Updates a box, from its channel or from a release at hand. The box itself checks every signature and file. */
-public record Updates(Box box) {
+public record Updates(ShellBox box) {
     private static final String STAGING = "/var/lib/1bit/update/staging";
     private static final int NEEDS_A_FILE = 4;
 
     /** Each returns what the box said. */
     public String fromChannel() throws IOException {
-        return box.run(Box.detached("update"));
+        return box.run(ShellBox.detached("update"));
     }
 
     public String push(Path folder) throws IOException {
@@ -42,12 +42,12 @@ public record Updates(Box box) {
                                 Stream.of(Checksums.NAME, Checksums.SIGNATURE),
                                 ReleaseName.PARTS.stream().map(part -> release.patch(part, running)))
                         .toList());
-        var update = Box.detached("update", release.version());
+        var update = ShellBox.detached("update", release.version());
         var said = new StringJoiner("\n");
         try {
             box.attempt(update, _ -> {}, said::add);
             return said.toString();
-        } catch (Box.Refusal e) {
+        } catch (ShellBox.Refusal e) {
             if (e.status != NEEDS_A_FILE) {
                 throw box.failure(e);
             }

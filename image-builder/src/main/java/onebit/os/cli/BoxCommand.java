@@ -13,6 +13,7 @@ import onebit.os.base.Json;
 import onebit.os.base.Task;
 import onebit.os.box.Box;
 import onebit.os.box.Installation;
+import onebit.os.box.ShellBox;
 import onebit.os.box.Updates;
 import org.apache.commons.io.function.IOFunction;
 import picocli.CommandLine.Command;
@@ -43,8 +44,8 @@ final class BoxCommand {
     @Command(description = "Show version, model, health, hardware and any problem.")
     int status(@Option(names = "--json", description = "Print it as JSON, by host.") boolean json) throws IOException {
         return json
-                ? asJson(box -> box.status().asMap())
-                : asText(box -> box.status().asText());
+                ? asJson(box -> new ShellBox(box).status().asMap())
+                : asText(box -> new ShellBox(box).status().asText());
     }
 
     @Command(description = "Show the box's journal.")
@@ -79,7 +80,7 @@ final class BoxCommand {
                 .toList();
         return onEach(
                 box -> {
-                    box.logs(options, line -> System.out.println(label(box) + line));
+                    new ShellBox(box).logs(options, line -> System.out.println(label(box) + line));
                     return box;
                 },
                 (_, _) -> {});
@@ -90,7 +91,7 @@ final class BoxCommand {
             @Option(names = "--rotate", description = "Make a new one first. The old one stops working.")
                     boolean rotate)
             throws IOException {
-        return asText(box -> rotate ? box.rotateKey() : box.key());
+        return asText(box -> rotate ? new ShellBox(box).rotateKey() : new ShellBox(box).key());
     }
 
     @Command(
@@ -108,9 +109,9 @@ final class BoxCommand {
             throws IOException {
         return asText(box -> {
             if (disk.isEmpty()) {
-                return new Installation(box).listDisks();
+                return new Installation(new ShellBox(box)).listDisks();
             }
-            new Installation(box).install(disk.orElseThrow(), serial);
+            new Installation(new ShellBox(box)).install(disk.orElseThrow(), serial);
             return "Installed on %s, which is now the first boot entry. Restart the box to run from it."
                     .formatted(disk.orElseThrow());
         });
@@ -126,7 +127,7 @@ final class BoxCommand {
             @Option(names = "--reboot", description = "Restart at once, even during a request.") boolean reboot)
             throws IOException {
         return asText(box -> {
-            var updates = new Updates(box);
+            var updates = new Updates(new ShellBox(box));
             var said = release.isPresent() ? updates.push(release.orElseThrow()) : updates.fromChannel();
             return reboot && updates.restartIfWaiting() ? said + "\nRestarting." : said;
         });
@@ -134,7 +135,7 @@ final class BoxCommand {
 
     @Command(description = "Restart into the version before this one, and never fetch this one again.")
     int rollback() throws IOException {
-        return asText(box -> new Updates(box).rollBack());
+        return asText(box -> new Updates(new ShellBox(box)).rollBack());
     }
 
     int asText(IOFunction<Box, String> action) throws IOException {
@@ -155,7 +156,7 @@ final class BoxCommand {
                 .distinct()
                 .map(host -> new Box(host, sshConfig))
                 .toList()
-                .forEach(box -> tasks.put(box, Task.start(() -> action.apply(box))));
+                .forEach(box -> tasks.put(box, Task.start(() -> on(box, action))));
         int status = 0;
         for (var task : tasks.entrySet()) {
             try {
@@ -168,7 +169,15 @@ final class BoxCommand {
         return status;
     }
 
-    private String label(Box box) {
+    private static <T> T on(Box box, IOFunction<Box, T> action) throws IOException {
+        try (box) {
+            return action.apply(box);
+        } catch (Box.HasNoAgent e) {
+            throw e.asFailure();
+        }
+    }
+
+    String label(Box box) {
         return hosts.size() > 1 ? box.host() + ": " : "";
     }
 }

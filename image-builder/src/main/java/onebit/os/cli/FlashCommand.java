@@ -12,15 +12,16 @@ import java.util.Optional;
 import onebit.os.base.Failed;
 import onebit.os.base.Progress;
 import onebit.os.base.Text;
-import onebit.os.box.BlockDevice;
-import onebit.os.box.BoxConfig;
+import onebit.os.box.FlashFit;
 import onebit.os.box.FlashSource;
 import onebit.os.box.FlashTarget;
 import onebit.os.box.Flasher;
-import onebit.os.box.SshKeys;
 import onebit.os.debian.Tools;
+import onebit.os.disk.BlockDevice;
 import onebit.os.image.DiskImage;
 import onebit.os.image.Keys;
+import onebit.os.settings.BoxConfig;
+import onebit.os.settings.SshKeys;
 import onebit.os.store.Store;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -78,9 +79,9 @@ final class FlashCommand extends StoreCommand {
             return;
         }
         var config = configFile == null ? BoxConfig.NONE : BoxConfig.read(configFile);
-        var target = FlashTarget.checked(targetPath, config.neededDiskSize(), sectorSize);
+        var target = FlashTarget.checked(targetPath, FlashFit.neededDiskSize(config), sectorSize);
         var image = FlashSource.open(source, keyring, store);
-        config.requireFits(image);
+        FlashFit.require(config, image);
         if (!config.hasSshKeys() && !yes) {
             config = offerSshKeys(config);
         }
@@ -130,9 +131,10 @@ final class FlashCommand extends StoreCommand {
                 : "Turn Secure Boot off; this image is not signed for it.";
         var next = config.hasSshKeys()
                 ? "Add a model with: 1bit-os box %s.local model add hf:OWNER/REPO:QUANT"
-                        .formatted(config.hostName(image))
+                        .formatted(config.hostName().orElse(image.manifest().name()))
                 : "It has no SSH key, so `1bit-os box` cannot reach it; setup/README.txt on the disk says how to add one.";
-        System.out.printf("""
+        System.out.printf(
+                """
                 Written and verified. Before the first boot:
                   1. If the box has Windows with BitLocker, save its recovery key. These changes make Windows ask for it.
                   2. Open the firmware setup. %s
@@ -140,6 +142,6 @@ final class FlashCommand extends StoreCommand {
                   4. Boot from USB.
                 The box then shows its state on its screen, and at http://%s.local:8000/
                 %s
-                """, secureBoot, config.hostName(image), next);
+                """, secureBoot, config.hostName().orElse(image.manifest().name()), next);
     }
 }

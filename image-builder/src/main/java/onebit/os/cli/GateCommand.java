@@ -13,7 +13,7 @@ import onebit.os.base.OutputFolder;
 import onebit.os.base.Progress;
 import onebit.os.base.TextFile;
 import onebit.os.base.TryLater;
-import onebit.os.box.Box;
+import onebit.os.box.ShellBox;
 import onebit.os.debian.Tools;
 import onebit.os.image.DiskImage;
 import onebit.os.release.gate.BaseMaker;
@@ -122,7 +122,7 @@ final class GateCommand extends StoreCommand {
     private <T> T onBench(GateSettings settings, Store store, IOFunction<Bench, T> work) throws IOException {
         try (var locks = new GpuLocks();
                 var bench = host.isPresent()
-                        ? Bench.on(new Box(host.orElseThrow(), sshConfig), settings)
+                        ? Bench.on(new ShellBox(host.orElseThrow(), sshConfig), settings)
                         : local(settings, locks, store)) {
             return work.apply(bench);
         }

@@ -6,10 +6,11 @@ import java.util.List;
 import java.util.Optional;
 import onebit.os.base.BadInput;
 import onebit.os.base.Text;
-import onebit.os.box.EngineOptions;
 import onebit.os.box.ModelFiles;
-import onebit.os.box.ModelSources;
-import onebit.os.image.Layout;
+import onebit.os.disk.Layout;
+import onebit.os.image.DiskImage;
+import onebit.os.model.EngineOptions;
+import onebit.os.model.ModelSources;
 import onebit.os.release.guard.Host;
 import onebit.os.store.Store;
 import onebit.os.vm.GuestModel;
@@ -49,7 +50,7 @@ final class GuestModelOptions {
     /** Fetches the model once it is clear that the image can load it and this host can hold it. */
     static VmSpec attach(GuestModel guest, VmSpec spec, Store store) throws IOException {
         var model = guest.model();
-        model.requireKnownTo(spec.image());
+        DiskImage.requireLoads(spec.image(), model);
         if (spec.memoryMib() * Layout.MIB > Host.THIS.memoryTotal()) {
             throw new BadInput(
                     "the VM for %s takes %s of memory, and this host has %s"

@@ -7,9 +7,9 @@ import java.util.Optional;
 import onebit.os.base.BadInput;
 import onebit.os.base.Sha256;
 import onebit.os.base.Text;
-import onebit.os.box.EngineOptions;
-import onebit.os.box.ModelSources;
 import onebit.os.box.Models;
+import onebit.os.model.EngineOptions;
+import onebit.os.model.ModelSources;
 import org.apache.commons.lang3.StringUtils;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -40,7 +40,7 @@ final class ModelCommand {
         var engineOptions = new EngineOptions(context, Objects.requireNonNullElse(more, List.of()));
         var model = ModelSources.find(source, name, sha256(hex));
         return boxes.asText(box -> {
-            new Models(box).add(model, engineOptions, !onlyStore);
+            new Models(new onebit.os.box.ShellBox(box)).add(model, engineOptions, !onlyStore);
             return (onlyStore ? "Stored " : "Serving ") + model.name();
         });
     }
@@ -59,7 +59,7 @@ final class ModelCommand {
         var given = Optional.of(new EngineOptions(context, Objects.requireNonNullElse(more, List.of())))
                 .filter(checked -> !checked.equals(EngineOptions.DEFAULT));
         return boxes.asText(box -> {
-            new Models(box).use(name, given);
+            new Models(new onebit.os.box.ShellBox(box)).use(name, given);
             return "Serving " + name;
         });
     }
@@ -67,9 +67,9 @@ final class ModelCommand {
     @Command(description = "List the box's models.")
     int list(@Option(names = "--json", description = "Print them as JSON, by host.") boolean json) throws IOException {
         return json
-                ? boxes.asJson(box -> new Models(box).list())
+                ? boxes.asJson(box -> new Models(new onebit.os.box.ShellBox(box)).list())
                 : boxes.asText(box -> StringUtils.defaultIfEmpty(
-                        Text.columns(new Models(box)
+                        Text.columns(new Models(new onebit.os.box.ShellBox(box))
                                 .list().stream()
                                         .map(model -> List.of(
                                                 model.name(),
@@ -82,7 +82,7 @@ final class ModelCommand {
     @Command(description = "Delete a model. If it is in use, the probe serves instead.")
     int remove(@Parameters(paramLabel = "NAME") String name) throws IOException {
         return boxes.asText(box -> {
-            new Models(box).remove(name);
+            new Models(new onebit.os.box.ShellBox(box)).remove(name);
             return "Removed " + name;
         });
     }

@@ -5,7 +5,7 @@ import java.util.Map;
 import java.util.Objects;
 import onebit.os.base.Progress;
 import onebit.os.base.Text;
-import onebit.os.engine.ProbeModel;
+import onebit.os.gguf.ProbeModel;
 import onebit.os.store.Store;
 import onebit.os.vm.VmSpec;
 import org.jspecify.annotations.Nullable;

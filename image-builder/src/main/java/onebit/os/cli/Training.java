@@ -12,13 +12,14 @@ import onebit.os.base.Json;
 import onebit.os.base.Places;
 import onebit.os.base.Region;
 import onebit.os.base.Workers;
+import onebit.os.channel.Manifest;
 import onebit.os.definition.DefinitionFile;
-import onebit.os.format.Manifest;
+import onebit.os.disk.Layout;
 import onebit.os.format.Verity;
 import onebit.os.format.erofs.ErofsWriter;
 import onebit.os.format.erofs.Extents;
 import onebit.os.format.fat.FatWriter;
-import onebit.os.image.Layout;
+import onebit.os.image.PartitionTables;
 import onebit.os.image.Project;
 import onebit.os.pins.Pins;
 import onebit.os.store.Key;
@@ -92,9 +93,9 @@ public final class Training {
                     .array());
             FatWriter.write(
                     Tree.builder().file("/EFI/Linux/a_0.efi", uki).build(),
-                    Layout.espVolume(id, 512, date),
+                    PartitionTables.espVolume(id, 512, date),
                     disk.at(Layout.ESP_OFFSET));
-            Layout.forDisk("0", size, Layout.MINIMUM_DISK_SIZE, 512, false)
+            PartitionTables.forDisk("0", size, Layout.MINIMUM_DISK_SIZE, 512, false)
                     .write(disk, Layout.ROOT_OFFSET + size + Layout.MIB);
         }
     }

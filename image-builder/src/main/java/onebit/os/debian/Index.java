@@ -25,7 +25,7 @@ import onebit.os.base.NoSourceLeft;
 import onebit.os.base.Progress;
 import onebit.os.base.Retries;
 import onebit.os.base.Sha256;
-import onebit.os.format.OpenPgp;
+import onebit.os.crypto.OpenPgp;
 import onebit.os.store.Store;
 import onebit.os.tree.TreePath;
 import org.apache.commons.lang3.StringUtils;

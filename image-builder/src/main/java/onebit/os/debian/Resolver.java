@@ -13,16 +13,16 @@ import java.util.Optional;
 import java.util.TreeMap;
 import onebit.os.base.BadInput;
 import onebit.os.base.Lazy;
+import onebit.os.base.Malformed;
 import onebit.os.base.Sha256;
 import onebit.os.base.Text;
 import onebit.os.base.Workers;
-import onebit.os.definition.Located;
-import onebit.os.format.Malformed;
 import onebit.os.pins.Lock;
 import onebit.os.pins.LockedPackage;
 import onebit.os.pins.Request;
 import onebit.os.sandbox.Toolbox;
 import onebit.os.store.Store;
+import onebit.os.toml.Located;
 
 /** Turns a {@link Request} into a {@link Lock}, with the real apt and a signed index. */
 public record Resolver(Store store, Mirror mirror, Toolbox aptTools, Optional<Path> keyring) {

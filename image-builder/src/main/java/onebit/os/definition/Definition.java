@@ -4,6 +4,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 import java.util.SortedMap;
+import onebit.os.toml.Located;
 
 /**
  * What the user wants in an image: a checked 1bit-os.toml. docs/definition.md describes the keys.

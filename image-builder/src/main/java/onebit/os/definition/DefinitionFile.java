@@ -7,7 +7,9 @@ import java.util.Objects;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.stream.Stream;
-import onebit.os.definition.TomlTable.Form;
+import onebit.os.toml.Located;
+import onebit.os.toml.TomlTable;
+import onebit.os.toml.TomlTable.Form;
 
 /** Reads a {@link Definition}, refusing all that is not safe to put in a unit, a label or a command line. */
 public final class DefinitionFile {

@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.joining;
 
 import java.util.Arrays;
 import java.util.Locale;
+import onebit.os.toml.TomlTable;
 
 /** The inference engines that an image can run. */
 public enum EngineKind {

@@ -4,6 +4,8 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 import onebit.os.base.Sha256;
+import onebit.os.toml.Located;
+import onebit.os.toml.TomlTable;
 
 /**
  * Where the hrx engine comes from: the keys of [engine] beside its kind. Paths are relative to the definition.

@@ -3,7 +3,7 @@ package onebit.os.dist;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.stream.Stream;
-import onebit.os.base.Pages;
+import onebit.os.format.Pages;
 import onebit.os.tree.Tree;
 import org.apache.commons.lang3.StringUtils;
 import picocli.CommandLine;

@@ -5,15 +5,17 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 import onebit.os.base.BadInput;
+import onebit.os.base.Malformed;
+import onebit.os.channel.Manifest;
 import onebit.os.debian.Tools;
 import onebit.os.definition.Definition;
 import onebit.os.definition.EngineKind;
-import onebit.os.format.Manifest;
 import onebit.os.pins.BuildRecord;
 import onebit.os.pins.Lock;
 import onebit.os.pins.PinName;
 import onebit.os.pins.Pins;
 import onebit.os.pins.Sources;
+import onebit.os.profile.EngineProfile;
 import onebit.os.store.Store;
 import onebit.os.tree.Tree;
 import org.apache.commons.io.function.IOSupplier;
@@ -50,7 +52,7 @@ public sealed interface Engine permits StockEngine, HrxEngine {
     /** Whether it runs only on the kind of CPU that it was compiled on, which an emulated VM does not have. */
     boolean needsHostCpu();
 
-    /** How any build of it is run. An image has its own profile, which {@link EngineProfile#of} reads. */
+    /** How any build of it is run. An image has its own profile, which {@link #profileOf} reads. */
     EngineProfile profile();
 
     /** The version or commit of llama.cpp that its part of the registry must be from. Empty while a pin has none. */
@@ -80,4 +82,19 @@ public sealed interface Engine permits StockEngine, HrxEngine {
 
     /** The files in a root that may state the licence of one of its pins. */
     List<String> licenceFiles(Manifest.Pin pin, Tree root);
+
+    /**
+     * Reads the profile of an image.
+     *
+     * @param engine its name in the image's manifest
+     * @param json the text at {@link EngineProfile#PATH}. It is empty for the first version's images, which have no such file
+     */
+    static EngineProfile profileOf(String engine, String json) throws Malformed {
+        if (json.isBlank()) {
+            return named(engine)
+                    .orElseThrow(() -> new Malformed("it does not describe its engine, " + engine))
+                    .profile();
+        }
+        return EngineProfile.parse(json);
+    }
 }

@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.joining;
 
 import java.util.List;
 import onebit.os.base.Text;
+import onebit.os.profile.EngineProfile;
 
 /** An engine's profile as shell code. */
 public record EngineScript(EngineProfile profile) {

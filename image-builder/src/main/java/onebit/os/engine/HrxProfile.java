@@ -4,6 +4,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
+import onebit.os.profile.EngineProfile;
 
 /** How the hrx engine is run. */
 final class HrxProfile {

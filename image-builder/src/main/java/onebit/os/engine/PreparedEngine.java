@@ -2,8 +2,10 @@ package onebit.os.engine;
 
 import java.util.List;
 import onebit.os.base.Json;
+import onebit.os.channel.Manifest;
 import onebit.os.definition.EngineKind;
-import onebit.os.format.Manifest;
+import onebit.os.model.LoadableArchitectures;
+import onebit.os.profile.EngineProfile;
 import onebit.os.tree.Tree;
 
 /** An engine that is ready to go into an image. */
@@ -21,7 +23,7 @@ public record PreparedEngine(
     public Tree rootFiles() {
         return files.edit()
                 .file(
-                        Registry.PATH_IN_IMAGE,
+                        LoadableArchitectures.PATH,
                         Registry.EMPTY.with(kind, architectures).text())
                 .file(EngineProfile.PATH, Json.pretty(profile))
                 .file(EngineScript.PATH, new EngineScript(profile).text())

@@ -18,6 +18,7 @@ import onebit.os.base.Json;
 import onebit.os.base.TextFile;
 import onebit.os.definition.Definition;
 import onebit.os.definition.EngineKind;
+import onebit.os.model.LoadableArchitectures;
 import tools.jackson.core.JacksonException;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ObjectNode;
@@ -25,7 +26,6 @@ import tools.jackson.databind.node.ObjectNode;
 /** registry/architectures.json: the models that each engine can serve, in the 1bit engine's own schema. */
 public record Registry(SortedMap<EngineKind, Architectures> parts) {
     public static final String FILE = "registry/architectures.json";
-    public static final String PATH_IN_IMAGE = "/usr/share/1bit-os/architectures.json";
     public static final Registry EMPTY = new Registry(new TreeMap<>());
 
     private static final String ABOUT =
@@ -147,7 +147,7 @@ public record Registry(SortedMap<EngineKind, Architectures> parts) {
     }
 
     private static String sourceKey(EngineKind kind) {
-        return "llama.cpp (" + kind + ")";
+        return LoadableArchitectures.sourceKey(kind.toString());
     }
 
     private static SortedSet<String> strings(JsonNode array) {

@@ -8,7 +8,9 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.IntStream;
+import onebit.os.base.Fields;
 import onebit.os.base.Io;
+import onebit.os.base.Malformed;
 
 /** The sections of a 64-bit little-endian ELF file, and the libraries that it needs. */
 public final class Elf {

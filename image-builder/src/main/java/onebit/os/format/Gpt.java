@@ -10,7 +10,9 @@ import java.util.HexFormat;
 import java.util.List;
 import java.util.UUID;
 import java.util.zip.CRC32;
+import onebit.os.base.Fields;
 import onebit.os.base.Io;
+import onebit.os.base.Malformed;
 import onebit.os.base.Region;
 
 /** A GUID partition table. Offsets and sizes are in bytes. */

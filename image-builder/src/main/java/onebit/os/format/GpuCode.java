@@ -11,6 +11,7 @@ import java.util.SortedSet;
 import java.util.TreeSet;
 import java.util.regex.Pattern;
 import java.util.zip.InflaterInputStream;
+import onebit.os.base.Fields;
 import onebit.os.base.Io;
 import onebit.os.tree.Content;
 

@@ -11,6 +11,7 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.TreeMap;
 import onebit.os.base.Io;
+import onebit.os.base.Malformed;
 import onebit.os.tree.Content;
 import onebit.os.tree.Meta;
 import onebit.os.tree.Node;

@@ -8,7 +8,9 @@ import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import onebit.os.base.Fields;
 import onebit.os.base.Io;
+import onebit.os.base.Malformed;
 
 /** Unified kernel images: systemd's EFI stub, with the kernel and what it needs as further PE sections. */
 public final class Uki {

@@ -9,6 +9,7 @@ import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.UUID;
 import java.util.stream.IntStream;
+import onebit.os.base.Fields;
 import onebit.os.base.Io;
 import onebit.os.base.Region;
 import onebit.os.base.Sha256;

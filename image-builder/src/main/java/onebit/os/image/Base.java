@@ -13,10 +13,10 @@ import onebit.os.debian.Trim;
 import onebit.os.definition.Definition;
 import onebit.os.definition.DefinitionFile;
 import onebit.os.definition.EngineKind;
-import onebit.os.definition.Located;
-import onebit.os.definition.TomlTable;
 import onebit.os.engine.Engine;
 import onebit.os.pins.Request;
+import onebit.os.toml.Located;
+import onebit.os.toml.TomlTable;
 import onebit.os.tree.Globs;
 
 /** What every image has, from base.toml and the board. */

@@ -10,15 +10,19 @@ import java.nio.file.StandardOpenOption;
 import java.util.Optional;
 import java.util.UUID;
 import onebit.os.base.BadInput;
+import onebit.os.base.Malformed;
 import onebit.os.base.Region;
-import onebit.os.engine.EngineProfile;
+import onebit.os.channel.Manifest;
+import onebit.os.disk.Layout;
+import onebit.os.engine.Engine;
 import onebit.os.format.Gpt;
-import onebit.os.format.Malformed;
-import onebit.os.format.Manifest;
 import onebit.os.format.Uki;
 import onebit.os.format.Verity;
 import onebit.os.format.erofs.ErofsReader;
 import onebit.os.format.fat.FatReader;
+import onebit.os.model.LoadableArchitectures;
+import onebit.os.model.Model;
+import onebit.os.profile.EngineProfile;
 import onebit.os.tree.Content;
 import onebit.os.tree.Tree;
 import org.apache.commons.io.function.IOFunction;
@@ -69,7 +73,7 @@ public record DiskImage(
     public EngineProfile engine() throws IOException {
         return withRootReader(
                 file,
-                reader -> EngineProfile.of(
+                reader -> Engine.profileOf(
                         manifest.engine(),
                         new String(reader.read(EngineProfile.PATH).orElse(new byte[0]), UTF_8)));
     }
@@ -126,5 +130,15 @@ public record DiskImage(
                     "name the .raw file that `1bit-os build` wrote",
                     e);
         }
+    }
+
+    /** Empty when the root has no such file. */
+    public static String readText(Path image, String path) throws IOException {
+        return new String(readFile(image, path).orElse(new byte[0]), UTF_8);
+    }
+
+    public static void requireLoads(Path image, Model model) throws IOException {
+        new LoadableArchitectures(readText(image, LoadableArchitectures.PATH))
+                .require(model.name(), model.header().architecture());
     }
 }

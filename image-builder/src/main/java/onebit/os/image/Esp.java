@@ -8,6 +8,7 @@ import java.util.stream.Stream;
 import onebit.os.base.BadInput;
 import onebit.os.base.Io;
 import onebit.os.base.Sha256;
+import onebit.os.disk.Layout;
 import onebit.os.format.Uki;
 import onebit.os.format.Verity;
 import onebit.os.tree.Content;

@@ -2,7 +2,7 @@ package onebit.os.image;
 
 import java.util.HashSet;
 import java.util.List;
-import onebit.os.definition.Located;
+import onebit.os.toml.Located;
 import onebit.os.tree.Globs;
 import onebit.os.tree.Tree;
 

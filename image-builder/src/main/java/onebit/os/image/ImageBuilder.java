@@ -23,22 +23,23 @@ import onebit.os.debian.Installer;
 import onebit.os.debian.Mirror;
 import onebit.os.debian.Packages;
 import onebit.os.definition.EngineKind;
-import onebit.os.definition.Located;
+import onebit.os.disk.Layout;
 import onebit.os.engine.BuildContext;
 import onebit.os.engine.Engine;
 import onebit.os.engine.PreparedEngine;
-import onebit.os.engine.ProbeModel;
 import onebit.os.engine.Trials;
 import onebit.os.format.Verity;
 import onebit.os.format.erofs.Blocks;
 import onebit.os.format.erofs.ErofsWriter;
 import onebit.os.format.erofs.Extents;
 import onebit.os.format.fat.FatWriter;
+import onebit.os.gguf.ProbeModel;
 import onebit.os.pins.LockedPackage;
 import onebit.os.sandbox.UserNamespaces;
 import onebit.os.store.FileStamp;
 import onebit.os.store.Key;
 import onebit.os.store.Store;
+import onebit.os.toml.Located;
 import onebit.os.tree.Content;
 import onebit.os.tree.Node;
 import onebit.os.tree.Tree;
@@ -136,8 +137,10 @@ public final class ImageBuilder {
                     .overlay(signing.certificateForEsp())
                     .build();
             FatWriter.write(
-                    esp, Layout.espVolume(identity.idOf("fat"), 512, identity.date()), disk.at(Layout.ESP_OFFSET));
-            Layout.table(identity, rootSize).write(disk, Layout.imageSize(rootSize));
+                    esp,
+                    PartitionTables.espVolume(identity.idOf("fat"), 512, identity.date()),
+                    disk.at(Layout.ESP_OFFSET));
+            PartitionTables.table(identity, rootSize).write(disk, PartitionTables.imageSize(rootSize));
         }
     }
 

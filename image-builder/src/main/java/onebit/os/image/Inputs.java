@@ -10,6 +10,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import onebit.os.base.Places;
 import onebit.os.board.Board;
+import onebit.os.channel.Manifest;
 import onebit.os.debian.Installer;
 import onebit.os.debian.Packages;
 import onebit.os.debian.Tools;
@@ -17,8 +18,8 @@ import onebit.os.definition.Definition;
 import onebit.os.definition.EngineKind;
 import onebit.os.engine.Engine;
 import onebit.os.engine.PreparedEngine;
-import onebit.os.format.Manifest;
 import onebit.os.pins.LockedPackage;
+import onebit.os.profile.BoxProfile;
 import onebit.os.store.Key;
 import onebit.os.store.Store;
 import onebit.os.tree.Content;
@@ -118,6 +119,15 @@ record Inputs(
             }
         }));
         return sysusers;
+    }
+
+    BoxProfile boxProfile() {
+        return new BoxProfile(
+                identity.name(),
+                identity.version(),
+                identity.engine().toString(),
+                definition.updateUrl(),
+                Board.BUILT_IN.profile());
     }
 
     Manifest manifest(Kernel kernel) {

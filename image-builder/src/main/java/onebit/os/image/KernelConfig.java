@@ -13,7 +13,7 @@ import onebit.os.base.Places;
 import onebit.os.base.Text;
 import onebit.os.base.TextFile;
 import onebit.os.board.Board;
-import onebit.os.definition.Located;
+import onebit.os.toml.Located;
 import onebit.os.tree.Tree;
 
 /** Checks a Linux kernel of the user's own against the fragments in native/kernel, which links to the board's. */

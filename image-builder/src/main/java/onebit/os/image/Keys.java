@@ -13,12 +13,12 @@ import java.util.List;
 import java.util.Optional;
 import onebit.os.base.AtomicFile;
 import onebit.os.base.BadInput;
+import onebit.os.base.Malformed;
 import onebit.os.base.Places;
 import onebit.os.base.Sha256;
+import onebit.os.crypto.Certificates;
+import onebit.os.crypto.OpenPgp;
 import onebit.os.definition.Definition;
-import onebit.os.format.Certificates;
-import onebit.os.format.Malformed;
-import onebit.os.format.OpenPgp;
 
 /** The folder with the user's signing keys. Any of them may be missing. */
 public record Keys(Path folder) {

@@ -5,7 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import java.io.IOException;
 import java.nio.file.Path;
 import onebit.os.base.AtomicFile;
-import onebit.os.format.Manifest;
+import onebit.os.channel.Manifest;
 import onebit.os.store.Key;
 import onebit.os.store.Store;
 import onebit.os.tree.Content;

@@ -5,10 +5,11 @@ import static java.util.stream.Collectors.joining;
 import java.io.IOException;
 import java.util.List;
 import onebit.os.base.Json;
+import onebit.os.channel.Manifest;
 import onebit.os.debian.Accounts;
 import onebit.os.definition.Definition;
-import onebit.os.engine.ProbeModel;
-import onebit.os.format.Manifest;
+import onebit.os.gguf.ProbeModel;
+import onebit.os.profile.BoxProfile;
 import onebit.os.tree.Content;
 import onebit.os.tree.Tree;
 import onebit.os.tree.TreePath;
@@ -43,6 +44,7 @@ final class Root {
                 .symlink(DPKG, "../.." + DPKG_IN_ROOT);
         installed.below(DPKG).forEach((path, node) -> root.put(DPKG_IN_ROOT + path.substring(DPKG.length()), node));
         overlays.forEach(root::overlay);
+        root.file(BoxProfile.PATH, Json.pretty(inputs.boxProfile()));
         root.file(Manifest.PATH, Json.pretty(inputs.manifest(kernel)));
         for (var rule : inputs.definition().files()) {
             apply(rule, root, installed);

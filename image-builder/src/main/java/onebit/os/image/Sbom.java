@@ -13,7 +13,7 @@ import java.util.UUID;
 import java.util.stream.Stream;
 import onebit.os.base.Json;
 import onebit.os.base.Sha256;
-import onebit.os.format.Manifest;
+import onebit.os.channel.Manifest;
 import onebit.os.tree.TreePath;
 import org.cyclonedx.Version;
 import org.cyclonedx.exception.GeneratorException;

@@ -6,7 +6,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import onebit.os.base.Places;
 import onebit.os.base.TextFile;
-import onebit.os.definition.TomlTable;
+import onebit.os.toml.TomlTable;
 import onebit.os.tree.Content;
 import onebit.os.tree.Globs;
 import onebit.os.tree.Tree;

@@ -15,7 +15,7 @@ import onebit.os.base.Sha256;
 import onebit.os.base.Text;
 import onebit.os.base.TextFile;
 import onebit.os.definition.Definition;
-import onebit.os.definition.TomlTable;
+import onebit.os.toml.TomlTable;
 
 /**
  * third_party/engine.lock: the hashes of what a source build uses beside its pins. Nobody can know them beforehand,

@@ -12,7 +12,7 @@ import onebit.os.base.BadInput;
 import onebit.os.base.Text;
 import onebit.os.base.TextFile;
 import onebit.os.definition.Definition;
-import onebit.os.definition.TomlTable;
+import onebit.os.toml.TomlTable;
 import org.apache.commons.lang3.StringUtils;
 
 /** third_party/holds.toml: the source pins and Debian packages that nothing may move. */

@@ -11,8 +11,8 @@ import java.util.TreeMap;
 import onebit.os.base.BadInput;
 import onebit.os.base.Json;
 import onebit.os.base.Sha256;
-import onebit.os.definition.TomlTable;
-import onebit.os.definition.TomlTable.Form;
+import onebit.os.toml.TomlTable;
+import onebit.os.toml.TomlTable.Form;
 
 /** A {@link Lock} as TOML, one line for each package so that a diff reads well. */
 public final class LockFile {

@@ -3,7 +3,7 @@ package onebit.os.pins;
 import java.nio.file.Path;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import onebit.os.definition.TomlTable;
+import onebit.os.toml.TomlTable;
 
 /** Edits one pin in the text of pins.toml, and keeps the user's comments, layout and line ends. */
 record PinText(Path file, String text) {

@@ -12,7 +12,7 @@ import onebit.os.base.BadInput;
 import onebit.os.base.Places;
 import onebit.os.base.TextFile;
 import onebit.os.definition.Definition;
-import onebit.os.definition.TomlTable;
+import onebit.os.toml.TomlTable;
 
 /** third_party/pins.toml. A user writes it too, so moving a pin changes its commit and tag, and keeps all the rest. */
 public record Pins(Path file, String text, SortedMap<PinName, SourcePin> all) {

@@ -3,8 +3,8 @@ package onebit.os.pins;
 import java.util.Comparator;
 import java.util.Locale;
 import java.util.Optional;
-import onebit.os.definition.TomlTable;
-import onebit.os.format.Versions;
+import onebit.os.channel.Versions;
+import onebit.os.toml.TomlTable;
 
 /** The names of the tags that are releases. All others, such as v2026.48-rc1 or nightly, are passed over. */
 public final class ReleaseTag {

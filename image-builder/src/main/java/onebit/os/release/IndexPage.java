@@ -5,9 +5,10 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.Map;
 import java.util.TreeMap;
-import onebit.os.base.Pages;
-import onebit.os.format.Versions;
-import onebit.os.image.ReleaseName;
+import onebit.os.channel.Channel;
+import onebit.os.channel.ReleaseName;
+import onebit.os.channel.Versions;
+import onebit.os.format.Pages;
 
 /** The static page of a folder of releases. */
 final class IndexPage {

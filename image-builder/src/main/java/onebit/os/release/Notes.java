@@ -5,9 +5,9 @@ import static java.util.stream.Collectors.joining;
 import java.io.IOException;
 import java.util.List;
 import java.util.stream.Stream;
+import onebit.os.channel.ReleaseName;
 import onebit.os.image.DiskImage;
 import onebit.os.image.ImageDiff;
-import onebit.os.image.ReleaseName;
 
 /** A release's notes, in Markdown: how it differs from each release that boxes are likely to run. */
 public final class Notes {

@@ -7,10 +7,11 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import onebit.os.base.BadInput;
-import onebit.os.format.Manifest;
+import onebit.os.channel.Channel;
+import onebit.os.channel.Manifest;
+import onebit.os.channel.ReleaseName;
 import onebit.os.format.Uki;
 import onebit.os.image.Keys;
-import onebit.os.image.ReleaseName;
 import onebit.os.release.gate.GateReport;
 
 /** The only way into the stable channel, and the way out of any channel. */

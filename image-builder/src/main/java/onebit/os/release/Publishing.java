@@ -6,9 +6,10 @@ import java.util.Optional;
 import onebit.os.base.BadInput;
 import onebit.os.base.Progress;
 import onebit.os.base.TryLater;
-import onebit.os.format.Versions;
+import onebit.os.channel.Channel;
+import onebit.os.channel.ReleaseName;
+import onebit.os.channel.Versions;
 import onebit.os.image.Keys;
-import onebit.os.image.ReleaseName;
 
 /** The rules of publishing, which are the same for each kind of target. */
 public record Publishing(Target target, boolean allowsPrivateKernels, Keys keys) {

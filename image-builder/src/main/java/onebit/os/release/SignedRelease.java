@@ -9,11 +9,11 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Stream;
 import onebit.os.base.Sha256;
-import onebit.os.format.Checksums;
-import onebit.os.format.Manifest;
-import onebit.os.format.OpenPgp;
+import onebit.os.channel.Manifest;
+import onebit.os.channel.ReleaseName;
+import onebit.os.crypto.Checksums;
+import onebit.os.crypto.OpenPgp;
 import onebit.os.image.Keys;
-import onebit.os.image.ReleaseName;
 import org.apache.commons.io.function.IOFunction;
 
 /** A release's folder, whose files are those that its signed checksums list. */

@@ -13,14 +13,15 @@ import java.util.regex.Pattern;
 import onebit.os.base.AtomicFile;
 import onebit.os.base.BadInput;
 import onebit.os.base.Io;
+import onebit.os.base.Malformed;
 import onebit.os.base.OutputFolder;
 import onebit.os.base.Sha256;
 import onebit.os.base.TextFile;
-import onebit.os.format.Checksums;
-import onebit.os.format.Malformed;
+import onebit.os.channel.Channel;
+import onebit.os.channel.ReleaseName;
+import onebit.os.crypto.Checksums;
 import onebit.os.image.DiskImage;
 import onebit.os.image.Keys;
-import onebit.os.image.ReleaseName;
 import org.apache.commons.io.function.IOConsumer;
 import org.apache.commons.io.function.IORunnable;
 import org.apache.commons.io.function.IOSupplier;
@@ -134,7 +135,7 @@ public record Site(Path folder) implements Target {
 
     @Override
     public void point(Channel channel, Keys keys) throws IOException {
-        change(() -> writePublic(channel.fileName(), channel.signedBy(keys)));
+        change(() -> writePublic(channel.fileName(), channel.signedBy(keys.releaseKey())));
     }
 
     /** Out of sight first, so that nobody finds half of it. */

@@ -6,9 +6,10 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import onebit.os.base.BadInput;
-import onebit.os.format.Versions;
+import onebit.os.channel.Channel;
+import onebit.os.channel.ReleaseName;
+import onebit.os.channel.Versions;
 import onebit.os.image.Keys;
-import onebit.os.image.ReleaseName;
 
 /** A place where releases and channel files are published. */
 public interface Target {

@@ -6,12 +6,12 @@ import java.io.IOException;
 import java.net.URISyntaxException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentMap;
 import java.util.zip.ZipFile;
-import onebit.os.base.Layers;
 import onebit.os.base.Sha256;
 import org.apache.commons.io.FileUtils;
 
@@ -34,16 +34,18 @@ final class OwnCode {
     }
 
     private static SortedMap<String, Long> readChecksums() {
+        var checksums = new TreeMap<String, Long>();
         try {
-            var location = Path.of(OwnCode.class
-                    .getProtectionDomain()
-                    .getCodeSource()
-                    .getLocation()
-                    .toURI());
-            return Files.isDirectory(location) ? ofFolder(location) : ofJar(location);
+            // One class of each of the two modules.
+            for (var type : List.of(OwnCode.class, Sha256.class)) {
+                var location = Path.of(
+                        type.getProtectionDomain().getCodeSource().getLocation().toURI());
+                checksums.putAll(Files.isDirectory(location) ? ofFolder(location) : ofJar(location));
+            }
         } catch (IOException | URISyntaxException e) {
             throw new IllegalStateException("cannot read the program's own classes", e);
         }
+        return checksums;
     }
 
     // A jar's directory already has each file's checksum, so no class needs reading.

@@ -10,9 +10,9 @@ import onebit.os.base.Failed;
 import onebit.os.base.Io;
 import onebit.os.base.Progress;
 import onebit.os.base.Text;
-import onebit.os.box.EngineOptions;
-import onebit.os.box.Model;
-import onebit.os.image.Layout;
+import onebit.os.disk.Layout;
+import onebit.os.model.EngineOptions;
+import onebit.os.model.Model;
 
 /**
  * A model for a VM, which gets each of its files as a read-only disk and copies it to the data partition. The VM

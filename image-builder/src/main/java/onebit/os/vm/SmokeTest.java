@@ -16,7 +16,7 @@ import java.util.stream.Stream;
 import onebit.os.base.BadInput;
 import onebit.os.base.Failed;
 import onebit.os.board.Board;
-import onebit.os.engine.ProbeModel;
+import onebit.os.gguf.ProbeModel;
 import onebit.os.image.DiskImage;
 import org.apache.commons.io.function.IORunnable;
 

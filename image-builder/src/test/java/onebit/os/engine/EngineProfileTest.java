@@ -18,14 +18,14 @@ class EngineProfileTest {
     @EnumSource
     void theImagesOwnFileCountsWhateverItsEngineIsCalled(EngineKind kind) throws IOException {
         var profile = Engine.of(kind).profile();
-        assertThat(EngineProfile.of("third", Json.pretty(profile))).isEqualTo(profile);
+        assertThat(Engine.profileOf("third", Json.pretty(profile))).isEqualTo(profile);
     }
 
     @Test
     void anImageOfTheFirstVersionHasNoFileAndIsKnownByItsEnginesName() throws IOException {
-        assertThat(EngineProfile.of("stock", "").device()).isEqualTo("Vulkan0");
-        assertThat(EngineProfile.of("hrx", "").toolFolder()).isEqualTo("/opt/1bit/engine/hrx/llama/bin");
-        assertThatThrownBy(() -> EngineProfile.of("third", "")).hasMessageContaining("does not describe its engine");
+        assertThat(Engine.profileOf("stock", "").device()).isEqualTo("Vulkan0");
+        assertThat(Engine.profileOf("hrx", "").toolFolder()).isEqualTo("/opt/1bit/engine/hrx/llama/bin");
+        assertThatThrownBy(() -> Engine.profileOf("third", "")).hasMessageContaining("does not describe its engine");
     }
 
     @Test
@@ -42,7 +42,7 @@ class EngineProfileTest {
 
     @Test
     void aDamagedOrNewerFileIsNamed() {
-        assertThatThrownBy(() -> EngineProfile.of("hrx", "{\"format\": 1}")).hasMessageContaining("is damaged");
-        assertThatThrownBy(() -> EngineProfile.of("hrx", "{\"format\": 2}")).hasMessageContaining("a newer 1bit-os");
+        assertThatThrownBy(() -> Engine.profileOf("hrx", "{\"format\": 1}")).hasMessageContaining("is damaged");
+        assertThatThrownBy(() -> Engine.profileOf("hrx", "{\"format\": 2}")).hasMessageContaining("a newer 1bit-os");
     }
 }

@@ -7,7 +7,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.UUID;
 import onebit.os.base.Json;
-import onebit.os.image.Layout;
+import onebit.os.disk.Layout;
 import onebit.os.testing.Shared;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;

@@ -7,8 +7,9 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import onebit.os.format.OpenPgp;
-import onebit.os.release.Channel;
+import onebit.os.channel.Channel;
+import onebit.os.channel.ReleaseName;
+import onebit.os.crypto.OpenPgp;
 import onebit.os.testing.Shared;
 import onebit.os.tree.HostFolder;
 import org.junit.jupiter.api.BeforeEach;
@@ -54,14 +55,14 @@ class KeysTest {
     void gpgAcceptsOurSignaturesEvenWithAClockIn2001() throws IOException {
         var channel = new Channel(
                 "weekly", new ReleaseName("os", "stock", "2027.01"), "os_stock_2027.01/", "- no box\nthis week ");
-        Shared.write(work.resolve("channel"), channel.signedBy(keys));
+        Shared.write(work.resolve("channel"), channel.signedBy(keys.releaseKey()));
         Files.write(work.resolve("sums"), DATA);
         Files.write(work.resolve("sums.gpg"), OpenPgp.sign(DATA, keys.releaseKey()));
         var gpg =
                 "gpg --homedir /tmp --batch --no-default-keyring --keyring keys/trusted.pgp --faked-system-time 20010101T000000 ";
         assertThat(Shared.judge(work, gpg + "--verify sums.gpg sums; " + gpg + "--decrypt channel"))
                 .contains("version=2027.01\n", "waiver=- no box this week\n");
-        assertThat(Channel.parse(channel.signedBy(keys)).release()).isEqualTo(channel.release());
+        assertThat(Channel.parse(channel.signedBy(keys.releaseKey())).release()).isEqualTo(channel.release());
         assertThat(OpenPgp.verifies(
                         "other".getBytes(UTF_8),
                         Files.readAllBytes(work.resolve("sums.gpg")),

@@ -8,12 +8,12 @@ import java.nio.file.Path;
 import java.util.List;
 import onebit.os.base.Json;
 import onebit.os.base.Sha256;
-import onebit.os.format.Checksums;
-import onebit.os.format.Manifest;
-import onebit.os.format.OpenPgp;
+import onebit.os.channel.Manifest;
+import onebit.os.channel.ReleaseName;
+import onebit.os.crypto.Checksums;
+import onebit.os.crypto.OpenPgp;
 import onebit.os.format.Uki;
 import onebit.os.image.Keys;
-import onebit.os.image.ReleaseName;
 import onebit.os.release.SignedRelease;
 
 /** Signed releases of a few bytes, with all that publishing and promoting read. */

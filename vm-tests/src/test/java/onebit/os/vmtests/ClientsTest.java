@@ -8,7 +8,7 @@ import java.time.Duration;
 import java.util.List;
 import onebit.os.base.Json;
 import onebit.os.base.Text;
-import onebit.os.format.Certificates;
+import onebit.os.crypto.Certificates;
 import onebit.os.testing.Cli;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;

@@ -9,10 +9,10 @@ import java.util.List;
 import java.util.Random;
 import java.util.UUID;
 import onebit.os.base.Io;
+import onebit.os.disk.Layout;
 import onebit.os.format.Gpt;
 import onebit.os.format.fat.FatReader;
 import onebit.os.image.DiskImage;
-import onebit.os.image.Layout;
 import onebit.os.testing.Shared;
 import onebit.os.tree.Tree;
 

@@ -8,7 +8,7 @@ import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.util.List;
 import java.util.stream.Stream;
-import onebit.os.engine.ProbeModel;
+import onebit.os.gguf.ProbeModel;
 import onebit.os.image.DiskImage;
 import onebit.os.release.gate.GateReport;
 import onebit.os.release.gate.Row;

@@ -7,13 +7,13 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import onebit.os.channel.Manifest;
 import onebit.os.definition.EngineKind;
 import onebit.os.engine.Engine;
-import onebit.os.engine.EngineProfile;
-import onebit.os.engine.Registry;
-import onebit.os.format.Manifest;
 import onebit.os.image.DiskImage;
 import onebit.os.image.Papers;
+import onebit.os.model.LoadableArchitectures;
+import onebit.os.profile.EngineProfile;
 import onebit.os.testing.Shared;
 import onebit.os.testing.TestModels;
 import onebit.os.testing.TestStack;
@@ -162,7 +162,7 @@ class HrxRoundTest {
             vm.awaitHealthy();
             assertThat(vm.shell(
                             "pid=$(systemctl show -P MainPID 1bit-serve); tr '\\0' ' ' </proc/$pid/cmdline; tr '\\0' ' ' </proc/$pid/environ; grep locked /proc/$pid/limits; cat "
-                                    + Registry.PATH_IN_IMAGE))
+                                    + LoadableArchitectures.PATH))
                     .contains("/opt/1bit/engine/1bit serve", "--device cpu", "LLAMA_ARG_DEVICE=none", "heron-moe")
                     .containsPattern("locked memory +unlimited")
                     .doesNotContain("stock");

@@ -8,7 +8,7 @@ import onebit.os.base.Places;
 import onebit.os.base.Text;
 import onebit.os.cli.Main;
 import onebit.os.debian.Tools;
-import onebit.os.engine.ProbeModel;
+import onebit.os.gguf.ProbeModel;
 import onebit.os.testing.Cli;
 import onebit.os.testing.Shared;
 import org.apache.commons.lang3.StringUtils;

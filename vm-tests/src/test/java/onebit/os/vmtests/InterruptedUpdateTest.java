@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
-import onebit.os.format.Malformed;
+import onebit.os.base.Malformed;
 import onebit.os.image.DiskImage;
 import onebit.os.testing.Cli;
 import onebit.os.testing.Shared;

@@ -8,11 +8,11 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import onebit.os.base.Sha256;
-import onebit.os.format.Checksums;
-import onebit.os.format.OpenPgp;
+import onebit.os.channel.Channel;
+import onebit.os.channel.ReleaseName;
+import onebit.os.crypto.Checksums;
+import onebit.os.crypto.OpenPgp;
 import onebit.os.image.Keys;
-import onebit.os.image.ReleaseName;
-import onebit.os.release.Channel;
 import onebit.os.testing.Cli;
 import onebit.os.testing.Shared;
 import onebit.os.testing.TestModels;
@@ -193,7 +193,7 @@ class UpdateTest {
         Files.writeString(
                 channel,
                 new Channel("weekly", new ReleaseName("1bit-os", "stock", "2028.01"), "x/", "")
-                        .signedBy(new Keys(publisher.keys)));
+                        .signedBy(new Keys(publisher.keys).releaseKey()));
         owner.box("update").failed(1, "signed for another channel");
         Files.writeString(channel, signed);
         assertThat(vm.shell("sfdisk --dump /run/1bit/disk; ls /efi/EFI/Linux")).isEqualTo(before);

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
 import java.time.Duration;
-import onebit.os.engine.ProbeModel;
+import onebit.os.gguf.ProbeModel;
 import onebit.os.vm.Vm;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;

@@ -13,8 +13,8 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
+import onebit.os.base.Fields;
 import onebit.os.base.Io;
-import onebit.os.format.Fields;
 import org.apache.commons.lang3.StringUtils;
 
 /** The 32-byte entries of a FAT folder, with long names. */

@@ -21,11 +21,11 @@ import onebit.os.base.Progress;
 import onebit.os.base.Sha256;
 import onebit.os.base.Task;
 import onebit.os.base.Text;
-import onebit.os.box.Box;
-import onebit.os.engine.EngineProfile;
+import onebit.os.box.ShellBox;
+import onebit.os.channel.Manifest;
 import onebit.os.engine.EngineScript;
-import onebit.os.format.Manifest;
 import onebit.os.image.DiskImage;
+import onebit.os.profile.EngineProfile;
 import onebit.os.release.guard.Host;
 import onebit.os.sandbox.Toolbox;
 import onebit.os.store.Store;
@@ -64,7 +64,7 @@ public final class Bench implements Closeable {
     }
 
     /** Sends the files that the box lacks, takes its GPU lock, and stops its own engine for as long as this lasts. */
-    public static Bench on(Box box, GateSettings settings) throws IOException {
+    public static Bench on(ShellBox box, GateSettings settings) throws IOException {
         var status = box.status();
         var engine = box.engine(status);
         var files = new HashMap<Path, String>();

@@ -4,7 +4,7 @@ import java.io.IOException;
 import java.util.List;
 import java.util.Map;
 import onebit.os.base.Json;
-import onebit.os.format.Malformed;
+import onebit.os.base.Malformed;
 import org.apache.commons.io.function.IOBiFunction;
 import org.apache.commons.lang3.StringUtils;
 import tools.jackson.databind.JsonNode;

@@ -9,9 +9,9 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import onebit.os.base.IoErrors;
+import onebit.os.base.Malformed;
 import onebit.os.base.Progress;
 import onebit.os.base.Text;
-import onebit.os.format.Malformed;
 import org.apache.commons.io.function.IOSupplier;
 
 /** The hardware gate: what an image's engine must do on the real GPU before its release can be stable. */

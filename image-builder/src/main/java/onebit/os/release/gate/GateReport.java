@@ -11,12 +11,12 @@ import onebit.os.base.AtomicFile;
 import onebit.os.base.Io;
 import onebit.os.base.Json;
 import onebit.os.base.Places;
+import onebit.os.channel.Manifest;
+import onebit.os.channel.ReleaseName;
 import onebit.os.engine.Engine;
-import onebit.os.engine.EngineProfile;
-import onebit.os.format.Manifest;
 import onebit.os.image.DiskImage;
-import onebit.os.image.ReleaseName;
 import onebit.os.pins.Pins;
+import onebit.os.profile.EngineProfile;
 import org.apache.commons.lang3.StringUtils;
 
 /**

@@ -7,8 +7,8 @@ import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
 import onebit.os.base.Places;
-import onebit.os.definition.TomlTable;
-import onebit.os.format.GgufHeader;
+import onebit.os.gguf.GgufHeader;
+import onebit.os.toml.TomlTable;
 
 /**
  * The [gate] table of the settings. All files are on the machine that runs the command.

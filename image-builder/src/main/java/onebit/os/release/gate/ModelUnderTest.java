@@ -2,7 +2,7 @@ package onebit.os.release.gate;
 
 import java.io.IOException;
 import onebit.os.base.Text;
-import onebit.os.box.EngineOptions;
+import onebit.os.model.EngineOptions;
 
 /**
  * One of the gate's models in the image under test. The gate and the making of a base run it in just the same way.

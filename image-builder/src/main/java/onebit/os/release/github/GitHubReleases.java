@@ -18,9 +18,9 @@ import onebit.os.base.Progress;
 import onebit.os.base.Sha256;
 import onebit.os.base.Text;
 import onebit.os.base.TryLater;
+import onebit.os.channel.Channel;
+import onebit.os.channel.ReleaseName;
 import onebit.os.image.Keys;
-import onebit.os.image.ReleaseName;
-import onebit.os.release.Channel;
 import onebit.os.release.SignedRelease;
 import onebit.os.release.Target;
 import org.apache.commons.lang3.StringUtils;
@@ -170,7 +170,7 @@ public final class GitHubReleases implements Target {
 
     @Override
     public void point(Channel channel, Keys keys) throws IOException {
-        var text = channel.signedBy(keys);
+        var text = channel.signedBy(keys.releaseKey());
         var message = channel.release().version().isEmpty()
                 ? "Empty " + channel.fileName()
                 : "Point %s at %s"

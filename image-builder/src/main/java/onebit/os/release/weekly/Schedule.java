@@ -14,10 +14,10 @@ import java.util.stream.Stream;
 import onebit.os.base.AtomicFile;
 import onebit.os.base.BadInput;
 import onebit.os.base.Failed;
+import onebit.os.base.HostCommand;
 import onebit.os.base.Places;
 import onebit.os.base.Sha256;
 import onebit.os.base.Text;
-import onebit.os.box.HostCommand;
 import org.apache.commons.io.IOUtils;
 
 /** The cron line or systemd timer that runs the job, and the way to put it in place. */

@@ -22,11 +22,11 @@ import onebit.os.base.Http;
 import onebit.os.base.Places;
 import onebit.os.definition.Definition;
 import onebit.os.definition.EngineKind;
-import onebit.os.definition.TomlTable;
 import onebit.os.release.gate.GateSettings;
 import onebit.os.release.guard.Host;
 import onebit.os.release.guard.Limits;
 import onebit.os.release.guard.Secrets;
+import onebit.os.toml.TomlTable;
 import org.apache.commons.lang3.StringUtils;
 
 /**

@@ -7,12 +7,12 @@ import onebit.os.base.BadInput;
 import onebit.os.base.Http;
 import onebit.os.base.Places;
 import onebit.os.base.TextFile;
-import onebit.os.definition.TomlTable;
 import onebit.os.image.Keys;
 import onebit.os.release.Publishing;
 import onebit.os.release.Site;
 import onebit.os.release.Target;
 import onebit.os.release.github.GitHubReleases;
+import onebit.os.toml.TomlTable;
 
 /** One [targets.NAME] table: a folder, or a repository on GitHub. */
 public record TargetSettings(Place place, boolean privateKernels) {

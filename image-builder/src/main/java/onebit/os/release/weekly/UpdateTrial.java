@@ -7,9 +7,9 @@ import java.util.Optional;
 import onebit.os.base.Failed;
 import onebit.os.base.Failure;
 import onebit.os.base.Progress;
-import onebit.os.box.Box;
+import onebit.os.box.ShellBox;
 import onebit.os.box.Updates;
-import onebit.os.engine.ProbeModel;
+import onebit.os.gguf.ProbeModel;
 import onebit.os.image.DiskImage;
 import onebit.os.release.SignedRelease;
 import onebit.os.sandbox.Toolbox;
@@ -23,7 +23,7 @@ record UpdateTrial(Store store, Toolbox tools, Path serialLog) {
     void run(Path start, SignedRelease release, SignedRelease successor) throws IOException {
         var first = DiskImage.read(start).manifest().version();
         try (var vm = Vm.boot(store, tools, VmSpec.of(start, serialLog))) {
-            var updates = new Updates(new Box("vm", Optional.of(vm.ssh().config())));
+            var updates = new Updates(new ShellBox("vm", Optional.of(vm.ssh().config())));
             expect(vm, first);
             for (var next : first.equals(release.name().version()) ? List.of(successor) : List.of(release, successor)) {
                 Progress.step(updates.push(next.folder()));

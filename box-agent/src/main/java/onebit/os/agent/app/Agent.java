@@ -1,0 +1,35 @@
+package onebit.os.agent.app;
+
+import java.io.IOException;
+import onebit.os.agent.calls.Dispatcher;
+import onebit.os.agent.calls.Jobs;
+import onebit.os.agent.calls.Routes;
+import onebit.os.agent.machine.Machine;
+import onebit.os.api.Said;
+import onebit.os.api.SystemRequest;
+
+/** The agent's parts, put together. It is the only writer of /var/lib/1bit. */
+public final class Agent {
+    public final Routes routes = new Routes();
+    public final Jobs jobs;
+    public final Dispatcher dispatcher;
+
+    public Agent(Machine machine, Devices devices) {
+        jobs = new Jobs(machine, routes);
+        dispatcher = new Dispatcher(routes, jobs);
+
+        routes.on(SystemRequest.Reboot.class, (_, _) -> {
+            machine.systemd().reboot();
+            return new Said("Restarting.");
+        });
+        routes.on(SystemRequest.PowerOff.class, (_, _) -> {
+            machine.systemd().powerOff();
+            return new Said("Powering off.");
+        });
+    }
+
+    /** Finishes what a power cut or a crash left half done. It must be quick, and must work on a full disk. */
+    public void recover() throws IOException {
+        jobs.resume();
+    }
+}

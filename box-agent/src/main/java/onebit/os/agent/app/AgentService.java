@@ -1,0 +1,22 @@
+package onebit.os.agent.app;
+
+import java.io.IOException;
+import java.nio.channels.ServerSocketChannel;
+import onebit.os.agent.calls.SocketServer;
+import onebit.os.agent.machine.Machine;
+import onebit.os.base.BadInput;
+
+/** 1bit-agent.service: serves the socket that systemd hands over. */
+final class AgentService {
+    private AgentService() {}
+
+    static int run(Machine machine) throws IOException {
+        if (!(System.inheritedChannel() instanceof ServerSocketChannel socket)) {
+            throw new BadInput("the agent was started without its socket", "run: systemctl start 1bit-agent.service");
+        }
+        var agent = new Agent(machine, Devices.real(machine));
+        agent.recover();
+        new SocketServer(agent.dispatcher, "root").serve(socket);
+        return 0;
+    }
+}

@@ -1,0 +1,50 @@
+package onebit.os.agent.app;
+
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Locale;
+import java.util.stream.Stream;
+import onebit.os.agent.machine.Machine;
+import onebit.os.agent.machine.RealTime;
+import onebit.os.agent.machine.Systemctl;
+import onebit.os.base.BadInput;
+import onebit.os.base.Failure;
+import onebit.os.base.IoErrors;
+import onebit.os.base.Json;
+import onebit.os.profile.BoxProfile;
+
+/** The box's program. Its first argument says which part of it runs; the units and /usr/libexec/1bit-os give that. */
+public final class Main {
+    private Main() {}
+
+    public static void main(String[] arguments) {
+        Locale.setDefault(Locale.ROOT);
+        try {
+            System.exit(run(
+                    arguments.length == 0 ? "" : arguments[0],
+                    Stream.of(arguments).skip(1).toList()));
+        } catch (Failure e) {
+            exit(e);
+        } catch (IOException e) {
+            exit(IoErrors.asFailure(e));
+        }
+    }
+
+    private static int run(String part, List<String> arguments) throws IOException {
+        return switch (part) {
+            case "agent" -> AgentService.run(machine());
+            default -> throw new BadInput("the box's program has no part '%s'".formatted(part), "use `1bit-os box`");
+        };
+    }
+
+    private static Machine machine() {
+        var image = Json.read(Path.of(BoxProfile.PATH), BoxProfile.class, "an image's profile");
+        return new Machine(Path.of("/"), image, new Systemctl(), new RealTime());
+    }
+
+    private static void exit(Failure failure) {
+        System.err.printf("%s%n  fix: %s%n", failure.problem(), failure.fix());
+        System.exit(failure.exitStatus());
+    }
+}

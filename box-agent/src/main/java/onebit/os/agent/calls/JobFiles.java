@@ -1,0 +1,70 @@
+package onebit.os.agent.calls;
+
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import onebit.os.agent.machine.Durable;
+import onebit.os.agent.machine.Machine;
+import onebit.os.api.Reply;
+import onebit.os.base.BadInput;
+import onebit.os.base.Io;
+import onebit.os.base.Json;
+import org.apache.commons.lang3.StringUtils;
+import tools.jackson.databind.JsonNode;
+
+/** The jobs on the data partition: a file in jobs/running until a job ends, and then one in jobs/ended. */
+final class JobFiles {
+    private final Path running;
+    private final Path ended;
+
+    /** Only root can read the request, which may hold a token. */
+    record Running(String version, int starts, JsonNode request) {}
+
+    record Ended(String call, Reply.Outcome outcome) {}
+
+    JobFiles(Machine machine) {
+        running = machine.state("jobs/running");
+        ended = machine.state("jobs/ended");
+    }
+
+    void write(long id, Running job) throws IOException {
+        Durable.write(running.resolve(id + ".json"), Json.pretty(job), Durable.PRIVATE);
+    }
+
+    /** On a full disk the outcome is not kept, but the job still ends. */
+    void end(long id, Ended job) throws IOException {
+        try {
+            Durable.write(ended.resolve(id + ".json"), Json.pretty(job), Durable.PRIVATE);
+        } finally {
+            Durable.delete(running.resolve(id + ".json"));
+        }
+    }
+
+    void forget(long id) throws IOException {
+        Durable.delete(ended.resolve(id + ".json"));
+    }
+
+    SortedMap<Long, Running> running() throws IOException {
+        return read(running, Running.class);
+    }
+
+    SortedMap<Long, Ended> ended() throws IOException {
+        return read(ended, Ended.class);
+    }
+
+    private static <T> SortedMap<Long, T> read(Path folder, Class<T> type) throws IOException {
+        var jobs = new TreeMap<Long, T>();
+        for (var file : Io.list(folder)) {
+            try {
+                jobs.put(
+                        Long.parseLong(StringUtils.substringBefore(Durable.nameOf(file), '.')),
+                        Json.read(file, type, "a job"));
+            } catch (BadInput | NumberFormatException _) {
+                // A half-written or damaged file must not keep the agent from starting, nor keep a token.
+                Durable.deleteTree(file);
+            }
+        }
+        return jobs;
+    }
+}

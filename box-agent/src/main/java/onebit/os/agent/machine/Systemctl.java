@@ -1,0 +1,73 @@
+package onebit.os.agent.machine;
+
+import java.io.IOException;
+import java.util.List;
+import org.apache.commons.lang3.StringUtils;
+
+/** The real systemd. */
+public final class Systemctl implements Systemd {
+    @Override
+    public void start(String unit) throws IOException {
+        Programs.output("systemctl", "start", "--", unit);
+    }
+
+    @Override
+    public void stop(String unit) throws IOException {
+        Programs.output("systemctl", "stop", "--", unit);
+    }
+
+    @Override
+    public void restart(String unit) throws IOException {
+        // A unit that has hit its start limit would be refused. One that is not loaded has nothing to reset.
+        Programs.attempt(List.of("systemctl", "reset-failed", "--", unit));
+        Programs.output("systemctl", "restart", "--", unit);
+    }
+
+    @Override
+    public void reload(String unit) throws IOException {
+        Programs.output("systemctl", "reload", "--", unit);
+    }
+
+    @Override
+    public UnitState state(String unit) throws IOException {
+        var values = new java.util.Properties();
+        values.load(new java.io.StringReader(
+                Programs.output("systemctl", "show", "--property=ActiveState,SubState,InvocationID", "--", unit)));
+        return new UnitState(
+                values.getProperty("ActiveState", ""),
+                values.getProperty("SubState", ""),
+                values.getProperty("InvocationID", ""));
+    }
+
+    @Override
+    public List<String> failedUnits() throws IOException {
+        return Programs.output("systemctl", "--failed", "--plain", "--no-legend")
+                .lines()
+                .map(line -> StringUtils.substringBefore(line, ' '))
+                .toList();
+    }
+
+    @Override
+    public List<String> lastLines(String unit, int count) throws IOException {
+        Programs.attempt(List.of("journalctl", "--sync"));
+        return Programs.output(
+                        "journalctl", "--quiet", "--boot", "--output=cat", "--lines=" + count, "_SYSTEMD_UNIT=" + unit)
+                .lines()
+                .toList();
+    }
+
+    @Override
+    public void reboot() throws IOException {
+        inASecond("reboot");
+    }
+
+    @Override
+    public void powerOff() throws IOException {
+        inASecond("poweroff");
+    }
+
+    private static void inASecond(String verb) throws IOException {
+        Programs.output(
+                "systemd-run", "--quiet", "--on-active=1", "--timer-property=AccuracySec=100ms", "systemctl", verb);
+    }
+}

@@ -1,0 +1,156 @@
+package onebit.os.agent.testing;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.ByteArrayInputStream;
+import java.io.Closeable;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Consumer;
+import onebit.os.agent.app.Agent;
+import onebit.os.agent.app.Devices;
+import onebit.os.agent.calls.Context;
+import onebit.os.agent.calls.Dispatcher;
+import onebit.os.agent.machine.Machine;
+import onebit.os.api.Reply;
+import onebit.os.api.Request;
+import onebit.os.api.Wire;
+import onebit.os.base.Io;
+import onebit.os.base.Task;
+import onebit.os.profile.BoxProfile;
+import org.apache.commons.io.function.IORunnable;
+
+/** The whole agent on a folder, with stand-ins for the machine. Requests and results go through the API's JSON. */
+public final class TestBox implements Closeable {
+    public final Power power = new Power();
+    public final FakeTime time = new FakeTime(power);
+    public final FakeSystemd systemd = new FakeSystemd(power);
+    public final CrashFileSystem files;
+
+    /** What the last requests told their clients. */
+    public final List<Reply> told = new CopyOnWriteArrayList<>();
+
+    /** The image that the next boot runs. */
+    public BoxProfile image = image("1", Optional.empty());
+
+    /** Run at each boot before the agent starts, as the initrd and the early units are. */
+    public final List<IORunnable> atBoot = new ArrayList<>();
+
+    /** Run on each new agent before it recovers. */
+    public final List<Consumer<Agent>> onAgent = new ArrayList<>();
+
+    public Machine machine;
+    public Agent agent;
+
+    private final Path folder = Files.createTempDirectory("box-");
+
+    /** It is off until {@link #boot}. */
+    public TestBox() throws IOException {
+        files = new CrashFileSystem(folder, power);
+        Files.createDirectories(path("/var/lib/1bit/models"));
+        Files.createDirectories(path("/var/lib/1bit/settings"));
+    }
+
+    public static BoxProfile image(String version, Optional<String> updateUrl) {
+        var hardware = new BoxProfile.Hardware(
+                new BoxProfile.Device("1002", "1586", "amdgpu"),
+                new BoxProfile.Device("1022", "17f0", "amdxdna"),
+                "k10temp",
+                List.of("/sys/class/ec_su_axb35/apu/power_mode", "/sys/firmware/acpi/platform_profile"));
+        return new BoxProfile("1bit-os", version, "stock", updateUrl, hardware);
+    }
+
+    /** A path on the box, for the test's own reading and writing, which no power cut touches. */
+    public Path path(String absolute) {
+        return folder.resolve(absolute.substring(1));
+    }
+
+    public void write(String absolute, String text) throws IOException {
+        Files.createDirectories(path(absolute).getParent());
+        Files.writeString(path(absolute), text);
+    }
+
+    /** Cuts the power if the box is on, and starts it. */
+    public TestBox boot() throws IOException {
+        switchOff();
+        files.loseWhatWasNotFlushed();
+        Io.deleteTree(path("/run"));
+        Files.createDirectories(path("/run/1bit"));
+        power.restore();
+        time.boot();
+        systemd.boot();
+        for (var step : atBoot) {
+            step.run();
+        }
+        return startAgent();
+    }
+
+    /** As when the agent is killed and systemd starts it again: /run, the units and unflushed files stay. */
+    public TestBox restartAgent() throws IOException {
+        switchOff();
+        power.restore();
+        return startAgent();
+    }
+
+    private TestBox startAgent() throws IOException {
+        machine = new Machine(files.wrapPath(folder), image, systemd, time);
+        agent = new Agent(machine, devices());
+        onAgent.forEach(change -> change.accept(agent));
+        agent.recover();
+        return this;
+    }
+
+    private Devices devices() {
+        return new Devices();
+    }
+
+    public <R> R call(Request<R> request) {
+        return call(request, new byte[0]);
+    }
+
+    /** Throws the request's Failure. */
+    public <R> R call(Request<R> request, byte[] body) {
+        var client = new Context() {
+            @Override
+            public void tell(Reply progress) {
+                told.add(progress);
+            }
+
+            @Override
+            public InputStream body() {
+                return new ByteArrayInputStream(body);
+            }
+        };
+        var outcome = agent.dispatcher.answer(Wire.decode(Wire.encode(request)), Dispatcher.Caller.ROOT, client);
+        power.requireOn();
+        return Wire.resultOf(request, outcome);
+    }
+
+    public TestBox awaitJobs() throws IOException {
+        var deadline = Instant.now().plusSeconds(120);
+        while (agent != null && agent.dispatcher.hasWork()) {
+            assertThat(Instant.now()).as("the end of %s", agent.jobs.running()).isBefore(deadline);
+            Task.sleep(Duration.ofMillis(1));
+        }
+        return this;
+    }
+
+    private void switchOff() throws IOException {
+        power.cutNow();
+        awaitJobs();
+    }
+
+    @Override
+    public void close() throws IOException {
+        switchOff();
+        Io.deleteTree(folder);
+    }
+}

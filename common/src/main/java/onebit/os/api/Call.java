@@ -1,0 +1,17 @@
+package onebit.os.api;
+
+import java.lang.annotation.ElementType;
+import java.lang.annotation.Retention;
+import java.lang.annotation.RetentionPolicy;
+import java.lang.annotation.Target;
+
+/** Marks a record as a request of the API. */
+@Retention(RetentionPolicy.RUNTIME)
+@Target(ElementType.TYPE)
+public @interface Call {
+    /** Its name on the wire. */
+    String value();
+
+    /** A job is written down before it starts, and outlives the connection and a power cut. */
+    boolean job() default false;
+}

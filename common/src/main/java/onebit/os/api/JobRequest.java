@@ -1,0 +1,33 @@
+package onebit.os.api;
+
+import java.util.List;
+import tools.jackson.databind.JsonNode;
+
+/** Requests about jobs, whoever started them. */
+public sealed interface JobRequest<R> extends Request<R> {
+    enum State {
+        RUNNING,
+        DONE,
+        FAILED
+    }
+
+    /** {@code detail} is a running job's last step, or why a job failed. */
+    record Summary(long id, String call, State state, String detail) {}
+
+    @Call("job.list")
+    record ListJobs() implements JobRequest<List<Summary>> {
+        @Override
+        public boolean allowedFromPage() {
+            return true;
+        }
+    }
+
+    /** Replies as the job's own request does, from its first step on. */
+    @Call("job.follow")
+    record Follow(long id) implements JobRequest<JsonNode> {
+        @Override
+        public boolean allowedFromPage() {
+            return true;
+        }
+    }
+}

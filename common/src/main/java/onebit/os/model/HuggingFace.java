@@ -1,0 +1,201 @@
+package onebit.os.model;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.IOException;
+import java.net.URI;
+import java.net.URLEncoder;
+import java.util.ArrayList;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import onebit.os.base.BadInput;
+import onebit.os.base.Failed;
+import onebit.os.base.Http;
+import onebit.os.base.HttpFault;
+import onebit.os.base.Json;
+import onebit.os.base.Places;
+import onebit.os.base.Sha256;
+import onebit.os.base.Text;
+import org.apache.commons.io.FilenameUtils;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.core.JacksonException;
+import tools.jackson.databind.JsonNode;
+
+/** Hugging Face's hub, or the one that HF_ENDPOINT names. The token goes to that host alone. */
+record HuggingFace(URI endpoint, Optional<String> token) {
+    private static final Pattern REFERENCE = Pattern.compile("([\\w.-]+/[\\w.-]+)(?::([\\w.-]+))?");
+
+    /** GGUF files that go with a model and are none: projectors, importance matrices, and heads that draft tokens. */
+    private static final Pattern COMPANION =
+            Pattern.compile("(?i)mmproj|^imatrix|[.]imatrix[.]|^(mtp|eagle3|dflash|dspark)-");
+
+    private static final int MAX_PAGE_SIZE = 32 << 20;
+    private static final int MAX_PAGES = 100;
+
+    static HuggingFace ofUser() {
+        var token = Places.variable("HF_TOKEN").map(String::strip);
+        if (token.isPresent() && !token.orElseThrow().matches("[!-~]+")) {
+            throw new BadInput("HF_TOKEN has a space or a character that no token has", "set it to the token alone");
+        }
+        return new HuggingFace(
+                Http.address(Places.variable("HF_ENDPOINT")
+                        .orElse("https://huggingface.co")
+                        .replaceFirst("/*$", "/")),
+                token);
+    }
+
+    Map<String, String> headersFor(URI address) {
+        return token.filter(_ -> Http.sameOrigin(address, endpoint))
+                .map(secret -> Map.of("Authorization", "Bearer " + secret))
+                .orElse(Map.of());
+    }
+
+    /** People copy the address of the page about a file. */
+    URI fileAddress(URI address) {
+        return Http.sameOrigin(address, endpoint)
+                ? URI.create(address.toString().replaceFirst("/blob/", "/resolve/"))
+                : address;
+    }
+
+    /** The size of the file at any web address, and its hash if that is a hub's. */
+    Model.Part describe(URI address) throws IOException {
+        // Only a HEAD is sure to get the hub's headers. Elsewhere it is often refused, as by a signed address.
+        boolean onHub = Http.sameOrigin(address, endpoint);
+        return Http.asking(onHub ? "HEAD" : "GET", address, headersFor(address), response -> {
+            var linked = response.hops().flatMap(hop -> Stream.ofNullable(hop.header("X-Linked-ETag")));
+            // The ETag of the storage behind a redirect can look like a SHA-256 and be another hash.
+            var own = response.hops()
+                    .filter(hop -> onHub && Http.sameOrigin(hop.request().url().uri(), endpoint))
+                    .flatMap(hop -> Stream.ofNullable(hop.header("ETag")));
+            return new Model.Part(
+                    ModelSources.nameOnBox(address.getPath()),
+                    response.requireLength(),
+                    Stream.concat(linked, own).findFirst().flatMap(tag -> Sha256.parse(tag.replace("\"", ""))),
+                    address);
+        });
+    }
+
+    /** The files of OWNER/REPO:QUANT at the repository's present commit. */
+    ModelSources.Found find(String reference) throws IOException {
+        var parsed = REFERENCE.matcher(reference);
+        if (!parsed.matches()) {
+            throw new BadInput(
+                    "hf:%s does not name a model".formatted(reference),
+                    "write hf:OWNER/REPO:QUANT, such as hf:OWNER/REPO:Q4_K_M");
+        }
+        var repository = parsed.group(1);
+        var files = files(repository);
+        var parts = new ArrayList<Model.Part>();
+        for (var path : ModelSources.allParts(choose(files.keySet(), repository, parsed.group(2)))) {
+            var file = files.get(path);
+            if (file == null) {
+                throw new Failed(
+                        "%s lacks the part %s".formatted(repository, path),
+                        "its upload may not be finished; try another QUANT");
+            }
+            parts.add(file);
+        }
+        return new ModelSources.Found(parts, headersFor(endpoint));
+    }
+
+    /** By their paths. From the tree, since caches of the hub leave sizes and hashes out of a model's own record. */
+    SortedMap<String, Model.Part> files(String repository) throws IOException {
+        var api = "api/models/" + repository;
+        var commit = page(endpoint.resolve(api)).json().path("sha").asString("");
+        if (!commit.matches("\\p{XDigit}{40,64}")) {
+            throw notAHub();
+        }
+        var files = new TreeMap<String, Model.Part>();
+        var next = Optional.of(endpoint.resolve(api + "/tree/" + commit + "?recursive=true"));
+        for (int pages = 0; next.isPresent(); pages++) {
+            if (pages == MAX_PAGES) {
+                throw new Failed(repository + " has too many files to list", "give the address of the model's file");
+            }
+            var page = page(next.orElseThrow());
+            for (var entry : page.json()) {
+                if (entry.path("type").asString("").equals("file")) {
+                    files.put(entry.path("path").asString(""), part(repository + "/resolve/" + commit + "/", entry));
+                }
+            }
+            next = page.next();
+        }
+        return files;
+    }
+
+    /** Only a file in large-file storage has a SHA-256. The entry's own oid is git's hash. */
+    private Model.Part part(String folder, JsonNode entry) {
+        var path = entry.path("path").asString("");
+        var encoded = URLEncoder.encode(path, UTF_8).replace("+", "%20").replace("%2F", "/");
+        return new Model.Part(
+                ModelSources.nameOnBox(path),
+                entry.path("size").longValueOpt().orElseThrow(this::notAHub),
+                Sha256.parse(entry.at("/lfs/oid").asString("")),
+                endpoint.resolve(folder + encoded));
+    }
+
+    private record Page(JsonNode json, Optional<URI> next) {}
+
+    private Page page(URI address) throws IOException {
+        try {
+            return Http.reading(
+                    address,
+                    headersFor(address),
+                    response -> new Page(
+                            Json.MAPPER.readTree(response.body().readNBytes(MAX_PAGE_SIZE)), response.nextPage()));
+        } catch (BadInput e) {
+            throw e.getCause() instanceof HttpFault
+                    ? new BadInput(e.problem(), "check OWNER/REPO; for a private or gated model, set HF_TOKEN", e)
+                    : e;
+        } catch (JacksonException _) {
+            throw notAHub();
+        }
+    }
+
+    private Failed notAHub() {
+        return new Failed(Http.shown(endpoint) + " does not answer as Hugging Face does", "check HF_ENDPOINT");
+    }
+
+    private static String choose(Set<String> files, String repository, @Nullable String quant) {
+        var models = files.stream()
+                .filter(path -> path.toLowerCase(Locale.ROOT).endsWith(".gguf")
+                        && !COMPANION.matcher(FilenameUtils.getName(path)).find())
+                .map(path -> ModelSources.allParts(path).getFirst())
+                .distinct()
+                .toList();
+        if (models.isEmpty()) {
+            boolean safetensors = files.stream().anyMatch(path -> path.endsWith(".safetensors"));
+            throw new BadInput(
+                    "%s has no GGUF model%s"
+                            .formatted(
+                                    repository, safetensors ? ", only safetensors, which the engines cannot load" : ""),
+                    "name a repository that has one, often called %s-GGUF, or convert it with llama.cpp's convert_hf_to_gguf.py and add that file"
+                            .formatted(FilenameUtils.getName(repository)));
+        }
+        var ending = "(?i)(.*[-._/])?" + (quant == null ? ".*" : Pattern.quote(quant)) + "(-\\d{5}-of-\\d{5})?\\.gguf";
+        // One file's whole name can be the end of another's.
+        var whole = models.stream()
+                .filter(path -> path.equalsIgnoreCase(quant + ".gguf"))
+                .toList();
+        var matches = whole.isEmpty()
+                ? models.stream().filter(path -> path.matches(ending)).toList()
+                : whole;
+        if (matches.size() != 1) {
+            throw new BadInput(
+                    "%s has %s for %s:%s"
+                            .formatted(
+                                    repository,
+                                    Text.count(matches.size(), "GGUF model"),
+                                    Objects.toString(quant, "no QUANT"),
+                                    Text.quote(matches.isEmpty() ? models : matches)),
+                    "after the colon, give enough of the end of one file's name, without .gguf");
+        }
+        return matches.getFirst();
+    }
+}

@@ -1,0 +1,33 @@
+package onebit.os.model;
+
+import onebit.os.base.BadInput;
+import onebit.os.base.Json;
+import tools.jackson.databind.JsonNode;
+
+/** The architectures that an image's engine can load, from the registry at {@link #PATH}. */
+public final class LoadableArchitectures {
+    public static final String PATH = "/usr/share/1bit-os/architectures.json";
+
+    private final JsonNode registry;
+
+    public LoadableArchitectures(String json) {
+        registry = Json.MAPPER.readTree(json);
+    }
+
+    public static String sourceKey(String engine) {
+        return "llama.cpp (" + engine + ")";
+    }
+
+    public void require(String model, String architecture) {
+        registry.required("gguf_architectures").forEachEntry((engine, loadable) -> {
+            if (loadable.valueStream().map(JsonNode::asString).noneMatch(architecture::equals)) {
+                var source =
+                        registry.required("sources").required(sourceKey(engine)).asString();
+                throw new BadInput(
+                        "%s has the architecture %s, which this %s engine (llama.cpp %s) cannot load"
+                                .formatted(model, architecture, engine, source),
+                        "choose another model, or update to a release that has it");
+            }
+        });
+    }
+}

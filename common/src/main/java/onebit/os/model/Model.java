@@ -1,0 +1,49 @@
+package onebit.os.model;
+
+import java.net.URI;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.regex.Pattern;
+import onebit.os.base.BadInput;
+import onebit.os.base.Sha256;
+import onebit.os.gguf.GgufHeader;
+
+/**
+ * A model whose header has been read, wherever its files are.
+ *
+ * @param headers what a request for its files must carry, such as a token
+ */
+public record Model(String name, List<Part> parts, GgufHeader header, Map<String, String> headers) {
+    public static final Pattern NAME = Pattern.compile("(?!probe$)[A-Za-z0-9][\\w.-]{0,127}");
+
+    /** One file, under the name that it has on the box. Its source is a file: or a web address. */
+    public record Part(String name, long size, Optional<Sha256> sha256, URI source) {
+        public boolean isLocal() {
+            return "file".equals(source.getScheme());
+        }
+
+        public Path file() {
+            return Path.of(source);
+        }
+    }
+
+    public Model {
+        if (!NAME.matcher(name).matches()) {
+            throw new BadInput(
+                    "'%s' will not do as a model's name".formatted(name),
+                    "rename it, or give --name: letters, digits and ._- but not \"probe\"");
+        }
+    }
+
+    public long size() {
+        return parts.stream().mapToLong(Part::size).sum();
+    }
+
+    /** Without the headers, which may hold a token. */
+    @Override
+    public String toString() {
+        return name;
+    }
+}

@@ -1,0 +1,93 @@
+package onebit.os.profile;
+
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import onebit.os.base.Json;
+import onebit.os.base.Malformed;
+import tools.jackson.core.JacksonException;
+import tools.jackson.databind.DeserializationFeature;
+
+/**
+ * What the box, {@code test} and {@code gate} need to know of an engine. Every image carries it at {@link #PATH}.
+ *
+ * @param backend the name of its GPU back end in ggml
+ * @param device the name that ggml gives the GPU
+ * @param toolFolder where llama-bench and llama.cpp's other tools are
+ * @param cacheVariable the variable of {@code onGpu} that names the folder for compiled GPU code
+ * @param routes the HTTP paths that it answers for a chat model
+ * @param gpuChecks what a test without a GPU must report as not run
+ */
+public record EngineProfile(
+        int format,
+        String backend,
+        String device,
+        String toolFolder,
+        String cacheVariable,
+        Launch onGpu,
+        Launch onCpu,
+        Options options,
+        List<String> routes,
+        Memory memory,
+        List<String> gpuChecks) {
+    public static final int FORMAT = 1;
+    public static final String PATH = "/usr/share/1bit-os/engine.json";
+
+    /** How it is started on one device. The box adds the model, its name, and the address to listen on. */
+    public record Launch(Map<String, String> environment, List<String> command) {
+        public Launch {
+            // In one order, for the script and for cache keys.
+            environment = new TreeMap<>(environment);
+        }
+    }
+
+    /**
+     * The flags for what the box itself sets.
+     *
+     * @param variables llama-server's flags that it takes only through the environment, each with its variable
+     */
+    public record Options(
+            String model, String alias, String host, String port, String context, Map<String, String> variables) {
+        public Options {
+            variables = new TreeMap<>(variables);
+        }
+    }
+
+    /**
+     * What decides whether a model fits.
+     *
+     * @param usesVram whether a model can lie in the memory that the firmware sets aside for the GPU
+     * @param workingMib what it needs beside a model's weights and cache
+     * @param headroomMib the system memory that must still be free after that
+     */
+    public record Memory(boolean usesVram, int workingMib, int headroomMib, Reserve reserve) {}
+
+    /** The part of the GPU's shared memory that it leaves unused, and the variable that tells it so, in MiB. */
+    public record Reserve(String variable, int percent, int maxMib) {
+        public static final Reserve NONE = new Reserve("", 0, 0);
+
+        /** Both in bytes. */
+        public long of(long sharedMemory) {
+            return Math.min((sharedMemory >> 20) * percent / 100, maxMib) << 20;
+        }
+    }
+
+    public static EngineProfile parse(String json) throws Malformed {
+        try {
+            var tree = Json.MAPPER.readTree(json);
+            Malformed.unless(tree.path("format").asInt(0) == FORMAT, "its engine's profile is from a newer 1bit-os");
+            return Json.MAPPER
+                    .readerFor(EngineProfile.class)
+                    .with(
+                            DeserializationFeature.FAIL_ON_MISSING_CREATOR_PROPERTIES,
+                            DeserializationFeature.FAIL_ON_NULL_CREATOR_PROPERTIES)
+                    .readValue(tree);
+        } catch (JacksonException e) {
+            throw new Malformed("its engine's profile is damaged: " + e.getOriginalMessage());
+        }
+    }
+
+    public Launch on(boolean gpu) {
+        return gpu ? onGpu : onCpu;
+    }
+}
