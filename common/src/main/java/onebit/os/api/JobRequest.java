@@ -1,6 +1,7 @@
 package onebit.os.api;
 
 import java.util.List;
+import java.util.Locale;
 import tools.jackson.databind.JsonNode;
 
 /** Requests about jobs, whoever started them. */
@@ -8,7 +9,13 @@ public sealed interface JobRequest<R> extends Request<R> {
     enum State {
         RUNNING,
         DONE,
-        FAILED
+        FAILED;
+
+        /** Also on the wire. */
+        @Override
+        public String toString() {
+            return name().toLowerCase(Locale.ROOT);
+        }
     }
 
     /** {@code detail} is a running job's last step, or why a job failed. */

@@ -75,10 +75,6 @@ public record ShellBox(String host, Optional<Path> sshConfig) {
         return key;
     }
 
-    public void logs(List<String> journalctlOptions, Consumer<String> lines) throws IOException {
-        stream("journalctl --no-pager " + Text.shellWords(journalctlOptions), _ -> {}, lines);
-    }
-
     /** The output of a script that stops at its first error. */
     String run(String script) throws IOException {
         return run(script, "");

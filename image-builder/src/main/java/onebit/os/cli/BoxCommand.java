@@ -2,33 +2,41 @@ package onebit.os.cli;
 
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.function.BiConsumer;
-import java.util.stream.Stream;
+import onebit.os.api.SystemRequest;
+import onebit.os.base.BadInput;
 import onebit.os.base.Failure;
 import onebit.os.base.Json;
 import onebit.os.base.Task;
+import onebit.os.base.Text;
 import onebit.os.box.Box;
 import onebit.os.box.Installation;
 import onebit.os.box.ShellBox;
 import onebit.os.box.Updates;
 import org.apache.commons.io.function.IOFunction;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 import picocli.CommandLine.ScopeType;
+import picocli.CommandLine.Spec;
+import picocli.CommandLine.Unmatched;
 
 /** Each subcommand runs on all the hosts at once, and one that fails does not stop the others. */
 @Command(
         description = "Manage running boxes over SSH.",
-        subcommands = ModelCommand.class,
+        subcommands = {ModelCommand.class, LogsCommand.class, JobsCommand.class},
         synopsisSubcommandLabel = "COMMAND")
-final class BoxCommand {
+final class BoxCommand implements Runnable {
     @Parameters(
-            arity = "1..*",
+            // Not required here, so that `box status --help` works.
+            arity = "0..*",
             split = ",",
             paramLabel = "HOST",
             description = "One or more boxes, as you would name them to ssh.")
@@ -41,49 +49,37 @@ final class BoxCommand {
             description = "Use this instead of ~/.ssh/config.")
     Optional<Path> sshConfig = Optional.empty();
 
+    @Spec
+    CommandSpec spec = CommandSpec.create();
+
+    /** The options after a mistyped command, which would otherwise be blamed in its place. */
+    @Unmatched
+    List<String> unmatched = new ArrayList<>();
+
+    /** Only without a command. A mistyped one has been taken for a host. */
+    @Override
+    public void run() {
+        var commands = new TreeSet<>(spec.subcommands().keySet());
+        var all = "the commands are: " + String.join(", ", commands);
+        for (var word : hosts.stream().skip(1).toList()) {
+            var nearest = Text.nearest(word, commands);
+            if (nearest.isPresent()) {
+                throw new BadInput(
+                        "box has no command '%s'".formatted(word), "did you mean %s?".formatted(nearest.orElseThrow()));
+            }
+        }
+        throw new BadInput(
+                hosts.size() < 2
+                        ? "box needs a host and then a command"
+                        : "box has no command '%s'".formatted(hosts.getLast()),
+                all);
+    }
+
     @Command(description = "Show version, model, health, hardware and any problem.")
     int status(@Option(names = "--json", description = "Print it as JSON, by host.") boolean json) throws IOException {
         return json
                 ? asJson(box -> new ShellBox(box).status().asMap())
                 : asText(box -> new ShellBox(box).status().asText());
-    }
-
-    @Command(description = "Show the box's journal.")
-    int logs(
-            @Option(
-                            names = {"-f", "--follow"},
-                            description = "Keep showing new lines.")
-                    boolean follow,
-            @Option(
-                            names = {"-n", "--lines"},
-                            paramLabel = "N",
-                            defaultValue = "200",
-                            description = "How many (default: 200).")
-                    int lines,
-            @Option(
-                            names = {"-u", "--unit"},
-                            paramLabel = "UNIT",
-                            description = "Only this unit's, such as 1bit-serve.")
-                    Optional<String> unit,
-            @Option(
-                            names = {"-b", "--boot"},
-                            paramLabel = "N",
-                            description = "Only one boot's: 0 is this one, -1 the one before.")
-                    Optional<Integer> boot)
-            throws IOException {
-        var options = Stream.of(
-                        Optional.of("--lines=" + lines),
-                        unit.map("--unit="::concat),
-                        boot.map(number -> "--boot=" + number),
-                        Optional.of("--follow").filter(_ -> follow))
-                .flatMap(Optional::stream)
-                .toList();
-        return onEach(
-                box -> {
-                    new ShellBox(box).logs(options, line -> System.out.println(label(box) + line));
-                    return box;
-                },
-                (_, _) -> {});
     }
 
     @Command(description = "Print the API key.")
@@ -138,6 +134,16 @@ final class BoxCommand {
         return asText(box -> new Updates(new ShellBox(box)).rollBack());
     }
 
+    @Command(description = "Restart the box.")
+    int reboot() throws IOException {
+        return asText(box -> box.call(new SystemRequest.Reboot()).text());
+    }
+
+    @Command(description = "Switch the box off.")
+    int poweroff() throws IOException {
+        return asText(box -> box.call(new SystemRequest.PowerOff()).text());
+    }
+
     int asText(IOFunction<Box, String> action) throws IOException {
         return onEach(action, (box, text) -> text.lines().forEach(line -> System.out.println(label(box) + line)));
     }
@@ -150,7 +156,15 @@ final class BoxCommand {
     }
 
     /** Returns the exit status of the first host that failed. */
-    private <T> int onEach(IOFunction<Box, T> action, BiConsumer<Box, T> printer) throws IOException {
+    <T> int onEach(IOFunction<Box, T> action, BiConsumer<Box, T> printer) throws IOException {
+        if (!unmatched.isEmpty()) {
+            throw new BadInput(
+                    "box has no option " + unmatched.getFirst(), "put a command's options after the command");
+        }
+        if (hosts.isEmpty()) {
+            throw new BadInput(
+                    "no box is named", "put its name before the command, as in: 1bit-os box 1bit-os.local status");
+        }
         var tasks = new LinkedHashMap<Box, Task<T>>();
         hosts.stream()
                 .distinct()
