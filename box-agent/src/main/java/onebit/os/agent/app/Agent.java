@@ -5,6 +5,8 @@ import onebit.os.agent.calls.Dispatcher;
 import onebit.os.agent.calls.Jobs;
 import onebit.os.agent.calls.Routes;
 import onebit.os.agent.machine.Machine;
+import onebit.os.agent.serving.ApiKeys;
+import onebit.os.agent.serving.Proxy;
 import onebit.os.api.Said;
 import onebit.os.api.SystemRequest;
 
@@ -13,10 +15,14 @@ public final class Agent {
     public final Routes routes = new Routes();
     public final Jobs jobs;
     public final Dispatcher dispatcher;
+    public final ApiKeys apiKeys;
+    public final Proxy proxy;
 
     public Agent(Machine machine, Devices devices) {
         jobs = new Jobs(machine, routes);
         dispatcher = new Dispatcher(routes, jobs);
+        apiKeys = new ApiKeys(machine);
+        proxy = new Proxy(machine);
 
         routes.on(SystemRequest.Reboot.class, (_, _) -> {
             machine.systemd().reboot();

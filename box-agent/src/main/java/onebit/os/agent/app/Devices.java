@@ -1,10 +1,12 @@
 package onebit.os.agent.app;
 
+import onebit.os.agent.machine.Engines;
 import onebit.os.agent.machine.Machine;
+import onebit.os.agent.serving.UnitEngines;
 
 /** The parts of the machine that only some of the agent needs, each behind a narrow interface. */
-public record Devices() {
+public record Devices(Engines engines) {
     static Devices real(Machine machine) {
-        return new Devices();
+        return new Devices(new UnitEngines(machine));
     }
 }

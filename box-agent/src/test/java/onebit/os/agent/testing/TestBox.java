@@ -34,6 +34,7 @@ public final class TestBox implements Closeable {
     public final FakeTime time = new FakeTime(power);
     public final FakeSystemd systemd = new FakeSystemd(power);
     public final CrashFileSystem files;
+    public final FakeEngines engines;
 
     /** What the last requests told their clients. */
     public final List<Reply> told = new CopyOnWriteArrayList<>();
@@ -55,6 +56,7 @@ public final class TestBox implements Closeable {
     /** It is off until {@link #boot}. */
     public TestBox() throws IOException {
         files = new CrashFileSystem(folder, power);
+        engines = new FakeEngines(power, folder);
         Files.createDirectories(path("/var/lib/1bit/models"));
         Files.createDirectories(path("/var/lib/1bit/settings"));
     }
@@ -90,6 +92,7 @@ public final class TestBox implements Closeable {
         for (var step : atBoot) {
             step.run();
         }
+        engines.boot();
         return startAgent();
     }
 
@@ -109,7 +112,7 @@ public final class TestBox implements Closeable {
     }
 
     private Devices devices() {
-        return new Devices();
+        return new Devices(engines);
     }
 
     public <R> R call(Request<R> request) {
