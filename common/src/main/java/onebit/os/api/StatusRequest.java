@@ -1,0 +1,12 @@
+package onebit.os.api;
+
+/** Requests for the box's state. They write nothing to the disk. */
+public sealed interface StatusRequest<R> extends Request<R> {
+    @Call("status")
+    record Get() implements StatusRequest<BoxStatus> {
+        @Override
+        public boolean allowedFromPage() {
+            return true;
+        }
+    }
+}
