@@ -21,6 +21,11 @@ public final class Versions {
 
     private Versions() {}
 
+    /** Whether it fits a partition's label and a file's name. */
+    public static boolean isValid(String version) {
+        return version.matches("[0-9A-Za-z][0-9A-Za-z.~-]{0,23}");
+    }
+
     /** YYYY.WW by the ISO week, whose year is not always the calendar's; then .1, .2 and so on if that is taken. */
     public static String forWeekOf(LocalDate day, Predicate<String> taken) {
         var week = String.format(

@@ -1,5 +1,6 @@
 package onebit.os.image;
 
+import onebit.os.channel.Versions;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.time.Instant;
@@ -14,7 +15,7 @@ public record Identity(String name, String version, EngineKind engine, Instant d
 
     public Identity {
         // It goes into partition labels and the UKI's name, where "+" and "_" mean something.
-        if (!version.matches("[0-9A-Za-z][0-9A-Za-z.~-]{0,23}")) {
+        if (!Versions.isValid(version)) {
             throw new BadInput(
                     "'%s' will not do as a version".formatted(version),
                     "give up to 24 letters, digits, dots, hyphens and tildes, such as 2027.01");

@@ -2,11 +2,13 @@ package onebit.os.agent.app;
 
 import onebit.os.agent.machine.Engines;
 import onebit.os.agent.machine.Machine;
+import onebit.os.agent.machine.PartitionTables;
+import onebit.os.agent.machine.Sfdisk;
 import onebit.os.agent.serving.UnitEngines;
 
 /** The parts of the machine that only some of the agent needs, each behind a narrow interface. */
-public record Devices(Engines engines) {
+public record Devices(Engines engines, PartitionTables partitionTables) {
     static Devices real(Machine machine) {
-        return new Devices(new UnitEngines(machine));
+        return new Devices(new UnitEngines(machine), new Sfdisk());
     }
 }

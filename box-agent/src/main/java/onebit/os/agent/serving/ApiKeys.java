@@ -1,7 +1,7 @@
 package onebit.os.agent.serving;
 
-import onebit.os.agent.machine.Durable;
 import java.io.IOException;
+import onebit.os.agent.machine.Durable;
 import onebit.os.agent.machine.Machine;
 
 /** The box's API key: the stored one, and the one in force, which the gateway reads for each request. */

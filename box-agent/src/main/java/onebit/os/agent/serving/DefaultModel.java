@@ -1,10 +1,10 @@
 package onebit.os.agent.serving;
 
-import onebit.os.agent.machine.Durable;
-import java.nio.file.Files;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import onebit.os.agent.machine.Durable;
 
 /** The model that a boot loads, and that answers a request which names no other. */
 public final class DefaultModel {

@@ -1,10 +1,10 @@
 package onebit.os.agent.serving;
 
-import onebit.os.agent.machine.Engines;
 import java.io.IOException;
 import java.util.List;
-import onebit.os.agent.machine.Machine;
 import java.util.Optional;
+import onebit.os.agent.machine.Engines;
+import onebit.os.agent.machine.Machine;
 
 /** The real engines, each a unit of systemd. */
 public final class UnitEngines implements Engines {

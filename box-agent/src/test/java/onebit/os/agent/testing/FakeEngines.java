@@ -1,20 +1,21 @@
 package onebit.os.agent.testing;
 
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.CopyOnWriteArrayList;
-import onebit.os.agent.serving.DefaultModel;
-import onebit.os.agent.machine.Durable;
-import java.time.Duration;
-import onebit.os.agent.machine.Engines;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.nio.file.Path;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
+import onebit.os.agent.machine.Durable;
+import onebit.os.agent.machine.Engines;
+import onebit.os.agent.serving.DefaultModel;
 import onebit.os.base.Task;
-import static org.assertj.core.api.Assertions.assertThat;
 
 /** Engines that load at once, unless a test says otherwise. They outlive the agent, as units do. */
 public final class FakeEngines implements Engines {
@@ -66,7 +67,10 @@ public final class FakeEngines implements Engines {
 
     /** The models whose engines answer, by name. */
     public List<String> ready() {
-        return runs.keySet().stream().filter(model -> peek(model) == State.READY).sorted().toList();
+        return runs.keySet().stream()
+                .filter(model -> peek(model) == State.READY)
+                .sorted()
+                .toList();
     }
 
     /** What the model's engine was started with. */
@@ -94,7 +98,8 @@ public final class FakeEngines implements Engines {
         power.step("the end of loading " + model);
         var run = runs.get(model);
         if (run == null || run.lastWords().isPresent()) {
-            throw new NotLoaded(run == null ? "its engine was stopped" : run.lastWords().get());
+            throw new NotLoaded(
+                    run == null ? "its engine was stopped" : run.lastWords().get());
         }
     }
 
@@ -144,7 +149,8 @@ public final class FakeEngines implements Engines {
         var stored = Durable.read(folder.resolve("options")).orElse("").lines().toList();
         var options = given.orElse(stored);
         boolean isThere = model.equals(DefaultModel.PROBE)
-                || Durable.list(folder).stream().anyMatch(file -> file.toString().endsWith(".gguf"));
+                || Durable.list(folder).stream()
+                        .anyMatch(file -> file.toString().endsWith(".gguf"));
         var lastWords = Optional.ofNullable(isThere ? failing.get(model) : "failed to open GGUF file")
                 .or(() -> options.stream()
                         .filter(badOptions::contains)

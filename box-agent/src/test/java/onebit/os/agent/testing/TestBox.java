@@ -33,6 +33,7 @@ public final class TestBox implements Closeable {
     public final Power power = new Power();
     public final FakeTime time = new FakeTime(power);
     public final FakeSystemd systemd = new FakeSystemd(power);
+    public final FakePartitionTables partitionTables = new FakePartitionTables(power);
     public final CrashFileSystem files;
     public final FakeEngines engines;
 
@@ -86,6 +87,7 @@ public final class TestBox implements Closeable {
         files.loseWhatWasNotFlushed();
         Io.deleteTree(path("/run"));
         Files.createDirectories(path("/run/1bit"));
+        Files.createSymbolicLink(path("/run/1bit/disk"), Path.of(FakePartitionTables.BOOT_DISK));
         power.restore();
         time.boot();
         systemd.boot();
@@ -112,7 +114,7 @@ public final class TestBox implements Closeable {
     }
 
     private Devices devices() {
-        return new Devices(engines);
+        return new Devices(engines, partitionTables);
     }
 
     public <R> R call(Request<R> request) {

@@ -1,0 +1,43 @@
+package onebit.os.api;
+
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * Where a box's versions come from, and what has become of them.
+ *
+ * @param channelRead when the channel was last read with a good signature, in ISO 8601 by the box's clock
+ * @param pending the version that is installed, and waits for a restart
+ */
+public record UpdateStatus(
+        Source source,
+        String channel,
+        Optional<String> channelRead,
+        String running,
+        Optional<String> pending,
+        boolean onTrial,
+        List<Refused> refused,
+        List<String> problems) {
+    public enum Source {
+        /** The image has no release key. */
+        OFF,
+        /** The image has no update address. */
+        PUSH,
+        CHANNEL
+    }
+
+    public record Refused(String version, String reason) {
+        public String inWords() {
+            return "version %s was rolled back: %s".formatted(version, reason);
+        }
+    }
+
+    /** The value of `updates` in `status --json`. */
+    public String sourceInWords() {
+        return switch (source) {
+            case OFF -> "off: this image was built with no release key";
+            case PUSH -> "only when pushed: this image was built with no update address";
+            case CHANNEL -> "from the %s channel".formatted(channel);
+        };
+    }
+}
