@@ -7,6 +7,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import onebit.os.base.BadInput;
 import onebit.os.base.Failed;
@@ -63,11 +64,13 @@ public record Ssh(String host, Optional<Path> config, List<String> options) {
                     problem,
                     "the box takes only the keys that it was given; put yours in setup/ssh-keys.txt on its ESP, and restart it");
         }
-        if (errors.contains("IDENTIFICATION HAS CHANGED")) {
+        // The known hosts have it under its address and port, which the SSH config may have set.
+        var changed = Pattern.compile("ost key for (\\S+) has changed").matcher(errors);
+        if (changed.find()) {
             return new Failed(
                     problem,
                     "a box that was flashed again has a new host key; if this one was, run: ssh-keygen -R "
-                            + Text.shellWord(host));
+                            + Text.shellWord(changed.group(1)));
         }
         if (errors.contains("Host key verification failed")) {
             return new Failed(

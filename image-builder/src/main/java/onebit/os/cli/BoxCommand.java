@@ -2,7 +2,6 @@ package onebit.os.cli;
 
 import java.io.IOException;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Optional;
@@ -26,7 +25,6 @@ import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 import picocli.CommandLine.ScopeType;
 import picocli.CommandLine.Spec;
-import picocli.CommandLine.Unmatched;
 
 /** Each subcommand runs on all the hosts at once, and one that fails does not stop the others. */
 @Command(
@@ -52,27 +50,27 @@ final class BoxCommand implements Runnable {
     @Spec
     CommandSpec spec = CommandSpec.create();
 
-    /** The options after a mistyped command, which would otherwise be blamed in its place. */
-    @Unmatched
-    List<String> unmatched = new ArrayList<>();
-
-    /** Only without a command. A mistyped one has been taken for a host. */
+    /** Only without a command. */
     @Override
     public void run() {
-        var commands = new TreeSet<>(spec.subcommands().keySet());
-        var all = "the commands are: " + String.join(", ", commands);
-        for (var word : hosts.stream().skip(1).toList()) {
-            var nearest = Text.nearest(word, commands);
-            if (nearest.isPresent()) {
-                throw new BadInput(
-                        "box has no command '%s'".formatted(word), "did you mean %s?".formatted(nearest.orElseThrow()));
-            }
-        }
-        throw new BadInput(
-                hosts.size() < 2
-                        ? "box needs a host and then a command"
-                        : "box has no command '%s'".formatted(hosts.getLast()),
-                all);
+        throw mistypedCommand()
+                .orElseGet(() -> new BadInput(
+                        hosts.size() < 2
+                                ? "box needs a host and then a command"
+                                : "box has no command '%s'".formatted(hosts.getLast()),
+                        "the commands are: "
+                                + String.join(
+                                        ", ", new TreeSet<>(spec.subcommands().keySet()))));
+    }
+
+    /** The parser takes a mistyped command for one more host. */
+    Optional<BadInput> mistypedCommand() {
+        return hosts.stream()
+                .skip(1)
+                .flatMap(word -> Text.nearest(word, spec.subcommands().keySet()).stream()
+                        .map(nearest -> new BadInput(
+                                "box has no command '%s'".formatted(word), "did you mean %s?".formatted(nearest))))
+                .findFirst();
     }
 
     @Command(description = "Show version, model, health, hardware and any problem.")
@@ -157,10 +155,6 @@ final class BoxCommand implements Runnable {
 
     /** Returns the exit status of the first host that failed. */
     <T> int onEach(IOFunction<Box, T> action, BiConsumer<Box, T> printer) throws IOException {
-        if (!unmatched.isEmpty()) {
-            throw new BadInput(
-                    "box has no option " + unmatched.getFirst(), "put a command's options after the command");
-        }
         if (hosts.isEmpty()) {
             throw new BadInput(
                     "no box is named", "put its name before the command, as in: 1bit-os box 1bit-os.local status");

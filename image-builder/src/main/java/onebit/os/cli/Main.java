@@ -89,7 +89,15 @@ public final class Main {
                 commandLine.addSubcommand(name, command.get());
             }
         });
+        var usage = commandLine.getParameterExceptionHandler();
         return commandLine
+                .setParameterExceptionHandler((exception, arguments) -> {
+                    // The options after a mistyped command would otherwise be blamed in its place.
+                    var slip = exception.getCommandLine().getCommand() instanceof BoxCommand box
+                            ? box.mistypedCommand().orElse(null)
+                            : null;
+                    return slip == null ? usage.handleParseException(exception, arguments) : print("", slip);
+                })
                 .setExpandAtFiles(false)
                 .setCaseInsensitiveEnumValuesAllowed(true)
                 .setExecutionExceptionHandler((exception, _, _) -> report(exception));

@@ -1,11 +1,11 @@
 package onebit.os.image;
 
-import onebit.os.channel.Versions;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.time.Instant;
 import java.util.UUID;
 import onebit.os.base.BadInput;
+import onebit.os.channel.Versions;
 import onebit.os.definition.EngineKind;
 
 /** What an image is called, and its one date. */

@@ -1,0 +1,156 @@
+package onebit.os.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.BufferedInputStream;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.stream.Stream;
+import onebit.os.api.Reply;
+import onebit.os.api.Said;
+import onebit.os.api.Wire;
+import onebit.os.testing.Cli;
+import org.apache.commons.io.function.IOFunction;
+import org.apache.sshd.common.config.keys.KeyUtils;
+import org.apache.sshd.common.config.keys.writer.openssh.OpenSSHKeyPairResourceWriter;
+import org.apache.sshd.common.keyprovider.KeyPairProvider;
+import org.apache.sshd.server.SshServer;
+import org.apache.sshd.server.command.AbstractCommandSupport;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** The host's real ssh, against an SSH server on loopback whose commands each test scripts. */
+class BoxCommandTest {
+    @TempDir
+    Path work;
+
+    private final SshServer server = SshServer.setUpDefaultServer();
+    private final List<String> commands = new CopyOnWriteArrayList<>();
+    private volatile IOFunction<AbstractCommandSupport, Integer> remote =
+            command -> reply(command, Wire.result(new Said("Restarting.")));
+
+    @BeforeEach
+    void start() throws Exception {
+        var user = KeyUtils.generateKeyPair(KeyPairProvider.SSH_ED25519, 256);
+        try (var key = Files.newOutputStream(work.resolve("id"))) {
+            OpenSSHKeyPairResourceWriter.INSTANCE.writePrivateKey(user, "", null, key);
+        }
+        Files.setPosixFilePermissions(work.resolve("id"), PosixFilePermissions.fromString("rw-------"));
+        newHostKey();
+        server.setHost("127.0.0.1");
+        server.setPublickeyAuthenticator(
+                (name, offered, _) -> name.equals("root") && KeyUtils.compareKeys(offered, user.getPublic()));
+        server.setCommandFactory((_, line) -> new AbstractCommandSupport(line, null) {
+            @Override
+            public void run() {
+                commands.add(line);
+                onExit(org.apache.commons.io.function.Uncheck.apply(remote, this));
+            }
+        });
+        server.start();
+    }
+
+    @AfterEach
+    void stop() throws IOException {
+        server.stop(true);
+    }
+
+    private void newHostKey() throws Exception {
+        server.setKeyPairProvider(KeyPairProvider.wrap(KeyUtils.generateKeyPair(KeyPairProvider.SSH_ED25519, 256)));
+    }
+
+    private static int reply(AbstractCommandSupport command, Reply... replies) throws IOException {
+        Wire.readLine(new BufferedInputStream(command.getInputStream())).orElseThrow();
+        for (var reply : replies) {
+            Wire.writeLine(command.getOutputStream(), reply);
+        }
+        return 0;
+    }
+
+    private Cli.Result box(String settings, String... arguments) throws IOException {
+        var config = Files.writeString(work.resolve("config"), """
+                %s
+                HostName 127.0.0.1
+                Port %d
+                IdentityFile %s/id
+                IdentityAgent none
+                UserKnownHostsFile %3$s/known_hosts
+                StrictHostKeyChecking accept-new
+                BatchMode yes
+                """.formatted(settings, server.getPort(), work));
+        return new Cli(work)
+                .run(Stream.concat(Stream.of("box", "-F", config), Stream.of(arguments))
+                        .toArray());
+    }
+
+    @Test
+    void settingsForALoginDoNotGetInTheWay() throws IOException {
+        var settings = """
+                User someone
+                RemoteCommand tmux attach
+                RequestTTY force
+                ExitOnForwardFailure yes
+                LocalForward %d 127.0.0.1:1
+                PermitLocalCommand yes
+                LocalCommand echo welcome
+                """.formatted(server.getPort());
+        assertThat(box(settings, "lab", "reboot").succeeded().out()).isEqualTo("Restarting.\n");
+        assertThat(commands).containsExactly(Wire.REMOTE_COMMAND);
+    }
+
+    @Test
+    void anUnknownHostKeyAndAChangedOneGetTheirOwnAdvice() throws Exception {
+        assertThat(box("StrictHostKeyChecking ask", "lab", "reboot")
+                        .failed(1, "accept it once")
+                        .err())
+                .doesNotContain("ssh-keygen -R");
+        box("", "lab", "reboot").succeeded();
+        newHostKey();
+        box("", "lab", "reboot").failed(1, "ssh-keygen -R '[127.0.0.1]:%d'".formatted(server.getPort()));
+    }
+
+    @Test
+    void aBoxFromBeforeTheAgentAndABrokenAgentAreToldApart() throws IOException {
+        remote = _ -> 127;
+        box("", "lab", "reboot").failed(1, "has no agent yet", "1bit-os box lab update");
+        remote = _ -> 1;
+        box("", "lab", "reboot").failed(75, "does not answer", "logs -u 1bit-agent");
+    }
+
+    @Test
+    void aJobIsFollowedThroughALostConnectionAndGivesItsExitStatus() throws IOException {
+        remote = command -> commands.size() == 1
+                ? reply(command, new Reply.Started(3), new Reply.Step("Half way"))
+                : reply(command, new Reply.Problem(Reply.Kind.BAD_INPUT, "it is too large", "choose another"));
+        box("", "lab", "reboot").failed(2, "lab: Half way", "it is too large");
+        assertThat(commands).hasSize(2);
+    }
+
+    @Test
+    void theLogsOfTheServeUnitIncludeTheEnginesAndAUnitsNameStaysText() throws IOException {
+        remote = _ -> 0;
+        box("", "lab", "logs", "-u", "1bit-serve").succeeded();
+        box("", "lab", "logs", "-u", "x; reboot", "-b", "-1").succeeded();
+        assertThat(commands.getFirst()).contains("'--unit=1bit-serve' '--unit=1bit-serve@*.service'");
+        assertThat(commands.getLast()).endsWith("'--unit=x; reboot' '--boot=-1'");
+    }
+
+    @Test
+    void slipsOnTheCommandLineAreNamed() throws IOException {
+        box("", "lab", "reboto").failed(2, "no command 'reboto'", "did you mean reboot?");
+        box("", "lab", "modle", "add", "x.gguf", "--no-use").failed(2, "did you mean model?");
+        box("", "lab").failed(2, "needs a host and then a command");
+        box("", "status").failed(2, "no box is named");
+        assertThat(box("", "lab", "--json", "status").err()).contains("Unknown option: '--json'");
+        assertThat(box("", "lab", "reboot", "--now").status()).isEqualTo(2);
+        assertThat(box("", "lab", "reboot", "now").status()).isEqualTo(2);
+        assertThat(box("", "status", "--help").succeeded().out()).contains("--json");
+        assertThat(commands).isEmpty();
+    }
+}
