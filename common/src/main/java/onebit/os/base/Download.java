@@ -2,14 +2,11 @@ package onebit.os.base;
 
 import static java.util.Objects.requireNonNull;
 
-import java.io.BufferedOutputStream;
 import java.io.IOException;
-import java.io.InputStream;
 import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
-import java.nio.file.StandardOpenOption;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -26,8 +23,6 @@ import java.util.function.LongConsumer;
 public record Download(String name, long size, Sha256 sha256, List<URI> sources, Map<String, String> headers) {
     /** For a file that is pinned by its hash alone. It is also the most that is then read. */
     public static final long UNKNOWN_SIZE = 8L << 30;
-
-    private static final int BUFFER_SIZE = 64 * 1024;
 
     // A file lock belongs to the whole process, so threads need a lock of their own.
     private static final ConcurrentMap<Path, Object> UNDER_WAY = new ConcurrentHashMap<>();
@@ -58,11 +53,13 @@ public record Download(String name, long size, Sha256 sha256, List<URI> sources,
                 return;
             }
             Files.createDirectories(requireNonNull(target.getParent()));
-            var part = Path.of(target + ".part");
-            try (var _ = Io.lock(Path.of(target + ".lock"))) {
+            var part = target.resolveSibling(target.getFileName() + ".part");
+            try (var _ = Io.lock(target.resolveSibling(target.getFileName() + ".lock"))) {
                 if (!isAt(target)) {
-                    meter.advance(part.toFile().length());
-                    retries.first(sources, (source, progress) -> fetchChecked(source, new Part(part, meter, progress)));
+                    var bytes = new PartFile(part, meter);
+                    retries.first(sources, (source, progress) -> fetchChecked(source, bytes, progress));
+                    // Or a power cut could leave the name on a file that is not whole.
+                    AtomicFile.flush(part);
                     Files.move(part, target, StandardCopyOption.ATOMIC_MOVE);
                 }
             } catch (NoSourceLeft e) {
@@ -71,13 +68,13 @@ public record Download(String name, long size, Sha256 sha256, List<URI> sources,
         }
     }
 
-    private Sha256 fetchChecked(URI source, Part part) throws IOException {
+    private Sha256 fetchChecked(URI source, PartFile part, LongConsumer progress) throws IOException {
         boolean resumed = part.size() > 0;
-        var got = fetch(source, part);
+        var got = fetch(source, part, progress);
         if (!got.equals(sha256) && resumed) {
             // The bytes from the earlier try may be the wrong ones.
             part.discard();
-            got = fetch(source, part);
+            got = fetch(source, part, progress);
         }
         if (!got.equals(sha256)) {
             part.discard();
@@ -86,9 +83,9 @@ public record Download(String name, long size, Sha256 sha256, List<URI> sources,
         return got;
     }
 
-    private Sha256 fetch(URI source, Part part) throws IOException {
+    private Sha256 fetch(URI source, PartFile part, LongConsumer progress) throws IOException {
         if ("file".equals(source.getScheme())) {
-            return copy(Path.of(source), part);
+            return copy(Path.of(source), part, progress);
         }
         if (part.size() >= size) {
             part.discard();
@@ -102,59 +99,26 @@ public record Download(String name, long size, Sha256 sha256, List<URI> sources,
             if (!response.isPartial()) {
                 part.discard();
             }
-            return part.append(response.body(), size);
+            part.append(response.body(), size, progress);
+            return part.sha256();
         } catch (HttpFault.Refused e) {
             if (e.status() != 416 || from == 0) {
                 throw e;
             }
             // The kept part is as long as this server's whole file, or longer.
             part.discard();
-            return fetch(source, part);
+            return fetch(source, part, progress);
         }
     }
 
-    private Sha256 copy(Path file, Part part) throws IOException {
+    private Sha256 copy(Path file, PartFile part, LongConsumer progress) throws IOException {
         if (!Files.isRegularFile(file) || !Files.isReadable(file)) {
             throw new HttpFault.Refused(0, "there is no such readable file");
         }
         part.discard();
         try (var in = Files.newInputStream(file)) {
-            return part.append(in, size);
-        }
-    }
-
-    /** The bytes so far, and those who are told of them. */
-    private record Part(Path file, Progress.Meter meter, LongConsumer progress) {
-        long size() {
-            return file.toFile().length();
-        }
-
-        void discard() throws IOException {
-            meter.advance(-size());
-            Files.deleteIfExists(file);
-        }
-
-        /** Returns the hash of the whole part. */
-        Sha256 append(InputStream in, long wholeSize) throws IOException {
-            long kept = size();
-            var digest = Sha256.newDigest();
-            try (var out = new BufferedOutputStream(
-                    Files.newOutputStream(file, StandardOpenOption.CREATE, StandardOpenOption.APPEND), BUFFER_SIZE)) {
-                var buffer = new byte[BUFFER_SIZE];
-                // One byte too many is enough to fail the hash; a server cannot fill the disk.
-                for (long have = kept; have <= wholeSize; ) {
-                    int count = in.read(buffer);
-                    if (count < 0) {
-                        break;
-                    }
-                    out.write(buffer, 0, count);
-                    digest.update(buffer, 0, count);
-                    have += count;
-                    meter.advance(count);
-                    progress.accept(have);
-                }
-            }
-            return kept == 0 ? Sha256.finish(digest) : Sha256.of(file);
+            part.append(in, size, progress);
+            return part.sha256();
         }
     }
 }
