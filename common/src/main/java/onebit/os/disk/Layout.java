@@ -20,5 +20,8 @@ public final class Layout {
     /** Both slots, 1 GiB of data and the second partition table. */
     public static final long MINIMUM_DISK_SIZE = VERITY_OFFSET + 2 * (VERITY_SIZE + ROOT_SLOT_SIZE) + 1025 * MIB;
 
+    /** What models must leave free on the data partition: for an update's root and its patch, and for the journal. */
+    public static final long DATA_RESERVE = 1024 * MIB;
+
     private Layout() {}
 }

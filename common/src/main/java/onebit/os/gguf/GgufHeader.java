@@ -6,6 +6,8 @@ import java.io.BufferedInputStream;
 import java.io.DataInputStream;
 import java.io.IOException;
 import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Map;
 import onebit.os.base.Io;
@@ -23,6 +25,12 @@ public record GgufHeader(Map<String, String> texts, Map<String, Long> numbers, M
     private static final int ARRAY = 9;
     /** The width of each type of value, by its number; 0 for strings and lists. */
     private static final int[] WIDTHS = {1, 1, 2, 2, 4, 4, 4, 1, 0, 0, 8, 8, 8};
+
+    public static GgufHeader read(Path file) throws IOException {
+        try (var in = Files.newInputStream(file)) {
+            return read(in);
+        }
+    }
 
     public static GgufHeader read(InputStream file) throws IOException {
         var in = new DataInputStream(new BufferedInputStream(BoundedInputStream.builder()

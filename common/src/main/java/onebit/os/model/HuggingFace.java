@@ -29,7 +29,7 @@ import tools.jackson.core.JacksonException;
 import tools.jackson.databind.JsonNode;
 
 /** Hugging Face's hub, or the one that HF_ENDPOINT names. The token goes to that host alone. */
-record HuggingFace(URI endpoint, Optional<String> token) {
+public record HuggingFace(URI endpoint, Optional<String> token) {
     private static final Pattern REFERENCE = Pattern.compile("([\\w.-]+/[\\w.-]+)(?::([\\w.-]+))?");
 
     /** GGUF files that go with a model and are none: projectors, importance matrices, and heads that draft tokens. */
@@ -39,7 +39,7 @@ record HuggingFace(URI endpoint, Optional<String> token) {
     private static final int MAX_PAGE_SIZE = 32 << 20;
     private static final int MAX_PAGES = 100;
 
-    static HuggingFace ofUser() {
+    public static HuggingFace ofUser() {
         var token = Places.variable("HF_TOKEN").map(String::strip);
         if (token.isPresent() && !token.orElseThrow().matches("[!-~]+")) {
             throw new BadInput("HF_TOKEN has a space or a character that no token has", "set it to the token alone");

@@ -13,9 +13,10 @@ import onebit.os.gguf.GgufHeader;
 /**
  * A model whose header has been read, wherever its files are.
  *
+ * @param source a path, a web address or a name on the hub, without any secret
  * @param headers what a request for its files must carry, such as a token
  */
-public record Model(String name, List<Part> parts, GgufHeader header, Map<String, String> headers) {
+public record Model(String name, String source, List<Part> parts, GgufHeader header, Map<String, String> headers) {
     public static final Pattern NAME = Pattern.compile("(?!probe$)[A-Za-z0-9][\\w.-]{0,127}");
 
     /** One file, under the name that it has on the box. Its source is a file: or a web address. */
@@ -30,9 +31,13 @@ public record Model(String name, List<Part> parts, GgufHeader header, Map<String
     }
 
     public Model {
+        requireName(name);
+    }
+
+    public static void requireName(String name) {
         if (!NAME.matcher(name).matches()) {
             throw new BadInput(
-                    "'%s' will not do as a model's name".formatted(name),
+                    "'%s' is invalid as a model's name".formatted(name),
                     "rename it, or give --name: letters, digits and ._- but not \"probe\"");
         }
     }

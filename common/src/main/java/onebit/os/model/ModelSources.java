@@ -19,21 +19,43 @@ import org.apache.commons.io.FilenameUtils;
 
 /** Finds a model's files from what the user typed: a path, a web address, or hf:OWNER/REPO:QUANT. */
 public final class ModelSources {
+    public static final int MAX_PARTS = 512;
+
     private static final Pattern SPLIT = Pattern.compile("(?i)(.*)-(\\d{5})-of-(\\d{5})(\\.gguf)");
-    private static final int MAX_PARTS = 512;
 
     private ModelSources() {}
 
     public static Model find(String source, Optional<String> name, Optional<Sha256> sha256) throws IOException {
+        return isLocal(source)
+                ? model(absolute(Path.of(source)), hashed(onDisk(Path.of(source)), sha256), name)
+                : onWeb(source, name, sha256, HuggingFace.ofUser());
+    }
+
+    /** For a source that is not {@linkplain #isLocal local}. */
+    public static Model onWeb(String source, Optional<String> name, Optional<Sha256> sha256, HuggingFace hub)
+            throws IOException {
         var found = source.startsWith("hf:")
-                ? HuggingFace.ofUser().find(source.substring("hf:".length()))
-                : isLocal(source) ? onDisk(Path.of(source)) : onWeb(Http.address(source));
+                ? hub.find(source.substring("hf:".length()))
+                : atAddress(Http.address(source), hub);
+        return model(shown(source), hashed(found, sha256), name);
+    }
+
+    /** A source for messages and records. An address loses its login and query, which may be secrets. */
+    public static String shown(String source) {
+        return isLocal(source) || source.startsWith("hf:") ? source : Http.shown(Http.address(source));
+    }
+
+    private static String absolute(Path file) {
+        return file.toAbsolutePath().normalize().toString();
+    }
+
+    private static Found hashed(Found found, Optional<Sha256> sha256) {
         if (sha256.isPresent() && found.parts().size() > 1) {
             throw new BadInput("--sha256 is for a model in one file", "leave it out");
         }
         var parts = found.parts().stream()
                 .map(part -> new Model.Part(part.name(), part.size(), sha256.or(part::sha256), part.source()));
-        return model(new Found(parts.toList(), found.headers()), name);
+        return new Found(parts.toList(), found.headers());
     }
 
     public static boolean isLocal(String source) {
@@ -41,7 +63,7 @@ public final class ModelSources {
     }
 
     public static Model file(Path file) throws IOException {
-        return model(onDisk(file), Optional.empty());
+        return model(absolute(file), onDisk(file), Optional.empty());
     }
 
     record Found(List<Model.Part> parts, Map<String, String> headers) {}
@@ -85,8 +107,7 @@ public final class ModelSources {
         return new Found(parts, Map.of());
     }
 
-    private static Found onWeb(URI given) throws IOException {
-        var hub = HuggingFace.ofUser();
+    private static Found atAddress(URI given, HuggingFace hub) throws IOException {
         var address = hub.fileAddress(given);
         var parts = new ArrayList<Model.Part>();
         for (var path : allParts(address.getRawPath())) {
@@ -96,19 +117,15 @@ public final class ModelSources {
         return new Found(parts, hub.headersFor(address));
     }
 
-    private static Model model(Found found, Optional<String> name) throws IOException {
+    private static Model model(String source, Found found, Optional<String> name) throws IOException {
         var first = found.parts().getFirst();
         try {
-            GgufHeader header;
-            if (first.isLocal()) {
-                try (var in = Files.newInputStream(first.file())) {
-                    header = GgufHeader.read(in);
-                }
-            } else {
-                header = Http.reading(first.source(), found.headers(), response -> GgufHeader.read(response.body()));
-            }
+            var header = first.isLocal()
+                    ? GgufHeader.read(first.file())
+                    : Http.reading(first.source(), found.headers(), response -> GgufHeader.read(response.body()));
             return new Model(
                     name.orElse(first.name().replaceFirst("(-\\d{5}-of-\\d{5})?\\.gguf$", "")),
+                    source,
                     found.parts(),
                     header,
                     found.headers());

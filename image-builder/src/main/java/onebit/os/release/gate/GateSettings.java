@@ -20,9 +20,7 @@ public record GateSettings(List<Model> models, Optional<Path> manifest, List<Pat
     /** {@code base} has the logits that llama-perplexity stored for this model. */
     public record Model(String name, Path file, Optional<Path> base) {
         GgufHeader header() throws IOException {
-            try (var in = Files.newInputStream(file)) {
-                return GgufHeader.read(in);
-            }
+            return GgufHeader.read(file);
         }
     }
 

@@ -1,0 +1,93 @@
+package onebit.os.api;
+
+import java.util.List;
+import java.util.Optional;
+import onebit.os.base.BadInput;
+import onebit.os.model.EngineOptions;
+import onebit.os.model.Model;
+
+/**
+ * Requests about a box's models. One whose files the client has takes three calls: {@link Prepare}, an {@link
+ * UploadFile} for each file, and {@link AddFiles}.
+ */
+public sealed interface ModelRequest<R> extends Request<R> {
+    /**
+     * @param size what is on the box
+     * @param options the engine's arguments
+     * @param source as it was given, without any login or query; empty for a model that the agent did not add
+     */
+    record Stored(
+            String name,
+            long size,
+            String state,
+            List<String> options,
+            Optional<String> source,
+            List<ModelFile> files) {
+        public static final String IN_USE = "in use";
+        public static final String STORED = "stored";
+        public static final String INCOMPLETE = "incomplete";
+    }
+
+    @Call("model.list")
+    record ListModels() implements ModelRequest<List<Stored>> {
+        @Override
+        public boolean allowedFromPage() {
+            return true;
+        }
+    }
+
+    /** The box finds the model's files itself, from a web address or hf:OWNER/REPO:QUANT. Returns the model's name. */
+    @Call(value = "model.add", job = true)
+    record Add(ModelSource from, EngineOptions options, boolean serve) implements ModelRequest<String> {
+        @Override
+        public boolean allowedFromPage() {
+            return options.more().isEmpty();
+        }
+    }
+
+    /** Checks that the box can take the model. Returns how many bytes of each file it has from an earlier try. */
+    @Call("model.prepare")
+    record Prepare(NewModel model, EngineOptions options) implements ModelRequest<List<Long>> {}
+
+    /** The bytes of a prepared model's file, from {@code offset} on. Returns how many the box then has. */
+    @Call("model.upload")
+    record UploadFile(String model, ModelFile file, long offset, long length) implements ModelRequest<Long>, Upload {
+        public UploadFile {
+            Model.requireName(model);
+            if (offset < 0 || length < 0 || length > file.size() - offset) {
+                throw new BadInput(
+                        "the bytes to upload are not within " + file.name(), "correct the offset or the length");
+            }
+        }
+    }
+
+    /** Downloads the files that have an address, and checks them all. Returns the model's name. */
+    @Call(value = "model.add-files", job = true)
+    record AddFiles(NewModel model, EngineOptions options, boolean serve) implements ModelRequest<String> {}
+
+    /** With options, they replace the stored ones once the model has loaded with them. */
+    @Call(value = "model.use", job = true)
+    record Use(String name, Optional<EngineOptions> options) implements ModelRequest<Said> {
+        @Override
+        public boolean allowedFromPage() {
+            return options.stream().allMatch(given -> given.more().isEmpty());
+        }
+    }
+
+    /** Also stops the model's download. It is no job, since it must work on a full disk. */
+    @Call("model.remove")
+    record Remove(String name) implements ModelRequest<Said> {
+        @Override
+        public boolean allowedFromPage() {
+            return true;
+        }
+    }
+
+    /** Reads those files of a stored model whose SHA-256 the box does not know, and keeps their hashes. */
+    @Call(value = "model.hash", job = true)
+    record Hash(String name) implements ModelRequest<Stored> {}
+
+    /** The agent's own: does what waits in files, such as the setup folder's model or an older version's download. */
+    @Call(value = "model.catch-up", job = true)
+    record CatchUp() implements ModelRequest<Said> {}
+}

@@ -1,0 +1,67 @@
+package onebit.os.api;
+
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import onebit.os.base.BadInput;
+import onebit.os.base.Sha256;
+import onebit.os.gguf.GgufHeader;
+import onebit.os.model.Model;
+import onebit.os.model.ModelSources;
+
+/**
+ * A model that a box is to take.
+ *
+ * @param source for the box's records, as {@link ModelSources#shown} gives it
+ * @param headers what a request for its files must carry, such as a token
+ */
+public record NewModel(
+        String name, String source, List<ModelFile> files, GgufHeader header, Map<String, String> headers) {
+    public NewModel {
+        Model.requireName(name);
+        source = ModelSources.shown(source);
+        if (files.isEmpty()
+                || files.size() > ModelSources.MAX_PARTS
+                || files.stream().map(ModelFile::name).distinct().count() != files.size()) {
+            throw new BadInput(
+                    "the files of %s are invalid".formatted(name),
+                    "give 1 to %d, each with a name of its own".formatted(ModelSources.MAX_PARTS));
+        }
+        if (files.stream()
+                .anyMatch(file -> file.address().isEmpty() && file.sha256().isEmpty())) {
+            throw new BadInput("a file of %s has neither an address nor a SHA-256".formatted(name), "give one of them");
+        }
+        if (!headers.entrySet().stream()
+                .allMatch(line ->
+                        line.getKey().matches("[\\w-]+") && line.getValue().matches("[ -~]*"))) {
+            throw new BadInput("an HTTP header for %s is invalid".formatted(name), "keep each to one line of ASCII");
+        }
+    }
+
+    /** Reads each local file whose hash is not known, since an upload is resumed and checked by it. */
+    public static NewModel of(Model model) throws IOException {
+        var files = new ArrayList<ModelFile>();
+        for (var part : model.parts()) {
+            var sha256 =
+                    part.isLocal() && part.sha256().isEmpty() ? Optional.of(Sha256.of(part.file())) : part.sha256();
+            files.add(new ModelFile(
+                    part.name(),
+                    part.size(),
+                    sha256.map(Sha256::hex),
+                    Optional.of(part.source()).filter(_ -> !part.isLocal())));
+        }
+        return new NewModel(model.name(), model.source(), files, model.header(), model.headers());
+    }
+
+    public long size() {
+        return files.stream().mapToLong(ModelFile::size).sum();
+    }
+
+    /** Without the headers, which may hold a token. */
+    @Override
+    public String toString() {
+        return name;
+    }
+}
