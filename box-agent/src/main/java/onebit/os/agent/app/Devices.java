@@ -1,5 +1,6 @@
 package onebit.os.agent.app;
 
+import onebit.os.agent.boot.BootDevices;
 import onebit.os.agent.machine.Engines;
 import onebit.os.agent.machine.Machine;
 import onebit.os.agent.machine.PartitionTables;
@@ -7,8 +8,8 @@ import onebit.os.agent.machine.Sfdisk;
 import onebit.os.agent.serving.UnitEngines;
 
 /** The parts of the machine that only some of the agent needs, each behind a narrow interface. */
-public record Devices(Engines engines, PartitionTables partitionTables) {
+public record Devices(Engines engines, PartitionTables partitionTables, BootDevices boot) {
     static Devices real(Machine machine) {
-        return new Devices(new UnitEngines(machine), new Sfdisk());
+        return new Devices(new UnitEngines(machine), new Sfdisk(), BootDevices.real(machine));
     }
 }

@@ -17,6 +17,7 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
 import onebit.os.agent.app.Agent;
 import onebit.os.agent.app.Devices;
+import onebit.os.agent.boot.BootDevices;
 import onebit.os.agent.calls.Context;
 import onebit.os.agent.calls.Dispatcher;
 import onebit.os.agent.machine.Machine;
@@ -34,13 +35,15 @@ public final class TestBox implements Closeable {
     public final FakeTime time = new FakeTime(power);
     public final FakeSystemd systemd = new FakeSystemd(power);
     public final FakePartitionTables partitionTables = new FakePartitionTables(power);
+    public final FakeBootLoader loader = new FakeBootLoader(this);
+    public final FakeVitals vitals = new FakeVitals();
     public final CrashFileSystem files;
     public final FakeEngines engines;
 
     /** What the last requests told their clients. */
     public final List<Reply> told = new CopyOnWriteArrayList<>();
 
-    /** The image that the next boot runs. */
+    /** The image that runs. Its version makes the first boot entry, and from then on the loader chooses it. */
     public BoxProfile image = image("1", Optional.empty());
 
     /** Run at each boot before the agent starts, as the initrd and the early units are. */
@@ -88,6 +91,7 @@ public final class TestBox implements Closeable {
         Io.deleteTree(path("/run"));
         Files.createDirectories(path("/run/1bit"));
         Files.createSymbolicLink(path("/run/1bit/disk"), Path.of(FakePartitionTables.BOOT_DISK));
+        image = new BoxProfile(image.name(), loader.boot(), image.engine(), image.updateUrl(), image.hardware());
         power.restore();
         time.boot();
         systemd.boot();
@@ -114,7 +118,7 @@ public final class TestBox implements Closeable {
     }
 
     private Devices devices() {
-        return new Devices(engines, partitionTables);
+        return new Devices(engines, partitionTables, new BootDevices(loader, new FakeUpdateLock(), vitals));
     }
 
     public <R> R call(Request<R> request) {

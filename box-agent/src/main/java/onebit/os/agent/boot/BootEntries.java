@@ -1,0 +1,59 @@
+package onebit.os.agent.boot;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import onebit.os.agent.machine.Durable;
+import onebit.os.agent.machine.Machine;
+import onebit.os.base.Io;
+
+/** This image's boot entries. The first look at them mounts the ESP. */
+public record BootEntries(Machine machine) {
+    public static final String FOLDER = "/efi/EFI/Linux";
+
+    /** Without the empty file that a power cut in the middle of a rename leaves on FAT. */
+    public List<BootEntry> all() throws IOException {
+        var entries = new ArrayList<BootEntry>();
+        for (var entry : withEmptyOnes()) {
+            if (Files.size(entry.file()) > 0) {
+                entries.add(entry);
+            }
+        }
+        return entries;
+    }
+
+    public Optional<BootEntry> find(String version, BootEntry.State state) throws IOException {
+        return all().stream()
+                .filter(entry -> entry.version().equals(version) && entry.state() == state)
+                .findFirst();
+    }
+
+    public boolean isGood(String version) throws IOException {
+        return find(version, BootEntry.State.GOOD).isPresent();
+    }
+
+    public boolean isWaiting(String version) throws IOException {
+        return find(version, BootEntry.State.WAITING).isPresent();
+    }
+
+    public boolean isBad(String version) throws IOException {
+        return find(version, BootEntry.State.BAD).isPresent();
+    }
+
+    /** systemd-bless-boot would take an empty file under the new name for work that is done. */
+    void deleteEmptyOnes() throws IOException {
+        for (var entry : withEmptyOnes()) {
+            if (Files.size(entry.file()) == 0) {
+                Durable.delete(entry.file());
+            }
+        }
+    }
+
+    private List<BootEntry> withEmptyOnes() throws IOException {
+        return Io.list(machine.path(FOLDER)).stream()
+                .flatMap(file -> BootEntry.parse(machine.image().name(), file).stream())
+                .toList();
+    }
+}

@@ -1,0 +1,40 @@
+package onebit.os.agent.boot;
+
+import java.io.IOException;
+import onebit.os.agent.machine.Durable;
+import onebit.os.agent.machine.Machine;
+
+/**
+ * What worked before an update, and so must work in the new version's trial.
+ *
+ * @param key whether the API's key let a client in
+ */
+record Expectations(boolean gpu, boolean address, boolean model, boolean key, boolean proxy) {
+    static Expectations observe(Machine machine, Vitals vitals) throws IOException {
+        int status = vitals.askProxy("/v1/models").status();
+        return new Expectations(usesGpu(machine), vitals.hasAddress(), status == 200, status != 401, status != 0);
+    }
+
+    static boolean usesGpu(Machine machine) throws IOException {
+        return Durable.read(machine.run("device")).orElse("").strip().equals("gpu");
+    }
+
+    static Expectations parse(String text) {
+        var lines = text.lines().toList();
+        return new Expectations(
+                lines.contains("device=gpu"),
+                lines.contains("address"),
+                lines.contains("model"),
+                lines.contains("key"),
+                // The first version writes no line about the proxy, and always asks for it.
+                !lines.contains("no-proxy"));
+    }
+
+    String text() {
+        return "device=" + (gpu ? "gpu\n" : "cpu\n")
+                + (address ? "address\n" : "")
+                + (model ? "model\n" : "")
+                + (key ? "key\n" : "")
+                + (proxy ? "" : "no-proxy\n");
+    }
+}

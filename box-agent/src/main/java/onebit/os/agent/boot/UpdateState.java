@@ -1,0 +1,103 @@
+package onebit.os.agent.boot;
+
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Comparator;
+import java.util.Optional;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import onebit.os.agent.machine.Durable;
+import onebit.os.agent.machine.Machine;
+import onebit.os.channel.Versions;
+
+/** The files in /var/lib/1bit/update that one version leaves for the other. Every version reads and writes them. */
+public record UpdateState(Machine machine, BootDevices devices) {
+    /** Hold it for each change. */
+    public Closeable lock() throws IOException {
+        return devices.lock().take();
+    }
+
+    public BootEntries entries() {
+        return new BootEntries(machine);
+    }
+
+    /** The version that waits for its trial, or is in it. Without a waiting entry, it is still to be written. */
+    public Optional<String> pending() throws IOException {
+        return firstLine(file("pending"));
+    }
+
+    /** Before its boot entry is written. */
+    public void setPending(String version) throws IOException {
+        store(file("pending"), version);
+        Durable.delete(file("restarted"));
+    }
+
+    /** It needs no free space. */
+    public void clearPending() throws IOException {
+        Durable.delete(file("pending"));
+    }
+
+    /** The pending version's entry, if it has tries left. */
+    public Optional<BootEntry> waiting() throws IOException {
+        var version = pending();
+        return version.isEmpty() ? Optional.empty() : entries().find(version.get(), BootEntry.State.WAITING);
+    }
+
+    /** Notes what works now, which the next version's trial then asks for. */
+    public void recordWhatWorks() throws IOException {
+        Durable.write(
+                file("expect"), Expectations.observe(machine, devices.vitals()).text(), Durable.PUBLIC);
+    }
+
+    Expectations expectations() throws IOException {
+        return Expectations.parse(Durable.read(file("expect")).orElse(""));
+    }
+
+    /** Why the version is not to be fetched again, if it was rolled back. */
+    public Optional<String> refusal(String version) throws IOException {
+        return Optional.ofNullable(refusals().get(version));
+    }
+
+    /** Each version that was rolled back, oldest first, with the reason. */
+    public SortedMap<String, String> refusals() throws IOException {
+        var reasons = new TreeMap<String, String>(Versions.ORDER.thenComparing(Comparator.naturalOrder()));
+        for (var file : Durable.list(file("refused"))) {
+            reasons.put(Durable.nameOf(file), firstLine(file).orElse("no reason was stored"));
+        }
+        return reasons;
+    }
+
+    public void refuse(String version, String reason) throws IOException {
+        store(file("refused/" + version), reason);
+    }
+
+    void allow(String version) throws IOException {
+        Durable.delete(file("refused/" + version));
+    }
+
+    /** Before a restart for the waiting version: notes its entry's name, which the loader changes as it counts a try. */
+    public void recordRestart(BootEntry waiting) throws IOException {
+        store(file("restarted"), BootEntries.FOLDER + "/" + Durable.nameOf(waiting.file()));
+    }
+
+    /** Whether the box has restarted for the pending version, and the loader has not counted a try. */
+    public boolean restartWasInVain() throws IOException {
+        return firstLine(file("restarted"))
+                .filter(entry -> Files.exists(machine.path(entry)))
+                .isPresent();
+    }
+
+    private Path file(String name) {
+        return machine.state("update/" + name);
+    }
+
+    private static Optional<String> firstLine(Path file) throws IOException {
+        return Durable.read(file).flatMap(text -> text.strip().lines().findFirst());
+    }
+
+    private static void store(Path file, String line) throws IOException {
+        Durable.write(file, line + "\n", Durable.PUBLIC);
+    }
+}
