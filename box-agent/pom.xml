@@ -14,6 +14,13 @@
       <groupId>onebit.os</groupId>
       <artifactId>common</artifactId>
       <version>${project.version}</version>
+      <exclusions>
+        <!-- Progress bars are for a terminal, and the box's program has none. -->
+        <exclusion>
+          <groupId>me.tongfei</groupId>
+          <artifactId>progressbar</artifactId>
+        </exclusion>
+      </exclusions>
     </dependency>
     <dependency>
       <groupId>onebit.os</groupId>
@@ -42,4 +49,37 @@
       <scope>test</scope>
     </dependency>
   </dependencies>
+
+  <!-- target/box is what an image gets. -->
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-jar-plugin</artifactId>
+        <executions>
+          <execution>
+            <id>default-jar</id>
+            <configuration>
+              <outputDirectory>${project.build.directory}/box</outputDirectory>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
+        <artifactId>maven-dependency-plugin</artifactId>
+        <executions>
+          <execution>
+            <phase>prepare-package</phase>
+            <goals>
+              <goal>copy-dependencies</goal>
+            </goals>
+            <configuration>
+              <includeScope>runtime</includeScope>
+              <outputDirectory>${project.build.directory}/box</outputDirectory>
+              <overWriteReleases>true</overWriteReleases>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+    </plugins>
+  </build>
 </project>

@@ -21,6 +21,13 @@
       <type>test-jar</type>
       <scope>test</scope>
     </dependency>
+    <!-- Every image holds the box's program, so it must be built before a test builds an image. -->
+    <dependency>
+      <groupId>onebit.os</groupId>
+      <artifactId>box-agent</artifactId>
+      <version>${project.version}</version>
+      <scope>test</scope>
+    </dependency>
     <dependency>
       <groupId>info.picocli</groupId>
       <artifactId>picocli</artifactId>
