@@ -14,6 +14,8 @@ import onebit.os.definition.DefinitionFile;
 import onebit.os.gguf.ProbeModel;
 import onebit.os.release.weekly.Settings;
 import onebit.os.settings.BoxConfig;
+import onebit.os.settings.BoxSettings;
+import onebit.os.settings.SettingsFiles;
 import onebit.os.testing.Shared;
 import org.apache.commons.io.FileUtils;
 import org.apache.commons.lang3.StringUtils;
@@ -45,7 +47,7 @@ class ManualTest {
         Shared.write(work.resolve("lab.key"), pair.key());
         Shared.write(work.resolve("id_ed25519.pub"), "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAI" + "A".repeat(43));
         Files.write(work.resolve("my-model.gguf"), ProbeModel.gguf());
-        assertThat(BoxConfig.read(example("box.md")).setupFiles())
+        assertThat(SettingsFiles.of(BoxConfig.read(example("box.md")).applyTo(BoxSettings.NONE)))
                 .containsKeys("api-key", "network", "wifi", "tls-key", "reboot-window");
     }
 

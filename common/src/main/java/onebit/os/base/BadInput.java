@@ -10,6 +10,11 @@ public final class BadInput extends Failure {
         super(problem, fix, cause);
     }
 
+    /** The same, after the place that it is about, such as FILE:LINE. */
+    public BadInput at(String where) {
+        return new BadInput(where + ": " + problem(), fix(), this);
+    }
+
     @Override
     public int exitStatus() {
         return 2;

@@ -1,106 +1,102 @@
 package onebit.os.settings;
 
-import static java.nio.charset.StandardCharsets.US_ASCII;
+import static java.util.stream.Collectors.joining;
 
 import java.io.IOException;
-import java.nio.BufferUnderflowException;
-import java.nio.ByteBuffer;
-import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.Base64;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.SortedMap;
 import java.util.TreeMap;
-import java.util.regex.Pattern;
-import java.util.stream.IntStream;
+import java.util.function.Consumer;
 import onebit.os.base.BadInput;
-import onebit.os.base.Fields;
+import onebit.os.base.Io;
 import onebit.os.base.Places;
 import onebit.os.base.TextFile;
-import onebit.os.toml.Located;
 import org.apache.commons.lang3.StringUtils;
 
-/** OpenSSH public keys, as lines for authorized_keys. */
+/** Text that holds SSH public keys: lines of authorized_keys, and blocks as RFC 4716 and PuTTYgen write them. */
 public final class SshKeys {
-    private static final Pattern LINE =
-            Pattern.compile("((?:ssh|ecdsa|sk)-\\S+)\\s+([A-Za-z0-9+/]+=*)(\\s+[^\\p{Cntrl}]*)?");
-    private static final String FIX =
-            "give a public key, one line such as \"ssh-ed25519 AAAA...\", or the path of a .pub file";
+    private static final String BEGIN = "---- BEGIN SSH2 PUBLIC KEY ----";
+    private static final String END = "---- END SSH2 PUBLIC KEY ----";
 
     private SshKeys() {}
 
-    /** A key, or the path of a file of them. */
-    static List<String> of(Located entry, Path folder) {
-        var value = entry.value().strip();
-        if (value.matches("(?s)(ssh|ecdsa|sk)-\\S+\\s.*|-----.*")) {
-            return List.of(checked(value, entry.where()));
+    /** Whether an entry of ssh_keys is a key, as opposed to a file's path. */
+    static boolean isKey(String entry) {
+        return entry.strip().matches("(?s)(.*\\s)?" + SshKey.TYPE + "\\s+AAAA.*|----.*|PuTTY-User-Key.*|.*\n.*");
+    }
+
+    /** Throws for the first key that is refused. {@code where} is the text's name. */
+    public static List<SshKey> in(String text, String where) {
+        return in(text, line -> where + ":" + line, refusal -> {
+            throw refusal;
+        });
+    }
+
+    /** The good keys. Each bad one goes to {@code refused}; {@code where} names a line, counted from 1. */
+    static List<SshKey> in(String text, java.util.function.IntFunction<String> where, Consumer<BadInput> refused) {
+        var lines = text.lines().map(String::strip).toList();
+        var keys = new ArrayList<SshKey>();
+        boolean empty = true;
+        for (int next = 0; next < lines.size(); ) {
+            int first = next++;
+            var line = lines.get(first);
+            if (line.isEmpty() || line.startsWith("#")) {
+                continue;
+            }
+            empty = false;
+            try {
+                if (line.equals(BEGIN)) {
+                    int length = lines.subList(next, lines.size()).indexOf(END);
+                    next = length < 0 ? lines.size() : next + length + 1;
+                    line = length < 0 ? "" : converted(lines.subList(first + 1, next - 1));
+                } else if (line.contains("PRIVATE KEY") || line.startsWith("PuTTY-User-Key")) {
+                    // One complaint is enough for all its lines.
+                    next = lines.size();
+                }
+                keys.add(SshKey.parse(line));
+            } catch (BadInput e) {
+                refused.accept(e.at(where.apply(first + 1)));
+            }
         }
-        var file = Places.resolve(folder, value);
-        if (!Files.isRegularFile(file)) {
-            throw entry.bad("there is no file " + StringUtils.abbreviate(file.toString(), 80), FIX);
-        }
-        var keys = inFile(file);
-        if (keys.isEmpty()) {
-            throw entry.bad(file + " holds no key", FIX);
+        if (empty) {
+            refused.accept(new BadInput("there is no key in it", SshKey.FIX).at(where.apply(1)));
         }
         return keys;
     }
 
     /** The public keys in the user's ~/.ssh, by their files. */
-    public static SortedMap<Path, List<String>> ofUser() throws IOException {
-        var keys = new TreeMap<Path, List<String>>();
-        var folder = Places.userHome().resolve(".ssh");
-        if (Files.isDirectory(folder)) {
-            try (var files = Files.newDirectoryStream(folder, "*.pub")) {
-                for (var file : files) {
-                    try {
-                        keys.put(file, inFile(file));
-                    } catch (BadInput _) {
-                        // Not a key that the user asked for; it is just not offered.
-                    }
+    public static SortedMap<Path, List<SshKey>> ofUser() throws IOException {
+        var keys = new TreeMap<Path, List<SshKey>>();
+        for (var file : Io.list(Places.userHome().resolve(".ssh"))) {
+            try {
+                if (file.toString().endsWith(".pub")) {
+                    keys.put(file, in(TextFile.read(file), file.toString()));
                 }
+            } catch (BadInput _) {
+                // Not a key that the user asked for; it is just not offered.
             }
         }
         return keys;
     }
 
-    private static List<String> inFile(Path file) {
-        var lines = TextFile.read(file).lines().map(String::strip).toList();
-        return IntStream.range(0, lines.size())
-                .filter(index ->
-                        !lines.get(index).isEmpty() && !lines.get(index).startsWith("#"))
-                .mapToObj(index -> checked(lines.get(index), file + ":" + (index + 1)))
-                .toList();
+    public static String lines(List<SshKey> keys) {
+        return keys.stream().map(SshKey::line).distinct().collect(joining("\n"));
     }
 
-    private static String checked(String line, String where) {
-        if (line.contains("PRIVATE KEY") || line.startsWith("PuTTY-User-Key")) {
-            throw new BadInput(where + ": this is a private key, which must stay with you", FIX);
-        }
-        var key = LINE.matcher(line);
-        if (!key.matches()
-                || !isWhole(key.group(1), key.group(2))
-                || key.group(1).contains("-cert-")) {
-            throw new BadInput(where + ": this is not a whole OpenSSH public key", FIX);
-        }
-        return StringUtils.normalizeSpace(line);
-    }
-
-    // A key is a row of fields, each after its length, of which the first repeats its type.
-    private static boolean isWhole(String type, String base64) {
-        try {
-            var blob = ByteBuffer.wrap(Base64.getDecoder().decode(base64));
-            boolean named = Fields.text(blob, 4, blob.getInt(0), US_ASCII).equals(type);
-            int fields = 0;
-            for (; blob.hasRemaining(); fields++) {
-                blob.position(Math.addExact(Math.toIntExact(Integer.toUnsignedLong(blob.getInt())), blob.position()));
+    // A header has a colon, and goes on in the next line after a backslash.
+    private static String converted(List<String> block) {
+        var comment = "";
+        var body = new StringBuilder();
+        for (var line : String.join("\n", block).replace("\\\n", "").lines().toList()) {
+            if (line.matches("(?i)comment:.*")) {
+                comment =
+                        StringUtils.unwrap(StringUtils.substringAfter(line, ':').strip(), '"');
+            } else if (!line.contains(":")) {
+                body.append(line);
             }
-            return named && fields >= 2;
-        } catch (IllegalArgumentException
-                | IndexOutOfBoundsException
-                | BufferUnderflowException
-                | ArithmeticException _) {
-            return false;
         }
+        return String.join(" ", SshKeyBlob.checkedType(SshKey.decode(body.toString())), body, comment);
     }
 }

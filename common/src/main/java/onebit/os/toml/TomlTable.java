@@ -24,6 +24,7 @@ public final class TomlTable {
     private final JsonNode node;
     private final String name;
     private final int firstLine;
+    private final boolean hasSecrets;
 
     /** What a value must look like, as a pattern and in words. */
     public record Form(Pattern pattern, String description) {
@@ -38,12 +39,13 @@ public final class TomlTable {
         }
     }
 
-    private TomlTable(Path file, List<String> lines, JsonNode node, String name, int firstLine) {
+    private TomlTable(Path file, List<String> lines, JsonNode node, String name, int firstLine, boolean hasSecrets) {
         this.file = file;
         this.lines = lines;
         this.node = node;
         this.name = name;
         this.firstLine = firstLine;
+        this.hasSecrets = hasSecrets;
     }
 
     public static TomlTable read(Path file) {
@@ -53,13 +55,14 @@ public final class TomlTable {
     /** {@code file} is only for messages. */
     public static TomlTable parse(Path file, String text) {
         try {
-            return new TomlTable(file, text.lines().toList(), MAPPER.readTree(text), "", 0);
+            return new TomlTable(file, text.lines().toList(), MAPPER.readTree(text), "", 0, false);
         } catch (JacksonException e) {
             var line = e.getLocation() == null ? "" : ":" + e.getLocation().getLineNr();
+            // Past its first words, the parser's message can quote the line, which may hold a secret.
+            var reason = e.getOriginalMessage().replaceFirst("(?s)\\s*[^A-Za-z -].*", "");
             throw new BadInput(
-                    "%s%s: not valid TOML: %s%s".formatted(file, line, e.getOriginalMessage(), lookAlikeIn(text, e)),
-                    "correct that line; text goes in straight quotes, as in name = \"value\", and each key stands once",
-                    e);
+                    "%s%s: not valid TOML: %s%s".formatted(file, line, reason, lookAlikeIn(text, e)),
+                    "correct that line; text goes in straight quotes, as in name = \"value\", and each key stands once");
         }
     }
 
@@ -75,6 +78,11 @@ public final class TomlTable {
                 .map(odd -> "; the line has a " + Character.getName(odd.group().codePointAt(0)))
                 .findFirst()
                 .orElse("");
+    }
+
+    /** For a file in which a misplaced value may be a secret. No complaint about a value's type repeats the value. */
+    public TomlTable withSecrets() {
+        return new TomlTable(file, lines, node, name, firstLine, true);
     }
 
     /** Refuses every other key, suggesting the nearest of these. */
@@ -112,7 +120,7 @@ public final class TomlTable {
     public TomlTable table(String key) {
         var table =
                 typed(key, JsonNode::isObject, "a table, as in [" + key + "]").orElseGet(MAPPER::createObjectNode);
-        return new TomlTable(file, lines, table, name.isEmpty() ? key : name + "." + key, lineOf(key));
+        return new TomlTable(file, lines, table, name.isEmpty() ? key : name + "." + key, lineOf(key), hasSecrets);
     }
 
     /** An array of tables. */
@@ -122,9 +130,27 @@ public final class TomlTable {
         int line = lineOf(key) - 1;
         for (var item : list(key, JsonNode::isObject, "a list of tables")) {
             line = search(line + 1, start.asMatchPredicate());
-            tables.add(new TomlTable(file, lines, item, key, line));
+            tables.add(new TomlTable(file, lines, item, key, line, hasSecrets));
         }
         return tables;
+    }
+
+    /** A list of tables, in which a text stands for a table that has only {@code textKey}. */
+    public List<TomlTable> tablesOrTexts(String key, String textKey) {
+        var tables = new ArrayList<TomlTable>();
+        for (var item :
+                list(key, value -> value.isObject() || value.isString(), "a list of quoted texts or of tables")) {
+            var table = item.isObject() ? item : MAPPER.createObjectNode().set(textKey, item);
+            var text = table.path(textKey).isString() ? table.path(textKey).asString() : "";
+            tables.add(new TomlTable(
+                    file, lines, table, key, search(lineOf(key), line -> line.contains(text)), hasSecrets));
+        }
+        return tables;
+    }
+
+    /** A list of one may be written without its brackets. */
+    public List<String> oneOrMoreStrings(String key, Form form) {
+        return node.path(key).isString() ? List.of(requiredString(key, form)) : strings(key, form);
     }
 
     public Optional<String> string(String key, Form form) {
@@ -206,12 +232,17 @@ public final class TomlTable {
     private Optional<JsonNode> typed(String key, Predicate<JsonNode> fits, String expected) {
         var value = node.get(key);
         if (value != null && !fits.test(value)) {
-            throw bad(
-                    key,
-                    "'%s' cannot be %s".formatted(key, StringUtils.abbreviate(value.toString(), 80)),
-                    "make it " + expected);
+            throw bad(key, "'%s' cannot be %s".formatted(key, described(value)), "make it " + expected);
         }
         return Optional.ofNullable(value);
+    }
+
+    // A table or a list may have a secret in it.
+    private String described(JsonNode value) {
+        if (value.isContainer()) {
+            return value.isObject() ? "a table" : value.path(0).isObject() ? "a list of tables" : "this list";
+        }
+        return hasSecrets ? "a value of this kind" : StringUtils.abbreviate(value.toString(), 80);
     }
 
     /** Counted from 0. Jackson's TOML parser keeps no positions, so the key is looked for from its table's line on. */

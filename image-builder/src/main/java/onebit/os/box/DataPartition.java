@@ -6,6 +6,7 @@ import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.List;
+import java.util.Map;
 import onebit.os.base.Failed;
 import onebit.os.base.Io;
 import onebit.os.base.Progress;
@@ -21,7 +22,7 @@ import onebit.os.tree.Tree;
 import org.apache.commons.io.IOUtils;
 
 /** A data partition with models on it, made by the locked mke2fs, for a box that has no internet. */
-record DataPartition(Toolbox tools, List<Model> models, Path work) {
+record DataPartition(Toolbox tools, List<Model> models, Map<String, EngineOptions> options, Path work) {
     private static final String MODELS = "/lib/1bit/models/";
 
     /** The room that the models need, with the file system's own share. */
@@ -35,7 +36,9 @@ record DataPartition(Toolbox tools, List<Model> models, Path work) {
         var disk = tools.sandbox().device(target.path().toAbsolutePath(), "/disk");
         var withFiles = disk.readOnly(work.resolve("data"), "/data");
         for (var model : models) {
-            tree.file(MODELS + model.name() + "/options", EngineOptions.DEFAULT.lines(model.header()));
+            tree.file(
+                    MODELS + model.name() + "/options",
+                    options.getOrDefault(model.name(), EngineOptions.DEFAULT).lines(model.header()));
             for (var part : model.parts()) {
                 tree.file(MODELS + model.name() + "/" + part.name(), "");
                 withFiles = withFiles.readOnly(part.file(), "/data" + MODELS + model.name() + "/" + part.name());

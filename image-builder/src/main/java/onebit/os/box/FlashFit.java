@@ -5,19 +5,19 @@ import java.util.regex.Pattern;
 import onebit.os.base.BadInput;
 import onebit.os.disk.Layout;
 import onebit.os.image.DiskImage;
-import onebit.os.settings.BoxConfig;
+import onebit.os.settings.Setting;
 
 /** What a box.toml asks of the disk and of the image that is flashed. */
 public final class FlashFit {
     private FlashFit() {}
 
-    public static long neededDiskSize(BoxConfig config) {
-        return Layout.MINIMUM_DISK_SIZE + DataPartition.sizeFor(config.models());
+    public static long neededDiskSize(FlashContents contents) {
+        return Layout.MINIMUM_DISK_SIZE + DataPartition.sizeFor(contents.models());
     }
 
     /** Refuses what this image could not act on. */
-    public static void require(BoxConfig config, DiskImage image) throws IOException {
-        var zone = config.timeZone().orElse("UTC");
+    public static void require(FlashContents contents, DiskImage image) throws IOException {
+        var zone = contents.settings().get(Setting.TIME_ZONE).orElse("UTC");
         if (!zone.matches("UTC|Etc/.*")
                 && !DiskImage.readText(image.file(), "/usr/share/zoneinfo/zone.tab")
                         .matches("(?s).*\t" + Pattern.quote(zone) + "\\s.*")) {
@@ -25,7 +25,7 @@ public final class FlashFit {
                     "the image does not have the old time zone name " + zone,
                     "give the zone's present name, such as America/New_York");
         }
-        for (var model : config.models()) {
+        for (var model : contents.models()) {
             DiskImage.requireLoads(image.file(), model);
         }
     }

@@ -17,7 +17,7 @@ import onebit.os.format.fat.FatWriter;
 import onebit.os.image.DiskImage;
 import onebit.os.image.PartitionTables;
 import onebit.os.sandbox.Toolbox;
-import onebit.os.settings.BoxConfig;
+import onebit.os.settings.SettingsFiles;
 import onebit.os.store.Store;
 import org.apache.commons.io.function.IORunnable;
 import org.apache.commons.io.function.IOSupplier;
@@ -31,19 +31,21 @@ public record Flasher(Store store, DiskImage image, FlashTarget target) {
     private static final long SIGNATURES = Layout.MIB;
 
     /** Does all that can fail without touching the target, and returns the writing itself. */
-    public IORunnable prepare(BoxConfig config, IOSupplier<Toolbox> dataTools) throws IOException {
+    public IORunnable prepare(FlashContents contents, IOSupplier<Toolbox> dataTools) throws IOException {
         if (Files.exists(target.path()) && Files.isSameFile(target.path(), image.file())) {
             throw FlashTarget.refusal(target.path(), "it is the image itself", "name the disk");
         }
         var work = store.scratchFolder();
-        var data = config.models().isEmpty()
+        var data = contents.models().isEmpty()
                 ? Optional.<DataPartition>empty()
-                : Optional.of(new DataPartition(dataTools.get(), config.models(), work));
+                : Optional.of(
+                        new DataPartition(dataTools.get(), contents.fetchModels(store), contents.options(), work));
         var table = PartitionTables.forDisk(
                 image.manifest().version(), image.rootSize(), target.size(), target.sectorSize(), data.isPresent());
         var verity = image.verifyRoot(work.resolve("verity"));
         var pieces = List.of(
-                new DiskWriter.Piece(Layout.ESP_OFFSET, work.resolve("esp"), 0, writeEsp(config, work.resolve("esp"))),
+                new DiskWriter.Piece(
+                        Layout.ESP_OFFSET, work.resolve("esp"), 0, writeEsp(contents, work.resolve("esp"))),
                 new DiskWriter.Piece(Layout.VERITY_OFFSET, work.resolve("verity"), 0, verity.size()),
                 new DiskWriter.Piece(
                         Layout.ROOT_OFFSET,
@@ -85,10 +87,10 @@ public record Flasher(Store store, DiskImage image, FlashTarget target) {
         }
     }
 
-    private long writeEsp(BoxConfig config, Path file) throws IOException {
+    private long writeEsp(FlashContents contents, Path file) throws IOException {
         // The source may be a disk that has booted, and its identity is not for another box.
         var files = image.esp().edit().remove("/1bit/machine-id");
-        config.setupFiles().forEach((name, text) -> files.file("/setup/" + name + ".txt", text));
+        SettingsFiles.of(contents.settings()).forEach((name, text) -> files.file("/setup/" + name + ".txt", text));
         try (var channel = FileChannel.open(file, StandardOpenOption.CREATE_NEW, StandardOpenOption.WRITE)) {
             return FatWriter.write(
                     files.build(),

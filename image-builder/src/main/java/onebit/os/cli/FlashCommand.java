@@ -12,6 +12,7 @@ import java.util.Optional;
 import onebit.os.base.Failed;
 import onebit.os.base.Progress;
 import onebit.os.base.Text;
+import onebit.os.box.FlashContents;
 import onebit.os.box.FlashFit;
 import onebit.os.box.FlashSource;
 import onebit.os.box.FlashTarget;
@@ -78,7 +79,7 @@ final class FlashCommand extends StoreCommand {
             listDisks();
             return;
         }
-        var config = configFile == null ? BoxConfig.NONE : BoxConfig.read(configFile);
+        var config = FlashContents.of(configFile == null ? BoxConfig.NONE : BoxConfig.read(configFile));
         var target = FlashTarget.checked(targetPath, FlashFit.neededDiskSize(config), sectorSize);
         var image = FlashSource.open(source, keyring, store);
         FlashFit.require(config, image);
@@ -108,7 +109,7 @@ final class FlashCommand extends StoreCommand {
                         : Text.columns(disks.stream().map(BlockDevice::row)));
     }
 
-    private static BoxConfig offerSshKeys(BoxConfig config) throws IOException {
+    private static FlashContents offerSshKeys(FlashContents config) throws IOException {
         var own = SshKeys.ofUser();
         if (own.isEmpty()
                 || !confirm("No SSH key is set. Let these in as root?%s\n"
@@ -124,7 +125,7 @@ final class FlashCommand extends StoreCommand {
         return Objects.toString(ANSWERS.readLine(), "").strip().matches("(?i)y(es)?");
     }
 
-    private static void printNextSteps(BoxConfig config, DiskImage image) {
+    private static void printNextSteps(FlashContents config, DiskImage image) {
         var secureBoot = image.esp().find(Keys.CERTIFICATE_ON_ESP).isPresent()
                 ? "Turn Secure Boot off, or enrol %s from this disk in its db."
                         .formatted(Keys.CERTIFICATE_ON_ESP.substring(1))

@@ -9,6 +9,7 @@ import java.util.SortedMap;
 import onebit.os.base.BadInput;
 import onebit.os.crypto.Certificates;
 import onebit.os.settings.BoxConfig;
+import onebit.os.settings.SettingsFiles;
 import onebit.os.testing.Shared;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -23,7 +24,8 @@ class BoxConfigTest {
     Path work;
 
     private SortedMap<String, String> read(String text) throws IOException {
-        return BoxConfig.read(Shared.write(work.resolve("box.toml"), text)).setupFiles();
+        var contents = FlashContents.of(BoxConfig.read(Shared.write(work.resolve("box.toml"), text)));
+        return SettingsFiles.of(contents.settings());
     }
 
     @Test
@@ -46,12 +48,12 @@ class BoxConfigTest {
                 reboot_window = "23:00-01:30"
                 """.formatted(KEY));
         assertThat(files)
-                .containsEntry("hostname", "Lab-1")
-                .containsEntry("time-zone", "Europe/Berlin")
-                .containsEntry("ssh-keys", KEY + "\n" + KEY + " 2")
-                .containsEntry("wifi-file", "=436166c3a92f35.psk")
-                .containsEntry("allow", "100.64.0.0/10\n2001:db8::/32")
-                .containsEntry("reboot-window", "23:00-01:30");
+                .containsEntry("hostname", "Lab-1\n")
+                .containsEntry("time-zone", "Europe/Berlin\n")
+                .containsEntry("ssh-keys", KEY + "\n" + KEY + " 2\n")
+                .containsEntry("wifi-file", "=436166c3a92f35.psk\n")
+                .containsEntry("allow", "100.64.0.0/10\n2001:db8::/32\n")
+                .containsEntry("reboot-window", "23:00-01:30\n");
         assertThat(files.get("wifi")).contains("Passphrase=\\sback\\\\slash\\s\n");
         assertThat(files.get("network"))
                 .contains("Address=192.168.1.20/24\n", "Gateway=192.168.1.1\n", "DNS=192.168.1.1\n");
@@ -60,16 +62,16 @@ class BoxConfigTest {
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
             host_name = "a"                             | unknown key 'host_name'     | write 'hostname'
-            hostname = "a.local"                        | will not do for hostname    | without .local
-            time_zone = "Europe/Berln"                  | no time zone                | Europe/Berlin
+            hostname = "a.local"                        | invalid for hostname        | without .local
+            time_zone = "Europe/Berln"                  | invalid for time_zone       | Europe/Berlin
             ssh_keys = ["ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAAA"] | not a whole OpenSSH | public key
             ssh_keys = ["-----BEGIN OPENSSH PRIVATE KEY-----"] | a private key        | public key
-            ssh_keys = ["absent.pub"]                   | there is no file            | .pub file
-            network.address = "192.168.1.20"            | will not do for address     | 192.168.1.20/24
-            network.address = "192.168.1.300/24"        | will not do for address     | 192.168.1.20/24
-            network.allow = ["10.0.0.0/8 accept; drop"] | will not do for allow       | an address
+            ssh_keys = ["absent.pub"]                   | absent.pub: no such file    | .pub file
+            network.address = "192.168.1.20"            | invalid for network.address | 192.168.1.20/24
+            network.address = "192.168.1.300/24"        | invalid for network.address | 192.168.1.20/24
+            network.allow = ["10.0.0.0/8 accept; drop"] | invalid for network.allow   | an address
             network.gateway = "192.168.1.1"             | 'address' is missing        | add it
-            update.reboot_window = "03:00-03:00"        | will not do for reboot_win  | 03:00-05:00
+            update.reboot_window = "03:00-03:00"        | invalid for update.reboot_w | 03:00-05:00
             models = ["box.toml"]                       | not a GGUF file             | .gguf
             """)
     void aMistakeGetsItsLineAndAFix(String line, String problem, String fix) {

@@ -46,7 +46,8 @@ class ModelFilesTest {
 
     private Model onWeb(Optional<Sha256> sha256) throws IOException {
         var found = ModelSources.find(server.address() + "tiny.gguf", Optional.empty(), sha256);
-        return new Model(found.name(), found.source(), found.parts(), found.header(), Map.of("Authorization", "Bearer secret"));
+        return new Model(
+                found.name(), found.source(), found.parts(), found.header(), Map.of("Authorization", "Bearer secret"));
     }
 
     @Test

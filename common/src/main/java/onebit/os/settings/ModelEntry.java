@@ -1,0 +1,100 @@
+package onebit.os.settings;
+
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import onebit.os.base.BadInput;
+import onebit.os.base.Places;
+import onebit.os.base.Sha256;
+import onebit.os.base.Text;
+import onebit.os.model.EngineOptions;
+import onebit.os.model.Model;
+import onebit.os.model.ModelSources;
+import onebit.os.toml.TomlTable;
+
+/**
+ * An entry of box.toml's models, which has not been looked for yet: a box that has the model needs no source.
+ *
+ * @param source a path, a web address or hf:OWNER/REPO:QUANT
+ * @param sha256 one for each of its files, or none
+ * @param where FILE:LINE
+ */
+public record ModelEntry(
+        String source, Optional<String> name, List<Sha256> sha256, Optional<EngineOptions> options, String where) {
+    private static final TomlTable.Form HASH = TomlTable.Form.of("\\p{XDigit}{64}", "64 hex digits");
+
+    static List<ModelEntry> listIn(TomlTable top, Path folder) {
+        var entries = new ArrayList<ModelEntry>();
+        for (var table : top.tablesOrTexts("models", "source")) {
+            table.allowing("source", "name", "sha256", "context", "options");
+            var source = table.requiredString("source", TomlTable.Form.ANY).strip();
+            var where = table.where("source", source);
+            var name = table.string("name", TomlTable.Form.ANY);
+            var hashes = table.oneOrMoreStrings("sha256", HASH);
+            var context = Optional.of("context").filter(table.keys()::contains).map(key ->
+                    (int) table.number(key, 1, Integer.MAX_VALUE));
+            var more = table.strings("options", TomlTable.Form.ANY);
+            try {
+                name.ifPresent(Model::requireName);
+                entries.add(new ModelEntry(
+                        ModelSources.isLocal(source)
+                                ? Places.resolve(folder, source).toString()
+                                : source,
+                        name,
+                        hashes.stream()
+                                .map(hex -> new Sha256(hex.toLowerCase(Locale.ROOT)))
+                                .toList(),
+                        Optional.of(new EngineOptions(context, more))
+                                .filter(given -> !given.equals(EngineOptions.DEFAULT)),
+                        where));
+            } catch (BadInput e) {
+                throw e.at(where);
+            }
+        }
+        return entries;
+    }
+
+    /** Reads the model's header, wherever it is. */
+    public Model find() throws IOException {
+        try {
+            var model = ModelSources.find(source, name, Optional.empty());
+            return sha256.isEmpty() ? model : pinned(model);
+        } catch (BadInput e) {
+            throw e.at(where);
+        }
+    }
+
+    /** The refusal of an entry whose model has the name of an earlier one's. */
+    public BadInput clash(String modelName) {
+        return new BadInput("two models are called " + modelName, "give one a name of its own").at(where);
+    }
+
+    private Model pinned(Model model) {
+        if (sha256.size() != model.parts().size()) {
+            throw new BadInput(
+                    "%s has %s, and sha256 lists %d"
+                            .formatted(model.name(), Text.count(model.parts().size(), "file"), sha256.size()),
+                    "give one hash for each file, in their order");
+        }
+        var parts = new ArrayList<Model.Part>();
+        for (var part : model.parts()) {
+            var wanted = sha256.get(parts.size());
+            if (!part.sha256().orElse(wanted).equals(wanted)) {
+                throw new BadInput(
+                        "the source now has another %s than the one with this SHA-256".formatted(part.name()),
+                        "remove sha256 to take the new file, or name a source that has the old one");
+            }
+            parts.add(new Model.Part(part.name(), part.size(), Optional.of(wanted), part.source()));
+        }
+        return new Model(model.name(), model.source(), parts, model.header(), model.headers());
+    }
+
+    /** Without any secret. */
+    @Override
+    public String toString() {
+        return ModelSources.shown(source);
+    }
+}
