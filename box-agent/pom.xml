@@ -22,6 +22,12 @@
         </exclusion>
       </exclusions>
     </dependency>
+    <!-- The gateway's HTTP. A boot waits for it, and this library starts with few classes. -->
+    <dependency>
+      <groupId>org.apache.httpcomponents.core5</groupId>
+      <artifactId>httpcore5</artifactId>
+      <version>5.5.1</version>
+    </dependency>
     <dependency>
       <groupId>onebit.os</groupId>
       <artifactId>common</artifactId>

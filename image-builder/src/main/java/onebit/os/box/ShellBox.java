@@ -11,7 +11,6 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.StringJoiner;
-import java.util.UUID;
 import java.util.function.Consumer;
 import onebit.os.base.BadInput;
 import onebit.os.base.Failed;
@@ -59,20 +58,6 @@ public record ShellBox(String host, Optional<Path> sshConfig) {
 
     public EngineProfile engine(BoxStatus status) throws IOException {
         return Engine.profileOf(status.text("engine"), run("[ ! -e %1$s ] || cat %1$s".formatted(EngineProfile.PATH)));
-    }
-
-    public String key() throws IOException {
-        return run("cat /run/1bit/api-key");
-    }
-
-    /** The old key stops working at once. */
-    public String rotateKey() throws IOException {
-        var key = UUID.randomUUID().toString().replace("-", "");
-        run(
-                "cd /var/lib/1bit/settings; umask 077; cat >api-key.new; sync api-key.new; mv api-key.new api-key; sync .\n"
-                        + "cp api-key /run/1bit/api-key; systemctl restart 1bit-proxy.service",
-                key + "\n");
-        return key;
     }
 
     /** The output of a script that stops at its first error. */

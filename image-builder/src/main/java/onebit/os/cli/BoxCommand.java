@@ -29,7 +29,7 @@ import picocli.CommandLine.Spec;
 /** Each subcommand runs on all the hosts at once, and one that fails does not stop the others. */
 @Command(
         description = "Manage running boxes over SSH.",
-        subcommands = {ModelCommand.class, LogsCommand.class, JobsCommand.class},
+        subcommands = {ModelCommand.class, KeyCommand.class, LogsCommand.class, JobsCommand.class},
         synopsisSubcommandLabel = "COMMAND")
 final class BoxCommand implements Runnable {
     @Parameters(
@@ -78,14 +78,6 @@ final class BoxCommand implements Runnable {
         return json
                 ? asJson(box -> new ShellBox(box).status().asMap())
                 : asText(box -> new ShellBox(box).status().asText());
-    }
-
-    @Command(description = "Print the API key.")
-    int key(
-            @Option(names = "--rotate", description = "Make a new one first. The old one stops working.")
-                    boolean rotate)
-            throws IOException {
-        return asText(box -> rotate ? new ShellBox(box).rotateKey() : new ShellBox(box).key());
     }
 
     @Command(

@@ -7,6 +7,7 @@ import onebit.os.agent.calls.Routes;
 import onebit.os.agent.machine.Machine;
 import onebit.os.agent.serving.ApiKeys;
 import onebit.os.agent.serving.Proxy;
+import onebit.os.agent.serving.Serving;
 import onebit.os.api.Said;
 import onebit.os.api.SystemRequest;
 
@@ -17,12 +18,15 @@ public final class Agent {
     public final Dispatcher dispatcher;
     public final ApiKeys apiKeys;
     public final Proxy proxy;
+    public final Serving serving;
 
     public Agent(Machine machine, Devices devices) {
         jobs = new Jobs(machine, routes);
         dispatcher = new Dispatcher(routes, jobs);
         apiKeys = new ApiKeys(machine);
         proxy = new Proxy(machine);
+        serving = new Serving(machine, devices.engines(), proxy);
+        apiKeys.addTo(routes);
 
         routes.on(SystemRequest.Reboot.class, (_, _) -> {
             machine.systemd().reboot();
@@ -36,6 +40,7 @@ public final class Agent {
 
     /** Finishes what a power cut or a crash left half done. It must be quick, and must work on a full disk. */
     public void recover() throws IOException {
+        apiKeys.recover();
         jobs.resume();
     }
 }

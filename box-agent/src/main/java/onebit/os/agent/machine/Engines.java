@@ -30,6 +30,12 @@ public interface Engines {
 
     State state(String model) throws IOException;
 
+    /** What the model's engine wrote last. */
+    String lastLines(String model) throws IOException;
+
+    /** The status of /health as a client gets it, through the proxy and the gateway. 0 when nothing answers. */
+    int health();
+
     /** Whether any client's request is under way. */
     boolean isBusy() throws IOException;
 

@@ -14,6 +14,8 @@ public final class Systemctl implements Systemd {
     @Override
     public void stop(String unit) throws IOException {
         Programs.output("systemctl", "stop", "--", unit);
+        // A unit that had failed would go on being listed as a problem.
+        Programs.attempt(List.of("systemctl", "reset-failed", "--", unit));
     }
 
     @Override

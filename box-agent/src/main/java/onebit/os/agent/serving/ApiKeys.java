@@ -1,24 +1,62 @@
 package onebit.os.agent.serving;
 
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.UUID;
+import onebit.os.agent.calls.Routes;
 import onebit.os.agent.machine.Durable;
 import onebit.os.agent.machine.Machine;
+import onebit.os.api.KeyRequest;
+import onebit.os.api.Said;
+import onebit.os.base.Failed;
 
-/** The box's API key: the stored one, and the one in force, which the gateway reads for each request. */
+/** Changes the box's API key. At boot, /usr/libexec/1bit-os/api-key puts the stored one in force. */
 public final class ApiKeys {
     private final Machine machine;
+    private final Path stored;
+    private final Path inForce;
+    private final Path next;
 
     public ApiKeys(Machine machine) {
         this.machine = machine;
+        stored = machine.state("settings/api-key");
+        inForce = machine.root().resolve(KeyInForce.PATH);
+        next = inForce.resolveSibling("next");
+    }
+
+    public void addTo(Routes routes) {
+        routes.on(KeyRequest.Show.class, (_, _) -> new Said(show()));
+        routes.on(KeyRequest.Rotate.class, (_, _) -> new Said(rotate()));
     }
 
     /** Stores an owner's key, which the screen never shows. It is in force when this returns. */
     public synchronized void set(String key) throws IOException {
-        // Written first, so that a full disk changes nothing.
-        var next = machine.state("settings/.next-api-key");
-        Durable.write(next, key + "\n", Durable.PRIVATE);
+        // What needs room comes first, so that a full disk changes nothing.
+        var staged = stored.resolveSibling(".next-api-key");
+        Durable.write(staged, key + "\n", Durable.PRIVATE);
+        Durable.write(next, key + "\n", "rw-r-----");
+        Durable.link(machine.run("api-key"), "keys/api-key");
         Durable.delete(machine.state("settings/api-key-is-ours"));
-        Durable.rename(next, machine.state("settings/api-key"));
-        Durable.write(machine.run("api-key"), key + "\n", Durable.PRIVATE);
+        Durable.rename(staged, stored);
+        Durable.rename(next, inForce);
+    }
+
+    /** Puts a key in force that was stored just before the agent was killed. */
+    public synchronized void recover() throws IOException {
+        if (Files.exists(next) && Durable.read(next).equals(Durable.read(stored))) {
+            Durable.rename(next, inForce);
+        }
+    }
+
+    private synchronized String show() throws IOException {
+        return KeyInForce.read(machine.root())
+                .orElseThrow(() -> new Failed(KeyInForce.SHUT, "make a new one: `1bit-os box HOST key --rotate`"));
+    }
+
+    private String rotate() throws IOException {
+        var key = UUID.randomUUID().toString().replace("-", "");
+        set(key);
+        return key;
     }
 }

@@ -3,28 +3,39 @@ package onebit.os.agent.serving;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
+import java.nio.file.NotLinkException;
 import java.nio.file.Path;
+import java.util.Optional;
 import onebit.os.agent.machine.Durable;
 
-/** The model that a boot loads, and that answers a request which names no other. */
+/** Which model a request gets that names no other. {@code root} is the root of the file system. */
 public final class DefaultModel {
     public static final String PROBE = "probe";
 
     private DefaultModel() {}
 
-    /** The one that is being tried, or else the one in use, or else the probe. {@code root} is the file system's. */
+    /** The one that a boot loads: the one that is being tried, or else the one in use, or else the probe. */
     public static String of(Path root) throws IOException {
+        return linked(root.resolve("run/1bit/model")).orElse(inUse(root));
+    }
+
+    /** As {@link #of}, but the probe never stands in for a model, since a client would take its alphabet for an answer. */
+    public static String forClients(Path root) throws IOException {
+        var model = of(root);
+        return model.equals(PROBE) ? inUse(root) : model;
+    }
+
+    // A link to a model that has gone counts as none.
+    private static String inUse(Path root) throws IOException {
+        var link = root.resolve("var/lib/1bit/model");
+        return Files.exists(link) ? linked(link).orElse(PROBE) : PROBE;
+    }
+
+    private static Optional<String> linked(Path link) throws IOException {
         try {
-            return Durable.nameOf(Files.readSymbolicLink(root.resolve("run/1bit/model")));
-        } catch (NoSuchFileException | java.nio.file.NotLinkException _) {
-            // No model is being tried.
-        }
-        var stored = root.resolve("var/lib/1bit/model");
-        try {
-            // A link to a model that has gone counts as none.
-            return Files.exists(stored) ? Durable.nameOf(Files.readSymbolicLink(stored)) : PROBE;
-        } catch (NoSuchFileException | java.nio.file.NotLinkException _) {
-            return PROBE;
+            return Optional.of(Durable.nameOf(Files.readSymbolicLink(link)));
+        } catch (NoSuchFileException | NotLinkException _) {
+            return Optional.empty();
         }
     }
 }

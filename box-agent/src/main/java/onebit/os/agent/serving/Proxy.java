@@ -1,7 +1,10 @@
 package onebit.os.agent.serving;
 
 import java.io.IOException;
+import java.util.Optional;
+import onebit.os.agent.machine.Durable;
 import onebit.os.agent.machine.Machine;
+import onebit.os.base.Failed;
 
 /** nginx, which stands before the gateway for TLS and the page. */
 public final class Proxy {
@@ -18,6 +21,37 @@ public final class Proxy {
      * If nginx refuses them, this throws and the earlier ones stay in force.
      */
     public synchronized void applyTls() throws IOException {
-        machine.systemd().reload(UNIT);
+        var state = machine.systemd().state(UNIT);
+        // It reads them when it starts. Early in a boot it is waiting for the caller, who must not wait for it.
+        if (state.active().equals("inactive")) {
+            return;
+        }
+        try {
+            if (!state.isRunning()) {
+                machine.systemd().restart(UNIT);
+            }
+            machine.systemd().reload(UNIT);
+        } catch (IOException e) {
+            throw new Failed(
+                    "the proxy refuses the TLS settings: " + complaint().orElse(String.valueOf(e.getMessage())),
+                    "check the certificate chain and its key",
+                    e);
+        }
+    }
+
+    String scheme() throws IOException {
+        return Durable.read(machine.path("/run/1bit-proxy/listen.conf"))
+                        .orElse("")
+                        .contains(" ssl;")
+                ? "https"
+                : "http";
+    }
+
+    /** The last thing that kept nginx from starting. */
+    Optional<String> complaint() throws IOException {
+        return machine.systemd().lastLines(UNIT, 5).reversed().stream()
+                .filter(line -> line.contains("[emerg]"))
+                .map(line -> line.replaceFirst(".*\\[emerg] (\\d+#\\d+: )?", ""))
+                .findFirst();
     }
 }

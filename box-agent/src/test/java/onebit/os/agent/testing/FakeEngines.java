@@ -16,6 +16,7 @@ import onebit.os.agent.machine.Durable;
 import onebit.os.agent.machine.Engines;
 import onebit.os.agent.serving.DefaultModel;
 import onebit.os.base.Task;
+import org.apache.commons.io.function.Uncheck;
 
 /** Engines that load at once, unless a test says otherwise. They outlive the agent, as units do. */
 public final class FakeEngines implements Engines {
@@ -29,6 +30,7 @@ public final class FakeEngines implements Engines {
     public final List<String> log = new CopyOnWriteArrayList<>();
 
     public volatile boolean busy;
+    public volatile boolean proxyIsDown;
 
     private final Set<String> held = ConcurrentHashMap.newKeySet();
     private final Map<String, Run> runs = new ConcurrentHashMap<>();
@@ -119,6 +121,20 @@ public final class FakeEngines implements Engines {
     public boolean isBusy() {
         power.requireOn();
         return busy;
+    }
+
+    @Override
+    public String lastLines(String model) {
+        return Optional.ofNullable(runs.get(model)).flatMap(Run::lastWords).orElse("");
+    }
+
+    @Override
+    public int health() {
+        power.requireOn();
+        if (proxyIsDown) {
+            return 0;
+        }
+        return peek(Uncheck.get(() -> DefaultModel.forClients(root))) == State.READY ? 200 : 503;
     }
 
     void boot() throws IOException {

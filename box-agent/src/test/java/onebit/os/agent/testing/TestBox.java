@@ -20,6 +20,7 @@ import onebit.os.agent.app.Devices;
 import onebit.os.agent.boot.BootDevices;
 import onebit.os.agent.calls.Context;
 import onebit.os.agent.calls.Dispatcher;
+import onebit.os.agent.machine.Durable;
 import onebit.os.agent.machine.Machine;
 import onebit.os.api.Reply;
 import onebit.os.api.Request;
@@ -98,6 +99,12 @@ public final class TestBox implements Closeable {
         for (var step : atBoot) {
             step.run();
         }
+        // As 1bit-api-key.service does; on a box with no stored key, as it does with a VM's credential.
+        write(
+                "/run/1bit/keys/api-key",
+                Durable.read(path("/var/lib/1bit/settings/api-key")).orElse("a-vms-key\n"));
+        Files.deleteIfExists(path("/run/1bit/api-key"));
+        Files.createSymbolicLink(path("/run/1bit/api-key"), Path.of("keys/api-key"));
         engines.boot();
         return startAgent();
     }

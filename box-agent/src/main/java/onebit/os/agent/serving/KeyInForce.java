@@ -1,0 +1,26 @@
+package onebit.os.agent.serving;
+
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.Optional;
+import java.util.regex.Pattern;
+import onebit.os.agent.machine.Durable;
+import onebit.os.api.KeyRequest;
+
+/** The key that opens the API now. The gateway reads it for each request, so a change needs no restart. */
+public final class KeyInForce {
+    public static final String SHUT = "the API is shut: its key must be one line of " + KeyRequest.FORM_IN_WORDS;
+
+    /** Its folder hands its group, which is the gateway's, to each new file. /run/1bit/api-key is a link to it. */
+    static final String PATH = "run/1bit/keys/api-key";
+
+    private static final Pattern FORM = Pattern.compile(KeyRequest.FORM);
+
+    private KeyInForce() {}
+
+    /** Empty when the API is shut. {@code root} is the root of the file system. */
+    public static Optional<String> read(Path root) throws IOException {
+        var key = Durable.read(root.resolve(PATH)).orElse("").strip();
+        return FORM.matcher(key).matches() ? Optional.of(key) : Optional.empty();
+    }
+}
