@@ -16,6 +16,7 @@ import onebit.os.base.Task;
 import onebit.os.base.Text;
 import onebit.os.box.Box;
 import onebit.os.box.Installation;
+import onebit.os.box.Rollback;
 import onebit.os.box.ShellBox;
 import onebit.os.box.Updates;
 import org.apache.commons.io.function.IOFunction;
@@ -121,7 +122,7 @@ final class BoxCommand implements Runnable {
 
     @Command(description = "Restart into the version before this one, and never fetch this one again.")
     int rollback() throws IOException {
-        return asText(box -> new Updates(new ShellBox(box)).rollBack());
+        return asText(box -> new Rollback(box).run());
     }
 
     @Command(description = "Restart the box.")

@@ -1,6 +1,9 @@
 package onebit.os.agent.app;
 
 import java.io.IOException;
+import onebit.os.agent.boot.Trial;
+import onebit.os.agent.boot.TrialChecks;
+import onebit.os.agent.boot.UpdateState;
 import onebit.os.agent.calls.Dispatcher;
 import onebit.os.agent.calls.Jobs;
 import onebit.os.agent.calls.Routes;
@@ -19,6 +22,7 @@ public final class Agent {
     public final ApiKeys apiKeys;
     public final Proxy proxy;
     public final Serving serving;
+    public final Trial trial;
 
     public Agent(Machine machine, Devices devices) {
         jobs = new Jobs(machine, routes);
@@ -27,6 +31,10 @@ public final class Agent {
         proxy = new Proxy(machine);
         serving = new Serving(machine, devices.engines(), proxy);
         apiKeys.addTo(routes);
+        trial = new Trial(
+                new UpdateState(machine, devices.boot()),
+                new TrialChecks(machine, devices.engines(), devices.boot().vitals(), () -> {}));
+        trial.addTo(routes);
 
         routes.on(SystemRequest.Reboot.class, (_, _) -> {
             machine.systemd().reboot();

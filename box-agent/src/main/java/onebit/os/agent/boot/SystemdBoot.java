@@ -1,7 +1,9 @@
 package onebit.os.agent.boot;
 
 import java.io.IOException;
+import java.util.List;
 import onebit.os.agent.machine.Programs;
+import onebit.os.base.HostCommand;
 
 /** The real boot loader. */
 final class SystemdBoot implements BootLoader {
@@ -21,6 +23,11 @@ final class SystemdBoot implements BootLoader {
     @Override
     public void forgetDefaultEntry() throws IOException {
         Programs.output("/usr/libexec/1bit-os/forget-default-entry");
+    }
+
+    @Override
+    public HostCommand.Result runRollbackScript() throws IOException {
+        return Programs.attempt(List.of("/usr/libexec/1bit-os/rollback"));
     }
 
     @Override

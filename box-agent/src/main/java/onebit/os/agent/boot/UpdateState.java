@@ -14,6 +14,9 @@ import onebit.os.channel.Versions;
 
 /** The files in /var/lib/1bit/update that one version leaves for the other. Every version reads and writes them. */
 public record UpdateState(Machine machine, BootDevices devices) {
+    /** Why the pending version's last boot was ended. It is on the ESP, since the initrd writes it too. */
+    private static final String GAVE_UP = "/efi/1bit/gave-up";
+
     /** Hold it for each change. */
     public Closeable lock() throws IOException {
         return devices.lock().take();
@@ -30,6 +33,12 @@ public record UpdateState(Machine machine, BootDevices devices) {
 
     /** Before its boot entry is written. */
     public void setPending(String version) throws IOException {
+        // With the entry of an earlier attempt, the version would seem to have failed this one.
+        var spent = entries().find(version, BootEntry.State.BAD);
+        if (spent.isPresent()) {
+            Durable.delete(spent.get().file());
+        }
+        Durable.delete(machine.path(GAVE_UP));
         store(file("pending"), version);
         Durable.delete(file("restarted"));
     }
@@ -37,6 +46,7 @@ public record UpdateState(Machine machine, BootDevices devices) {
     /** It needs no free space. */
     public void clearPending() throws IOException {
         Durable.delete(file("pending"));
+        Durable.delete(machine.path(GAVE_UP));
     }
 
     /** The pending version's entry, if it has tries left. */
@@ -66,6 +76,14 @@ public record UpdateState(Machine machine, BootDevices devices) {
         for (var file : Durable.list(file("refused"))) {
             reasons.put(Durable.nameOf(file), firstLine(file).orElse("no reason was stored"));
         }
+        // A version that used up its tries without a word is refused from then on, before that is stored.
+        var version = pending().filter(it -> !it.equals(machine.image().version()) && !reasons.containsKey(it));
+        if (version.isPresent() && entries().isBad(version.get())) {
+            reasons.put(
+                    version.get(),
+                    firstLine(machine.path(GAVE_UP))
+                            .orElse("it crashed or hung before it answered, or its root is damaged"));
+        }
         return reasons;
     }
 
@@ -75,6 +93,24 @@ public record UpdateState(Machine machine, BootDevices devices) {
 
     void allow(String version) throws IOException {
         Durable.delete(file("refused/" + version));
+        Durable.delete(file("postponed"));
+    }
+
+    void noteGivingUp(String reason) throws IOException {
+        store(machine.path(GAVE_UP), reason);
+    }
+
+    /** Why the version last lost its tries, if the cause was outside the image. It may be fetched again. */
+    public Optional<String> postponement(String version) throws IOException {
+        return postponed().filter(it -> it.version().equals(version)).map(Postponement::reason);
+    }
+
+    Optional<Postponement> postponed() throws IOException {
+        return firstLine(file("postponed")).flatMap(Postponement::parse);
+    }
+
+    void postpone(Postponement postponement) throws IOException {
+        store(file("postponed"), postponement.line());
     }
 
     /** Before a restart for the waiting version: notes its entry's name, which the loader changes as it counts a try. */

@@ -1,17 +1,23 @@
 package onebit.os.agent.boot;
 
 import java.io.IOException;
+import onebit.os.agent.serving.LocalHttp.Answer;
 
 /** What a client of the box would find. */
 public interface Vitals {
-    /** {@code status} is HTTP's, or 0 when nothing answered. */
-    record Answer(int status, String body) {
-        public static final Answer NONE = new Answer(0, "");
-    }
-
     /** One that other machines can reach. */
     boolean hasAddress() throws IOException;
 
+    boolean sshAnswers();
+
+    boolean isShuttingDown() throws IOException;
+
     /** A GET through the proxy, with the box's key. */
     Answer askProxy(String path) throws IOException;
+
+    /** A chat completion through the proxy, with the box's key. */
+    Answer chat(String json) throws IOException;
+
+    /** A chat completion from the probe's engine itself, past the proxy and the key. */
+    Answer chatWithProbe(String json) throws IOException;
 }

@@ -3,8 +3,6 @@ package onebit.os.agent.serving;
 import static java.util.stream.Collectors.joining;
 
 import java.io.IOException;
-import java.net.InetAddress;
-import java.net.InetSocketAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -114,7 +112,7 @@ public final class UnitEngines implements Engines {
 
     @Override
     public int health() {
-        return HealthCheck.of(new InetSocketAddress(InetAddress.ofLiteral("127.0.0.1"), 8002));
+        return LocalHttp.health(LocalHttp.PROXY);
     }
 
     static boolean hasFailed(Systemd.UnitState state) {
@@ -126,7 +124,7 @@ public final class UnitEngines implements Engines {
     }
 
     private boolean answers(String model) throws IOException {
-        return EngineAddress.of(machine.root(), model).map(HealthCheck::of).orElse(0) == 200;
+        return EngineAddress.of(machine.root(), model).map(LocalHttp::health).orElse(0) == 200;
     }
 
     /** By all of the unit's processes. The kernel counts the pages of a mapped file too. */

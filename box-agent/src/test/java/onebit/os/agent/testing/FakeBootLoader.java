@@ -17,6 +17,7 @@ import java.util.stream.Stream;
 import onebit.os.agent.boot.BootEntries;
 import onebit.os.agent.boot.BootLoader;
 import onebit.os.agent.machine.Durable;
+import onebit.os.base.HostCommand;
 import onebit.os.base.Io;
 import onebit.os.channel.Versions;
 import org.apache.commons.lang3.math.NumberUtils;
@@ -36,6 +37,8 @@ public final class FakeBootLoader implements BootLoader {
 
     /** The version whose loader was last put on the ESP. */
     public volatile Optional<String> updatedBy = Optional.empty();
+
+    final FakeUpdateLock lock = new FakeUpdateLock();
 
     private final TestBox box;
 
@@ -142,6 +145,13 @@ public final class FakeBootLoader implements BootLoader {
     public void forgetDefaultEntry() {
         box.power.step("forget the default entry");
         defaultVersion = Optional.empty();
+    }
+
+    @Override
+    public HostCommand.Result runRollbackScript() throws IOException {
+        try (var _ = lock.take()) {
+            return RollbackScript.run(box);
+        }
     }
 
     @Override

@@ -30,6 +30,10 @@ public final class FakeEngines implements Engines {
     public final List<String> log = new CopyOnWriteArrayList<>();
 
     public volatile boolean busy;
+
+    /** How many engines fit into the memory at once. */
+    public volatile int room = Integer.MAX_VALUE;
+
     public volatile boolean proxyIsDown;
 
     private final Set<String> held = ConcurrentHashMap.newKeySet();
@@ -168,6 +172,8 @@ public final class FakeEngines implements Engines {
                 || Durable.list(folder).stream()
                         .anyMatch(file -> file.toString().endsWith(".gguf"));
         var lastWords = Optional.ofNullable(isThere ? failing.get(model) : "failed to open GGUF file")
+                .or(() -> Optional.of("failed to allocate buffer")
+                        .filter(_ -> runs.size() >= room && !runs.containsKey(model)))
                 .or(() -> options.stream()
                         .filter(badOptions::contains)
                         .map(option -> "error: invalid argument: " + option)

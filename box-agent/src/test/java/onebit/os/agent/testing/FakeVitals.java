@@ -1,11 +1,32 @@
 package onebit.os.agent.testing;
 
+import java.io.IOException;
 import onebit.os.agent.boot.Vitals;
+import onebit.os.agent.serving.DefaultModel;
+import onebit.os.agent.serving.LocalHttp.Answer;
+import onebit.os.base.Json;
+import org.apache.commons.io.function.IORunnable;
+import org.apache.commons.lang3.StringUtils;
 
-/** A box on which all works, until a test says otherwise. */
+/** A box on which all works, until a test says otherwise. Requests are routed as the gateway routes them. */
 public final class FakeVitals implements Vitals {
     public volatile boolean address = true;
+    public volatile boolean ssh = true;
+    public volatile boolean shuttingDown;
+
+    /** What the proxy says in place of the engine: 401 for an API that is shut, and 0 if it does not run. */
     public volatile int proxyStatus = 200;
+
+    public volatile boolean probeIsRight = true;
+
+    /** Runs while the probe is asked. */
+    public volatile IORunnable duringChat = IORunnable.noop();
+
+    private final TestBox box;
+
+    FakeVitals(TestBox box) {
+        this.box = box;
+    }
 
     @Override
     public boolean hasAddress() {
@@ -13,7 +34,41 @@ public final class FakeVitals implements Vitals {
     }
 
     @Override
-    public Answer askProxy(String path) {
-        return new Answer(proxyStatus, "");
+    public boolean sshAnswers() {
+        return ssh;
+    }
+
+    @Override
+    public boolean isShuttingDown() {
+        return shuttingDown;
+    }
+
+    @Override
+    public Answer askProxy(String path) throws IOException {
+        boolean ready = box.engines.ready().contains(DefaultModel.of(box.machine.root()));
+        return new Answer(proxyStatus != 200 || ready ? proxyStatus : 503, "");
+    }
+
+    @Override
+    public Answer chat(String json) throws IOException {
+        if (proxyStatus != 200) {
+            return new Answer(proxyStatus, "");
+        }
+        boolean named = Json.MAPPER.readTree(json).path("model").asString("").equals(DefaultModel.PROBE);
+        return named && box.engines.ready().contains(DefaultModel.PROBE) ? chatWithProbe(json) : askProxy("");
+    }
+
+    @Override
+    public Answer chatWithProbe(String json) throws IOException {
+        duringChat.run();
+        if (!box.engines.ready().contains(DefaultModel.PROBE)) {
+            return Answer.NONE;
+        }
+        var letter = Json.MAPPER.readTree(json).at("/messages/0/content").asString();
+        var rest = StringUtils.substringAfter("abcdefghijklmnopqrstuvwxyz", letter);
+        return new Answer(
+                200,
+                "{\"choices\":[{\"message\":{\"content\":\"%s\"}}]}"
+                        .formatted(probeIsRight ? rest : rest.replace('y', 'Y')));
     }
 }

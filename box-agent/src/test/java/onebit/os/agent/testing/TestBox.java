@@ -37,7 +37,7 @@ public final class TestBox implements Closeable {
     public final FakeSystemd systemd = new FakeSystemd(power);
     public final FakePartitionTables partitionTables = new FakePartitionTables(power);
     public final FakeBootLoader loader = new FakeBootLoader(this);
-    public final FakeVitals vitals = new FakeVitals();
+    public final FakeVitals vitals = new FakeVitals(this);
     public final CrashFileSystem files;
     public final FakeEngines engines;
 
@@ -125,7 +125,7 @@ public final class TestBox implements Closeable {
     }
 
     private Devices devices() {
-        return new Devices(engines, partitionTables, new BootDevices(loader, new FakeUpdateLock(), vitals));
+        return new Devices(engines, partitionTables, new BootDevices(loader, loader.lock, vitals));
     }
 
     public <R> R call(Request<R> request) {

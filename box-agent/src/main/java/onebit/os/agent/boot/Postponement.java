@@ -1,0 +1,23 @@
+package onebit.os.agent.boot;
+
+import java.util.Optional;
+import java.util.regex.Pattern;
+
+/**
+ * A version whose tries went to a cause outside the image. It is fetched again.
+ *
+ * @param times how often that has happened to it
+ */
+record Postponement(String version, int times, String reason) {
+    static Optional<Postponement> parse(String line) {
+        return Pattern.compile("(\\S+) (\\d{1,9}) (.+)")
+                .matcher(line)
+                .results()
+                .findFirst()
+                .map(words -> new Postponement(words.group(1), Integer.parseInt(words.group(2)), words.group(3)));
+    }
+
+    String line() {
+        return "%s %d %s".formatted(version, times, reason);
+    }
+}

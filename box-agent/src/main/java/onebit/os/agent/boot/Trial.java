@@ -1,0 +1,190 @@
+package onebit.os.agent.boot;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.IOException;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.StandardOpenOption;
+import java.util.ArrayList;
+import java.util.List;
+import onebit.os.agent.calls.Routes;
+import onebit.os.agent.machine.Durable;
+import onebit.os.agent.machine.Journal;
+import onebit.os.agent.machine.Machine;
+import onebit.os.api.BootRequest;
+import onebit.os.api.Said;
+import onebit.os.base.IoErrors;
+import onebit.os.channel.Versions;
+import org.apache.commons.io.function.IORunnable;
+
+/**
+ * What follows a restart into a new version: its verdict, and the way back. The rename of a boot entry decides, and
+ * the files on the data partition follow from it, so neither a power cut nor a full disk can leave the two apart.
+ */
+public final class Trial {
+    /** Each time, the version before could be reached, or reach the channel. So by then the image is the cause. */
+    private static final int MOST_POSTPONEMENTS = 2;
+
+    /** The rollback script makes it too, and the verdict script reads it. */
+    private static final String GOING_BACK = "going-back";
+
+    private final Machine machine;
+    private final UpdateState state;
+    private final BootLoader loader;
+    private final TrialChecks checks;
+    private final String running;
+
+    public Trial(UpdateState state, TrialChecks checks) {
+        this.machine = state.machine();
+        this.state = state;
+        this.loader = state.devices().loader();
+        this.checks = checks;
+        this.running = machine.image().version();
+    }
+
+    public void addTo(Routes routes) {
+        routes.on(BootRequest.Verdict.class, (_, _) -> new Said(verdict()));
+        routes.on(BootRequest.RollBack.class, (_, _) -> {
+            var said = loader.rollBack();
+            machine.systemd().reboot();
+            return new Said(said);
+        });
+    }
+
+    /** For `status`. */
+    public List<String> problems() {
+        var problems = new ArrayList<String>();
+        try {
+            // The initrd's note.
+            Durable.read(machine.run("damaged"))
+                    .map(String::strip)
+                    .filter(version -> !version.equals(running))
+                    .ifPresent(version -> problems.add(
+                            "the root of version %s is damaged, so the box went back to %s; an update writes that slot again"
+                                    .formatted(version, running)));
+            var postponed = state.postponed().filter(it -> Versions.ORDER.compare(it.version(), running) > 0);
+            if (postponed.isPresent()
+                    && state.refusal(postponed.get().version()).isEmpty()) {
+                problems.add("version %s did not pass its trial, and the next update tries it again: %s"
+                        .formatted(postponed.get().version(), postponed.get().reason()));
+            }
+        } catch (IOException e) {
+            problems.add("cannot read how the last trial ended: "
+                    + IoErrors.asFailure(e).problem());
+        }
+        return problems;
+    }
+
+    private synchronized String verdict() throws IOException {
+        if (!machine.isOnTrial()) {
+            try (var _ = state.lock()) {
+                return recordLastTrial();
+            }
+        }
+        // Without the lock, so that a rollback need not wait for a model to load.
+        var finding = checks.run(state.expectations());
+        try (var _ = state.lock()) {
+            // A shutdown stops the services under the checks' feet.
+            if (state.devices().vitals().isShuttingDown()) {
+                return "The box is shutting down, so version %s gets no verdict.".formatted(running);
+            }
+            if (Files.exists(machine.run(GOING_BACK))) {
+                machine.systemd().reboot();
+                return "The box is going back to the version before.";
+            }
+            state.entries().deleteEmptyOnes();
+            return finding.isPresent() ? fail(finding.get()) : pass();
+        }
+    }
+
+    private String pass() throws IOException {
+        try {
+            loader.markGood();
+        } catch (IOException e) {
+            return fail(new Finding("it could not be marked good: " + TrialChecks.lastLine(e), true));
+        }
+        finishGoodVersion();
+        // The initrd's deadline waits for a line. With no reader, opening a FIFO only to write would block.
+        try (var deadline = FileChannel.open(machine.run("trial"), StandardOpenOption.READ, StandardOpenOption.WRITE)) {
+            deadline.write(UTF_8.encode("good\n"));
+        }
+        Files.delete(machine.run("trial"));
+        return "Version %s is good.".formatted(running);
+    }
+
+    private void finishGoodVersion() throws IOException {
+        state.allow(running);
+        attempt("update the boot loader", loader::update);
+        state.clearPending();
+    }
+
+    private String fail(Finding found) throws IOException {
+        var finding = machine.freeSpace() > 0
+                ? found
+                : new Finding(found.reason() + ", and the data partition is full", false);
+        var said = "Version %s has failed its trial: %s".formatted(running, finding.reason());
+        Journal.error(said);
+        attempt("note the reason", () -> state.noteGivingUp(finding.reason()));
+        if (finding.inImage()) {
+            refuse(finding.reason());
+        } else if (!state.entries().isWaiting(running)) {
+            postpone(finding.reason());
+        }
+        Files.write(machine.run(GOING_BACK), new byte[0]);
+        machine.systemd().reboot();
+        return said;
+    }
+
+    // If the entry cannot be marked, the restart still uses up a try.
+    private void refuse(String reason) {
+        attempt("mark the version as bad", () -> {
+            loader.markBad();
+            state.refuse(running, reason);
+        });
+    }
+
+    private void postpone(String reason) throws IOException {
+        int before = state.postponed()
+                .filter(earlier -> earlier.version().equals(running))
+                .map(Postponement::times)
+                .orElse(0);
+        if (before >= MOST_POSTPONEMENTS) {
+            refuse("%s, in each of %d updates".formatted(reason, before + 1));
+        } else {
+            attempt("note the reason", () -> state.postpone(new Postponement(running, before + 1, reason)));
+            // The version before refuses a pending one that has no tries left.
+            state.clearPending();
+        }
+    }
+
+    private String recordLastTrial() throws IOException {
+        var version = state.pending().orElse("");
+        if (state.entries().isWaiting(version)) {
+            return "Version %s waits for its trial.".formatted(version);
+        }
+        if (version.equals(running) && state.entries().isGood(running)) {
+            finishGoodVersion();
+            return "Version %s is good.".formatted(running);
+        }
+        var reason = state.refusal(version);
+        if (reason.isEmpty()) {
+            state.clearPending();
+            return "No version waits for a trial.";
+        }
+        // On a full disk the version stays pending, from which the refusal follows, and a later boot stores it.
+        attempt("store the refusal", () -> {
+            state.refuse(version, reason.get());
+            state.clearPending();
+        });
+        return "Version %s was rolled back: %s".formatted(version, reason.get());
+    }
+
+    private static void attempt(String what, IORunnable step) {
+        try {
+            step.run();
+        } catch (IOException e) {
+            Journal.error("Cannot %s: %s".formatted(what, IoErrors.asFailure(e).problem()));
+        }
+    }
+}

@@ -1,0 +1,24 @@
+package onebit.os.api;
+
+/** Requests about which version boots. */
+public sealed interface BootRequest extends Request<Said> {
+    /**
+     * For 1bit-verdict.service: judges a version on trial, or records how the last trial ended. It is no job, since
+     * the next boot may be another version's.
+     */
+    @Call("boot.verdict")
+    record Verdict() implements BootRequest {}
+
+    /** Restarts into the version before, and refuses the running one. */
+    @Call("boot.rollback")
+    record RollBack() implements BootRequest {
+        /** The fix for a box that has no such version. */
+        public static final String ONLY_AFTER_AN_UPDATE =
+                "a box can go back only once after an update; nothing was changed";
+
+        @Override
+        public boolean allowedFromPage() {
+            return true;
+        }
+    }
+}
