@@ -13,6 +13,7 @@ import onebit.os.testing.Cli;
 import onebit.os.testing.FileServer;
 import onebit.os.vm.Vm;
 import org.apache.commons.io.function.IOSupplier;
+import org.apache.commons.io.function.Uncheck;
 import tools.jackson.databind.JsonNode;
 
 /** Someone who manages a VM with `1bit-os box`, over their own ssh. */
@@ -45,6 +46,20 @@ record Operator(Cli cli, Vm vm) {
                 .redirectError(ProcessBuilder.Redirect.DISCARD)
                 .start();
         assertThat(ssh.inputReader(UTF_8).readLine()).isEqualTo("open");
+    }
+
+    /** Waits for a boot to end with no unit failed and this version marked good. It needs SSH alone. */
+    void awaitGood(String version) throws IOException {
+        vm.watching("SSH", () -> {
+            until("SSH", () -> vm.ssh().attempt("true").status() == 0);
+            return true;
+        });
+        var state = vm.shell("""
+                systemctl is-system-running --wait; . /etc/os-release; ls /efi/EFI/Linux/*_$IMAGE_VERSION*
+                systemctl --failed --no-legend""");
+        assertThat(state.lines())
+                .as(() -> Uncheck.get(() -> vm.shell("journalctl -b -n 80")))
+                .containsExactly("running", "/efi/EFI/Linux/1bit-os_" + version + ".efi");
     }
 
     static void until(String what, IOSupplier<Boolean> condition) throws IOException {
