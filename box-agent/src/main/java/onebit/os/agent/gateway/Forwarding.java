@@ -17,8 +17,13 @@ record Forwarding(HttpChannel client, HttpChannel engine, Executor threads) {
     void run(ClassicHttpRequest request, InputStream body) throws IOException, HttpException {
         var clientHasGone = new Semaphore(0);
         threads.execute(() -> {
-            sendAndWatch(request, body);
-            clientHasGone.release();
+            try {
+                sendAndWatch(request, body);
+            } finally {
+                // Only this makes an engine give up a long prompt that nobody waits for.
+                engine.close();
+                clientHasGone.release();
+            }
         });
         answer(request);
         client.finishSending();
@@ -37,8 +42,6 @@ record Forwarding(HttpChannel client, HttpChannel engine, Executor threads) {
             // Either the engine has stopped reading, and its answer says why, or the client has gone.
         }
         client.awaitEnd();
-        // Only this makes an engine give up a long prompt that nobody waits for.
-        engine.close();
     }
 
     private void answer(ClassicHttpRequest request) throws IOException, HttpException {

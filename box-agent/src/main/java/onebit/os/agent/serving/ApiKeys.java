@@ -31,15 +31,27 @@ public final class ApiKeys {
     }
 
     /** Stores an owner's key, which the screen never shows. It is in force when this returns. */
-    public synchronized void set(String key) throws IOException {
+    public void set(String key) throws IOException {
+        replace(key, false);
+    }
+
+    private synchronized void replace(String key, boolean isRotated) throws IOException {
         // What needs room comes first, so that a full disk changes nothing.
         var staged = stored.resolveSibling(".next-api-key");
         Durable.write(staged, key + "\n", Durable.PRIVATE);
         Durable.write(next, key + "\n", "rw-r-----");
         Durable.link(machine.run("api-key"), "keys/api-key");
-        Durable.delete(machine.state("settings/api-key-is-ours"));
+        // It keeps `install` from handing a key that this box made to several others.
+        var rotated = stored.resolveSibling("api-key-is-rotated");
+        if (isRotated) {
+            Durable.write(rotated, "", Durable.PRIVATE);
+        }
+        Durable.delete(stored.resolveSibling("api-key-is-ours"));
         Durable.rename(staged, stored);
         Durable.rename(next, inForce);
+        if (!isRotated) {
+            Durable.delete(rotated);
+        }
     }
 
     /** Puts a key in force that was stored just before the agent was killed. */
@@ -56,7 +68,7 @@ public final class ApiKeys {
 
     private String rotate() throws IOException {
         var key = UUID.randomUUID().toString().replace("-", "");
-        set(key);
+        replace(key, true);
         return key;
     }
 }
