@@ -6,12 +6,12 @@ StartLimitIntervalSec=0
 <#include "early.ftli">
 
 [Service]
+ExecStartPre=+/usr/libexec/1bit-os/proxy-secrets
 ExecStart=/usr/libexec/1bit-os/proxy
+ExecReload=+/usr/libexec/1bit-os/proxy-secrets
+ExecReload=/usr/libexec/1bit-os/proxy reload
 SyslogIdentifier=1bit-proxy
 User=onebit-proxy
-LoadCredential=api-key:/run/1bit/api-key
-LoadCredential=tls-certificate:/run/1bit/tls-certificate
-LoadCredential=tls-key:/run/1bit/tls-key
 RuntimeDirectory=1bit-proxy
 RuntimeDirectoryMode=0700
 StartupCPUWeight=500

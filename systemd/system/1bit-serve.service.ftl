@@ -1,28 +1,25 @@
 [Unit]
-Description=Inference engine
-# DeviceAllow= covers only the devices that exist when the unit starts.
-Wants=1bit-gpu.service
-After=1bit-gpu.service
+Description=API gateway, with the default model's engine
+Wants=1bit-api-key.service 1bit-gpu.service
 StartLimitIntervalSec=0
 <#include "early.ftli">
 
 [Service]
-ExecStart=/usr/libexec/1bit-os/serve
-SyslogIdentifier=1bit-serve
-User=onebit
-SupplementaryGroups=render video
-StateDirectory=1bit-serve
-CacheDirectory=1bit-serve
+ExecStart=/usr/libexec/1bit-os/box gateway
+# This runs at once, so the model loads while Java starts.
+ExecStartPost=-+/usr/libexec/1bit-os/start-engine
+SyslogIdentifier=1bit-gateway
+User=onebit-gateway
+SupplementaryGroups=onebit
+RuntimeDirectory=1bit-gateway
 StartupCPUWeight=500
 Restart=always
 RestartSec=1
-RestartSteps=4
-RestartMaxDelaySec=5
-LimitMEMLOCK=infinity
-DevicePolicy=closed
-DeviceAllow=char-drm rw
-DeviceAllow=char-accel rw
-DeviceAllow=/dev/kfd rw
+# The engines keep their models when the gateway alone has ended.
+RestartMode=direct
+# How the JVM exits after SIGTERM.
+SuccessExitStatus=143
+PrivateDevices=yes
 IPAddressDeny=any
 IPAddressAllow=localhost
 <#include "hardening.ftli">

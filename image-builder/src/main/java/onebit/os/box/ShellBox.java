@@ -21,7 +21,6 @@ import onebit.os.base.Text;
 import onebit.os.base.TryLater;
 import onebit.os.engine.Engine;
 import onebit.os.profile.EngineProfile;
-import org.apache.commons.io.IOUtils;
 import org.apache.commons.io.function.IOConsumer;
 import org.apache.commons.lang3.StringUtils;
 
@@ -107,18 +106,6 @@ public record ShellBox(String host, Optional<Path> sshConfig) {
                         out -> Files.copy(file, meter.counting(out)),
                         _ -> {});
             }
-        }
-    }
-
-    /** Moves a file from the box to this host. */
-    public void take(String path, Path target) throws IOException {
-        var ssh = new ProcessBuilder(command("cat %1$s; rm %1$s".formatted(Text.shellWord(path))))
-                .redirectOutput(target.toFile())
-                .start();
-        ssh.getOutputStream().close();
-        var errors = IOUtils.toString(ssh.getErrorStream(), UTF_8);
-        if (ssh.onExit().join().exitValue() != 0) {
-            throw new IOException("cannot copy %s from %s:%s".formatted(path, host, Text.tail(errors, 4)));
         }
     }
 

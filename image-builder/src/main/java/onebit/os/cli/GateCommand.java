@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Instant;
+import java.util.List;
 import java.util.Optional;
 import onebit.os.base.BadInput;
 import onebit.os.base.Failed;
@@ -13,7 +14,7 @@ import onebit.os.base.OutputFolder;
 import onebit.os.base.Progress;
 import onebit.os.base.TextFile;
 import onebit.os.base.TryLater;
-import onebit.os.box.ShellBox;
+import onebit.os.box.Ssh;
 import onebit.os.debian.Tools;
 import onebit.os.image.DiskImage;
 import onebit.os.release.gate.BaseMaker;
@@ -122,7 +123,7 @@ final class GateCommand extends StoreCommand {
     private <T> T onBench(GateSettings settings, Store store, IOFunction<Bench, T> work) throws IOException {
         try (var locks = new GpuLocks();
                 var bench = host.isPresent()
-                        ? Bench.on(new ShellBox(host.orElseThrow(), sshConfig), settings)
+                        ? Bench.on(new Ssh(host.orElseThrow(), sshConfig, List.of()), settings)
                         : local(settings, locks, store)) {
             return work.apply(bench);
         }

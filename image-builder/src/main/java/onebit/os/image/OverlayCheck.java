@@ -18,6 +18,7 @@ import onebit.os.tree.Globs;
 import onebit.os.tree.HostFolder;
 import onebit.os.tree.Node;
 import onebit.os.tree.Tree;
+import onebit.os.tree.TreePath;
 import org.jspecify.annotations.Nullable;
 
 /** Finds, in the user's overlays, the mistakes that would otherwise show only as a box that does not start something. */
@@ -25,6 +26,8 @@ record OverlayCheck(List<Overlay> overlays, List<Tree> rendered) {
     private static final int MAX_FIRST_LINE = 256;
     private static final Pattern UNIT = Pattern.compile(
             "(/etc|/usr/lib|/lib)/systemd/system/([^/]+\\.(?:service|socket|timer|path|mount|automount|target|slice|swap))(\\.d/[^/]+\\.conf)?");
+    private static final Pattern FOR_THE_GATEWAY =
+            Pattern.compile("(/etc|/usr/lib|/lib)/systemd/system/1bit-serve\\.service(\\.d/[^/]+\\.conf)?");
     private static final Globs READ_BY_SYSTEMD =
             Globs.of("/{etc,usr/lib}/systemd/{system,system.control}/**", "/etc/{passwd,group}", "/usr/lib/os-release");
 
@@ -43,6 +46,22 @@ record OverlayCheck(List<Overlay> overlays, List<Tree> rendered) {
                                                 start.startsWith("#") ? "Windows line ends" : "a byte order mark"),
                                 "save it as UTF-8 without a byte order mark, with LF line ends");
                     }
+                }
+            }
+        }
+    }
+
+    /** 1bit-serve.service is the gateway. What was meant for the engine would be lost on it without a word. */
+    void requireEngineSettingsToReachIt() throws IOException {
+        for (int index = 0; index < overlays.size(); index++) {
+            for (var file : rendered.get(index).files().entrySet()) {
+                if (FOR_THE_GATEWAY.matcher(file.getKey()).matches()
+                        && !TreePath.name(file.getKey()).contains("gateway")
+                        && file.getValue().text().contains("[Service]")) {
+                    throw new BadInput(
+                            "%s%s no longer reaches the engine, which runs as 1bit-serve@NAME.service"
+                                    .formatted(overlays.get(index).folder(), file.getKey()),
+                            "move its settings to a drop-in in 1bit-serve@.service.d; if they are for the gateway, use a drop-in with \"gateway\" in its name");
                 }
             }
         }

@@ -42,9 +42,9 @@ record Fault(String cause, String line) {
         return Optional.empty();
     }
 
-    /** The failed unit's name without its ending, which is how its own lines start. */
+    /** The failed unit's name without its instance and ending, which is how its own lines start. */
     Optional<String> unit() {
-        return Pattern.compile("the unit (\\S+)\\.[a-z]+ failed")
+        return Pattern.compile("the unit ([^\\s@]+)(@\\S*)?\\.[a-z]+ failed")
                 .matcher(cause)
                 .results()
                 .map(match -> match.group(1))

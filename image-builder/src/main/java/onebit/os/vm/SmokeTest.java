@@ -131,7 +131,9 @@ public final class SmokeTest {
     }
 
     private void engineIsConfined() throws IOException {
-        var found = vm.shell("pid=$(systemctl show -P MainPID 1bit-serve.service) && "
+        // In an image with no gateway, the second unit is the engine.
+        var found = vm.shell("pid=$(systemctl show -P MainPID '1bit-serve@*' | grep -m 1 '^[1-9]'"
+                + " || systemctl show -P MainPID 1bit-serve.service) && "
                 + "echo $(stat -c %U /proc/$pid; grep -E '^(CapEff|NoNewPrivs|Seccomp):' /proc/$pid/status)");
         expect("the engine's process", "onebit CapEff: 0000000000000000 NoNewPrivs: 1 Seccomp: 2", found);
     }

@@ -85,6 +85,16 @@ class BadInputTest {
     }
 
     @Test
+    void aDropInThatNoLongerReachesTheEngine() throws IOException {
+        define("overlays = [\"site\"]");
+        var folder = "site/etc/systemd/system/1bit-serve.service.d/";
+        Shared.write(work.resolve(folder + "a-gateway.conf"), "[Service]\nNice=1\n");
+        Shared.write(work.resolve(folder + "after.conf"), "[Unit]\nAfter=site.service\n");
+        Shared.write(work.resolve(folder + "tuning.conf"), "[Service]\nEnvironment=A=b\n");
+        cli.run("build").failed(2, folder + "tuning.conf no longer reaches the engine", "1bit-serve@.service.d");
+    }
+
+    @Test
     void unwritableOutput() throws IOException {
         cli.run("build", "-o", "/proc/out").failed(2, "cannot write to the folder /proc/out");
     }

@@ -5,9 +5,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
-import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class FaultTest {
     @ParameterizedTest
@@ -21,11 +21,12 @@ class FaultTest {
         assertThat(Fault.in(line)).map(Fault::cause).contains(cause);
     }
 
-    @Test
-    void aFailedUnitsOwnLinesAreQuotedHoweverFarBack() {
+    @ParameterizedTest
+    @ValueSource(strings = {"broken", "broken@a.b"})
+    void aFailedUnitsOwnLinesAreQuotedHoweverFarBack(String unit) {
         var log = new ArrayList<>(List.of("broken[7]: the real reason"));
         log.addAll(Collections.nCopies(50, "systemd[1]: Started something else."));
-        log.add("systemd[1]: broken.service: Failed with result 'exit-code'.");
+        log.add("systemd[1]: " + unit + ".service: Failed with result 'exit-code'.");
         assertThat(Fault.in(log.getLast()).orElseThrow().evidence(log))
                 .startsWith("broken[7]: the real reason")
                 .hasSize(6);

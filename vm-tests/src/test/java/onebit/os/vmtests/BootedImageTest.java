@@ -99,7 +99,7 @@ class BootedImageTest {
                 .contains("Success: 1");
         assertThat(
                         vm.shell(
-                                "systemctl show -P DeviceAllow 1bit-serve.service; id -Gn onebit; grep ^Groups /proc/$(systemctl show -P MainPID 1bit-serve.service)/status"))
+                                "systemctl show -P DeviceAllow 1bit-serve@probe.service; id -Gn onebit; grep ^Groups /proc/$(systemctl show -P MainPID 1bit-serve@probe.service)/status"))
                 .contains("/dev/kfd rw", "char-drm rw", " 924");
     }
 
@@ -202,6 +202,16 @@ class BootedImageTest {
         } finally {
             vm.shell("umount /sys/bus/pci/devices");
         }
+    }
+
+    @Test
+    void theGatewayIsConfinedAndAloneReadsTheKey() throws IOException {
+        assertThat(vm.shell("""
+                        pid=$(systemctl show -P MainPID 1bit-serve.service)
+                        echo $(stat -c %U /proc/$pid; grep -E '^(CapEff|NoNewPrivs|Seccomp):' /proc/$pid/status)
+                        stat -L -c '%a %U:%G' /run/1bit/api-key""").lines())
+                .containsExactly(
+                        "onebit-gateway CapEff: 0000000000000000 NoNewPrivs: 1 Seccomp: 2", "640 root:onebit-gateway");
     }
 
     @Test

@@ -4,11 +4,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
-import java.time.Duration;
 import java.util.List;
 import onebit.os.base.Json;
 import onebit.os.base.Text;
-import onebit.os.crypto.Certificates;
 import onebit.os.testing.Cli;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -20,8 +18,9 @@ class ClientsTest {
 
     /** Silent for longer than nginx's default time-out; then each piece only once the test has seen the one before. */
     private static final String SLOW_ENGINE = """
-            use IO::Socket::INET;
-            my $client = IO::Socket::INET->new(LocalAddr => "127.0.0.1:8001", Listen => 1, ReuseAddr => 1)->accept;
+            use IO::Socket::UNIX;
+            umask 7;
+            my $client = IO::Socket::UNIX->new(Local => "/run/1bit-engines/probe/api.sock", Listen => 1)->accept;
             my $length;
             while (($_ = <$client>) ne "\\r\\n") { $length = $1 if /^Content-Length: (\\d+)/i }
             read $client, my $body, $length;
@@ -43,8 +42,8 @@ class ClientsTest {
     void theOpenaiClientAndThePageWork() throws IOException {
         try (var box = new RootContainer()) {
             box.start();
-            box.startEngine("/usr/libexec/1bit-os/serve");
-            Operator.until("the engine", () -> box.api(KEY).health(Duration.ofSeconds(5)) == 200);
+            box.startEngine("probe");
+            box.awaitHealthy();
 
             var client = Json.MAPPER.readTree(
                     Cli.finish(node("openai.js", box, 7000), "").succeeded().out());
@@ -64,15 +63,6 @@ class ClientsTest {
             var curl =
                     page.get("curl").asString().replace(box.api(KEY).address().toString(), "-s http://127.0.0.1:8000");
             assertThat(box.shell("KEY=" + KEY + "; " + curl)).contains("\"content\":\"pqrstuvwxyz\"");
-
-            var pair = Certificates.selfSigned("localhost");
-            box.shell("printf %%s %s >/credentials/tls-certificate; printf %%s %s >/credentials/tls-key"
-                    .formatted(Text.shellWord(pair.certificate()), Text.shellWord(pair.key())));
-            box.restartProxyWithKeyFile(KEY);
-            assertThat(
-                            box.shell(
-                                    "curl -s -L --cacert /credentials/tls-certificate -w ' %{scheme}' http://localhost:8000/health"))
-                    .isEqualToIgnoringCase("{\"status\":\"ok\"} https");
         }
     }
 
@@ -81,8 +71,9 @@ class ClientsTest {
     void aHugePromptAndASlowAnswerGoThroughUnbuffered() throws IOException {
         try (var box = new RootContainer()) {
             box.start();
-            box.startEngine("perl -e " + Text.shellWord(SLOW_ENGINE));
-            box.shell("until ss -H -l -t sport = :8001 | grep -q .; do sleep 0.1; done");
+            box.startEngine("probe", "perl -e " + Text.shellWord(SLOW_ENGINE));
+            box.shell(
+                    "until [ -S /run/1bit-engines/probe/api.sock ] && [ -S /run/1bit-gateway/api.sock ]; do sleep 0.1; done");
             var client = node("slow-answer.js", box, 20 << 20)
                     .redirectErrorStream(true)
                     .start();

@@ -108,7 +108,7 @@ class CommandsTest {
         var image = SharedImage.project("no-engine")
                 .imageKeys("drop = [\"/usr/bin/llama-server\"]")
                 .build();
-        assertFails(image, "the unit 1bit-serve.service failed", "/usr/bin/llama-server: not found");
+        assertFails(image, "the unit 1bit-serve@probe.service failed", "/usr/bin/llama-server: not found");
     }
 
     @Test

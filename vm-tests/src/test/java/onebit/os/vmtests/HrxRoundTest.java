@@ -27,6 +27,8 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** From a new commit on the fork to an answer through {@code 1bit serve}, on local repositories. */
 class HrxRoundTest {
+    private static final String CURL = "curl -s -H \"X-Api-Key: $(cat /run/1bit/api-key)\" http://127.0.0.1:8002";
+
     @TempDir
     static Path work;
 
@@ -53,7 +55,7 @@ class HrxRoundTest {
             addAModel(vm);
             addedOptionsAreLlamaServers(vm, DiskImage.read(image).engine());
             stockRoutesAreLlamaServers(vm);
-            vm.shell("/usr/libexec/1bit-os/use-model probe");
+            new Operator(stack.cli, vm).box("model", "use", "probe").succeeded();
 
             var report = new SmokeTest(vm).run(_ -> {});
             assertThat(report.firstFailure()).isEmpty();
@@ -73,18 +75,19 @@ class HrxRoundTest {
 
         // Another process holds memory for a moment, as an engine does that has just stopped.
         vm.shell("""
-                systemctl stop 1bit-serve; fallocate -l 900M /dev/shm/held; systemctl start 1bit-serve
-                until pgrep -u onebit -x sleep || ! systemctl -q is-active 1bit-serve; do sleep 0.2; done
+                systemctl stop 1bit-serve; fallocate -l 900M /dev/shm/held; systemctl start 1bit-serve@probe
+                until pgrep -u onebit -x sleep || ! systemctl -q is-active 1bit-serve@probe; do sleep 0.2; done
                 rm /dev/shm/held""");
         vm.awaitHealthy();
 
         owner.box("model", "add", model, "--context", "512", "--", "--parallel", "2", "--n-predict", "2")
                 .succeeded();
         assertThat(vm.api().ask("a")).startsWith("Bcd");
-        assertThat(vm.shell("curl -s http://127.0.0.1:8001/v1/chat/completions --json '%s'"
-                        .formatted("{\"messages\": [{\"role\": \"user\", \"content\": \"a\"}]}")))
+        assertThat(vm.shell(CURL
+                        + "/v1/chat/completions --json '%s'"
+                                .formatted("{\"messages\": [{\"role\": \"user\", \"content\": \"a\"}]}")))
                 .contains("\"content\":\"Bc\"");
-        assertThat(vm.shell("curl -s http://127.0.0.1:8001/props")).contains("\"total_slots\":2", "\"n_ctx\":256");
+        assertThat(vm.shell(CURL + "/props")).contains("\"total_slots\":2", "\"n_ctx\":256");
     }
 
     /** Debian's llama-server says which variable stands for which flag. */
@@ -104,9 +107,9 @@ class HrxRoundTest {
         var routes = Engine.of(EngineKind.STOCK).profile().routes();
         assertThat(vm.shell("""
                         for route in %s /no-such; do
-                            set -- -s -o /dev/null -w '%%{http_code}' http://127.0.0.1:8001$route
-                            if [ "$(curl "$@")$(curl -d '{}' "$@")" = 404404 ]; then echo $route; fi
-                        done""".formatted(String.join(" ", routes)))).isEqualTo("/no-such");
+                            ask() { %s$route -o /dev/null -w '%%{http_code}' "$@"; }
+                            if [ "$(ask)$(ask -d '{}')" = 404404 ]; then echo $route; fi
+                        done""".formatted(String.join(" ", routes), CURL))).isEqualTo("/no-such");
     }
 
     @Test
@@ -161,7 +164,7 @@ class HrxRoundTest {
         try (var vm = SharedImage.boot(image, spec -> spec)) {
             vm.awaitHealthy();
             assertThat(vm.shell(
-                            "pid=$(systemctl show -P MainPID 1bit-serve); tr '\\0' ' ' </proc/$pid/cmdline; tr '\\0' ' ' </proc/$pid/environ; grep locked /proc/$pid/limits; cat "
+                            "pid=$(systemctl show -P MainPID 1bit-serve@probe); tr '\\0' ' ' </proc/$pid/cmdline; tr '\\0' ' ' </proc/$pid/environ; grep locked /proc/$pid/limits; cat "
                                     + LoadableArchitectures.PATH))
                     .contains("/opt/1bit/engine/1bit serve", "--device cpu", "LLAMA_ARG_DEVICE=none", "heron-moe")
                     .containsPattern("locked memory +unlimited")
@@ -189,20 +192,20 @@ class HrxRoundTest {
     }
 
     private static String dropIn(String setting) {
-        return "printf '[Service]\\n%s\\n' | systemctl edit --runtime --stdin --drop-in=zz 1bit-serve; "
+        return "printf '[Service]\\n%s\\n' | systemctl edit --runtime --stdin --drop-in=zz 1bit-serve@.service; "
                 .formatted(setting);
     }
 
     /** The unit's state and last words once it has given up. Past the VM's own watch, which stops at a failed unit. */
     private static String settled(Vm vm, String script) throws IOException {
-        // Not through use-model, which would go back to the earlier model.
+        // Not through `model use`, which would go back to the earlier model.
         var serve =
                 "cd /var/lib/1bit/models; serve() { mkdir -p ${1%.gguf}; ln -f $1 ${1%.gguf}; ln -sfn models/${1%.gguf} ../model;"
-                        + " systemctl reset-failed 1bit-serve; systemctl restart 1bit-serve; }; ";
+                        + " unit=1bit-serve@${1%.gguf}; systemctl stop 1bit-serve; systemctl reset-failed; systemctl start 1bit-serve; }; ";
         var result = vm.ssh().attempt(serve + script + """
 
-                timeout 90 sh -c 'until [ "$(systemctl show -P SubState 1bit-serve)" = failed ]; do sleep 1; done' &&
-                systemctl show -p ExecMainStatus -p NRestarts 1bit-serve && journalctl --sync && journalctl -n 8 -o cat -u 1bit-serve
+                timeout 90 sh -c 'until [ "$(systemctl show -P SubState $0)" = failed ]; do sleep 1; done' $unit &&
+                systemctl show -p ExecMainStatus -p NRestarts $unit && journalctl --sync && journalctl -n 8 -o cat -u $unit
                 """);
         assertThat(result.status()).as(result.output()).isZero();
         return result.output();

@@ -44,10 +44,10 @@ class RealModelTest {
                 .start();
         box.shell("cd /var/lib/1bit; ln -s models/real model; printf '%s\\n' --ctx-size 2048 "
                 + Text.shellWords(List.of(options)) + " >model/options");
-        box.startEngine("/usr/libexec/1bit-os/serve");
+        box.startEngine("real");
         box.shell("""
                 until curl --fail --silent http://127.0.0.1:8000/health; do
-                    if grep 'exiting due to' /tmp/engine.log; then cat /tmp/engine.log; exit 1; fi
+                    if grep 'exiting due to' /tmp/real.log; then cat /tmp/real.log; exit 1; fi
                     sleep 0.2
                 done""");
         return box;

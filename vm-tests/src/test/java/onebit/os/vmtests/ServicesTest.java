@@ -7,17 +7,22 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import onebit.os.base.Task;
+import onebit.os.crypto.Certificates;
 import onebit.os.gguf.ProbeModel;
+import onebit.os.testing.TestModels;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.testcontainers.images.builder.Transferable;
 
-/** The proxy and the engine, from the built root. */
+/** The proxy, the gateway and the engine, from the built root. */
 class ServicesTest {
     private static final Duration PATIENCE = Duration.ofSeconds(10);
+
+    private static final String CURL = "curl -s -H 'X-Api-Key: Right-Key.123' ";
 
     private static RootContainer box;
     private static int healthBeforeTheEngine;
@@ -27,7 +32,7 @@ class ServicesTest {
         box = new RootContainer();
         box.start();
         healthBeforeTheEngine = box.api("").health(PATIENCE);
-        box.startEngine("/usr/libexec/1bit-os/serve");
+        box.startEngine("probe");
         for (int status; (status = box.api("").health(PATIENCE)) != 200; Task.sleep(Duration.ofMillis(10))) {
             assertThat(status).isEqualTo(503);
         }
@@ -40,7 +45,7 @@ class ServicesTest {
 
     @BeforeEach
     void setTheKey() throws IOException {
-        box.restartProxyWithKeyFile("Right-Key.123\n");
+        box.setKeyFile("Right-Key.123\n");
     }
 
     private static int statusWith(String authorization) throws IOException {
@@ -108,15 +113,79 @@ class ServicesTest {
     @ParameterizedTest
     @ValueSource(strings = {"", "\n", "short", "two\nlines-of-key", "has a space", "quote\") { } #", "$presented_key"})
     void aKeyFileThatIsEmptyOrOddShutsTheApi(String text) throws IOException {
-        box.restartProxyWithKeyFile(text);
+        box.setKeyFile(text);
         assertThat(box.api("").status("/v1/models", Optional.empty())).isEqualTo(401);
         assertThat(statusWith("Bearer " + text.lines().findFirst().orElse(""))).isEqualTo(401);
         assertThat(box.api("").health(PATIENCE)).isEqualTo(200);
     }
 
+    /** The name is too long for a Unix socket, so this engine listens as the hrx engine does. */
+    @Test
+    void besideAModelTheProbeAnswersOnlyByName() throws IOException {
+        var name = "loud".repeat(32);
+        box.copyFileToContainer(
+                Transferable.of(TestModels.shouting('b')), "/var/lib/1bit/models/%s/loud.gguf".formatted(name));
+        var chat = CURL
+                + "http://127.0.0.1:8002/v1/chat/completions -i --json '{\"messages\":[{\"role\":\"user\",\"content\":\"a\"}],\"model\":\"%s\"}'";
+        box.shell("ln -s probe /run/1bit/model; ln -s models/%s /var/lib/1bit/model".formatted(name));
+        try {
+            assertThat(box.shell(chat.formatted("gpt-4o"))).contains("503", "Retry-After: 1", "Allow-Origin: *");
+            box.startEngine(name);
+            box.awaitHealthy();
+            assertThat(box.shell(chat.formatted("gpt-4o"))).contains("\"content\":\"Bcd");
+            assertThat(box.shell(chat.formatted("probe"))).contains("\"content\":\"bcd");
+        } finally {
+            box.shell("rm /run/1bit/model /var/lib/1bit/model");
+        }
+    }
+
+    @Test
+    void aLargeBodyGetsTheRightRefusal() throws IOException {
+        var send = " -o /dev/null -w '%{http_code} ' -H Expect: -X POST -T /tmp/large http://127.0.0.1:8000/tokenize; ";
+        assertThat(box.shell(
+                        "truncate -s 256M /tmp/large; curl -s" + send + "truncate -s +1 /tmp/large; " + CURL + send))
+                .isEqualTo("401 413 ");
+    }
+
+    @Test
+    void aClientThatVanishesEndsTheEnginesWork() throws IOException {
+        // With no end to its answer, and no stream on which the engine could notice by writing.
+        box.shell("""
+                %1$s http://127.0.0.1:8000/completion --json '{"prompt":"a","ignore_eos":true,"n_predict":-1,"n_cmpl":4}' >/tmp/answer &
+                until %1$s http://127.0.0.1:8000/slots | grep -q '"is_processing":true'; do kill -0 $!; done
+                kill $!""".formatted(CURL));
+        Operator.until(
+                "the engine to give up", () -> box.shell("cat /tmp/probe.log").contains("cancel task"));
+    }
+
+    @Test
+    void tlsComesAndGoesWhileARequestIsUnderWay() throws IOException {
+        box.shell("""
+                mkfifo /tmp/rest; exec >/dev/null 2>&1
+                (printf '{"content":'; cat /tmp/rest) | %s -X POST -T - -H 'Content-Type: application/json' -o /tmp/tokens http://127.0.0.1:8000/tokenize &
+                until [ -e /run/1bit-gateway/busy ]; do sleep 0.02; done""".formatted(CURL));
+        var pair = Certificates.selfSigned("localhost");
+        var health = "curl -s -L --cacert /tmp/trusted -w ' %{scheme}' http://localhost:8000/health";
+        box.copyFileToContainer(Transferable.of(pair.certificate()), "/tmp/trusted");
+        try {
+            assertThat(box.reloadProxy(pair.certificate(), pair.key())).isEqualTo("0");
+            assertThat(box.shell(health)).isEqualToIgnoringCase("{\"status\":\"ok\"} https");
+            assertThat(box.reloadProxy("cut off", pair.key()))
+                    .contains("[emerg]", "cannot load certificate")
+                    .endsWith("1");
+            assertThat(box.shell(health)).endsWithIgnoringCase(" https");
+        } finally {
+            assertThat(box.reloadProxy("", "")).isEqualTo("0");
+        }
+        assertThat(box.shell(health)).endsWithIgnoringCase(" http");
+
+        box.shell("echo '\"abc\"}' >/tmp/rest");
+        Operator.until("the answer", () -> box.shell("cat /tmp/tokens || true").contains("\"tokens\":["));
+    }
+
     @Test
     void aKeyFileAsNotepadSavesItWorks() throws IOException {
-        box.restartProxyWithKeyFile("\uFEFF Another-Key \r\n\r\n");
+        box.setKeyFile("\uFEFF Another-Key \r\n\r\n");
         assertThat(statusWith("Bearer Another-Key")).isEqualTo(200);
     }
 }

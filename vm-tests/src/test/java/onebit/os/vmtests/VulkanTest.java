@@ -30,7 +30,7 @@ class VulkanTest {
                         keep = ["/usr/lib/x86_64-linux-gnu/libvulkan_lvp.so", "/usr/share/vulkan/icd.d/lvp_icd.json"]""")
                 // ggml passes over a Vulkan device that is a CPU, unless it is named.
                 .overlay(
-                        "/etc/systemd/system/1bit-serve.service.d/lavapipe.conf",
+                        "/etc/systemd/system/1bit-serve@.service.d/lavapipe.conf",
                         "[Service]\nEnvironment=ONEBIT_DEVICE=gpu GGML_VK_VISIBLE_DEVICES=0\n")
                 .build();
 
@@ -39,7 +39,7 @@ class VulkanTest {
 
             assertThat(compiled.lines()).hasSizeGreaterThan(5).allMatch(line -> line.startsWith("onebit "));
             assertThat(vm.shell("""
-                            cd /proc/$(systemctl show -P MainPID 1bit-serve.service); tr '\\0' ' ' <cmdline
+                            cd /proc/$(systemctl show -P MainPID 1bit-serve@probe.service); tr '\\0' ' ' <cmdline
                             grep -E '^(CapEff|NoNewPrivs|Seccomp):' status | xargs; grep -m 1 libvulkan_lvp maps"""))
                     .contains("--device Vulkan0", "CapEff: 0000000000000000 NoNewPrivs: 1 Seccomp: 2", "libvulkan_lvp");
 

@@ -21,7 +21,7 @@ import onebit.os.base.Progress;
 import onebit.os.base.Sha256;
 import onebit.os.base.Task;
 import onebit.os.base.Text;
-import onebit.os.box.ShellBox;
+import onebit.os.box.Ssh;
 import onebit.os.channel.Manifest;
 import onebit.os.engine.EngineScript;
 import onebit.os.image.DiskImage;
@@ -63,22 +63,20 @@ public final class Bench implements Closeable {
         this.taker = taker;
     }
 
-    /** Sends the files that the box lacks, takes its GPU lock, and stops its own engine for as long as this lasts. */
-    public static Bench on(ShellBox box, GateSettings settings) throws IOException {
-        var status = box.status();
-        var engine = box.engine(status);
+    /** Sends the files that the box lacks, takes its GPU lock, and stops its own engines for as long as this lasts. */
+    public static Bench on(Ssh ssh, GateSettings settings) throws IOException {
+        var box = new GateBox(ssh);
+        var engine = box.engine();
+        var device = box.device();
         var files = new HashMap<Path, String>();
         for (var file : settings.files()) {
             var there = "%s/%s/%s".formatted(ON_BOX, Sha256.of(file), file.getFileName());
             box.put(file, there);
             files.put(file, there);
         }
-        Progress.step("Taking the GPU lock of " + box.host());
-        var shell = new ProcessBuilder(box.command("exec 1bit-gpu-lock unshare --mount sh"))
-                .redirectErrorStream(true)
-                .start();
-        return new Bench(shell, files, Optional.empty(), engine, box::take)
-                .prepared(settings, status.text("device"), """
+        Progress.step("Taking the GPU lock of " + ssh.host());
+        return new Bench(box.measuringShell(), files, Optional.empty(), engine, box::take)
+                .prepared(settings, device, """
                 trap 'exit 1' HUP PIPE TERM
                 trap 'stop_engine; systemctl start --no-block 1bit-serve.service' EXIT
                 # The box's own engine could not write beside the compiled GPU code that root had left there.
