@@ -45,9 +45,17 @@ public sealed interface ModelRequest<R> extends Request<R> {
         }
     }
 
-    /** Checks that the box can take the model. Returns how many bytes of each file it has from an earlier try. */
+    /** Refuses a model that the box cannot load or has no room for, as each call that adds one does. */
+    @Call("model.check")
+    record Check(NewModel model, EngineOptions options) implements ModelRequest<Said> {}
+
+    /** Returns how many bytes of each file the box has from an earlier try. */
     @Call("model.prepare")
-    record Prepare(NewModel model, EngineOptions options) implements ModelRequest<List<Long>> {}
+    record Prepare(NewModel model, EngineOptions options) implements ModelRequest<List<Long>> {
+        public Prepare {
+            model.requireHashesForUploads();
+        }
+    }
 
     /** The bytes of a prepared model's file, from {@code offset} on. Returns how many the box then has. */
     @Call("model.upload")
@@ -63,7 +71,11 @@ public sealed interface ModelRequest<R> extends Request<R> {
 
     /** Downloads the files that have an address, and checks them all. Returns the model's name. */
     @Call(value = "model.add-files", job = true)
-    record AddFiles(NewModel model, EngineOptions options, boolean serve) implements ModelRequest<String> {}
+    record AddFiles(NewModel model, EngineOptions options, boolean serve) implements ModelRequest<String> {
+        public AddFiles {
+            model.requireHashesForUploads();
+        }
+    }
 
     /** With options, they replace the stored ones once the model has loaded with them. */
     @Call(value = "model.use", job = true)

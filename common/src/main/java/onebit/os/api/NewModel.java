@@ -1,7 +1,5 @@
 package onebit.os.api;
 
-import java.io.IOException;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -29,10 +27,6 @@ public record NewModel(
                     "the files of %s are invalid".formatted(name),
                     "give 1 to %d, each with a name of its own".formatted(ModelSources.MAX_PARTS));
         }
-        if (files.stream()
-                .anyMatch(file -> file.address().isEmpty() && file.sha256().isEmpty())) {
-            throw new BadInput("a file of %s has neither an address nor a SHA-256".formatted(name), "give one of them");
-        }
         if (!headers.entrySet().stream()
                 .allMatch(line ->
                         line.getKey().matches("[\\w-]+") && line.getValue().matches("[ -~]*"))) {
@@ -40,19 +34,23 @@ public record NewModel(
         }
     }
 
-    /** Reads each local file whose hash is not known, since an upload is resumed and checked by it. */
-    public static NewModel of(Model model) throws IOException {
-        var files = new ArrayList<ModelFile>();
-        for (var part : model.parts()) {
-            var sha256 =
-                    part.isLocal() && part.sha256().isEmpty() ? Optional.of(Sha256.of(part.file())) : part.sha256();
-            files.add(new ModelFile(
-                    part.name(),
-                    part.size(),
-                    sha256.map(Sha256::hex),
-                    Optional.of(part.source()).filter(_ -> !part.isLocal())));
+    /** A file on this host is one to upload. */
+    public static NewModel of(Model model) {
+        var files = model.parts().stream()
+                .map(part -> new ModelFile(
+                        part.name(),
+                        part.size(),
+                        part.sha256().map(Sha256::hex),
+                        Optional.of(part.source()).filter(_ -> !part.isLocal())));
+        return new NewModel(model.name(), model.source(), files.toList(), model.header(), model.headers());
+    }
+
+    /** An upload is resumed and checked by its hash. */
+    void requireHashesForUploads() {
+        if (files.stream()
+                .anyMatch(file -> file.address().isEmpty() && file.sha256().isEmpty())) {
+            throw new BadInput("a file of %s has neither an address nor a SHA-256".formatted(name), "give one of them");
         }
-        return new NewModel(model.name(), model.source(), files, model.header(), model.headers());
     }
 
     public long size() {

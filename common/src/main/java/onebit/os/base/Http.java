@@ -29,12 +29,16 @@ public final class Http {
             return raw.code() == 206;
         }
 
+        /** Of the body, if the server gives it. */
+        public Optional<Long> length() {
+            return Optional.ofNullable(raw.header("Content-Length"))
+                    .filter(length -> length.matches("\\d{1,18}"))
+                    .map(Long::valueOf);
+        }
+
         public long requireLength() throws HttpFault.Refused {
-            var length = Objects.toString(raw.header("Content-Length"), "");
-            if (!length.matches("\\d{1,18}")) {
-                throw new HttpFault.Refused(raw.code(), "the server does not give the file's size");
-            }
-            return Long.parseLong(length);
+            return length().orElseThrow(
+                            () -> new HttpFault.Refused(raw.code(), "the server does not give the file's size"));
         }
 
         /** This answer and the redirects that led to it, the last first. */

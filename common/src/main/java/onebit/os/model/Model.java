@@ -1,7 +1,9 @@
 package onebit.os.model;
 
+import java.io.IOException;
 import java.net.URI;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -40,6 +42,18 @@ public record Model(String name, String source, List<Part> parts, GgufHeader hea
                     "'%s' is invalid as a model's name".formatted(name),
                     "rename it, or give --name: letters, digits and ._- but not \"probe\"");
         }
+    }
+
+    /** Reads each local file whose hash is not known. */
+    public Model withLocalHashes() throws IOException {
+        var hashed = new ArrayList<Part>();
+        for (var part : parts) {
+            hashed.add(
+                    part.isLocal() && part.sha256().isEmpty()
+                            ? new Part(part.name(), part.size(), Optional.of(Sha256.of(part.file())), part.source())
+                            : part);
+        }
+        return new Model(name, source, hashed, header, headers);
     }
 
     public long size() {

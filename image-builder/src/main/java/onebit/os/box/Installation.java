@@ -5,6 +5,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
+import onebit.os.api.ModelRequest;
 import onebit.os.base.BadInput;
 import onebit.os.base.Progress;
 import onebit.os.base.Text;
@@ -50,8 +51,15 @@ public record Installation(ShellBox box) {
         if (use.isPresent()) {
             throw FlashTarget.refusal(Path.of(path), use.orElseThrow(), "name another disk");
         }
-        long needed = Layout.MINIMUM_DISK_SIZE
-                + new Models(box).list().stream().mapToLong(Models.Stored::size).sum() * 110 / 100;
+        long needed = Layout.MINIMUM_DISK_SIZE;
+        try (var agent = new Box(box.host(), box.sshConfig())) {
+            needed += new Models(agent)
+                            .list().stream()
+                                    .mapToLong(ModelRequest.Stored::size)
+                                    .sum()
+                    * 110
+                    / 100;
+        }
         if (disk.size() < needed) {
             throw FlashTarget.refusal(
                     Path.of(path),

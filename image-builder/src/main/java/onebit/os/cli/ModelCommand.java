@@ -4,13 +4,15 @@ import java.io.IOException;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import onebit.os.api.ModelRequest;
 import onebit.os.base.BadInput;
 import onebit.os.base.Sha256;
 import onebit.os.base.Text;
+import onebit.os.box.Box;
 import onebit.os.box.Models;
 import onebit.os.model.EngineOptions;
 import onebit.os.model.ModelSources;
-import org.apache.commons.lang3.StringUtils;
+import org.apache.commons.io.function.IOFunction;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -40,7 +42,7 @@ final class ModelCommand {
         var engineOptions = new EngineOptions(context, Objects.requireNonNullElse(more, List.of()));
         var model = ModelSources.find(source, name, sha256(hex));
         return boxes.asText(box -> {
-            new Models(new onebit.os.box.ShellBox(box)).add(model, engineOptions, !onlyStore);
+            new Models(box).add(model, engineOptions, !onlyStore);
             return (onlyStore ? "Stored " : "Serving ") + model.name();
         });
     }
@@ -59,30 +61,41 @@ final class ModelCommand {
         var given = Optional.of(new EngineOptions(context, Objects.requireNonNullElse(more, List.of())))
                 .filter(checked -> !checked.equals(EngineOptions.DEFAULT));
         return boxes.asText(box -> {
-            new Models(new onebit.os.box.ShellBox(box)).use(name, given);
+            new Models(box).use(name, given);
             return "Serving " + name;
         });
     }
 
     @Command(description = "List the box's models.")
-    int list(@Option(names = "--json", description = "Print them as JSON, by host.") boolean json) throws IOException {
-        return json
-                ? boxes.asJson(box -> new Models(new onebit.os.box.ShellBox(box)).list())
-                : boxes.asText(box -> StringUtils.defaultIfEmpty(
-                        Text.columns(new Models(new onebit.os.box.ShellBox(box))
-                                .list().stream()
-                                        .map(model -> List.of(
-                                                model.name(),
-                                                Text.size(model.size()),
-                                                model.state(),
-                                                Text.shellWords(model.options())))),
-                        "The box has no model, and serves the probe."));
+    int list(
+            @Option(names = "--json", description = "Print them as JSON, by host, with their sources and hashes.")
+                    boolean json,
+            @Option(names = "--hash", description = "Show each file's SHA-256, which the box works out if it must.")
+                    boolean hash)
+            throws IOException {
+        IOFunction<Box, List<ModelRequest.Stored>> models =
+                box -> hash ? new Models(box).listWithHashes() : new Models(box).list();
+        return json ? boxes.asJson(models::apply) : boxes.asText(box -> table(models.apply(box), hash));
+    }
+
+    private static String table(List<ModelRequest.Stored> models, boolean withHashes) {
+        if (models.isEmpty()) {
+            return "The box has no model, and serves the probe.";
+        }
+        var table = Text.columns(models.stream()
+                .map(model -> List.of(
+                        model.name(), Text.size(model.size()), model.state(), Text.shellWords(model.options()))));
+        var hashes = models.stream()
+                .flatMap(model -> model.files().stream()
+                        .flatMap(file ->
+                                file.sha256().map(hex -> List.of(hex, model.name() + "/" + file.name())).stream()));
+        return withHashes ? table + "\n" + Text.columns(hashes) : table;
     }
 
     @Command(description = "Delete a model. If it is in use, the probe serves instead.")
     int remove(@Parameters(paramLabel = "NAME") String name) throws IOException {
         return boxes.asText(box -> {
-            new Models(new onebit.os.box.ShellBox(box)).remove(name);
+            new Models(box).remove(name);
             return "Removed " + name;
         });
     }

@@ -1,15 +1,20 @@
 package onebit.os.vm;
 
 import java.io.IOException;
+import java.net.URI;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
-import onebit.os.base.Failed;
+import java.util.Map;
+import java.util.Optional;
+import onebit.os.api.ModelFile;
+import onebit.os.api.ModelRequest;
+import onebit.os.api.NewModel;
+import onebit.os.api.Reply;
 import onebit.os.base.Io;
 import onebit.os.base.Progress;
-import onebit.os.base.Text;
 import onebit.os.disk.Layout;
 import onebit.os.model.EngineOptions;
 import onebit.os.model.Model;
@@ -25,7 +30,8 @@ public record GuestModel(Model model, EngineOptions options) {
     /** Enough for the system, the weights and their context. */
     public int memoryMib() {
         long cache = model.header().cacheBytes(options.contextFor(model.header()));
-        return VmSpec.MEMORY_MIB + (int) Math.min((model.size() * 11 / 10 + cache) / Layout.MIB, 1 << 30);
+        // A box lets a model have nine tenths of what its kernel leaves.
+        return VmSpec.MEMORY_MIB + (int) Math.min((model.size() + cache) / Layout.MIB * 118 / 100, 1 << 30);
     }
 
     /** {@code files} are the model's parts on this host. */
@@ -47,28 +53,22 @@ public record GuestModel(Model model, EngineOptions options) {
 
     public void serveOn(Vm vm) throws IOException {
         Progress.step("Loading " + model.name());
-        var script = new StringBuilder(
-                "set -e; mkdir /var/lib/1bit/models/%1$s; cd /var/lib/1bit/models/%1$s\n".formatted(model.name()));
-        // Each disk is its file, padded to whole sectors.
-        script.append("""
-                copy() {
-                    disk=/dev/disk/by-id/scsi-0QEMU_QEMU_HARDDISK_part$1; udevadm wait $disk
-                    dd if=$disk of=$3 bs=4M count=$2 iflag=count_bytes,fullblock status=none
-                }
-                """);
-        for (int index = 0; index < model.parts().size(); index++) {
-            var part = model.parts().get(index);
-            script.append("copy %d %d %s\n".formatted(index, part.size(), Text.shellWord(part.name())));
+        var files = new ArrayList<ModelFile>();
+        for (var part : model.parts()) {
+            var disk = URI.create("file:///dev/disk/by-id/scsi-0QEMU_QEMU_HARDDISK_part" + files.size());
+            // This host has checked the hash, which takes much longer under emulation.
+            files.add(new ModelFile(part.name(), part.size(), Optional.empty(), Optional.of(disk)));
         }
-        script.append("printf %%s %s >options".formatted(Text.shellWord(options.lines(model.header()))));
-        vm.shell(script.toString(), PATIENCE);
-        var loaded = vm.watching(
-                "the model to load",
-                PATIENCE,
-                () -> vm.ssh().attempt("/usr/libexec/1bit-os/use-model " + model.name()));
-        if (loaded.status() != 0) {
-            throw new Failed(
-                    loaded.output().strip(), "check that the file is whole, and is a model that this engine can run");
+        var request = new ModelRequest.AddFiles(
+                new NewModel(model.name(), model.source(), files, model.header(), Map.of()), options, true);
+        var outcome = vm.watching("the model to load", PATIENCE, () -> vm.ssh().ask(request));
+        // The box's advice is for one that stays up.
+        if (outcome instanceof Reply.Problem problem) {
+            throw new Reply.Problem(
+                            problem.kind(),
+                            problem.problem(),
+                            "check that the file is whole, is a model that this engine can run, and fits the VM's memory")
+                    .asFailure();
         }
     }
 }

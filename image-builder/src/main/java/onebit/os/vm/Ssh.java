@@ -3,7 +3,12 @@ package onebit.os.vm;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.stream.Stream;
+import java.util.List;
+import onebit.os.api.Connection;
+import onebit.os.api.Reply;
+import onebit.os.api.Request;
+import onebit.os.api.Wire;
+import onebit.os.base.Failed;
 import onebit.os.sandbox.Sandbox;
 import onebit.os.sandbox.Toolbox;
 
@@ -31,8 +36,27 @@ public final class Ssh {
     }
 
     public Sandbox.Result attempt(String script) throws IOException {
-        return sandbox.attempt(
-                Stream.of("ssh", "-q", "-F", config.toString(), "vm", script).toList());
+        return sandbox.attempt(command(script));
+    }
+
+    /** Asks the VM's agent, on a connection of its own. */
+    Reply.Outcome ask(Request<?> request) throws IOException {
+        var process = sandbox.start(
+                command(Wire.REMOTE_COMMAND), builder -> builder.redirectError(ProcessBuilder.Redirect.DISCARD));
+        try {
+            return new Connection(process.getInputStream(), process.getOutputStream()).send(request, _ -> {}, _ -> {});
+        } catch (Connection.Lost e) {
+            throw new Failed(
+                    "the VM's agent does not answer",
+                    "see the serial log; an image from before the agent must be built again",
+                    e);
+        } finally {
+            process.destroyForcibly();
+        }
+    }
+
+    private List<String> command(String script) {
+        return List.of("ssh", "-q", "-F", config.toString(), "vm", script);
     }
 
     private static Path writeConfig(Path folder, int port) throws IOException {

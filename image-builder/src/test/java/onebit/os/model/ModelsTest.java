@@ -14,8 +14,6 @@ import java.util.stream.Stream;
 import onebit.os.base.BadInput;
 import onebit.os.base.Http;
 import onebit.os.base.Sha256;
-import onebit.os.box.BoxStatus;
-import onebit.os.box.ModelFit;
 import onebit.os.engine.Engine;
 import onebit.os.gguf.GgufHeader;
 import onebit.os.gguf.GgufWriter;
@@ -51,8 +49,7 @@ class ModelsTest {
 
     private static void fit(long gib, Optional<Integer> context, String engine, long sharedGib, long vramGib)
             throws IOException {
-        var box = BoxStatus.parse(
-                "device=gpu\nengine=%s\ngtt-size=%d\nvram-size=%d".formatted(engine, sharedGib * GIB, vramGib * GIB));
+        var box = new ModelFit.Memory(true, 128 * GIB, sharedGib * GIB, vramGib * GIB);
         ModelFit.requireMemory(
                 "big",
                 gib * GIB,

@@ -8,6 +8,7 @@ import onebit.os.agent.calls.Dispatcher;
 import onebit.os.agent.calls.Jobs;
 import onebit.os.agent.calls.Routes;
 import onebit.os.agent.machine.Machine;
+import onebit.os.agent.models.Models;
 import onebit.os.agent.serving.ApiKeys;
 import onebit.os.agent.serving.Proxy;
 import onebit.os.agent.serving.Serving;
@@ -23,6 +24,7 @@ public final class Agent {
     public final Proxy proxy;
     public final Serving serving;
     public final Trial trial;
+    public final Models models;
 
     public Agent(Machine machine, Devices devices) {
         jobs = new Jobs(machine, routes);
@@ -35,6 +37,7 @@ public final class Agent {
                 new UpdateState(machine, devices.boot()),
                 new TrialChecks(machine, devices.engines(), devices.boot().vitals(), () -> {}));
         trial.addTo(routes);
+        models = new Models(machine, devices.engines(), devices.fetcher(), jobs, routes);
 
         routes.on(SystemRequest.Reboot.class, (_, _) -> {
             machine.systemd().reboot();
@@ -49,6 +52,8 @@ public final class Agent {
     /** Finishes what a power cut or a crash left half done. It must be quick, and must work on a full disk. */
     public void recover() throws IOException {
         apiKeys.recover();
+        models.recover();
         jobs.resume();
+        models.catchUp();
     }
 }

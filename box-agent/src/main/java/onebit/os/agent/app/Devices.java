@@ -1,6 +1,8 @@
 package onebit.os.agent.app;
 
 import onebit.os.agent.boot.BootDevices;
+import onebit.os.agent.fetch.FetchClient;
+import onebit.os.agent.fetch.Fetcher;
 import onebit.os.agent.machine.Engines;
 import onebit.os.agent.machine.Machine;
 import onebit.os.agent.machine.PartitionTables;
@@ -8,8 +10,12 @@ import onebit.os.agent.machine.Sfdisk;
 import onebit.os.agent.serving.UnitEngines;
 
 /** The parts of the machine that only some of the agent needs, each behind a narrow interface. */
-public record Devices(Engines engines, PartitionTables partitionTables, BootDevices boot) {
+public record Devices(Engines engines, PartitionTables partitionTables, BootDevices boot, Fetcher fetcher) {
     static Devices real(Machine machine) {
-        return new Devices(new UnitEngines(machine), new Sfdisk(), BootDevices.real(machine));
+        return new Devices(
+                new UnitEngines(machine),
+                new Sfdisk(),
+                BootDevices.real(machine),
+                new FetchClient(machine.run("download.sock")));
     }
 }

@@ -5,6 +5,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
 import java.util.stream.Stream;
+import onebit.os.agent.fetch.FetchService;
 import onebit.os.agent.gateway.Gateway;
 import onebit.os.agent.machine.Machine;
 import onebit.os.agent.machine.RealTime;
@@ -35,6 +36,7 @@ public final class Main {
     private static int run(String part, List<String> arguments) throws IOException {
         return switch (part) {
             case "agent" -> AgentService.run(machine());
+            case "download" -> FetchService.run(Path.of("/"));
             case "gateway" -> new Gateway(Path.of("/")).serve();
             default -> throw new BadInput("the box's program has no part '%s'".formatted(part), "use `1bit-os box`");
         };

@@ -40,7 +40,8 @@ public final class Routes {
         }
     }
 
-    static Reply.Problem problemOf(Exception exception) {
+    /** What an operator is told of an exception. */
+    public static Reply.Problem problemOf(Exception exception) {
         var seeLogs = "`1bit-os box HOST status` and `logs` say more";
         return switch (exception) {
             case Failure failure -> Reply.Problem.of(failure);

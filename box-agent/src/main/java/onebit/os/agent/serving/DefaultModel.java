@@ -25,8 +25,8 @@ public final class DefaultModel {
         return model.equals(PROBE) ? inUse(root) : model;
     }
 
-    // A link to a model that has gone counts as none.
-    private static String inUse(Path root) throws IOException {
+    /** The one that outlives a restart. A link to a model that has gone counts as none. */
+    public static String inUse(Path root) throws IOException {
         var link = root.resolve("var/lib/1bit/model");
         return Files.exists(link) ? linked(link).orElse(PROBE) : PROBE;
     }

@@ -38,6 +38,7 @@ public final class TestBox implements Closeable {
     public final FakePartitionTables partitionTables = new FakePartitionTables(power);
     public final FakeBootLoader loader = new FakeBootLoader(this);
     public final FakeVitals vitals = new FakeVitals(this);
+    public final TestFetcher fetcher = new TestFetcher(power);
     public final CrashFileSystem files;
     public final FakeEngines engines;
 
@@ -125,7 +126,7 @@ public final class TestBox implements Closeable {
     }
 
     private Devices devices() {
-        return new Devices(engines, partitionTables, new BootDevices(loader, loader.lock, vitals));
+        return new Devices(engines, partitionTables, new BootDevices(loader, loader.lock, vitals), fetcher);
     }
 
     public <R> R call(Request<R> request) {

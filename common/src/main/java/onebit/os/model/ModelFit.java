@@ -1,49 +1,39 @@
-package onebit.os.box;
+package onebit.os.model;
 
 import onebit.os.base.BadInput;
 import onebit.os.base.Text;
 import onebit.os.disk.Layout;
 import onebit.os.gguf.GgufHeader;
-import onebit.os.model.EngineOptions;
 import onebit.os.profile.EngineProfile;
 
 /** Refuses a model that a box has no room for. */
 public final class ModelFit {
-    /** For settings, the journal and an update's files. */
-    private static final long DISK_RESERVE = 768L << 20;
-
     /** The smallest share that firmware offers is 512 MiB. */
     private static final long LARGE_VRAM = 2L << 30;
 
     private ModelFit() {}
 
-    public static void requireDisk(String name, long stillToCome, BoxStatus box) {
-        if (stillToCome + DISK_RESERVE > box.number("disk-free")) {
+    /** A box's memory, in bytes: all of it, the part that the GPU may share, and what the firmware sets aside. */
+    public record Memory(boolean usesGpu, long total, long gttSize, long vramSize) {}
+
+    public static void requireDisk(String name, long stillToCome, long free) {
+        if (stillToCome + Layout.DATA_RESERVE > free) {
             throw new BadInput(
-                    "%s needs %s, and the box has %s free, of which it keeps %s for itself"
-                            .formatted(
-                                    name,
-                                    Text.size(stillToCome),
-                                    Text.size(box.number("disk-free")),
-                                    Text.size(DISK_RESERVE)),
+                    "%s needs %s, and the box has %s free, of which it keeps %s for updates and logs"
+                            .formatted(name, Text.size(stillToCome), Text.size(free), Text.size(Layout.DATA_RESERVE)),
                     "remove a model, or choose a smaller one");
         }
     }
 
     public static void requireMemory(
-            String name,
-            long size,
-            GgufHeader header,
-            EngineOptions options,
-            BoxStatus box,
-            EngineProfile.Memory rules) {
+            String name, long size, GgufHeader header, EngineOptions options, Memory box, EngineProfile.Memory rules) {
         long context = options.contextFor(header);
         long cache = header.cacheBytes(context);
         long needed = size + size / 50 + cache + rules.workingMib() * Layout.MIB;
-        long shared = box.number("gtt-size") - rules.reserve().of(box.number("gtt-size"));
-        long vram = box.number("vram-size");
+        long shared = box.gttSize() - rules.reserve().of(box.gttSize());
+        long vram = box.vramSize();
         long usable = !box.usesGpu()
-                ? box.number("memory") * 9 / 10 - rules.headroomMib() * Layout.MIB
+                ? box.total() * 9 / 10 - rules.headroomMib() * Layout.MIB
                 : rules.usesVram() ? Math.max(shared, vram) : shared;
         if (needed <= usable) {
             return;

@@ -1,0 +1,165 @@
+package onebit.os.agent.models;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import onebit.os.agent.calls.Context;
+import onebit.os.agent.calls.Routes;
+import onebit.os.agent.fetch.Fetcher;
+import onebit.os.agent.machine.Durable;
+import onebit.os.agent.machine.Journal;
+import onebit.os.agent.machine.Machine;
+import onebit.os.agent.status.HardwareReader;
+import onebit.os.api.Hardware;
+import onebit.os.api.ModelRequest;
+import onebit.os.api.ModelSource;
+import onebit.os.api.NewModel;
+import onebit.os.base.AtomicFile;
+import onebit.os.base.Failure;
+import onebit.os.base.Progress;
+import onebit.os.base.TryLater;
+import onebit.os.gguf.GgufHeader;
+import onebit.os.model.EngineOptions;
+import onebit.os.model.LoadableArchitectures;
+import onebit.os.model.ModelFit;
+import onebit.os.model.ModelSources;
+import org.apache.commons.io.function.IORunnable;
+
+/** Checks a new model, and brings it onto the box. */
+record Adding(Machine machine, Fetcher fetcher, ModelStore store, Claims claims, Switch engine) {
+    /** Changes nothing. */
+    void check(NewModel model, EngineOptions options) throws IOException {
+        new LoadableArchitectures(Files.readString(machine.path(LoadableArchitectures.PATH)))
+                .require(model.name(), model.header().architecture());
+        requireMemory(model.name(), model.size(), model.header(), options);
+        store.requireNew(model.name());
+        claims.requireRoom(
+                model.name(), model.size() - store.incoming(model.name()).size());
+    }
+
+    void requireMemory(String name, long size, GgufHeader header, EngineOptions options) throws IOException {
+        var hardware = new HardwareReader(machine).read();
+        var gpu = hardware.gpuMemory().orElse(new Hardware.GpuMemory(0, 0, 0));
+        // Early in a boot the device is not chosen yet.
+        boolean usesGpu = hardware.usesGpu()
+                || (hardware.device().isEmpty() && hardware.gpuMemory().isPresent());
+        ModelFit.requireMemory(
+                name,
+                size,
+                header,
+                options,
+                new ModelFit.Memory(usesGpu, hardware.memory(), gpu.gttSize(), gpu.vramSize()),
+                machine.engine().memory());
+    }
+
+    List<Long> prepare(NewModel model, EngineOptions options) throws IOException {
+        claims.stopIfStalled(model.name());
+        return claims.with(model.name(), Claims.Work.ADD, claim -> {
+            var folder = begin(model, options, claim);
+            var sizes = new ArrayList<Long>();
+            for (var file : model.files()) {
+                sizes.add(ModelFolder.sizeOf(folder.resolve(file.name())));
+            }
+            return sizes;
+        });
+    }
+
+    long upload(ModelRequest.UploadFile request, Context context) throws IOException {
+        return claims.with(request.model(), Claims.Work.UPLOAD, claim -> {
+            var folder = store.incoming(request.model());
+            var file = folder.resolve(request.file().name());
+            if (!FileList.lists(folder, request.file()) || ModelFolder.sizeOf(file) != request.offset()) {
+                throw new TryLater(
+                        "the box is not waiting for these bytes of %s; another command may be adding %s"
+                                .formatted(request.file().name(), request.model()),
+                        "run the command again");
+            }
+            long total = FileList.read(folder).stream()
+                    .mapToLong(line -> line.size().orElse(0L))
+                    .sum();
+            claims.reserve(claim, folder.size(), total);
+            var meter = claim.counting(Progress.Meter.NONE);
+            meter.advance(folder.size());
+            Arrival.append(context.body(), file, meter);
+            AtomicFile.flush(file);
+            return Files.size(file);
+        });
+    }
+
+    String add(ModelRequest.Add request, Context context) throws IOException {
+        var earlier = context.isResumed() ? storedFrom(request.from()) : Optional.<String>empty();
+        if (earlier.isPresent()) {
+            return finish(earlier.orElseThrow(), request.serve(), context);
+        }
+        return add(find(request.from(), context), request.options(), request.serve(), context);
+    }
+
+    String add(NewModel model, EngineOptions options, boolean serve, Context context) throws IOException {
+        if (!(context.isResumed()
+                && Origin.read(store.stored(model.name()).path()).isOf(model))) {
+            claims.with(model.name(), Claims.Work.ADD, claim -> {
+                var folder = begin(model, options, claim);
+                return receive(
+                        folder,
+                        claim,
+                        () -> new Arrival(machine, fetcher, store, folder, claim, context)
+                                .complete(Optional.of(model.source()), model.files(), model.headers()));
+            });
+        }
+        return finish(model.name(), serve, context);
+    }
+
+    NewModel find(ModelSource source, Context context) throws IOException {
+        return claims.with(
+                ModelSources.shown(source.source()),
+                Claims.Work.ADD,
+                _ -> new Patience(machine.time(), context).keepTrying(() -> 0L, () -> fetcher.find(source)));
+    }
+
+    /** A folder that cannot be finished keeps what it has, and says why. */
+    static ModelFolder receive(ModelFolder folder, Claims.Claim claim, IORunnable work) throws IOException {
+        try {
+            work.run();
+            return folder;
+        } catch (IOException | Failure e) {
+            if (!claim.isStopped()) {
+                folder.noteError(Routes.problemOf(e).problem());
+            }
+            throw e;
+        }
+    }
+
+    String finish(String name, boolean serve, Context context) throws IOException {
+        Journal.info("Added " + name + ".");
+        Durable.delete(machine.state(ModelStore.SETUP_ERROR));
+        if (serve) {
+            engine.toNew(name, context);
+        }
+        return name;
+    }
+
+    // Without asking the server, which a box that has just started may not reach.
+    private Optional<String> storedFrom(ModelSource source) throws IOException {
+        return store.allStored().stream()
+                .filter(folder -> source.name().stream().allMatch(folder.name()::equals)
+                        && Origin.read(folder.path()).isOf(source))
+                .map(ModelFolder::name)
+                .findFirst();
+    }
+
+    private ModelFolder begin(NewModel model, EngineOptions options, Claims.Claim claim) throws IOException {
+        check(model, options);
+        var folder = store.incoming(model.name());
+        claims.reserve(claim, folder.size(), model.size());
+        // What an earlier try left is kept only if it was for the same files.
+        if (!FileList.isOf(folder, model.files())) {
+            Durable.deleteTree(folder.path());
+        }
+        folder.delete(Leftovers.READY, Leftovers.USE, Leftovers.HEADERS, ModelFolder.ERROR);
+        FileList.write(folder, model.files());
+        Durable.write(folder.resolve(ModelFolder.OPTIONS), options.lines(model.header()), Durable.PUBLIC);
+        return folder;
+    }
+}

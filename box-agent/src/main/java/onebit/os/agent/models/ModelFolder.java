@@ -1,0 +1,108 @@
+package onebit.os.agent.models;
+
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import onebit.os.agent.machine.Durable;
+import onebit.os.agent.machine.Journal;
+import onebit.os.api.ModelFile;
+import onebit.os.api.ModelRequest;
+import onebit.os.base.Io;
+import onebit.os.base.IoErrors;
+import onebit.os.base.Progress;
+import onebit.os.base.Sha256;
+
+/** A model's folder in models/ or in downloads/. Other versions use the same names, as docs/disk-format.md says. */
+record ModelFolder(Path path) {
+    static final String OPTIONS = "options";
+    static final String ERROR = "error";
+
+    String name() {
+        return Durable.nameOf(path);
+    }
+
+    boolean exists() {
+        return Files.isDirectory(path);
+    }
+
+    Path resolve(String file) {
+        return path.resolve(file);
+    }
+
+    boolean has(String file) {
+        return Files.exists(resolve(file));
+    }
+
+    /** In the order of their names, of which the engine gets the first. */
+    List<Path> ggufs() throws IOException {
+        try {
+            return Durable.list(path).stream()
+                    .filter(file -> Durable.nameOf(file).endsWith(".gguf"))
+                    .toList();
+        } catch (NoSuchFileException _) {
+            // Another call has just moved or removed the folder.
+            return List.of();
+        }
+    }
+
+    long size() throws IOException {
+        long size = 0;
+        for (var file : ggufs()) {
+            size += sizeOf(file);
+        }
+        return size;
+    }
+
+    /** 0 for a file that is not there. */
+    static long sizeOf(Path file) throws IOException {
+        try {
+            return Files.size(file);
+        } catch (NoSuchFileException _) {
+            return 0;
+        }
+    }
+
+    ModelRequest.Stored describe(String state) throws IOException {
+        var origin = Origin.read(path);
+        var files = new ArrayList<ModelFile>();
+        for (var file : ggufs()) {
+            if (ModelFile.isName(Durable.nameOf(file))) {
+                files.add(origin.describe(Durable.nameOf(file), sizeOf(file)));
+            }
+        }
+        return new ModelRequest.Stored(name(), size(), state, lines(OPTIONS), origin.source(), files);
+    }
+
+    List<String> lines(String file) throws IOException {
+        return Durable.read(resolve(file)).orElse("").lines().toList();
+    }
+
+    /** For the status. The caller still has the failure to report, so a full disk here is only logged. */
+    void noteError(String problem) {
+        try {
+            if (exists()) {
+                Durable.write(resolve(ERROR), problem + "\n", Durable.PUBLIC);
+            }
+        } catch (IOException e) {
+            Journal.error("The error of %s could not be stored: %s".formatted(name(), IoErrors.reason(e)));
+        }
+    }
+
+    void delete(String... files) throws IOException {
+        for (var file : files) {
+            Durable.delete(resolve(file));
+        }
+    }
+
+    static Sha256 hash(Path file, Progress.Meter meter) throws IOException {
+        var digest = Sha256.newDigest();
+        try (var in = Files.newInputStream(file)) {
+            Io.copy(in, meter.counting(new java.security.DigestOutputStream(OutputStream.nullOutputStream(), digest)));
+        }
+        return Sha256.finish(digest);
+    }
+}

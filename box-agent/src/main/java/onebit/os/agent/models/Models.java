@@ -1,0 +1,172 @@
+package onebit.os.agent.models;
+
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import onebit.os.agent.calls.Context;
+import onebit.os.agent.calls.Jobs;
+import onebit.os.agent.calls.Routes;
+import onebit.os.agent.fetch.Fetcher;
+import onebit.os.agent.machine.Durable;
+import onebit.os.agent.machine.Engines;
+import onebit.os.agent.machine.Journal;
+import onebit.os.agent.machine.Machine;
+import onebit.os.agent.serving.DefaultModel;
+import onebit.os.api.ModelFile;
+import onebit.os.api.ModelRequest;
+import onebit.os.api.ModelStatus;
+import onebit.os.api.Said;
+import onebit.os.api.Wire;
+import onebit.os.base.Failure;
+import onebit.os.base.IoErrors;
+import onebit.os.base.Task;
+import org.apache.commons.io.function.IOSupplier;
+
+/** The agent's part for models. */
+public final class Models {
+    private final Fetcher fetcher;
+    private final Jobs jobs;
+    private final ModelStore store;
+    private final Claims claims;
+    private final Switch engine;
+    private final Adding adding;
+    private final Leftovers leftovers;
+
+    public Models(Machine machine, Engines engines, Fetcher fetcher, Jobs jobs, Routes routes) {
+        this.fetcher = fetcher;
+        this.jobs = jobs;
+        store = new ModelStore(machine);
+        claims = new Claims(machine);
+        engine = new Switch(machine, engines, store);
+        adding = new Adding(machine, fetcher, store, claims, engine);
+        leftovers = new Leftovers(machine, fetcher, store, claims, adding);
+
+        routes.on(ModelRequest.ListModels.class, (_, _) -> list())
+                .on(ModelRequest.Add.class, adding::add)
+                .on(ModelRequest.Check.class, (request, _) -> {
+                    adding.check(request.model(), request.options());
+                    return new Said("The box can take " + request.model().name());
+                })
+                .on(ModelRequest.Prepare.class, (request, _) -> adding.prepare(request.model(), request.options()))
+                .on(ModelRequest.UploadFile.class, adding::upload)
+                .on(
+                        ModelRequest.AddFiles.class,
+                        (request, context) -> adding.add(request.model(), request.options(), request.serve(), context))
+                .on(ModelRequest.Use.class, this::use)
+                .on(ModelRequest.Remove.class, this::remove)
+                .on(ModelRequest.Hash.class, this::hash)
+                .on(ModelRequest.CatchUp.class, (_, context) -> doWhatWaits(context));
+    }
+
+    /** Call it before any job is resumed. */
+    public void recover() {
+        try {
+            leftovers.tidy();
+        } catch (IOException e) {
+            Journal.error("The models' folders could not be tidied: " + IoErrors.reason(e));
+        }
+    }
+
+    /** Starts a job if any work waits in files, such as settings/model-url. Call it after the jobs are resumed. */
+    public void catchUp() {
+        var request = new ModelRequest.CatchUp();
+        try {
+            boolean running = jobs.running().stream()
+                    .anyMatch(job -> job.call().equals(Wire.callOf(request).value()));
+            if (!running && (engine.isUnfinished() || leftovers.exist())) {
+                jobs.start(request);
+            }
+        } catch (IOException | Failure e) {
+            Journal.error("The models' waiting work cannot start: "
+                    + Routes.problemOf(e).problem());
+            // A full disk takes no job, but the model in use must still serve again.
+            if (engine.isUnfinished()) {
+                Task.start(() -> {
+                    engine.repair(_ -> {});
+                    return engine;
+                });
+            }
+        }
+    }
+
+    public List<ModelRequest.Stored> list() throws IOException {
+        return store.list();
+    }
+
+    /** Meanwhile no stored model comes, goes or changes, and neither does the link to the one in use. */
+    public <T> T whileUnchanged(IOSupplier<T> work) throws IOException {
+        return engine.whileUnchanged(work);
+    }
+
+    public ModelStatus status() {
+        var downloads = new ArrayList<>(claims.transfers());
+        try {
+            for (var folder : leftovers.downloads()) {
+                if (downloads.stream().noneMatch(transfer -> transfer.name().equals(folder.name()))) {
+                    downloads.add(new ModelStatus.Transfer(folder.name(), folder.size(), 0));
+                }
+            }
+            return new ModelStatus(store.served(), downloads, store.problems());
+        } catch (IOException e) {
+            return new ModelStatus("", downloads, List.of("the models cannot be read: " + IoErrors.reason(e)));
+        }
+    }
+
+    private Said use(ModelRequest.Use request, Context context) throws IOException {
+        var name = request.name();
+        var options = Optional.<String>empty();
+        if (!name.equals(DefaultModel.PROBE)) {
+            var folder = store.requireWhole(name);
+            if (request.options().isPresent()) {
+                var header = fetcher.header(folder.ggufs().getFirst());
+                adding.requireMemory(
+                        name, folder.size(), header, request.options().orElseThrow());
+                options = Optional.of(request.options().orElseThrow().lines(header));
+            }
+        }
+        engine.to(name, options, context);
+        return new Said("Serving " + name);
+    }
+
+    private Said remove(ModelRequest.Remove request, Context context) throws IOException {
+        store.requireKnown(request.name());
+        return claims.toRemove(request.name(), _ -> {
+            if (store.stored(request.name()).exists()) {
+                engine.remove(request.name(), context);
+            } else {
+                Durable.deleteTree(store.incoming(request.name()).path());
+            }
+            return new Said("Removed " + request.name());
+        });
+    }
+
+    private ModelRequest.Stored hash(ModelRequest.Hash request, Context context) throws IOException {
+        return claims.with(request.name(), Claims.Work.HASH, claim -> {
+            var folder = store.requireWhole(request.name());
+            var known = store.describe(folder);
+            var files = new ArrayList<ModelFile>();
+            for (var file : known.files()) {
+                var sha256 = file.sha256();
+                if (sha256.isEmpty()) {
+                    var meter = claim.stoppable(context.meter("hashing " + file.name(), file.size()));
+                    sha256 = Optional.of(
+                            ModelFolder.hash(folder.resolve(file.name()), meter).hex());
+                }
+                files.add(new ModelFile(file.name(), file.size(), sha256, file.address()));
+            }
+            store.note(folder, new Origin(known.source(), files));
+            return store.describe(folder);
+        });
+    }
+
+    private Said doWhatWaits(Context context) throws IOException {
+        engine.repair(context);
+        while (leftovers.exist()) {
+            // Until then the files stay as they are, for the version that a failed trial goes back to.
+            engine.awaitVerdict(context);
+            leftovers.takeUp(context);
+        }
+        return new Said("No model is waiting.");
+    }
+}
