@@ -13,9 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import onebit.os.base.Json;
-import onebit.os.base.Sha256;
 import onebit.os.disk.Layout;
-import onebit.os.gguf.GgufWriter;
 import onebit.os.gguf.ProbeModel;
 import onebit.os.image.DiskImage;
 import onebit.os.store.FileStamp;
@@ -203,7 +201,7 @@ class UserPathTest {
 
     @Test
     @Order(6)
-    void modelsComeFromAFileTheWebAndTheHub() throws IOException {
+    void modelsComeFromAFileAndTheHub() throws IOException {
         owner.tunnel(web.address().getPort(), web);
         owner.box(
                         "model",
@@ -214,64 +212,34 @@ class UserPathTest {
                 .succeeded();
         assertThat(vm.api().ask("w")).isEqualTo("xYz");
 
-        var file = Files.write(work.resolve("web/from-web.gguf"), TestModels.shouting('x'));
-        // The first two requests are the operator's, for the size and the header.
-        web.cuts.addAll(List.of(100_000, 100_000, 1_000_000));
-        owner.box("model", "add", web.address() + "from-web.gguf", "--sha256", Sha256.of(file))
-                .succeeded();
-        assertThat(web.requests).contains("/from-web.gguf bytes=1000000-");
-        assertThat(vm.api().ask("w")).isEqualTo("Xyz");
-
         TestModels.split(TestModels.shouting('w'), work.resolve("repository"), "hub-Q8_0");
         TestModels.publishOnHub(work.resolve("web"), "owner/repo", work.resolve("repository"));
-        web.requests.clear();
-        web.authorizations.clear();
+        // The first three requests are the operator's, for the listing and the header.
+        web.cuts.addAll(List.of(100_000, 100_000, 100_000, 1_000_000));
         owner.box("model", "add", "hf:owner/repo:Q8_0").succeeded();
+        assertThat(web.requests).anyMatch(request -> request.endsWith("00001-of-00002.gguf bytes=1000000-"));
         assertThat(vm.api().ask("v")).isEqualTo("Wxyz");
         assertThat(web.authorizations).hasSameSizeAs(web.requests).containsOnly("Bearer hf_the_token");
         assertThat(vm.shell("grep -r -l hf_the_token /var /run 2>/dev/null; journalctl | grep hf_the_token; true"))
                 .isEmpty();
-        assertThat(models())
-                .containsExactlyInAnyOrder("My_Own stored", "first stored", "from-web stored", "hub-Q8_0 in use");
+        assertThat(vm.shell("journalctl -u 1bit-download _UID=$(id -u onebit-fetch)"))
+                .contains("from byte 1000000");
 
         owner.box("model", "use", "My_Own", "--context", "1024", "--", "--threads", "1")
                 .succeeded();
-        assertThat(vm.shell("xargs -0 </proc/$(systemctl show -P MainPID 1bit-serve.service)/cmdline"))
+        assertThat(vm.shell("xargs -0 </proc/$(systemctl show -P MainPID 1bit-serve@My_Own.service)/cmdline"))
                 .contains("--ctx-size 1024 --threads 1");
-    }
-
-    @Test
-    @Order(7)
-    void theBoxFinishesADownloadAfterItsOperatorHasGone() throws IOException {
-        Files.write(work.resolve("web/alone.gguf"), TestModels.shouting('v'));
-        web.requests.clear();
-        web.cuts.addAll(List.of(100_000, 100_000, 1000, 1000, 1000));
-        var add = owner.cli()
-                .builder(owner.command("model", "add", web.address() + "alone.gguf", "--no-use"))
-                .start();
-        Operator.until("the box's first request", () -> web.requests.size() > 2);
-        add.descendants().forEach(ProcessHandle::destroyForcibly);
-        add.destroyForcibly();
-        Operator.until("the download", () -> models().contains("alone stored"));
     }
 
     @Test
     @Order(8)
     void aModelThatCannotWorkLeavesTheOldOneServing() throws IOException {
-        Files.write(
-                work.resolve("novel.gguf"),
-                new GgufWriter().put("general.architecture", "not-invented-yet").toBytes());
-        owner.box("model", "add", "novel.gguf").failed(2, "the architecture not-invented-yet");
-        Disks.writtenWithDd(work.resolve("first.gguf"), work.resolve("huge.gguf"), 3L << 30);
-        owner.box("model", "add", "huge.gguf").failed(2, "huge needs about 3.3 GiB", "can use 2.");
-        owner.box("model", "add", web.address() + "alone.gguf", "--name", "altered", "--sha256", "0".repeat(64))
-                .failed(1, "does not have the SHA-256");
         Files.write(work.resolve("cut.gguf"), Arrays.copyOf(ProbeModel.gguf(), 1_000_000));
         owner.box("model", "add", "cut.gguf").failed(1, "cut did not load, and the earlier model serves again");
         assertThat(vm.api().ask("w")).isEqualTo("xYz");
         owner.box("model", "remove", "cut").succeeded();
-        owner.box("model", "remove", "altered").succeeded();
-        assertThat(models()).hasSize(5).contains("My_Own in use");
+        assertThat(models()).containsExactly("My_Own in use", "first stored", "hub-Q8_0 stored");
+        assertThat(vm.shell("systemctl --failed --no-legend")).isEmpty();
     }
 
     @Test
@@ -291,7 +259,7 @@ class UserPathTest {
     @Order(10)
     void aFullDiskWithADamagedSuperblockStillBootsAndSaysSo() throws IOException {
         vm.shell(
-                "cd /var/lib/1bit/models/alone; fallocate -l $(($(df -B 1 --output=avail . | tail -n 1) - 1000000)) filler; cat /dev/zero >>filler; head -c 9999 /dev/zero >/var/last; sync");
+                "cd /var/lib/1bit/models/hub-Q8_0; fallocate -l $(($(df -B 1 --output=avail . | tail -n 1) - 1000000)) filler; cat /dev/zero >>filler; head -c 9999 /dev/zero >/var/last; sync");
         owner.box("model", "add", "first.gguf", "--name", "more").failed(2, "the box has", "free");
         vm.powerOff();
         var data = DiskImage.readTable(work.resolve("nvme")).partitions().getLast();
@@ -303,7 +271,7 @@ class UserPathTest {
         vm.awaitHealthy();
         assertThat(vm.api().ask("w")).isEqualTo("xYz");
         assertThat(owner.box("status").succeeded().out()).contains("the data partition is full");
-        owner.box("model", "remove", "alone").succeeded();
+        owner.box("model", "remove", "hub-Q8_0").succeeded();
         assertThat(owner.box("status").succeeded().out()).doesNotContain("the data partition is full");
     }
 

@@ -113,16 +113,14 @@ class ModelMishapsTest extends ModelScene {
         new Mishap(
                         box -> LeftoversTest.leaveDownload(servingOld(box).box(), "new", address),
                         box -> box.call(new ModelRequest.CatchUp()),
-                        (box, _) -> {
+                        (box, told) -> {
                             if (!box.power.isFull()) {
                                 var models = new BoxModels(box);
-                                assertThat(models.requireSound().equals("new")
-                                                || !box.agent
-                                                        .models
-                                                        .status()
-                                                        .problems()
-                                                        .isEmpty())
-                                        .isTrue();
+                                // A full disk has no room for the reason.
+                                if (!models.requireSound().equals("new") && told != Mishap.Told.FAILED) {
+                                    assertThat(box.agent.models.status().problems()).isNotEmpty();
+                                }
+                                assertThat(models.list()).anyMatch(line -> line.startsWith("new "));
                                 assertThat(models.filesWith(TOKEN)).isEmpty();
                             }
                         })
