@@ -1,6 +1,7 @@
 package onebit.os.agent.serving;
 
 import java.io.IOException;
+import java.nio.file.Files;
 import java.util.Optional;
 import onebit.os.agent.machine.Durable;
 import onebit.os.agent.machine.Machine;
@@ -45,6 +46,11 @@ public final class Proxy {
                         .contains(" ssl;")
                 ? "https"
                 : "http";
+    }
+
+    /** nginx writes this file once it has accepted its settings, and systemd removes it when nginx ends. */
+    boolean hasStarted() {
+        return Files.exists(machine.path("/run/1bit-proxy/nginx.pid"));
     }
 
     /** The last thing that kept nginx from starting. */

@@ -73,8 +73,12 @@ public final class Serving {
         if (machine.systemd().state(Proxy.UNIT).active().equals("inactive")) {
             return Optional.of("the proxy on port 8000 is not running");
         }
+        // A gateway or an engine that hangs keeps a sound proxy from answering too.
+        if (proxy.hasStarted()) {
+            return Optional.of("the API does not answer in time");
+        }
         return Optional.of(proxy.complaint()
                 .map(line -> "the proxy on port 8000 cannot start: " + line)
-                .orElse("the proxy on port 8000 does not answer"));
+                .orElse("the proxy on port 8000 has not started"));
     }
 }

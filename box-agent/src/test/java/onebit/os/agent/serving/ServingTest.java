@@ -39,12 +39,16 @@ class ServingTest {
     }
 
     @Test
-    void statusNamesAProxyThatCannotStart() {
+    void statusNamesAProxyThatCannotStart() throws IOException {
         box.engines.proxyIsDown = true;
         box.systemd.states.put(Proxy.UNIT, RETRYING);
         box.systemd.lines.put(Proxy.UNIT, List.of("2027/01/04 12:00:00 [emerg] 7#7: cannot load certificate"));
         assertThat(box.agent.serving.status().problems())
                 .containsExactly("the proxy on port 8000 cannot start: cannot load certificate");
+
+        box.systemd.restart(Proxy.UNIT);
+        box.write("/run/1bit-proxy/nginx.pid", "7\n");
+        assertThat(box.agent.serving.status().problems()).containsExactly("the API does not answer in time");
     }
 
     @Test
