@@ -67,6 +67,15 @@ public sealed interface UpdateRequest<R> extends Request<R> {
         }
     }
 
+    /** Restarts into the version that waits, unless its channel has dropped it. WAITING means that it does. */
+    @Call("update.restart")
+    record Restart() implements UpdateRequest<Result> {
+        @Override
+        public boolean allowedFromPage() {
+            return true;
+        }
+    }
+
     /** Ends an update that is under way, and removes a version that waits for a restart. */
     @Call("update.cancel")
     record Cancel() implements UpdateRequest<Said> {

@@ -8,15 +8,19 @@ import java.util.Optional;
  *
  * @param channelRead when the channel was last read with a good signature, in ISO 8601 by the box's clock
  * @param pending the version that is installed, and waits for a restart
+ * @param boot an id that changes with each restart
+ * @param postponed a version whose trial failed for a cause outside it, and which is fetched again
  */
 public record UpdateStatus(
         Source source,
         String channel,
         Optional<String> channelRead,
         String running,
+        String boot,
         Optional<String> pending,
         boolean onTrial,
         List<Refused> refused,
+        Optional<Refused> postponed,
         List<String> problems) {
     public enum Source {
         /** The image has no release key. */

@@ -73,6 +73,11 @@ public final class WebClient {
         return PLAIN.newCall(request(URI.create("http://localhost/")).build());
     }
 
+    /** Sets up TLS with the host's trust, and sends nothing. */
+    public static void loadTls() throws IOException {
+        withTls();
+    }
+
     /** A GET, until the caller changes it. A login in the address becomes a header, which no other host gets. */
     public static Request.Builder request(URI address) throws HttpFault.Refused {
         var url = HttpUrl.parse(address.toString());

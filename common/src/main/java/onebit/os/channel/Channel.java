@@ -37,7 +37,7 @@ public record Channel(String channel, ReleaseName release, String url, String wa
                 releaseKey);
     }
 
-    /** Does not check the signature: after a key was rotated out, its files are still the publisher's own. */
+    /** Does not check the signature: after a key was rotated out, its files are still the publisher's own. A box gives it only the text that is signed. */
     public static Channel parse(String signed) throws Malformed {
         var fields = new HashMap<String, String>();
         StringUtils.substringBefore(signed, "\n-----BEGIN PGP SIGNATURE")

@@ -5,7 +5,7 @@ import java.util.Optional;
 import onebit.os.crypto.Checksums;
 import org.apache.commons.lang3.StringUtils;
 
-/** How the files of a release are named: NAME_ENGINE_VERSION and an ending. The box's update script has the same rules. */
+/** How the files of a release are named: NAME_ENGINE_VERSION and an ending. */
 public record ReleaseName(String name, String engine, String version) {
     public static final String DISK = "raw.zst";
 

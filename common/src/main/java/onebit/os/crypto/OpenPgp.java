@@ -1,6 +1,7 @@
 package onebit.os.crypto;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
 
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
@@ -10,7 +11,10 @@ import java.security.GeneralSecurityException;
 import java.security.KeyPairGenerator;
 import java.time.Instant;
 import java.util.Date;
+import java.util.Optional;
 import onebit.os.base.Malformed;
+import org.apache.commons.lang3.StringUtils;
+import org.bouncycastle.bcpg.ArmoredInputStream;
 import org.bouncycastle.bcpg.ArmoredOutputStream;
 import org.bouncycastle.bcpg.BCPGOutputStream;
 import org.bouncycastle.bcpg.HashAlgorithmTags;
@@ -96,7 +100,31 @@ public final class OpenPgp {
         });
     }
 
-    /** Whether a detached signature is a good one by a key of the keyring. */
+    /** The text of a clear-signed file, if a key of the keyring has signed it. Nothing around that text is returned. */
+    public static Optional<String> signedText(byte[] file, byte[] keyring) throws IOException {
+        var text = new ByteArrayOutputStream();
+        byte[] signature;
+        try (var armour = new ArmoredInputStream(new ByteArrayInputStream(file))) {
+            for (int next; (next = armour.read()) >= 0 && armour.isClearText(); ) {
+                text.write(next);
+            }
+            signature = armour.readAllBytes();
+        } catch (IOException | RuntimeException _) {
+            return Optional.empty();
+        }
+        // The signature covers neither the spaces at a line's end nor the last line end.
+        var signed = text.toString(UTF_8)
+                .lines()
+                .map(line -> StringUtils.stripEnd(line, " \t"))
+                .collect(joining("\n"));
+        return verifies(signed.getBytes(UTF_8), signature, keyring) ? Optional.of(signed) : Optional.empty();
+    }
+
+    public static int countKeys(byte[] keyring) throws IOException {
+        return attempt(() -> new BcPGPPublicKeyRingCollection(decoded(keyring)).size());
+    }
+
+    /** Whether a detached signature is a good one by a key of the keyring. No date counts: a box's clock may be far off. */
     public static boolean verifies(byte[] data, byte[] signature, byte[] keyring) throws IOException {
         var keys = attempt(() -> new BcPGPPublicKeyRingCollection(decoded(keyring)));
         try {
@@ -107,7 +135,9 @@ public final class OpenPgp {
                 // Debian signs with the keys of several releases, and an older keyring has only some of them.
                 for (var one : list) {
                     var key = keys.getPublicKey(one.getKeyID());
-                    if (key != null && one.getSignatureType() <= PGPSignature.CANONICAL_TEXT_DOCUMENT) {
+                    if (key != null
+                            && one.getSignatureType() <= PGPSignature.CANONICAL_TEXT_DOCUMENT
+                            && one.getHashAlgorithm() != HashAlgorithmTags.MD5) {
                         one.init(new BcPGPContentVerifierBuilderProvider(), key);
                         one.update(data);
                         return one.verify();

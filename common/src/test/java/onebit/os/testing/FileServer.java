@@ -52,6 +52,11 @@ public final class FileServer implements AutoCloseable {
     private final Path folder;
     private final HttpServer server;
 
+    static {
+        // Or each small answer waits 40 ms for the client to acknowledge its headers.
+        System.setProperty("sun.net.httpserver.nodelay", "true");
+    }
+
     public FileServer(Path folder) throws IOException {
         this.folder = folder;
         server = HttpServer.create(new InetSocketAddress(InetAddress.ofLiteral("127.0.0.1"), 0), 0, "/", this::serve);

@@ -3,93 +3,117 @@ package onebit.os.box;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.StringJoiner;
+import java.util.Optional;
 import java.util.stream.Stream;
+import onebit.os.api.UpdateRequest.Result;
+import onebit.os.api.UpdateRequest.State;
+import onebit.os.api.UpdateStatus;
 import onebit.os.base.BadInput;
+import onebit.os.base.Failed;
 import onebit.os.base.Progress;
+import onebit.os.base.Task;
 import onebit.os.base.Text;
 import onebit.os.base.TextFile;
 import onebit.os.channel.ReleaseName;
 import onebit.os.crypto.Checksums;
 
 /** Updates a box, from its channel or from a release at hand. The box itself checks every signature and file. */
-public record Updates(ShellBox box) {
-    private static final String STAGING = "/var/lib/1bit/update/staging";
-    private static final int NEEDS_A_FILE = 4;
-
-    /** Each returns what the box said. */
-    public String fromChannel() throws IOException {
-        return box.run(ShellBox.detached("update"));
+public record Updates(Box box) {
+    /** A release's folder on this host. */
+    public record Release(Path folder, ReleaseName name) {
+        public static Release in(Path folder) {
+            var sums = folder.resolve(Checksums.NAME);
+            var name = Files.isRegularFile(sums) && Files.isRegularFile(folder.resolve(Checksums.SIGNATURE))
+                    ? ReleaseName.in(Checksums.parse(TextFile.read(sums)))
+                    : Optional.<ReleaseName>empty();
+            return new Release(
+                    folder,
+                    name.orElseThrow(() -> new BadInput(
+                            folder + " is not a signed release",
+                            "name the folder that holds SHA256SUMS, SHA256SUMS.gpg and the release's files")));
+        }
     }
 
-    public String push(Path folder) throws IOException {
-        var release = Files.isRegularFile(folder.resolve(Checksums.NAME))
-                        && Files.isRegularFile(folder.resolve(Checksums.SIGNATURE))
-                ? ReleaseName.in(Checksums.parse(TextFile.read(folder.resolve(Checksums.NAME))))
-                        .orElse(null)
-                : null;
-        if (release == null) {
-            throw new BadInput(
-                    folder + " is not a signed release",
-                    "name the folder that holds SHA256SUMS, SHA256SUMS.gpg and the release's files");
-        }
-        var running = box.status().text("version");
+    /** The path that the box's present version takes, and what it said there. */
+    private record Contact(UpdatePath path, UpdateStatus status) {}
+
+    public Result fromChannel() throws IOException {
+        return unlessOlder(contact().path().fromChannel());
+    }
+
+    public Result push(Release release) throws IOException {
+        var contact = contact();
+        var name = release.name();
         // First only what is small, so that a release which the box refuses costs no long transfer.
-        send(
-                folder,
-                Stream.concat(
-                                Stream.of(Checksums.NAME, Checksums.SIGNATURE),
-                                ReleaseName.PARTS.stream().map(part -> release.patch(part, running)))
-                        .toList());
-        var update = ShellBox.detached("update", release.version());
-        var said = new StringJoiner("\n");
-        try {
-            box.attempt(update, _ -> {}, said::add);
-            return said.toString();
-        } catch (ShellBox.Refusal e) {
-            if (e.status != NEEDS_A_FILE) {
-                throw box.failure(e);
+        var wanted = Stream.concat(
+                        Stream.of(Checksums.NAME, Checksums.SIGNATURE),
+                        ReleaseName.PARTS.stream()
+                                .map(part -> name.patch(part, contact.status().running())))
+                .toList();
+        var unsent = new ArrayList<>(ReleaseName.PARTS.stream().map(name::file).toList());
+        while (true) {
+            send(contact.path(), release.folder(), wanted);
+            var result = contact.path().fromStaging(name);
+            if (result.state() != State.NEEDS_FILES) {
+                return unlessOlder(result);
+            }
+            wanted = result.missing();
+            if (!unsent.containsAll(wanted) || !unsent.removeAll(wanted)) {
+                throw new Failed(result.text(), "the folder's copy is missing or damaged; fetch the release again");
             }
         }
-        send(folder, ReleaseName.PARTS.stream().map(release::file).toList());
-        return box.run(update);
     }
 
-    /** Restarts the box if a version waits for that, and says whether one did. */
-    public boolean restartIfWaiting() throws IOException {
-        boolean waiting = !box.status().text("pending").isEmpty();
-        if (waiting) {
-            restart();
+    /** Restarts the box if a version waits for that, and returns the version. */
+    public Optional<String> restart() throws IOException {
+        return restart(contact().path());
+    }
+
+    /** Returns what to tell the operator once the new version is good, or nothing if no version waits. */
+    public Optional<String> restartAndAwaitVerdict() throws IOException {
+        var before = contact();
+        var version = restart(before.path());
+        if (version.isPresent()) {
+            new VerdictWait(box.host(), () -> contact().status(), java.time.InstantSource.system(), Task::sleep)
+                    .await(version.orElseThrow(), before.status().boot());
         }
-        return waiting;
+        return version.map("Version %s has passed its trial."::formatted);
     }
 
-    public String rollBack() throws IOException {
-        var said = box.run("/usr/libexec/1bit-os/rollback");
-        restart();
-        return said;
+    private Optional<String> restart(UpdatePath path) throws IOException {
+        var result = path.restart();
+        return Optional.of(result.version()).filter(_ -> result.state() == State.WAITING);
     }
 
-    // A moment later, so that ssh can still report success.
-    private void restart() throws IOException {
-        box.run("systemd-run --quiet --on-active=1 --timer-property=AccuracySec=100ms systemctl reboot");
+    private Contact contact() throws IOException {
+        UpdatePath path = new UpdatePath.Agent(box);
+        try {
+            return new Contact(path, path.status());
+        } catch (Box.HasNoAgent _) {
+            path = new OldBox(box.ssh());
+            return new Contact(path, path.status());
+        }
     }
 
-    private void send(Path folder, List<String> names) throws IOException {
+    private void send(UpdatePath path, Path folder, List<String> names) throws IOException {
         var files =
                 names.stream().map(folder::resolve).filter(Files::isRegularFile).toList();
         try (var meter = Progress.meter(
                 box.host() + ": sending " + Text.count(files.size(), "file"),
                 files.stream().mapToLong(file -> file.toFile().length()).sum())) {
             for (var file : files) {
-                // Under the update's lock, so that no file changes between its check and its use.
-                box.stream(
-                        "exec 9>/run/1bit/update.lock; flock 9; mkdir -p %1$s; cd %1$s; rm -f %2$s; cat >%2$s"
-                                .formatted(STAGING, file.getFileName()),
-                        out -> Files.copy(file, meter.counting(out)),
-                        _ -> {});
+                path.put(file, meter);
             }
         }
+    }
+
+    private static Result unlessOlder(Result result) {
+        if (result.state() == State.OLDER) {
+            throw new BadInput(
+                    result.text(), "a box takes only newer versions; `rollback` goes back to the one before");
+        }
+        return result;
     }
 }

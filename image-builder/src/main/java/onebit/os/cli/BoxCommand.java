@@ -18,7 +18,6 @@ import onebit.os.box.Box;
 import onebit.os.box.Installation;
 import onebit.os.box.Rollback;
 import onebit.os.box.ShellBox;
-import onebit.os.box.Updates;
 import org.apache.commons.io.function.IOFunction;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Model.CommandSpec;
@@ -30,7 +29,7 @@ import picocli.CommandLine.Spec;
 /** Each subcommand runs on all the hosts at once, and one that fails does not stop the others. */
 @Command(
         description = "Manage running boxes over SSH.",
-        subcommands = {ModelCommand.class, KeyCommand.class, LogsCommand.class, JobsCommand.class},
+        subcommands = {ModelCommand.class, KeyCommand.class, LogsCommand.class, JobsCommand.class, UpdateCommand.class},
         synopsisSubcommandLabel = "COMMAND")
 final class BoxCommand implements Runnable {
     @Parameters(
@@ -101,22 +100,6 @@ final class BoxCommand implements Runnable {
             new Installation(new ShellBox(box)).install(disk.orElseThrow(), serial);
             return "Installed on %s, which is now the first boot entry. Restart the box to run from it."
                     .formatted(disk.orElseThrow());
-        });
-    }
-
-    @Command(description = "Install the channel's version, or push a release. The box restarts in its window.")
-    int update(
-            @Parameters(
-                            arity = "0..1",
-                            paramLabel = "RELEASE",
-                            description = "A release's folder, for a box with no internet.")
-                    Optional<Path> release,
-            @Option(names = "--reboot", description = "Restart at once, even during a request.") boolean reboot)
-            throws IOException {
-        return asText(box -> {
-            var updates = new Updates(new ShellBox(box));
-            var said = release.isPresent() ? updates.push(release.orElseThrow()) : updates.fromChannel();
-            return reboot && updates.restartIfWaiting() ? said + "\nRestarting." : said;
         });
     }
 

@@ -4,6 +4,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 import java.util.SortedMap;
+import onebit.os.channel.UpdateAddress;
 import onebit.os.toml.Located;
 
 /**
@@ -29,7 +30,7 @@ public record Definition(
         EngineKind engine,
         HrxSettings hrx,
         boolean npu,
-        Optional<String> updateUrl,
+        Optional<UpdateAddress> update,
         SortedMap<String, Integer> ids,
         List<FileRule> files,
         SortedMap<String, String> vars) {
@@ -38,4 +39,9 @@ public record Definition(
 
     /** A mode or an owner for a path in the image. {@code owner} is USER:GROUP. */
     public record FileRule(Located path, Optional<Integer> mode, Optional<String> owner) {}
+
+    /** Without its login. */
+    public Optional<String> updateUrl() {
+        return update.map(UpdateAddress::url);
+    }
 }

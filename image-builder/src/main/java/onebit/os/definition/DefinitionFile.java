@@ -7,6 +7,7 @@ import java.util.Objects;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.stream.Stream;
+import onebit.os.channel.UpdateAddress;
 import onebit.os.toml.Located;
 import onebit.os.toml.TomlTable;
 import onebit.os.toml.TomlTable.Form;
@@ -26,7 +27,9 @@ public final class DefinitionFile {
     private static final Form KERNEL_ARGUMENT = Form.of(
             "(?!(roothash|1bit\\.root[^=]*)=)([!#-~]|\"[ !#-~]*\")+",
             "one kernel argument in ASCII for each list item, with any space inside double quotes; roothash and 1bit.root* are the builder's");
-    private static final Form URL = Form.of("https?://[\\w.~:/@%+\\[\\]-]+", "an http or https address with no query");
+    private static final Form URL = Form.of(
+            UpdateAddress.FORM.pattern(),
+            "an http or https address with no query; in a login, write a character such as @ or / as %40 or %2F");
     private static final Form MODE = Form.of("0?[0-7]{3,4}", "an octal mode in quotes, such as \"0640\"");
     private static final Form OWNER = Form.of("[\\w.-]+:[\\w.-]+", "USER:GROUP, by name or number");
 
@@ -74,7 +77,7 @@ public final class DefinitionFile {
                 engine.string("kind", EngineKind.FORM).map(EngineKind::named).orElse(EngineKind.STOCK),
                 HrxSettings.read(engine),
                 top.table("hardware").allowing("npu").flag("npu", false),
-                top.table("update").allowing("url").string("url", URL),
+                top.table("update").allowing("url").secret("url", URL).map(UpdateAddress::parse),
                 ids(top.table("ids")),
                 fileRules(top.table("files")),
                 vars(top.table("vars")));

@@ -8,7 +8,9 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Optional;
 import onebit.os.base.BadInput;
+import onebit.os.channel.UpdateAddress;
 import onebit.os.testing.Shared;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -55,6 +57,21 @@ class DefinitionFileTest {
     void aFileAsNotepadSavesItMeansTheSame() throws IOException {
         assertThat(read("\uFEFF" + CLEAN.replace("\n", "  \r\n").stripTrailing()))
                 .isEqualTo(read(CLEAN));
+    }
+
+    @Test
+    void aLoginIsTakenOutOfTheUpdateAddressAndOutOfMessages() throws IOException {
+        assertThat(read("[update]\nurl = \"https://ann:s3cr%2Ft+!@[::1]:8443/a@b\"")
+                        .update())
+                .contains(new UpdateAddress("https://[::1]:8443/a@b", Optional.of("ann:s3cr/t+!")));
+        for (var login : List.of("ann:s3cr/t", "ann:s3cr@t", "ann:s3cr%t", "ann:s3cr t")) {
+            assertThatThrownBy(() -> read("[update]\nurl = \"https://%s@host/\"".formatted(login)))
+                    .isInstanceOfSatisfying(
+                            BadInput.class,
+                            failure -> assertThat(failure.problem() + failure.fix())
+                                    .contains("%2F")
+                                    .doesNotContain("s3cr"));
+        }
     }
 
     @Test

@@ -7,11 +7,14 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
 import onebit.os.channel.Channel;
 import onebit.os.channel.ReleaseName;
 import onebit.os.crypto.OpenPgp;
 import onebit.os.testing.Shared;
 import onebit.os.tree.HostFolder;
+import org.apache.commons.io.function.IOFunction;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -68,6 +71,43 @@ class KeysTest {
                         Files.readAllBytes(work.resolve("sums.gpg")),
                         keys.trusted().orElseThrow()))
                 .isFalse();
+    }
+
+    @Test
+    void weTakeWhatGpgSignsAtAnyDateAndOnlyThat() throws IOException {
+        Shared.write(work.resolve("text"), "version=2  \n-----BEGIN PGP SIGNATURE-----\nurl=größe/\n");
+        Shared.judge(work, """
+                gpg() { command gpg --homedir /tmp --batch --quiet "$@"; }
+                gpg --import keys/spare.key
+                gpg --faked-system-time 20990101T000000 --output future --clearsign text
+                gpg --faked-system-time 20100101T000000 --default-sig-expire 1d --output expired --clearsign text
+                gpg --digest-algo MD5 --allow-weak-digest-algos --output md5 --clearsign text""");
+        var trusted = keys.trusted().orElseThrow();
+        IOFunction<String, Optional<String>> signedText = file -> OpenPgp.signedText(file.getBytes(UTF_8), trusted);
+        var good = Files.readString(work.resolve("future"));
+
+        for (var file : List.of(
+                good,
+                Files.readString(work.resolve("expired")),
+                good.replace("\n", "\r\n"),
+                "version=3\n" + good + "version=3\n")) {
+            assertThat(signedText.apply(file)).contains("version=2\n-----BEGIN PGP SIGNATURE-----\nurl=größe/");
+        }
+        assertThat(signedText
+                        .apply(good.replaceFirst("\n", "\nComment: version=3\n"))
+                        .orElse(""))
+                .doesNotContain("version=3");
+        for (var file : List.of(
+                Files.readString(work.resolve("md5")),
+                good.replace("version=2", "version=3"),
+                good.replace("version=2", "version=3\nversion=2"),
+                good.substring(0, good.length() / 2),
+                good.substring(good.lastIndexOf("-----BEGIN")),
+                OpenPgp.clearSign("version=2", OpenPgp.newSecretKey("stranger")),
+                "version=2\n",
+                "")) {
+            assertThat(signedText.apply(file)).as(file).isEmpty();
+        }
     }
 
     @Test

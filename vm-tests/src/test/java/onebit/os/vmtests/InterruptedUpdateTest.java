@@ -29,6 +29,11 @@ class InterruptedUpdateTest {
                         .lines())
                 .containsExactly("running", "/efi/EFI/Linux/1bit-os_" + version + ".efi");
         assertThat(vm.api().ask("w")).isEqualTo("xyz");
+        // A job that the box has taken up again ends first, since it cannot reach its channel without the tunnel.
+        Operator.until(
+                "the jobs' end",
+                () -> vm.shell("ls /var/lib/1bit/jobs/running 2>/dev/null || true")
+                        .isEmpty());
         owner.tunnel(Publisher.GUEST_PORT, publisher.server);
     }
 
@@ -45,6 +50,7 @@ class InterruptedUpdateTest {
             return hasCome.get();
         });
         vm.powerOn();
+        update.destroy();
     }
 
     @Test
@@ -56,6 +62,7 @@ class InterruptedUpdateTest {
             owner = new Operator(new Cli(publisher.site), vm);
             publisher.release(publisher.project(), "2");
             assertRuns("1");
+            vm.shell("echo never >/var/lib/1bit/settings/reboot-window; sync");
             // What a power cut in the middle of the UKI's rename leaves.
             vm.shell(": >/efi/EFI/Linux/1bit-os_2+2-0.efi; sync");
             long slotB = DiskImage.readTable(vm.disk()).partitions().get(4).offset();
@@ -74,10 +81,11 @@ class InterruptedUpdateTest {
 
             publisher.release(
                     publisher.project().imageKeys("cmdline = [\"init=/usr/bin/cat\", \"1bit.trial-seconds=2\"]"), "3");
-            owner.box("update", "--reboot").succeeded();
-            for (int restarts = 0; restarts < 3; restarts++) {
-                vm.awaitRestart();
-            }
+            var hanging = owner.start("update", "--reboot");
+            owner.awaitRestart(hanging);
+            vm.awaitRestart();
+            vm.awaitRestart();
+            hanging.await().failed(1, "version 3 was rolled back: it crashed or hung");
             assertRuns("2");
             assertThat(owner.status().get("problems"))
                     .singleElement()
@@ -86,8 +94,9 @@ class InterruptedUpdateTest {
 
             assertThat(owner.box("update").succeeded().out()).contains("not fetched again");
             publisher.release(publisher.project(), "4");
-            owner.box("update", "--reboot").succeeded();
-            vm.awaitRestart();
+            var good = owner.start("update", "--reboot");
+            owner.awaitRestart(good);
+            good.await().succeeded();
             assertRuns("4");
         }
     }

@@ -22,6 +22,25 @@ record Operator(Cli cli, Vm vm) {
         return cli.run(command(arguments));
     }
 
+    /** For a command that follows the box through a restart, which the test must let happen. */
+    Task<Cli.Result> start(Object... arguments) {
+        return Task.start(() -> box(arguments));
+    }
+
+    /** Waits for the restart that a command causes, and fails at once if the command ends without one. */
+    void awaitRestart(Task<Cli.Result> command) throws IOException {
+        var restart = Task.start(() -> {
+            vm.awaitRestart();
+            return true;
+        });
+        while (!restart.finishesWithin(Duration.ofMillis(100))) {
+            if (command.finishesWithin(Duration.ZERO)) {
+                throw new AssertionError("the command has ended before the restart: " + command.await());
+            }
+        }
+        restart.await();
+    }
+
     Object[] command(Object... arguments) {
         return Stream.concat(Stream.of("box", "-F", vm.ssh().config(), "vm"), Stream.of(arguments))
                 .toArray();

@@ -17,6 +17,9 @@ import org.apache.commons.io.function.IORunnable;
 final class Publisher implements AutoCloseable {
     static final int GUEST_PORT = 8099;
 
+    static final String PASSWORD = "the-release-servers-password";
+    static final String AUTHORIZATION = okhttp3.Credentials.basic("ann@lab", PASSWORD);
+
     final Path keys;
     final Path site;
     final FileServer server;
@@ -39,7 +42,7 @@ final class Publisher implements AutoCloseable {
 
     TestProject withKeys(TestProject project) {
         project.cli.env("ONEBIT_OS_KEYS", keys);
-        return project.tables("[update]\nurl = \"http://127.0.0.1:%d/\"".formatted(GUEST_PORT));
+        return project.tables("[update]\nurl = \"http://ann%%40lab:%s@127.0.0.1:%d/\"".formatted(PASSWORD, GUEST_PORT));
     }
 
     /** Returns the release's folder. */

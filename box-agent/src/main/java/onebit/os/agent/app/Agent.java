@@ -12,6 +12,8 @@ import onebit.os.agent.models.Models;
 import onebit.os.agent.serving.ApiKeys;
 import onebit.os.agent.serving.Proxy;
 import onebit.os.agent.serving.Serving;
+import onebit.os.agent.update.UpdaterCheck;
+import onebit.os.agent.update.Updates;
 import onebit.os.api.Said;
 import onebit.os.api.SystemRequest;
 
@@ -24,6 +26,7 @@ public final class Agent {
     public final Proxy proxy;
     public final Serving serving;
     public final Trial trial;
+    public final Updates updates;
     public final Models models;
 
     public Agent(Machine machine, Devices devices) {
@@ -33,9 +36,17 @@ public final class Agent {
         proxy = new Proxy(machine);
         serving = new Serving(machine, devices.engines(), proxy);
         apiKeys.addTo(routes);
+        var updateState = new UpdateState(machine, devices.boot());
+        updates = new Updates(
+                updateState, devices.partitionTables(), devices.sysupdate(), devices.engines(), dispatcher::hasWork);
+        updates.addTo(routes);
         trial = new Trial(
-                new UpdateState(machine, devices.boot()),
-                new TrialChecks(machine, devices.engines(), devices.boot().vitals(), () -> {}));
+                updateState,
+                new TrialChecks(
+                        machine,
+                        devices.engines(),
+                        devices.boot().vitals(),
+                        () -> UpdaterCheck.run(machine, devices.partitionTables())));
         trial.addTo(routes);
         models = new Models(machine, devices.engines(), devices.fetcher(), jobs, routes);
 
@@ -53,6 +64,7 @@ public final class Agent {
     public void recover() throws IOException {
         apiKeys.recover();
         models.recover();
+        updates.recover();
         jobs.resume();
         models.catchUp();
     }

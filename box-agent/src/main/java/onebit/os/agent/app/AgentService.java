@@ -5,6 +5,7 @@ import java.nio.channels.ServerSocketChannel;
 import onebit.os.agent.calls.SocketServer;
 import onebit.os.agent.machine.Machine;
 import onebit.os.base.BadInput;
+import onebit.os.base.Task;
 
 /** 1bit-agent.service: serves the socket that systemd hands over. */
 final class AgentService {
@@ -16,6 +17,7 @@ final class AgentService {
         }
         var agent = new Agent(machine, Devices.real(machine));
         agent.recover();
+        Task.start(agent.updates::watch);
         new SocketServer(agent.dispatcher, "root").serve(socket);
         return 0;
     }

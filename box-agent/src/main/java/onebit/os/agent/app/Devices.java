@@ -8,14 +8,17 @@ import onebit.os.agent.machine.Machine;
 import onebit.os.agent.machine.PartitionTables;
 import onebit.os.agent.machine.Sfdisk;
 import onebit.os.agent.serving.UnitEngines;
+import onebit.os.agent.update.Sysupdate;
 
 /** The parts of the machine that only some of the agent needs, each behind a narrow interface. */
-public record Devices(Engines engines, PartitionTables partitionTables, BootDevices boot, Fetcher fetcher) {
+public record Devices(
+        Engines engines, PartitionTables partitionTables, BootDevices boot, Fetcher fetcher, Sysupdate sysupdate) {
     static Devices real(Machine machine) {
         return new Devices(
                 new UnitEngines(machine),
                 new Sfdisk(),
                 BootDevices.real(machine),
-                new FetchClient(machine.run("download.sock")));
+                new FetchClient(machine.run("download.sock")),
+                Sysupdate.REAL);
     }
 }

@@ -10,6 +10,7 @@ import onebit.os.agent.gateway.Gateway;
 import onebit.os.agent.machine.Machine;
 import onebit.os.agent.machine.RealTime;
 import onebit.os.agent.machine.Systemctl;
+import onebit.os.agent.update.UpdateCommands;
 import onebit.os.base.BadInput;
 import onebit.os.base.Failure;
 import onebit.os.base.IoErrors;
@@ -38,6 +39,8 @@ public final class Main {
             case "agent" -> AgentService.run(machine());
             case "download" -> FetchService.run(Path.of("/"));
             case "gateway" -> new Gateway(Path.of("/")).serve();
+            case "update" -> UpdateCommands.on(machine(), true).update(arguments);
+            case "update-by-timer" -> UpdateCommands.on(machine(), false).byTimer();
             default -> throw new BadInput("the box's program has no part '%s'".formatted(part), "use `1bit-os box`");
         };
     }

@@ -8,7 +8,7 @@ import java.util.regex.Pattern;
  *
  * @param times how often that has happened to it
  */
-record Postponement(String version, int times, String reason) {
+public record Postponement(String version, int times, String reason) {
     static Optional<Postponement> parse(String line) {
         return Pattern.compile("(\\S+) (\\d{1,9}) (.+)")
                 .matcher(line)

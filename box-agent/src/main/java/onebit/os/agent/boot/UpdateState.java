@@ -105,7 +105,7 @@ public record UpdateState(Machine machine, BootDevices devices) {
         return postponed().filter(it -> it.version().equals(version)).map(Postponement::reason);
     }
 
-    Optional<Postponement> postponed() throws IOException {
+    public Optional<Postponement> postponed() throws IOException {
         return firstLine(file("postponed")).flatMap(Postponement::parse);
     }
 

@@ -39,6 +39,7 @@ public final class TestBox implements Closeable {
     public final FakeBootLoader loader = new FakeBootLoader(this);
     public final FakeVitals vitals = new FakeVitals(this);
     public final TestFetcher fetcher = new TestFetcher(power);
+    public final FakeSysupdate sysupdate = new FakeSysupdate(this);
     public final CrashFileSystem files;
     public final FakeEngines engines;
 
@@ -126,7 +127,7 @@ public final class TestBox implements Closeable {
     }
 
     private Devices devices() {
-        return new Devices(engines, partitionTables, new BootDevices(loader, loader.lock, vitals), fetcher);
+        return new Devices(engines, partitionTables, new BootDevices(loader, loader.lock, vitals), fetcher, sysupdate);
     }
 
     public <R> R call(Request<R> request) {

@@ -4,10 +4,11 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
+import onebit.os.api.BootRequest;
 import onebit.os.base.Failed;
 import onebit.os.base.Failure;
 import onebit.os.base.Progress;
-import onebit.os.box.ShellBox;
+import onebit.os.box.Box;
 import onebit.os.box.Updates;
 import onebit.os.gguf.ProbeModel;
 import onebit.os.image.DiskImage;
@@ -22,18 +23,21 @@ record UpdateTrial(Store store, Toolbox tools, Path serialLog) {
     /** {@code start} is the stable release's disk, or the new one's when there is no stable release. */
     void run(Path start, SignedRelease release, SignedRelease successor) throws IOException {
         var first = DiskImage.read(start).manifest().version();
-        try (var vm = Vm.boot(store, tools, VmSpec.of(start, serialLog))) {
-            var updates = new Updates(new ShellBox("vm", Optional.of(vm.ssh().config())));
+        try (var vm = Vm.boot(store, tools, VmSpec.of(start, serialLog));
+                var box = new Box("vm", Optional.of(vm.ssh().config()))) {
+            var updates = new Updates(box);
             expect(vm, first);
             for (var next : first.equals(release.name().version()) ? List.of(successor) : List.of(release, successor)) {
-                Progress.step(updates.push(next.folder()));
-                if (!updates.restartIfWaiting()) {
+                Progress.step(updates.push(Updates.Release.in(next.folder())).text());
+                if (updates.restart().isEmpty()) {
                     throw new IOException(next.name() + " was not installed");
                 }
+                box.close();
                 vm.awaitRestart();
                 expect(vm, next.name().version());
             }
-            Progress.step(updates.rollBack());
+            // The successor is always of this program's making, so it has an agent even where stable has none.
+            Progress.step(box.call(new BootRequest.RollBack()).text());
             vm.awaitRestart();
             expect(vm, release.name().version());
         } catch (Failure | IOException e) {

@@ -1,0 +1,123 @@
+package onebit.os.agent.update;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import onebit.os.agent.calls.Context;
+import onebit.os.agent.machine.Durable;
+import onebit.os.agent.machine.Machine;
+import onebit.os.api.UpdateRequest;
+import onebit.os.base.AtomicFile;
+import onebit.os.base.Failed;
+import onebit.os.base.Io;
+import onebit.os.base.Text;
+import onebit.os.channel.ReleaseName;
+import onebit.os.crypto.Checksums;
+import org.apache.commons.lang3.Strings;
+
+/**
+ * An update's files on the data partition. Pushes land in staging/, on every version. The agent moves them to
+ * staging/own before it checks them, so that no later push changes a file between its check and its use.
+ */
+final class Staging {
+    /** What an update leaves free, so that the box can still store its state. */
+    private static final long SPARE = 64L << 20;
+
+    private final Machine machine;
+    private final Path inbox;
+    private final Path own;
+    private final Path verified;
+
+    Staging(Machine machine) {
+        this.machine = machine;
+        inbox = machine.state("update/staging");
+        own = inbox.resolve("own");
+        verified = machine.state("update/verified");
+    }
+
+    void receive(UpdateRequest.Put file, Context context) throws IOException {
+        requireRoom(file.length());
+        var temporary = Files.createTempFile(Files.createDirectories(inbox), ".", ".part");
+        try {
+            try (var out = Files.newOutputStream(temporary)) {
+                Io.copy(context.body(), out);
+            }
+            // The job that follows may be taken up again after a power cut.
+            AtomicFile.flush(temporary);
+            Durable.rename(temporary, inbox.resolve(file.name()));
+        } finally {
+            Files.deleteIfExists(temporary);
+        }
+    }
+
+    boolean hasPushedSums() {
+        return Files.isRegularFile(inbox.resolve(Checksums.NAME))
+                && Files.isRegularFile(inbox.resolve(Checksums.SIGNATURE));
+    }
+
+    byte[] readPushed(String name) throws IOException {
+        try (var in = Files.newInputStream(inbox.resolve(name))) {
+            return in.readNBytes(Keyring.MAX_SIGNED_SIZE);
+        }
+    }
+
+    /** Returns the folder that then holds all that the box has of this release. The files of any other go. */
+    Path gather(ReleaseName release, Checksums sums) throws IOException {
+        Durable.deleteTree(verified);
+        Files.createDirectories(own);
+        for (var file : Durable.list(inbox)) {
+            var name = Durable.nameOf(file);
+            if (sums.files().containsKey(name) && Files.isRegularFile(file)) {
+                Durable.rename(file, own.resolve(name));
+            } else if (!file.equals(own) && !name.startsWith(Checksums.NAME)) {
+                Durable.deleteTree(file);
+            }
+        }
+        for (var file : Io.list(own)) {
+            if (!sums.files().containsKey(Strings.CS.removeEnd(Durable.nameOf(file), ".part"))) {
+                Durable.deleteTree(file);
+            }
+        }
+        return own;
+    }
+
+    /** systemd-sysupdate takes whatever is in this folder, and checks none of it. */
+    void markVerified(List<Path> files) throws IOException {
+        Files.createDirectories(verified);
+        for (var file : files) {
+            Files.createLink(verified.resolve(Durable.nameOf(file)), file);
+        }
+    }
+
+    /** Leaves what is being pushed. */
+    void clearOwn() throws IOException {
+        Durable.deleteTree(verified);
+        Durable.deleteTree(own);
+    }
+
+    void clear() throws IOException {
+        clearOwn();
+        for (var file : Durable.list(inbox)) {
+            Durable.deleteTree(file);
+        }
+    }
+
+    /** Only while no upload can be under way. */
+    void removeBrokenUploads() throws IOException {
+        for (var file : Io.list(inbox)) {
+            if (Durable.nameOf(file).startsWith(".")) {
+                Durable.deleteTree(file);
+            }
+        }
+    }
+
+    void requireRoom(long bytes) throws IOException {
+        if (bytes + SPARE > machine.freeSpace()) {
+            throw new Failed(
+                    "the update needs %s more on the data partition, which has %s free"
+                            .formatted(Text.size(bytes + SPARE), Text.size(machine.freeSpace())),
+                    "make room with `1bit-os box HOST model remove NAME`, and update again");
+        }
+    }
+}
