@@ -1,6 +1,7 @@
 package onebit.os.agent.update;
 
 import java.io.IOException;
+import java.time.Duration;
 import java.util.Optional;
 import onebit.os.agent.boot.BootEntry;
 import onebit.os.agent.boot.UpdateState;
@@ -66,6 +67,10 @@ final class Updater {
 
     Result fromChannel(boolean byTimer, Context job) throws IOException {
         var server = server();
+        if (job.isResumed()) {
+            // The boot takes a job up again before the network is there.
+            machine.time().await(Duration.ofMinutes(3), state.devices().vitals()::hasAddress);
+        }
         return asJob(
                 job,
                 context -> notingProblems(() -> {

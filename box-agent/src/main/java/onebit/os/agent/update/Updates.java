@@ -18,7 +18,6 @@ import onebit.os.agent.settings.StoredSettings;
 import onebit.os.api.Said;
 import onebit.os.api.UpdateRequest;
 import onebit.os.api.UpdateStatus;
-import onebit.os.base.Failure;
 import onebit.os.base.IoErrors;
 import org.apache.commons.io.function.IOSupplier;
 
@@ -127,7 +126,7 @@ public final class Updates {
             machine.time().sleep(BETWEEN_LOOKS);
             try {
                 restartIfDue();
-            } catch (IOException | Failure e) {
+            } catch (IOException | RuntimeException e) {
                 var problem = "The box cannot restart into its new version: " + e.getMessage();
                 if (!problem.equals(lastProblem)) {
                     Journal.error(problem);
