@@ -11,6 +11,7 @@ import onebit.os.image.Keys;
 import onebit.os.testing.Cli;
 import onebit.os.testing.FileServer;
 import onebit.os.testing.Shared;
+import onebit.os.testing.TestModels;
 import org.apache.commons.io.function.IORunnable;
 
 /** Someone with keys and a web server, who builds and releases versions of one image. */
@@ -53,6 +54,25 @@ final class Publisher implements AutoCloseable {
                 .succeeded()
                 .out()
                 .strip());
+    }
+
+    /** Leaves the channel as it was, so that the next release has patches from the same version. */
+    Path releaseOffChannel(TestProject project, String version) throws IOException {
+        var channel = site.resolve("1bit-os_stock.stable");
+        var before = Files.readString(channel);
+        var release = release(project, version);
+        Files.writeString(channel, before);
+        return release;
+    }
+
+    /** An image that fails its trial, by its probe model. */
+    TestProject answeringWrongly() throws IOException {
+        var project = withKeys(new TestProject(name + "-wrong"));
+        Files.write(
+                Files.createDirectories(project.folder.resolve("site/usr/share/1bit-os"))
+                        .resolve("probe.gguf"),
+                TestModels.shouting('y'));
+        return project;
     }
 
     /** Changes a release's files as no command would, and signs the result. */

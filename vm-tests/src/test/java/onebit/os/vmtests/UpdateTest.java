@@ -88,6 +88,9 @@ class UpdateTest {
     static void stop() throws IOException {
         publisher.close();
         if (vm != null) {
+            Shared.write(
+                    TestProject.WORK.resolve("updates-journal.log"),
+                    vm.ssh().attempt("journalctl --output=short-monotonic").output());
             vm.close();
         }
     }
@@ -120,16 +123,7 @@ class UpdateTest {
     @Test
     @Order(2)
     void aPushedVersionThatAnswersWronglyRollsBackAndTheCommandSaysWhy() throws IOException {
-        var project = publisher.withKeys(new TestProject("updates-wrong"));
-        Files.write(
-                Files.createDirectories(project.folder.resolve("site/usr/share/1bit-os"))
-                        .resolve("probe.gguf"),
-                TestModels.shouting('y'));
-        // The channel stays at A, so that the next release has patches from that too.
-        var channel = publisher.site.resolve("1bit-os_stock.stable");
-        var atA = Files.readString(channel);
-        var release = publisher.release(project, WRONG);
-        Files.writeString(channel, atA);
+        var release = publisher.releaseOffChannel(publisher.answeringWrongly(), WRONG);
 
         var update = owner.start("update", release, "--reboot");
         owner.awaitRestart(update);

@@ -19,9 +19,9 @@ import onebit.os.vm.Vm;
 import onebit.os.vm.VmSpec;
 
 /** Takes a VM from the current stable release to a new one, on to a throwaway successor, and back. */
-record UpdateTrial(Store store, Toolbox tools, Path serialLog) {
+public record UpdateTrial(Store store, Toolbox tools, Path serialLog) {
     /** {@code start} is the stable release's disk, or the new one's when there is no stable release. */
-    void run(Path start, SignedRelease release, SignedRelease successor) throws IOException {
+    public void run(Path start, SignedRelease release, SignedRelease successor) throws IOException {
         var first = DiskImage.read(start).manifest().version();
         try (var vm = Vm.boot(store, tools, VmSpec.of(start, serialLog));
                 var box = new Box("vm", Optional.of(vm.ssh().config()))) {
