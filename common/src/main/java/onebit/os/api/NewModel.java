@@ -8,6 +8,7 @@ import onebit.os.base.Sha256;
 import onebit.os.gguf.GgufHeader;
 import onebit.os.model.Model;
 import onebit.os.model.ModelSources;
+import onebit.os.settings.ModelEntry;
 
 /**
  * A model that a box is to take.
@@ -43,6 +44,17 @@ public record NewModel(
                         part.sha256().map(Sha256::hex),
                         Optional.of(part.source()).filter(_ -> !part.isLocal())));
         return new NewModel(model.name(), model.source(), files.toList(), model.header(), model.headers());
+    }
+
+    /** With a hash for each file, which the source's own must not contradict. */
+    public NewModel pinnedTo(List<Sha256> hashes) {
+        ModelEntry.requireHashes(
+                name, files.stream().map(file -> file.sha256().map(Sha256::new)).toList(), hashes);
+        var each = hashes.iterator();
+        var pinned = files.stream()
+                .map(file -> new ModelFile(
+                        file.name(), file.size(), Optional.of(each.next().hex()), file.address()));
+        return new NewModel(name, source, pinned.toList(), header, headers);
     }
 
     /** An upload is resumed and checked by its hash. */

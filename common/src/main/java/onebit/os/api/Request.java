@@ -7,7 +7,14 @@ package onebit.os.api;
  * @param <R> what it returns
  */
 public sealed interface Request<R>
-        permits BootRequest, JobRequest, KeyRequest, ModelRequest, StatusRequest, SystemRequest, UpdateRequest {
+        permits BootRequest,
+                JobRequest,
+                KeyRequest,
+                ModelRequest,
+                SettingsRequest,
+                StatusRequest,
+                SystemRequest,
+                UpdateRequest {
     /** Whether the gateway may ask this for the box's page. All else is for root, and so for SSH alone. */
     default boolean allowedFromPage() {
         return false;

@@ -73,23 +73,30 @@ public record ModelEntry(
     }
 
     private Model pinned(Model model) {
-        if (sha256.size() != model.parts().size()) {
-            throw new BadInput(
-                    "%s has %s, and sha256 lists %d"
-                            .formatted(model.name(), Text.count(model.parts().size(), "file"), sha256.size()),
-                    "give one hash for each file, in their order");
-        }
+        requireHashes(
+                model.name(), model.parts().stream().map(Model.Part::sha256).toList(), sha256);
         var parts = new ArrayList<Model.Part>();
         for (var part : model.parts()) {
-            var wanted = sha256.get(parts.size());
-            if (!part.sha256().orElse(wanted).equals(wanted)) {
-                throw new BadInput(
-                        "the source now has another %s than the one with this SHA-256".formatted(part.name()),
-                        "remove sha256 to take the new file, or name a source that has the old one");
-            }
-            parts.add(new Model.Part(part.name(), part.size(), Optional.of(wanted), part.source()));
+            parts.add(new Model.Part(part.name(), part.size(), Optional.of(sha256.get(parts.size())), part.source()));
         }
         return new Model(model.name(), model.source(), parts, model.header(), model.headers());
+    }
+
+    /** Refuses, before any download, a source that says that its files are not the wanted ones. */
+    public static void requireHashes(String model, List<Optional<Sha256>> atSource, List<Sha256> wanted) {
+        if (wanted.size() != atSource.size()) {
+            throw new BadInput(
+                    "%s has %s, and sha256 lists %d"
+                            .formatted(model, Text.count(atSource.size(), "file"), wanted.size()),
+                    "give one hash for each file, in their order");
+        }
+        for (int index = 0; index < wanted.size(); index++) {
+            if (!atSource.get(index).stream().allMatch(wanted.get(index)::equals)) {
+                throw new BadInput(
+                        "the source now has another %s than the one with this SHA-256".formatted(model),
+                        "remove sha256 to take the new one, or name a source that has the old one");
+            }
+        }
     }
 
     /** Without any secret. */

@@ -30,6 +30,9 @@ public enum Setting {
     TLS_CERTIFICATE("tls.certificate", "tls-certificate"),
     TLS_KEY("tls.key", "tls-key");
 
+    public static final String API_KEY_FORM = "[A-Za-z0-9._~+/=-]{8,512}";
+    public static final String API_KEY_IN_WORDS = "8 to 512 letters, digits and ._~+/=-";
+
     private final String key;
     private final String file;
 

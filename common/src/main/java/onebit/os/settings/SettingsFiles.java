@@ -7,6 +7,7 @@ import java.util.HashMap;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.regex.Pattern;
@@ -59,19 +60,17 @@ public final class SettingsFiles {
     }
 
     /**
-     * The files that a change must write, with an empty text for one to delete. The others stay byte for byte, also
+     * The files that a change of the {@code named} settings must write, with an empty text for one to delete. The others stay byte for byte, also
      * when they hold what this version does not know.
      */
-    public static SortedMap<String, String> edits(
-            Map<String, String> stored, SettingsChange change, BoxSettings after) {
+    public static SortedMap<String, String> edits(Map<String, String> stored, Set<Setting> named, BoxSettings after) {
         var old = of(read(stored));
         var wanted = of(after);
         var edits = new TreeMap<String, String>();
         for (var name : NAMES) {
             var text = wanted.getOrDefault(name, "");
-            boolean named = change.values().keySet().stream()
-                    .anyMatch(setting -> setting.file().equals(name));
-            if (!text.equals(old.getOrDefault(name, "")) || (named && text.isEmpty() && stored.containsKey(name))) {
+            boolean isNamed = named.stream().anyMatch(setting -> setting.file().equals(name));
+            if (!text.equals(old.getOrDefault(name, "")) || (isNamed && text.isEmpty() && stored.containsKey(name))) {
                 edits.put(name, text);
             }
         }

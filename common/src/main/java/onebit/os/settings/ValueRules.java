@@ -35,8 +35,7 @@ final class ValueRules {
                         "[A-Za-z0-9]([A-Za-z0-9-]{0,61}[A-Za-z0-9])?",
                         "up to 63 letters, digits and inner hyphens, without .local");
             case SSH_KEYS -> SshKey.parse(value).line();
-            case API_KEY ->
-                matching(setting, value, "[A-Za-z0-9._~+/=-]{8,512}", "8 to 512 letters, digits and ._~+/=-");
+            case API_KEY -> matching(setting, value, Setting.API_KEY_FORM, Setting.API_KEY_IN_WORDS);
             case TIME_ZONE -> timeZone(value);
             case POWER_MODE -> oneOf(setting, value, POWER_MODES);
             case WIFI_SSID -> ssid(value);

@@ -12,6 +12,8 @@ import onebit.os.agent.models.Models;
 import onebit.os.agent.serving.ApiKeys;
 import onebit.os.agent.serving.Proxy;
 import onebit.os.agent.serving.Serving;
+import onebit.os.agent.settings.Settings;
+import onebit.os.agent.settings.SetupModels;
 import onebit.os.agent.update.UpdaterCheck;
 import onebit.os.agent.update.Updates;
 import onebit.os.api.Said;
@@ -28,6 +30,8 @@ public final class Agent {
     public final Trial trial;
     public final Updates updates;
     public final Models models;
+    public final Settings settings;
+    private final SetupModels setupModels;
 
     public Agent(Machine machine, Devices devices) {
         jobs = new Jobs(machine, routes);
@@ -49,6 +53,9 @@ public final class Agent {
                         () -> UpdaterCheck.run(machine, devices.partitionTables())));
         trial.addTo(routes);
         models = new Models(machine, devices.engines(), devices.fetcher(), jobs, routes);
+        settings = new Settings(machine, apiKeys, proxy);
+        settings.addTo(routes);
+        setupModels = new SetupModels(machine, models, jobs, routes);
 
         routes.on(SystemRequest.Reboot.class, (_, _) -> {
             machine.systemd().reboot();
@@ -63,9 +70,11 @@ public final class Agent {
     /** Finishes what a power cut or a crash left half done. It must be quick, and must work on a full disk. */
     public void recover() throws IOException {
         apiKeys.recover();
+        settings.recover();
         models.recover();
         updates.recover();
         jobs.resume();
         models.catchUp();
+        setupModels.catchUp();
     }
 }

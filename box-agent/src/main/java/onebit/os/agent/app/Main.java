@@ -10,6 +10,8 @@ import onebit.os.agent.gateway.Gateway;
 import onebit.os.agent.machine.Machine;
 import onebit.os.agent.machine.RealTime;
 import onebit.os.agent.machine.Systemctl;
+import onebit.os.agent.settings.ConfirmCommand;
+import onebit.os.agent.settings.SetupImport;
 import onebit.os.agent.update.UpdateCommands;
 import onebit.os.base.BadInput;
 import onebit.os.base.Failure;
@@ -37,8 +39,10 @@ public final class Main {
     private static int run(String part, List<String> arguments) throws IOException {
         return switch (part) {
             case "agent" -> AgentService.run(machine());
+            case "confirm-settings" -> ConfirmCommand.run(machine(), arguments);
             case "download" -> FetchService.run(Path.of("/"));
             case "gateway" -> new Gateway(Path.of("/")).serve();
+            case "import-setup" -> SetupImport.run(machine());
             case "update" -> UpdateCommands.on(machine(), true).update(arguments);
             case "update-by-timer" -> UpdateCommands.on(machine(), false).byTimer();
             default -> throw new BadInput("the box's program has no part '%s'".formatted(part), "use `1bit-os box`");

@@ -174,7 +174,7 @@ record Leftovers(Machine machine, Fetcher fetcher, ModelStore store, Claims clai
     }
 
     /** So that a model which an earlier job stored is served, and not refused as being there already. */
-    private static Context asResumed(Context context) {
+    static Context asResumed(Context context) {
         return new Context() {
             @Override
             public void tell(Reply progress) {

@@ -20,6 +20,7 @@ import onebit.os.api.Said;
 import onebit.os.api.Wire;
 import onebit.os.base.Failure;
 import onebit.os.base.IoErrors;
+import onebit.os.base.Sha256;
 import onebit.os.base.Task;
 import org.apache.commons.io.function.IOSupplier;
 
@@ -88,6 +89,16 @@ public final class Models {
                 });
             }
         }
+    }
+
+    /** For a job that nobody follows. {@code hashes} has one for each file, or none. A model that is there already is fine. */
+    public String addUnattended(ModelRequest.Add request, List<Sha256> hashes, Context context) throws IOException {
+        var found = adding.find(request.from(), context);
+        return adding.add(
+                hashes.isEmpty() ? found : found.pinnedTo(hashes),
+                request.options(),
+                request.serve(),
+                Leftovers.asResumed(context));
     }
 
     public List<ModelRequest.Stored> list() throws IOException {

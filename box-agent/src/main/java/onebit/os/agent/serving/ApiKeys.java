@@ -39,8 +39,7 @@ public final class ApiKeys {
         // What needs room comes first, so that a full disk changes nothing.
         var staged = stored.resolveSibling(".next-api-key");
         Durable.write(staged, key + "\n", Durable.PRIVATE);
-        Durable.write(next, key + "\n", "rw-r-----");
-        Durable.link(machine.run("api-key"), "keys/api-key");
+        prepare(key + "\n");
         // It keeps `install` from handing a key that this box made to several others.
         var rotated = stored.resolveSibling("api-key-is-rotated");
         if (isRotated) {
@@ -52,6 +51,17 @@ public final class ApiKeys {
         if (!isRotated) {
             Durable.delete(rotated);
         }
+    }
+
+    /** For a key that was stored together with other settings. It needs no room on the data partition. */
+    public synchronized void putStoredInForce() throws IOException {
+        prepare(Durable.read(stored).orElse(""));
+        Durable.rename(next, inForce);
+    }
+
+    private void prepare(String text) throws IOException {
+        Durable.write(next, text, "rw-r-----");
+        Durable.link(machine.run("api-key"), "keys/api-key");
     }
 
     /** Puts a key in force that was stored just before the agent was killed. */
@@ -67,8 +77,12 @@ public final class ApiKeys {
     }
 
     private String rotate() throws IOException {
-        var key = UUID.randomUUID().toString().replace("-", "");
+        var key = random();
         replace(key, true);
         return key;
+    }
+
+    public static String random() {
+        return UUID.randomUUID().toString().replace("-", "");
     }
 }

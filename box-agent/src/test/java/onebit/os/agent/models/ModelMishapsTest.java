@@ -118,7 +118,8 @@ class ModelMishapsTest extends ModelScene {
                                 var models = new BoxModels(box);
                                 // A full disk has no room for the reason.
                                 if (!models.requireSound().equals("new") && told != Mishap.Told.FAILED) {
-                                    assertThat(box.agent.models.status().problems()).isNotEmpty();
+                                    assertThat(box.agent.models.status().problems())
+                                            .isNotEmpty();
                                 }
                                 assertThat(models.list()).anyMatch(line -> line.startsWith("new "));
                                 assertThat(models.filesWith(TOKEN)).isEmpty();

@@ -1,0 +1,116 @@
+package onebit.os.agent.settings;
+
+import static java.util.Objects.requireNonNull;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.Map;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import onebit.os.agent.machine.Durable;
+import onebit.os.agent.machine.Machine;
+import onebit.os.agent.serving.ApiKeys;
+import onebit.os.settings.Setting;
+import onebit.os.settings.SettingsFiles;
+
+/**
+ * /var/lib/1bit/settings, whose files change all together or not at all. The new files are written to a folder beside
+ * it, and the change counts from the moment that this folder is renamed to settings-next. Moving them in from there
+ * needs no room; start-settings does the same at boot, with no Java.
+ */
+final class SettingsFolder {
+    /** The screen shows a key that has this file beside it. */
+    static final String KEY_IS_OURS = "api-key-is-ours";
+
+    private final Path folder;
+    private final Path staged;
+    private final Path next;
+
+    SettingsFolder(Machine machine) {
+        folder = machine.state("settings");
+        staged = machine.state("settings-staged");
+        next = machine.state("settings-next");
+    }
+
+    /** The settings' files that exist, by name. */
+    SortedMap<String, String> read() throws IOException {
+        var files = new TreeMap<String, String>();
+        for (var name : SettingsFiles.NAMES) {
+            Durable.read(folder.resolve(name)).ifPresent(text -> files.put(name, text));
+        }
+        return files;
+    }
+
+    /**
+     * Adds what goes with the API key. An owner's is never shown; without one, the box makes its own. It cannot be left
+     * unset, since the API would stay open to the old one until the next boot.
+     */
+    static Map<String, String> withApiKeyRules(Map<String, String> edits) {
+        var all = new TreeMap<>(edits);
+        var key = edits.get(Setting.API_KEY.file());
+        if (key != null) {
+            all.put("api-key-is-rotated", "");
+            all.put(KEY_IS_OURS, key.isEmpty() ? "\n" : "");
+            all.put(Setting.API_KEY.file(), key.isEmpty() ? ApiKeys.random() + "\n" : key);
+        }
+        return all;
+    }
+
+    /** The edits that take these back. */
+    Map<String, String> reverseOf(Map<String, String> edits) throws IOException {
+        var reverse = new TreeMap<String, String>();
+        for (var name : edits.keySet()) {
+            // An empty api-key shuts the API, and so must not become a missing one.
+            reverse.put(
+                    name,
+                    Durable.read(folder.resolve(name))
+                            .map(text -> text.isEmpty() ? "\n" : text)
+                            .orElse(""));
+        }
+        return reverse;
+    }
+
+    /** An empty text deletes its file. If this throws for a full disk, nothing has changed. */
+    void commit(Map<String, String> edits) throws IOException {
+        finish();
+        if (edits.isEmpty()) {
+            return;
+        }
+        try {
+            makePrivate(folder);
+            makePrivate(staged);
+            for (var edit : edits.entrySet()) {
+                Durable.write(staged.resolve(edit.getKey()), edit.getValue(), Durable.PRIVATE);
+            }
+            Durable.rename(staged, next);
+        } finally {
+            finish();
+        }
+    }
+
+    /** Completes a change that counts, and drops one that does not. */
+    void finish() throws IOException {
+        Durable.deleteTree(staged);
+        // Deletions first, so that an owner's key is never marked as one to show.
+        for (var file : Durable.list(next)) {
+            if (Files.size(file) == 0) {
+                Durable.delete(folder.resolve(Durable.nameOf(file)));
+                Durable.delete(file);
+            }
+        }
+        for (var file : Durable.list(next)) {
+            Durable.rename(file, folder.resolve(Durable.nameOf(file)));
+        }
+        Durable.deleteTree(next);
+    }
+
+    static void makePrivate(Path folder) throws IOException {
+        if (!Files.isDirectory(folder)) {
+            Files.createDirectories(requireNonNull(folder.getParent()));
+            Files.createDirectory(
+                    folder, PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
+        }
+    }
+}
