@@ -12,10 +12,15 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Stream;
+import onebit.os.api.SettingsRequest;
 import onebit.os.base.Json;
+import onebit.os.base.Sha256;
+import onebit.os.crypto.Certificates;
 import onebit.os.disk.Layout;
 import onebit.os.gguf.ProbeModel;
 import onebit.os.image.DiskImage;
+import onebit.os.settings.SshKey;
 import onebit.os.store.FileStamp;
 import onebit.os.testing.Cli;
 import onebit.os.testing.FileServer;
@@ -95,6 +100,18 @@ class UserPathTest {
         vm.close();
     }
 
+    /** With the key from box.toml alone, and with connections that ssh would share. */
+    private static Cli.Result withOwnKey(Object... arguments) throws IOException {
+        var config = Shared.write(
+                work.resolve("ssh_config"),
+                Files.readString(vm.ssh().config())
+                                .replaceFirst("IdentityFile .*", "IdentityFile " + work.resolve("id"))
+                        + "ControlMaster auto\nControlPath " + work.resolve("shared") + "\n");
+        return owner.cli()
+                .run(Stream.concat(Stream.of("box", "-F", config, "vm"), Stream.of(arguments))
+                        .toArray());
+    }
+
     private static void restart() throws IOException {
         vm.ssh().attempt("systemctl reboot");
         vm.awaitRestart();
@@ -125,15 +142,7 @@ class UserPathTest {
                                 "systemctl is-active iwd || exit; until iwctl known-networks list | grep Home; do sleep 1; [ $SECONDS -lt 30 ] || exit; done; nft list chain inet onebit nearby_only; resolvectl mdns; cat /sys/class/watchdog/*/identity"))
                 .contains("Home", "203.0.113.0/24", "Global: yes", "iTCO_wdt");
         assertThat(vm.shell("systemctl show -P WatchdogDevice")).startsWith("/dev/watchdog");
-        // With the key from box.toml alone.
-        var config = Shared.write(
-                work.resolve("ssh_config"),
-                Files.readString(vm.ssh().config())
-                        .replaceFirst("IdentityFile .*", "IdentityFile " + work.resolve("id")));
-        assertThat(owner.cli()
-                        .run("box", "-F", config, "vm", "status")
-                        .succeeded()
-                        .out())
+        assertThat(withOwnKey("status").succeeded().out())
                 .contains("lab", "10.0.2.15", "first", "serving from the CPU")
                 .doesNotContain("Problem");
         assertThat(owner.box("key").succeeded().out()).isEqualTo(KEY + "\n");
@@ -302,5 +311,66 @@ class UserPathTest {
         vm.awaitHealthy();
         assertThat(new Api(vm.api().address(), key).ask("w")).isEqualTo("xYz");
         assertThat(vm.api().status("/v1/models", Optional.of("Bearer " + KEY))).isEqualTo(401);
+    }
+
+    @Test
+    @Order(13)
+    void settingsChangeWithNoRestart() throws IOException {
+        var tls = Certificates.selfSigned("den.local");
+        Shared.write(work.resolve("den.pem"), tls.key() + tls.certificate());
+        Shared.write(work.resolve("next.toml"), """
+                hostname = "den"
+                api_key = "the-next-key-5678"
+                power_mode = "low-power"
+                unset = ["time_zone", "network.address"]
+                network.allow = ["198.51.100.0/24"]
+                wifi.ssid = "Work"
+                tls = { certificate = "den.pem", key = "den.pem" }
+                """);
+        // QEMU's firmware has no power modes.
+        vm.shell("""
+                mount -t tmpfs acpi /sys/firmware/acpi; cd /sys/firmware/acpi
+                echo balanced >platform_profile; echo low-power balanced >platform_profile_choices""");
+        assertThat(withOwnKey("config", "next.toml").succeeded().out())
+                .contains("lab -> den", "Home -> Work", "confirmed by a fresh login")
+                .doesNotContain("5678");
+        assertThat(vm.shell("""
+                        uname -n; date +%Z; cat /sys/firmware/acpi/platform_profile /run/1bit/api-key /run/1bit-proxy/listen.conf
+                        ip -o -4 address show scope global; nft list table inet onebit
+                        until iwctl known-networks list | grep Work; do sleep 1; [ $SECONDS -lt 30 ] || exit; done
+                        iwctl known-networks list"""))
+                .contains("den\nUTC\nlow-power\nthe-next-key-5678\n", " ssl", "dynamic", "10.0.2.0/24")
+                .containsOnlyOnce("198.51.100.0/24")
+                .doesNotContain("203.0.113.0/24", "Home");
+
+        var exported = owner.box("config", "--export", "--secrets").succeeded().out();
+        assertThat(exported).contains(Sha256.of(work.resolve("first.gguf")).hex(), "the wifi password");
+        assertThat(owner.box("config", Shared.write(work.resolve("exported.toml"), exported))
+                        .succeeded()
+                        .out())
+                .isEqualTo("Nothing to change.\n");
+    }
+
+    @Test
+    @Order(14)
+    void withJavaBrokenALockOutIsUndoneAndTheSetupFolderLetsAKeyIn() throws IOException {
+        var own = SshKey.parse(Files.readString(work.resolve("id.pub")));
+        withOwnKey("ssh-key", "remove", own.fingerprint()).failed(1, "undoes it within 5 minutes", "--confirm");
+        assertThat(
+                        vm.shell(
+                                "cat /var/lib/1bit/settings/ssh-keys; systemctl show -P TimersMonotonic 1bit-settings-reset.timer"))
+                .contains(own.line(), "OnActiveUSec=%dmin".formatted(SettingsRequest.DEADLINE.toMinutes()));
+        vm.shell("""
+                set -e; mount --bind /usr/bin/false /usr/lib/jvm/*/bin/java; systemctl stop 1bit-agent.service
+                printf '[Timer]\\nOnActiveSec=1\\n' | systemctl edit --runtime --stdin 1bit-settings-reset.timer
+                while [ -e /run/1bit/unconfirmed ]; do sleep 0.2; [ $SECONDS -lt 60 ]; done""");
+        withOwnKey("logs", "-n", "1").succeeded();
+
+        // What a boot does. It also completes a change that a power cut has interrupted, here one that removes the key.
+        vm.shell("""
+                set -e; cd /var/lib/1bit; mkdir settings-next; : >settings-next/ssh-keys; echo nook >settings-next/hostname
+                iconv -t UTF-16 settings/ssh-keys >/efi/setup/SSH-Key.txt.txt; : >/run/1bit/setup-waiting
+                /usr/libexec/1bit-os/start-settings; [ ! -e settings/ssh-keys ]; [ $(uname -n) = nook ]""");
+        withOwnKey("logs", "-n", "1").succeeded();
     }
 }
