@@ -17,6 +17,7 @@
   <properties>
     <!-- ./run-tests -Dgroups=long -DexcludedGroups= runs these. -->
     <excludedGroups>long</excludedGroups>
+    <ecj.version>3.47.0</ecj.version>
     <maven.compiler.release>25</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <project.build.outputTimestamp>2027-01-01T00:00:00Z</project.build.outputTimestamp>

@@ -9,18 +9,16 @@
   <artifactId>box-agent</artifactId>
   <description>The program that runs on a box: the agent and the gateway.</description>
 
+  <properties>
+    <box.classes>${project.build.directory}/classes-for-box</box.classes>
+    <box.folder>${project.build.directory}/box</box.folder>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>onebit.os</groupId>
       <artifactId>common</artifactId>
       <version>${project.version}</version>
-      <exclusions>
-        <!-- Progress bars are for a terminal, and the box's program has none. -->
-        <exclusion>
-          <groupId>me.tongfei</groupId>
-          <artifactId>progressbar</artifactId>
-        </exclusion>
-      </exclusions>
     </dependency>
     <!-- The gateway's HTTP. A boot waits for it, and this library starts with few classes. -->
     <dependency>
@@ -56,16 +54,46 @@
     </dependency>
   </dependencies>
 
-  <!-- target/box is what an image gets. -->
+  <!-- target/box is what an image gets: this module and common as one jar, and the libraries with their list. -->
   <build>
     <plugins>
+      <!-- A pinned compiler, so that an image's bytes do not depend on the JDK that runs Maven. -->
       <plugin>
-        <artifactId>maven-jar-plugin</artifactId>
+        <artifactId>maven-antrun-plugin</artifactId>
+        <version>3.2.0</version>
+        <dependencies>
+          <dependency>
+            <groupId>org.eclipse.jdt</groupId>
+            <artifactId>ecj</artifactId>
+            <version>${ecj.version}</version>
+          </dependency>
+        </dependencies>
         <executions>
           <execution>
-            <id>default-jar</id>
+            <phase>prepare-package</phase>
+            <goals>
+              <goal>run</goal>
+            </goals>
             <configuration>
-              <outputDirectory>${project.build.directory}/box</outputDirectory>
+              <target>
+                <delete dir="${box.classes}"/>
+                <java classname="org.eclipse.jdt.internal.compiler.batch.Main" classpathref="maven.plugin.classpath"
+                      fork="true" failonerror="true" logError="true">
+                  <jvmarg line="-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"/>
+                  <arg line="--release ${maven.compiler.release} -encoding UTF-8 -proc:none -properties ecj.properties -nowarn"/>
+                  <arg value="-classpath"/>
+                  <arg pathref="maven.compile.classpath"/>
+                  <arg value="-d"/>
+                  <arg file="${box.classes}"/>
+                  <arg line="../common/src/main/java src/main/java"/>
+                </java>
+                <delete file="${box.folder}/box.jar"/>
+                <mkdir dir="${box.folder}"/>
+                <zip destfile="${box.folder}/box.jar" basedir="${box.classes}">
+                  <fileset dir="../common/src/main/resources" erroronmissingdir="false"/>
+                  <fileset dir="src/main/resources" erroronmissingdir="false"/>
+                </zip>
+              </target>
             </configuration>
           </execution>
         </executions>
@@ -74,14 +102,19 @@
         <artifactId>maven-dependency-plugin</artifactId>
         <executions>
           <execution>
+            <id>box</id>
             <phase>prepare-package</phase>
             <goals>
               <goal>copy-dependencies</goal>
+              <goal>list</goal>
             </goals>
             <configuration>
               <includeScope>runtime</includeScope>
-              <outputDirectory>${project.build.directory}/box</outputDirectory>
-              <overWriteReleases>true</overWriteReleases>
+              <excludeGroupIds>onebit.os</excludeGroupIds>
+              <!-- Progress bars are for a terminal, and the annotations are for compilers. -->
+              <excludeArtifactIds>annotations,jline,jline-native,jline-terminal,jspecify,progressbar</excludeArtifactIds>
+              <outputDirectory>${box.folder}</outputDirectory>
+              <outputFile>${box.folder}/libraries.txt</outputFile>
             </configuration>
           </execution>
         </executions>

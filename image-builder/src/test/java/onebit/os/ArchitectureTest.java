@@ -19,6 +19,8 @@ class ArchitectureTest {
     private static final JavaClasses PROGRAM = new ClassFileImporter()
             .withImportOption(new ImportOption.DoNotIncludeTests())
             .withImportOption(location -> !location.contains("-tests.jar"))
+            // The box's program is no part of the builder.
+            .withImportOption(location -> !location.contains("/onebit/os/agent/"))
             .importPackages("onebit.os");
 
     @Test

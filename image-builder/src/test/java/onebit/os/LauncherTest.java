@@ -49,7 +49,7 @@ class LauncherTest {
         program(home.resolve(jdk + "/bin/java"), "#!/bin/sh\necho \"java as $(id -u) for ${SUDO_HOME:-}\"\n");
         program(
                 home.resolve(maven + "/mvn"),
-                "#!/bin/sh\nid -u >>\"$HOME/builds\"; touch image-builder/target/1bit-os.jar\n");
+                "#!/bin/sh\nid -u >>\"$HOME/builds\"; mkdir -p box-agent/target/box; touch image-builder/target/1bit-os.jar\n");
         Cli.finish(new ProcessBuilder("chown", "-R", NOBODY + ":" + NOBODY, home.toString()), "")
                 .succeeded();
     }

@@ -61,10 +61,10 @@ final class CacheCommand extends StoreCommand {
             @Mixin ProjectOptions source)
             throws IOException {
         try (var store = Store.open(Places.cache())) {
-            for (var file :
-                    locks == null ? List.of(source.project().definition().lock()) : locks) {
-                var lock = LockFile.read(file);
-                new Packages(store, source.mirror(), lock, file.resolveSibling(""), Workers.perCore())
+            for (var lock : locks == null
+                    ? List.of(source.project().lock())
+                    : locks.stream().map(LockFile::read).toList()) {
+                new Packages(store, source.mirror(), lock, Path.of(""), Workers.perCore())
                         .fetch(lock.packages().stream()
                                 .filter(locked -> !locked.local())
                                 .toList());

@@ -7,6 +7,8 @@ import java.util.Locale;
 public enum Tools {
     /** What builds an image beside the image's own dpkg, and what the initrd is made of. */
     BUILD("attr busybox-static dmsetup fakeroot kmod xz-utils"),
+    /** The box's Java runtime is cut from this one package, and an image has none of those that it depends on. */
+    JAVA("openjdk-25-jre-headless"),
     APT("apt debian-archive-keyring dpkg"),
     VM("openssh-client ovmf-generic qemu-system-x86"),
     /** What checks the units in a definition's overlays. */

@@ -17,6 +17,7 @@ import onebit.os.cli.Main;
 import onebit.os.debian.Deb;
 import onebit.os.format.Tar;
 import onebit.os.image.Project;
+import onebit.os.image.runtime.BoxProgram;
 import onebit.os.store.Store;
 import onebit.os.tree.Content;
 import onebit.os.tree.Globs;
@@ -50,16 +51,17 @@ public final class Packager {
         var output = Path.of(arguments[1]);
         OutputFolder.requireWritable(output);
         try (var store = Store.open(Places.cache())) {
-            new Packager(store.scratchFolder()).pack(Path.of(arguments[0]), output);
+            new Packager(store.scratchFolder()).pack(Path.of(arguments[0]), BoxProgram.read(store), output);
         }
     }
 
-    private void pack(Path jar, Path output) throws IOException {
+    private void pack(Path jar, BoxProgram box, Path output) throws IOException {
         var libraries = jar.resolveSibling("lib");
         var home = HostFolder.read(Places.home(), Content::of, path -> !SHIPPED.matches(path))
                 .edit()
                 .file("/program/1bit-os.jar", Content.of(jar))
                 .overlay(HostFolder.read(libraries).moved(TreePath.ROOT, "/program/lib"))
+                .overlay(box.mavenOutput().moved(TreePath.ROOT, "/" + BoxProgram.FOLDER))
                 .overlay(JavaRuntime.link(jar, Io.list(libraries), work.resolve("runtime"))
                         .moved(TreePath.ROOT, "/runtime"))
                 .build();

@@ -22,6 +22,7 @@ import onebit.os.tree.Globs;
 /** What every image has, from base.toml and the board. */
 public record Base(
         List<String> packages,
+        List<String> retired,
         List<String> kernel,
         List<String> cmdline,
         List<String> drop,
@@ -37,6 +38,7 @@ public record Base(
         var any = TomlTable.Form.ANY;
         return new Base(
                 joined(table.strings("packages", any), board.firmwarePackages()),
+                table.strings("retired", any),
                 table.strings("kernel", any),
                 joined(table.strings("cmdline", any), board.cmdline()),
                 joined(table.strings("drop", any), board.drop()),

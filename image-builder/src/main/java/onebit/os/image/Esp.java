@@ -50,7 +50,7 @@ final class Esp {
                 root.require(Root.OS_RELEASE).text(),
                 commandLine(inputs, verity),
                 kernel.version(),
-                kernel.microcode().orElse(Content.of("")).bytes(),
+                kernel.microcode().bytes(),
                 kernel.initrd().bytes(),
                 kernel.vmlinuz().bytes());
     }

@@ -9,6 +9,7 @@ import onebit.os.board.Board;
 import onebit.os.channel.Manifest;
 import onebit.os.debian.Packages;
 import onebit.os.debian.Tools;
+import onebit.os.image.runtime.BoxProgram;
 import onebit.os.store.Key;
 import onebit.os.store.Store;
 import onebit.os.tree.HostFolder;
@@ -30,6 +31,7 @@ public final class Fingerprint {
                         Fingerprint.class,
                         described,
                         Board.BUILT_IN,
+                        BoxProgram.read(store),
                         built.packages(),
                         built.pins().stream()
                                 .filter(pin -> !pin.name().equals("debian"))

@@ -9,6 +9,7 @@ import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.util.HashSet;
 import java.util.List;
+import java.util.stream.Stream;
 import onebit.os.base.AtomicFile;
 import onebit.os.base.BadInput;
 import onebit.os.base.DirectIo;
@@ -85,27 +86,40 @@ public final class ImageBuilder {
         OutputFolder.requireWritable(outputFolder);
         Esp.requireCommandLineFits(inputs);
         signing.requireUsable();
-        if (!Microcode.isAmong(inputs.packages())) {
+        if (!project.borrowed().isEmpty()) {
             Progress.step(
-                    "The lock is from before images had CPU microcode, so this one has none; `1bit-os lock` adds it");
+                    "The lock is from an earlier 1bit-os; until you run `1bit-os lock`, the built-in one supplies "
+                            + String.join(", ", project.borrowed()));
         }
         var overlays = inputs.renderOverlays();
         var ownOverlays = inputs.checkOfOwnOverlays(overlays);
         ownOverlays.requireRunnableScripts();
+        ownOverlays.requireEngineSettingsToReachIt();
         var plan = inputs.installPlan(overlays);
         var installer = new Installer(store, packages);
         if (!installer.isCached(plan)) {
             UserNamespaces.tryOne();
+            packages.fetch(Stream.concat(inputs.withRuntime().stream(), inputs.tools().stream())
+                    .toList());
         }
 
         overlays.forEach(extents::prepare);
         var kernel = new Lazy<>(() -> Kernel.prepare(store, packages, inputs));
-        var installed = installer.install(
-                plan, extents::prepare, () -> extents.prepare(kernel.get().rootFiles()));
-        var root = signing.applyTo(Root.assemble(inputs, installed, kernel.get(), overlays, probeModel()));
+        var runtime = new Lazy<>(() -> inputs.runtime().rootFiles(store, packages));
+        var installed = installer.install(plan, extents::prepare, () -> {
+            extents.prepare(kernel.get().rootFiles());
+            extents.prepare(runtime.get());
+        });
+        var root =
+                signing.applyTo(Root.assemble(inputs, installed, kernel.get(), runtime.get(), overlays, probeModel()));
 
         engine.audit(
-                inputs.engine(), root, installed, () -> notFromDebian(inputs, root, installed, kernel.get()), store);
+                inputs.engine(),
+                root,
+                installed,
+                () -> notFromDebian(
+                        inputs, root, List.of(installed, kernel.get().rootFiles(), runtime.get())),
+                store);
         ownOverlays.requireValidUnits(root, store, packages);
         var papers = Task.start(() -> Papers.of(root, store));
 
@@ -168,9 +182,9 @@ public final class ImageBuilder {
     }
 
     /** What the engine, the overlays, the builder and the user's own packages put into the root. */
-    private Tree notFromDebian(Inputs inputs, Tree root, Tree installed, Kernel kernel) throws IOException {
-        var debian = new HashSet<>(installed.files().values());
-        debian.addAll(kernel.rootFiles().files().values());
+    private Tree notFromDebian(Inputs inputs, Tree root, List<Tree> fromPackages) throws IOException {
+        var debian = new HashSet<Content>();
+        fromPackages.forEach(tree -> debian.addAll(tree.files().values()));
         var local = inputs.packages().stream().filter(LockedPackage::local).toList();
         packages.unpackAll(local).forEach(deb -> deb.files().files().values().forEach(debian::remove));
         return root.filter(

@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.regex.Pattern;
@@ -18,6 +19,7 @@ import onebit.os.definition.Definition;
 import onebit.os.definition.EngineKind;
 import onebit.os.engine.Engine;
 import onebit.os.engine.PreparedEngine;
+import onebit.os.image.runtime.BoxRuntime;
 import onebit.os.pins.LockedPackage;
 import onebit.os.profile.BoxProfile;
 import onebit.os.store.Key;
@@ -33,6 +35,7 @@ record Inputs(
         Identity identity,
         List<LockedPackage> packages,
         List<LockedPackage> tools,
+        BoxRuntime runtime,
         PreparedEngine engine,
         List<Overlay> overlays,
         Units units,
@@ -49,6 +52,7 @@ record Inputs(
                 new Identity(definition.name(), version, kind, project.lock().date()),
                 project.imagePackages(kind),
                 project.lock().set(Tools.BUILD.setName()),
+                BoxRuntime.of(project.lock(), project.imagePackages(kind), store),
                 engine.get(),
                 overlays,
                 Units.builtIn(),
@@ -66,6 +70,7 @@ record Inputs(
                 identity,
                 Packages.hashes(packages),
                 Packages.hashes(tools),
+                runtime,
                 engine.files(),
                 engine.profile(),
                 engine.architectures(),
@@ -130,6 +135,13 @@ record Inputs(
                 Board.BUILT_IN.profile());
     }
 
+    /** The packages that the image is made from. Each name is there once, though the user may have added the runtime's package too. */
+    List<LockedPackage> withRuntime() {
+        var byName = new TreeMap<>(Map.of(runtime.jre().name(), runtime.jre()));
+        packages.forEach(locked -> byName.put(locked.name(), locked));
+        return List.copyOf(byName.values());
+    }
+
     Manifest manifest(Kernel kernel) {
         var debian = new Manifest.Pin("debian", definition.suite() + " " + identity.date());
         return new Manifest(
@@ -143,7 +155,7 @@ record Inputs(
                 engine.origin().trial(),
                 engine.origin().privateKernels(),
                 Stream.concat(Stream.of(debian), engine.pins().stream()).toList(),
-                packages.stream()
+                withRuntime().stream()
                         .map(locked -> new Manifest.DebianPackage(
                                 locked.name(), locked.version(), locked.sha256().hex()))
                         .toList());

@@ -3,7 +3,6 @@ package onebit.os.image;
 import java.io.IOException;
 import java.util.HexFormat;
 import java.util.List;
-import java.util.Optional;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 import onebit.os.base.BadInput;
@@ -25,7 +24,7 @@ import onebit.os.tree.TreePath;
  * @param rootFiles the chosen modules and firmware
  * @param microcode the archive that goes before the initrd
  */
-record Kernel(String version, Content vmlinuz, Tree rootFiles, Optional<Content> microcode, Content initrd) {
+record Kernel(String version, Content vmlinuz, Tree rootFiles, Content microcode, Content initrd) {
     private static final String MODULES = "/usr/lib/modules";
 
     /** In the store's entry, beside what goes into the root. */
@@ -43,14 +42,11 @@ record Kernel(String version, Content vmlinuz, Tree rootFiles, Optional<Content>
                 Key.of("initrds", Kernel.class, modules, Packages.hashes(tools), inputs.init(), date),
                 out -> Initrd.pack(Packages.merged(packages.unpackAll(tools)), modules, inputs.init(), date)
                         .copyTo(out));
-        var microcode = files.find(FOR_MICROCODE);
         return new Kernel(
                 versionIn(files),
                 files.require("/boot/vmlinuz"),
                 files.edit().remove("/boot").build(),
-                microcode.isPresent()
-                        ? Optional.of(Microcode.archive(microcode.orElseThrow(), MICROCODE, date))
-                        : Optional.empty(),
+                Microcode.archive(files.require(FOR_MICROCODE), MICROCODE, date),
                 Content.of(initrd.bytes()));
     }
 
@@ -62,13 +58,7 @@ record Kernel(String version, Content vmlinuz, Tree rootFiles, Optional<Content>
                         .filter(entry -> entry.value().startsWith("-"))
                         .toList());
         var modules = Base.adjusted(Base.SET.modules(), definition.modules());
-        boolean hasMicrocode = Microcode.isAmong(inputs.packages());
-        var firmware = Base.adjusted(
-                Base.SET.firmware().stream()
-                        .filter(entry ->
-                                hasMicrocode || !MICROCODE.otherFirmware().contains(entry.value()))
-                        .toList(),
-                definition.firmware());
+        var firmware = Base.adjusted(Base.SET.firmware(), definition.firmware());
         var depmod = inputs.tools().stream()
                 .filter(tool -> tool.name().contains("kmod"))
                 .toList();
@@ -103,10 +93,8 @@ record Kernel(String version, Content vmlinuz, Tree rootFiles, Optional<Content>
                     .edit()
                     .overlay(Firmware.choose(shipped, firmware))
                     .overlay(forInitrd.moved(TreePath.ROOT, FOR_INITRD))
-                    .file("/boot/vmlinuz", vmlinuz);
-            if (hasMicrocode) {
-                files.file(FOR_MICROCODE, Microcode.find(shipped, MICROCODE));
-            }
+                    .file("/boot/vmlinuz", vmlinuz)
+                    .file(FOR_MICROCODE, Microcode.find(shipped, MICROCODE));
             PackedTree.write(files.build(), target);
         }));
     }

@@ -3,23 +3,15 @@ package onebit.os.image;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.time.Instant;
-import java.util.List;
 import onebit.os.base.BadInput;
 import onebit.os.board.Board;
 import onebit.os.format.Cpio;
-import onebit.os.pins.LockedPackage;
 import onebit.os.tree.Content;
 import onebit.os.tree.Tree;
 
 /** The CPU's microcode, which Debian's kernel loads only from an archive that comes before the initrd. */
 final class Microcode {
     private Microcode() {}
-
-    /** A lock that was made before images had microcode lacks it, and must still build. */
-    static boolean isAmong(List<LockedPackage> packages) {
-        var name = Board.BUILT_IN.microcode().debianPackage();
-        return packages.stream().anyMatch(locked -> locked.name().equals(name));
-    }
 
     static Content find(Tree shipped, Board.Microcode wanted) {
         var path = Firmware.FOLDER + "/" + wanted.firmware();

@@ -31,7 +31,6 @@ record Overlay(Path folder, String mountPoint, Tree files) {
             }
         }
         overlays.add(read(Board.overlay(), "/", store));
-        overlays.add(read(Places.home().resolve("box-agent/target/box"), "/usr/lib/1bit-os/jars", store));
         var systemd = Places.home().resolve("systemd");
         overlays.add(read(systemd.resolve("system"), "/usr/lib/systemd/system", store));
         for (var name : List.of("repart.d", "sysupdate.d", "sysusers.d", "tmpfiles.d")) {

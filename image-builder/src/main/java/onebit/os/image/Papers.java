@@ -6,6 +6,7 @@ import java.io.IOException;
 import java.nio.file.Path;
 import onebit.os.base.AtomicFile;
 import onebit.os.channel.Manifest;
+import onebit.os.image.runtime.Library;
 import onebit.os.store.Key;
 import onebit.os.store.Store;
 import onebit.os.tree.Content;
@@ -21,9 +22,11 @@ public record Papers(Content manifest, Content sbom) {
         var text = root.require(Manifest.PATH);
         var manifest = Manifest.parse(text.bytes());
         var licences = Licences.files(manifest, root);
+        var libraries = Library.inImage(root);
         var sbom = store.blob(
-                Key.of("sboms", Papers.class, text, licences),
-                out -> out.write(Sbom.json(manifest, Licences.names(licences)).getBytes(UTF_8)));
+                Key.of("sboms", Papers.class, text, licences, libraries),
+                out -> out.write(
+                        Sbom.json(manifest, libraries, Licences.names(licences)).getBytes(UTF_8)));
         return new Papers(Content.of(text.bytes()), Content.of(sbom.bytes()));
     }
 

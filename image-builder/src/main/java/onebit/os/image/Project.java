@@ -1,5 +1,7 @@
 package onebit.os.image;
 
+import static java.util.function.Predicate.not;
+
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
@@ -9,7 +11,6 @@ import onebit.os.base.AtomicFile;
 import onebit.os.base.BadInput;
 import onebit.os.base.Places;
 import onebit.os.base.Workers;
-import onebit.os.board.Board;
 import onebit.os.debian.Mirror;
 import onebit.os.debian.Packages;
 import onebit.os.definition.Definition;
@@ -23,11 +24,22 @@ import onebit.os.pins.LockedPackage;
 import onebit.os.pins.Pins;
 import onebit.os.store.Store;
 
-/** A definition with its lock. */
-public record Project(Definition definition, Lock lock) {
+/**
+ * A definition with its lock.
+ *
+ * @param borrowed the packages that {@link OldLock} added to the lock's file
+ */
+public record Project(Definition definition, Lock lock, List<String> borrowed) {
+    public Project(Definition definition, Lock lock) {
+        this(definition, lock, List.of());
+    }
+
     public static Project read(Path definitionFile) {
         var definition = DefinitionFile.read(definitionFile);
-        return new Project(definition, LockFile.read(definition.lock()));
+        var written = LockFile.read(definition.lock());
+        var lock = OldLock.completed(written, definition);
+        var borrowed = lock.packages().stream().map(LockedPackage::name).filter(not(written.versions()::containsKey));
+        return new Project(definition, lock, borrowed.toList());
     }
 
     /** The definition that 1bit-os comes with. */
@@ -47,11 +59,7 @@ public record Project(Definition definition, Lock lock) {
 
     /** What has changed in one set of packages since the lock was made; empty when the lock fits. */
     public List<String> changesSinceLock(String set) {
-        var chosen = Base.SET.chosenBy(definition);
-        var request = Base.SET.request(definition);
-        var microcode = Board.BUILT_IN.microcode().debianPackage();
-        boolean buildsWithout = !Microcode.isAmong(lock.packages()) && !chosen.contains(microcode);
-        return (buildsWithout ? request.without(microcode) : request).changesSince(lock.request(), set, chosen);
+        return Base.SET.request(definition).changesSince(lock.request(), set, Base.SET.chosenBy(definition));
     }
 
     /** Only the set that is about to be used has to fit, so a lock outlives changes to the others. */

@@ -24,7 +24,7 @@ final class Root {
 
     private Root() {}
 
-    static Tree assemble(Inputs inputs, Tree installed, Kernel kernel, List<Tree> overlays, Content probe)
+    static Tree assemble(Inputs inputs, Tree installed, Kernel kernel, Tree runtime, List<Tree> overlays, Content probe)
             throws IOException {
         var allOverlays = Tree.builder();
         overlays.forEach(overlay -> overlay.files().forEach(allOverlays::file));
@@ -32,6 +32,7 @@ final class Root {
                 .adjust(installed, allOverlays.build())
                 .edit()
                 .overlay(kernel.rootFiles())
+                .overlay(runtime)
                 .overlay(inputs.engine().rootFiles())
                 .file(ProbeModel.PATH, probe)
                 .file(OS_RELEASE, osRelease(installed.require(OS_RELEASE).text(), inputs.identity()))

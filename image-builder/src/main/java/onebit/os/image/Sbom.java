@@ -14,6 +14,7 @@ import java.util.stream.Stream;
 import onebit.os.base.Json;
 import onebit.os.base.Sha256;
 import onebit.os.channel.Manifest;
+import onebit.os.image.runtime.Library;
 import onebit.os.tree.TreePath;
 import org.cyclonedx.Version;
 import org.cyclonedx.exception.GeneratorException;
@@ -34,7 +35,7 @@ public final class Sbom {
     private Sbom() {}
 
     /** {@code licences} are by the name of a package, or by "pin:" and the name of a pin. */
-    public static String json(Manifest manifest, Map<String, List<String>> licences) {
+    public static String json(Manifest manifest, List<Library> libraries, Map<String, List<String>> licences) {
         var image = component(Component.Type.OPERATING_SYSTEM, "image", manifest.name(), manifest.version());
         image.addProperty(new Property("1bit-os:engine", manifest.engine()));
         image.addProperty(new Property("1bit-os:trial", Boolean.toString(manifest.trial())));
@@ -48,9 +49,11 @@ public final class Sbom {
         bom.setSerialNumber(
                 "urn:uuid:" + UUID.nameUUIDFromBytes(Json.pretty(manifest).getBytes(UTF_8)));
         var parts = new Dependency(image.getBomRef());
-        Stream.concat(
+        Stream.of(
                         manifest.pins().stream().map(Sbom::of),
-                        manifest.packages().stream().map(one -> of(one, manifest.suite())))
+                        manifest.packages().stream().map(one -> of(one, manifest.suite())),
+                        libraries.stream().map(Sbom::of))
+                .flatMap(components -> components)
                 .forEach(component -> {
                     var choice = new LicenseChoice();
                     for (var name : licences.getOrDefault(component.getBomRef(), List.of())) {
@@ -74,6 +77,13 @@ public final class Sbom {
         var component = component(Component.Type.LIBRARY, one.name(), one.name(), one.version());
         component.setPurl(purl("deb", "debian", one.name(), one.version(), Map.of("distro", suite)));
         component.addHash(new Hash(Hash.Algorithm.SHA_256, one.sha256()));
+        return component;
+    }
+
+    private static Component of(Library library) {
+        var purl = purl("maven", library.group(), library.artifact(), library.version(), Map.of());
+        var component = component(Component.Type.LIBRARY, purl.toString(), library.artifact(), library.version());
+        component.setPurl(purl);
         return component;
     }
 

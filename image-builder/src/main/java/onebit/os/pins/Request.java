@@ -3,17 +3,9 @@ package onebit.os.pins;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.SortedMap;
-import java.util.TreeMap;
 
 /** What apt is asked for: all that decides a lock, and nothing else. Each named set is resolved by itself. */
 public record Request(String suite, List<String> components, SortedMap<String, List<String>> sets) {
-    public Request without(String name) {
-        var fewer = new TreeMap<>(sets);
-        fewer.replaceAll((_, names) ->
-                names.stream().filter(other -> !other.equals(name)).toList());
-        return new Request(suite, components, fewer);
-    }
-
     /**
      * How one set differs from the request that a lock was made for; empty when it does not.
      *

@@ -19,6 +19,7 @@ import onebit.os.format.erofs.ErofsReader;
 import onebit.os.gguf.ProbeModel;
 import onebit.os.image.Base;
 import onebit.os.image.DiskImage;
+import onebit.os.image.runtime.BoxRuntime;
 import onebit.os.pins.LockedPackage;
 import onebit.os.testing.Shared;
 import onebit.os.toml.Located;
@@ -74,7 +75,9 @@ final class Mkosi {
                         && !ours.nodes().containsKey(path))
                 .filter(path -> ours.nodes().containsKey(TreePath.parent(path)) && path.matches("[\\w./+@-]+"));
         var request = Shared.PROJECT.lock().request();
+        // mkosi gets the box's Java ready-made, so only our side pays for making it.
         var files = Tree.builder()
+                .overlay(ours.moved(BoxRuntime.HOME, "/mkosi.extra" + BoxRuntime.HOME))
                 .file(
                         "/mkosi.conf",
                         SETTINGS.formatted(

@@ -17,7 +17,7 @@ import org.testcontainers.containers.GenericContainer;
 import org.testcontainers.images.builder.ImageFromDockerfile;
 import org.testcontainers.utility.DockerImageName;
 
-/** A container of the shared image's root: a small Debian, with no Java. */
+/** A container of the shared image's root: a small Debian, with no Java but the box's own, which is not on the PATH. */
 class ImageContainer extends GenericContainer<ImageContainer> {
     private static final Lazy<String> IMAGE = new Lazy<>(ImageContainer::importRoot);
 

@@ -8,8 +8,8 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import onebit.os.base.Json;
 import onebit.os.base.Sha256;
+import onebit.os.channel.Manifest;
 import onebit.os.debian.Packages;
-import onebit.os.definition.EngineKind;
 import onebit.os.disk.Layout;
 import onebit.os.format.Gpt;
 import onebit.os.format.Uki;
@@ -74,8 +74,8 @@ class ImageContentsTest {
                 .out());
         assertThat(report.get("version").asString()).isEqualTo("0");
         assertThat(report.get("packages").findValuesAsString("name"))
-                .contains("awkward", "llama.cpp-tools", "nginx")
-                .doesNotContain("apt");
+                .contains("awkward", "llama.cpp-tools", "nginx", "openjdk-25-jre-headless")
+                .doesNotContain("apt", "ca-certificates-java");
         assertThat(report.get("pins").findValuesAsString("name")).contains("debian", "llama.cpp");
         assertThat(report.at("/sizes/image").asLong()).isEqualTo(Files.size(SharedImage.path()));
         assertThat(report.get("commandLine").asString())
@@ -102,28 +102,31 @@ class ImageContentsTest {
                 .noneMatch(
                         path -> path.contains("ssh_host_") || path.contains("/sound/") || path.contains("/amdgpu/vega"))
                 .contains("/usr/share/doc/awkward/copyright", "/usr/lib/firmware/amdnpu/17f0_11/npu.sbin");
-        for (var locked : Shared.PROJECT.imagePackages(EngineKind.STOCK)) {
+        assertThat(paths).noneMatch(path -> path.startsWith("/usr/lib/jvm") || path.equals("/usr/bin/java"));
+        for (var locked : Manifest.parse(
+                        SharedImage.root().require(Manifest.PATH).bytes())
+                .packages()) {
             assertThat(SharedImage.root().find("/usr/share/doc/" + locked.name() + "/copyright"))
                     .as(locked.name())
                     .isPresent();
         }
     }
 
+    /** Not the real old lock, which OldLockTest reads: mirrors drop its files. */
     @Test
-    void aLockFromBeforeMicrocodeStillBuilds() throws IOException {
-        var project = new TestProject("first-lock");
+    void aLockFromBeforeMicrocodeAndJavaGivesTheSameImageAndIsNotWritten() throws IOException {
+        var project = SharedImage.project("first-lock");
         project.write();
         var lock = project.folder.resolve("third_party/debian.lock");
-        Files.writeString(
-                lock,
-                Files.readString(lock)
-                        .replaceAll("  \\{ name = \"amd64-microcode\".*\n", "")
-                        .replace("\"amd64-microcode\", ", ""));
+        var old = Files.readString(lock)
+                .replaceAll("(?m)^(  \\{ name = \"(amd64-microcode|netcat-openbsd|openjdk-.*?)\"|java-tools =).*\n", "")
+                .replaceAll("\"(amd64-microcode|netcat-openbsd)\", ", "");
+        Files.writeString(lock, old);
 
-        assertThat(project.cli.run("build").succeeded().err()).contains("this one has none; `1bit-os lock` adds it");
-        assertThat(Uki.sections(DiskImage.read(project.image()).uki().bytes()))
-                .containsKey(".initrd")
-                .doesNotContainKey(".ucode");
+        assertThat(project.cli.run("build").succeeded().err())
+                .contains("the built-in one supplies amd64-microcode, netcat-openbsd, openjdk-25-jre-headless");
+        assertThat(Files.mismatch(project.image(), SharedImage.path())).isEqualTo(-1);
+        assertThat(lock).hasContent(old);
         project.cli.run("check", "--offline").succeeded();
     }
 

@@ -1,0 +1,91 @@
+package onebit.os.image;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.stream.Stream;
+import onebit.os.base.Places;
+import onebit.os.debian.Tools;
+import onebit.os.definition.Definition;
+import onebit.os.definition.EngineKind;
+import onebit.os.image.runtime.BoxRuntime;
+import onebit.os.pins.Lock;
+import onebit.os.pins.LockFile;
+import onebit.os.pins.LockedPackage;
+import onebit.os.pins.Request;
+
+/**
+ * Completes, in memory, a lock that an earlier 1bit-os made. What images have come to need since is taken from the
+ * built-in lock, and the user's date, versions and holds stay. dpkg checks that the added packages fit the others.
+ */
+final class OldLock {
+    private OldLock() {}
+
+    /** The same lock if it lacks nothing. What the definition itself added or removed stays a reason to lock again. */
+    static Lock completed(Lock lock, Definition definition) {
+        var wanted = Base.SET.request(definition).sets();
+        var chosen = Base.SET.chosenBy(definition);
+        var asked = new TreeMap<>(lock.request().sets());
+        var missing = new TreeMap<String, List<String>>();
+        for (var engine : EngineKind.values()) {
+            var then = asked.get(engine.toString());
+            var added = requireNonNull(wanted.get(engine.toString())).stream()
+                    .filter(name -> then != null && !then.contains(name))
+                    .filter(name ->
+                            !chosen.contains(name) || Base.SET.packages().contains(name))
+                    .toList();
+            if (!added.isEmpty()) {
+                missing.put(engine.toString(), added);
+            }
+        }
+        var java = Tools.JAVA.setName();
+        if (missing.isEmpty() && asked.containsKey(java)) {
+            return lock;
+        }
+
+        var builtIn = LockFile.read(Places.home().resolve(Definition.DEFAULT_LOCK));
+        var packages = new ArrayList<>(lock.packages());
+        missing.forEach((set, names) -> {
+            var present = lock.set(set).stream().map(LockedPackage::name).toList();
+            var now = new TreeSet<>(asked.get(set));
+            for (var locked : builtIn.set(set)) {
+                if (names.contains(locked.name())) {
+                    now.add(locked.name());
+                    if (!present.contains(locked.name())) {
+                        add(locked.listedOn(builtIn.date()), set, packages);
+                    }
+                }
+            }
+            // Such a package stays in the image until the next `lock`.
+            now.removeIf(name -> Base.SET.retired().contains(name) && !chosen.contains(name));
+            asked.put(set, List.copyOf(now));
+        });
+        if (!asked.containsKey(java) && builtIn.request().sets().containsKey(java)) {
+            asked.put(java, builtIn.request().sets().get(java));
+            add(BoxRuntime.jreOf(builtIn).listedOn(builtIn.date()), java, packages);
+        }
+        packages.sort(Comparator.comparing(LockedPackage::name));
+        return new Lock(
+                new Request(lock.request().suite(), lock.request().components(), asked),
+                lock.date(),
+                List.copyOf(packages));
+    }
+
+    private static void add(LockedPackage added, String set, List<LockedPackage> packages) {
+        for (int index = 0; index < packages.size(); index++) {
+            var locked = packages.get(index);
+            if (locked.sha256().equals(added.sha256())) {
+                packages.set(
+                        index,
+                        locked.inSets(Stream.concat(locked.sets().stream(), Stream.of(set))
+                                .toList()));
+                return;
+            }
+        }
+        packages.add(added.inSets(List.of(set)));
+    }
+}
