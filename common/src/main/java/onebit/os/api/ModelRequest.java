@@ -12,6 +12,8 @@ import onebit.os.model.Model;
  */
 public sealed interface ModelRequest<R> extends Request<R> {
     /**
+     * A model that the box has, whole or in part.
+     *
      * @param size what is on the box
      * @param options the engine's arguments
      * @param source as it was given, without any login or query; empty for a model that the agent did not add

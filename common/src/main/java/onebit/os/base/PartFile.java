@@ -6,6 +6,8 @@ import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
+import java.security.MessageDigest;
+import java.util.function.LongConsumer;
 
 /** A file that grows by one transfer after another. It is hashed on the way, where it can be. */
 public final class PartFile {
@@ -13,7 +15,7 @@ public final class PartFile {
 
     private final Path file;
     private final Progress.Meter meter;
-    private final java.security.MessageDigest digest = Sha256.newDigest();
+    private final MessageDigest digest = Sha256.newDigest();
     private long hashed;
 
     /** The meter starts at what an earlier transfer has left. */
@@ -35,7 +37,7 @@ public final class PartFile {
     }
 
     /** Stops a little past {@code wholeSize}: enough to fail a check, and a server cannot fill the disk. */
-    public void append(InputStream in, long wholeSize, java.util.function.LongConsumer progress) throws IOException {
+    public void append(InputStream in, long wholeSize, LongConsumer progress) throws IOException {
         long have = size();
         boolean hashing = hashed == have;
         try (var out = new BufferedOutputStream(

@@ -1,7 +1,6 @@
 package onebit.os.agent.fetch;
 
 import com.fasterxml.jackson.annotation.JsonSubTypes;
-import com.fasterxml.jackson.annotation.JsonSubTypes.Type;
 import com.fasterxml.jackson.annotation.JsonTypeInfo;
 import java.net.URI;
 import java.util.Map;
@@ -9,7 +8,11 @@ import onebit.os.api.ModelSource;
 
 /** The one line that the agent sends on a connection to the worker. It gets an outcome, and for Open then the bytes. */
 @JsonTypeInfo(use = JsonTypeInfo.Id.SIMPLE_NAME)
-@JsonSubTypes({@Type(FetchCall.Find.class), @Type(FetchCall.Open.class), @Type(FetchCall.Header.class)})
+@JsonSubTypes({
+    @JsonSubTypes.Type(FetchCall.Find.class),
+    @JsonSubTypes.Type(FetchCall.Open.class),
+    @JsonSubTypes.Type(FetchCall.Header.class)
+})
 sealed interface FetchCall {
     record Find(ModelSource source) implements FetchCall {}
 

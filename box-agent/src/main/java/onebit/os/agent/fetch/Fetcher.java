@@ -17,6 +17,8 @@ import onebit.os.gguf.GgufHeader;
  */
 public interface Fetcher {
     /**
+     * What a server is about to send.
+     *
      * @param start where in the file the bytes begin: 0 when the server cannot go on from the middle
      * @param size of the whole file, if the server gave it
      */

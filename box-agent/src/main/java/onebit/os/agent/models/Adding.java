@@ -101,11 +101,12 @@ record Adding(Machine machine, Fetcher fetcher, ModelStore store, Claims claims,
                 && Origin.read(store.stored(model.name()).path()).isOf(model))) {
             claims.with(model.name(), Claims.Work.ADD, claim -> {
                 var folder = begin(model, options, claim);
-                return receive(
+                var arrival = new Arrival(machine, fetcher, store, folder, claim, context);
+                notingFailure(
                         folder,
                         claim,
-                        () -> new Arrival(machine, fetcher, store, folder, claim, context)
-                                .complete(Optional.of(model.source()), model.files(), model.headers()));
+                        () -> arrival.complete(Optional.of(model.source()), model.files(), model.headers()));
+                return folder;
             });
         }
         return finish(model.name(), serve, context);
@@ -119,10 +120,9 @@ record Adding(Machine machine, Fetcher fetcher, ModelStore store, Claims claims,
     }
 
     /** A folder that cannot be finished keeps what it has, and says why. */
-    static ModelFolder receive(ModelFolder folder, Claims.Claim claim, IORunnable work) throws IOException {
+    static void notingFailure(ModelFolder folder, Claims.Claim claim, IORunnable work) throws IOException {
         try {
             work.run();
-            return folder;
         } catch (IOException | Failure e) {
             if (!claim.isStopped()) {
                 folder.noteError(Routes.problemOf(e).problem());

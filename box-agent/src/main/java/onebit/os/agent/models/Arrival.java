@@ -89,6 +89,7 @@ record Arrival(
                 .require(file, part);
     }
 
+    /** What a file on the box is, to compare with what it should be. */
     private record Found(long size, Optional<String> sha256) {
         boolean isBad(ModelFile file) {
             return size != file.size()

@@ -66,7 +66,7 @@ final class FileList {
         }
     }
 
-    static List<String> identities(Stream<Line> lines) {
+    private static List<String> identities(Stream<Line> lines) {
         return lines.map(Line::identity).toList();
     }
 

@@ -94,7 +94,7 @@ record Leftovers(Machine machine, Fetcher fetcher, ModelStore store, Claims clai
                 return false;
             }
             try {
-                Adding.receive(folder, claim, () -> complete(folder, claim, context));
+                Adding.notingFailure(folder, claim, () -> complete(folder, claim, context));
                 return true;
             } catch (IOException | Failure e) {
                 folder.delete(READY, HEADERS, CURL_ERROR);

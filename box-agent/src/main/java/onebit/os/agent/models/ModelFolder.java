@@ -5,6 +5,7 @@ import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import java.security.DigestOutputStream;
 import java.util.ArrayList;
 import java.util.List;
 import onebit.os.agent.machine.Durable;
@@ -101,7 +102,7 @@ record ModelFolder(Path path) {
     static Sha256 hash(Path file, Progress.Meter meter) throws IOException {
         var digest = Sha256.newDigest();
         try (var in = Files.newInputStream(file)) {
-            Io.copy(in, meter.counting(new java.security.DigestOutputStream(OutputStream.nullOutputStream(), digest)));
+            Io.copy(in, meter.counting(new DigestOutputStream(OutputStream.nullOutputStream(), digest)));
         }
         return Sha256.finish(digest);
     }

@@ -11,7 +11,6 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.stream.Stream;
 import onebit.os.agent.machine.Durable;
 import onebit.os.agent.serving.DefaultModel;
 import onebit.os.api.ModelFile;
@@ -144,10 +143,10 @@ public record BoxModels(TestBox box) {
         return status.model();
     }
 
-    /** The files below /var and /run that hold a text. */
+    /** The box's files that hold a text. */
     public List<Path> filesWith(String secret) throws IOException {
         var found = new ArrayList<Path>();
-        try (var files = Stream.concat(Files.walk(box.path("/var")), Files.walk(box.path("/run")))) {
+        try (var files = Files.walk(box.path("/"))) {
             for (var file : files.filter(Files::isRegularFile).toList()) {
                 if (Durable.read(file).orElseThrow().contains(secret)) {
                     found.add(file);
