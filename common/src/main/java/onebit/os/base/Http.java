@@ -77,12 +77,17 @@ public final class Http {
         } catch (URISyntaxException _) {
             // The message below covers this too.
         }
-        throw new BadInput("'%s' is not a web address".formatted(text), "give one that starts with https://");
+        throw new BadInput(
+                "'%s' is not a web address".formatted(withoutSecrets(text)), "give one that starts with https://");
     }
 
     /** An address for a message: without any password or query, which may be a secret. */
     public static String shown(URI address) {
-        return address.toString().replaceFirst("//[^/]*@", "//").replaceFirst("\\?.*", "");
+        return withoutSecrets(address.toString());
+    }
+
+    private static String withoutSecrets(String address) {
+        return address.replaceFirst("//[^/]*@", "//").replaceFirst("\\?.*", "");
     }
 
     public static boolean sameOrigin(URI one, URI other) {

@@ -1,24 +1,24 @@
 package onebit.os.box;
 
-import java.util.ArrayList;
-import onebit.os.base.BadInput;
-import java.util.Comparator;
-import onebit.os.model.EngineOptions;
-import java.util.HashMap;
-import java.util.HashSet;
-import org.apache.commons.io.function.IOConsumer;
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
+
 import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+import onebit.os.api.ModelRequest;
+import onebit.os.base.BadInput;
+import onebit.os.base.Sha256;
+import onebit.os.base.Text;
+import onebit.os.model.EngineOptions;
 import onebit.os.model.Model;
 import onebit.os.settings.ModelEntry;
-import onebit.os.api.ModelRequest;
-import java.util.Optional;
 import onebit.os.settings.SettingDifference;
-import onebit.os.base.Sha256;
-import java.util.stream.Stream;
-import onebit.os.base.Text;
-import static java.util.stream.Collectors.joining;
-import static java.util.Objects.requireNonNull;
+import org.apache.commons.io.function.IOConsumer;
 
 /** box.toml's models on a running box: it gains those that it lacks, and serves the first. None is removed. */
 public final class ConfigModels {
@@ -90,18 +90,18 @@ public final class ConfigModels {
         var after = Stream.concat(
                 Stream.of("served").filter(_ -> serve),
                 options.stream()
-                        .map(own -> (own.context().map(tokens -> "context " + tokens + " ").orElse("")
+                        .map(own -> (own.context()
+                                                .map(tokens -> "context " + tokens + " ")
+                                                .orElse("")
                                         + Text.shellWords(own.more()))
                                 .strip()));
-        return new Step(
-                new SettingDifference("models", name, after.collect(joining(", "))),
-                models -> {
-                    // The box stores options only once the model has loaded with them.
-                    models.use(name, options);
-                    if (!serve) {
-                        models.use(served, Optional.empty());
-                    }
-                });
+        return new Step(new SettingDifference("models", name, after.collect(joining(", "))), models -> {
+            // The box stores options only once the model has loaded with them.
+            models.use(name, options);
+            if (!serve) {
+                models.use(served, Optional.empty());
+            }
+        });
     }
 
     private static void requireSame(Box box, ModelEntry entry, ModelRequest.Stored have) throws IOException {

@@ -1,6 +1,7 @@
 package onebit.os.box;
 
 import java.io.IOException;
+import java.util.List;
 import java.util.regex.Pattern;
 import onebit.os.base.BadInput;
 import onebit.os.disk.Layout;
@@ -24,6 +25,14 @@ public final class FlashFit {
             throw new BadInput(
                     "the image does not have the old time zone name " + zone,
                     "give the zone's present name, such as America/New_York");
+        }
+        var known = image.esp().require("/setup/README.txt").text();
+        for (var newer : List.of(Setting.POWER_MODE, Setting.UPDATE_LOGIN)) {
+            // Such an image would leave the file on its ESP, and one of them is a secret.
+            if (contents.settings().get(newer).isPresent() && !known.contains(newer.file())) {
+                throw new BadInput(
+                        "the image is too old to know " + newer.key(), "flash a newer one, or leave the key out");
+            }
         }
         for (var model : contents.models()) {
             DiskImage.requireLoads(image.file(), model);

@@ -1,20 +1,20 @@
 package onebit.os.box;
 
-import java.util.ArrayList;
 import java.io.Closeable;
-import java.util.stream.Collectors;
-import onebit.os.base.Failed;
-import java.nio.file.Files;
-import onebit.os.base.HostCommand;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.nio.file.Path;
-import onebit.os.api.SettingsRequest;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.apache.commons.lang3.StringUtils;
+import onebit.os.api.SettingsRequest;
+import onebit.os.base.Failed;
+import onebit.os.base.HostCommand;
 import onebit.os.base.TryLater;
+import org.apache.commons.lang3.StringUtils;
 
 /** New SSH logins to a box whose settings have just changed. None shares a connection with another. */
 final class FreshLogin implements Closeable {

@@ -1,18 +1,18 @@
 package onebit.os.box;
 
-import java.time.Duration;
-import onebit.os.base.Failed;
-import onebit.os.base.Failure;
-import org.apache.commons.io.function.IOConsumer;
 import java.io.IOException;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.Optional;
-import onebit.os.base.Progress;
-import onebit.os.settings.SettingsChange;
 import onebit.os.api.SettingsRequest;
-import onebit.os.settings.SshKey;
+import onebit.os.base.Failed;
+import onebit.os.base.Failure;
+import onebit.os.base.Progress;
 import onebit.os.base.Task;
 import onebit.os.base.TryLater;
+import onebit.os.settings.SettingsChange;
+import onebit.os.settings.SshKey;
+import org.apache.commons.io.function.IOConsumer;
 
 /** Changes a box's settings, and logs in again where the change must be confirmed. */
 public record Reconfiguration(Box box) {
@@ -71,10 +71,7 @@ public record Reconfiguration(Box box) {
             try {
                 return fresh.confirm(plan.id());
             } catch (FreshLogin.Refused e) {
-                // Until the box has answered, the change may not have reached it.
-                if (answered || Instant.now().isAfter(deadline)) {
-                    throw e.failure;
-                }
+                throw e.failure;
             } catch (Failure e) {
                 boolean isFinal = answered && !(e instanceof TryLater) && fresh.hasOneRoute();
                 if (isFinal || Instant.now().isAfter(deadline)) {

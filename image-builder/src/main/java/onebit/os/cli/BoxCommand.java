@@ -29,7 +29,15 @@ import picocli.CommandLine.Spec;
 /** Each subcommand runs on all the hosts at once, and one that fails does not stop the others. */
 @Command(
         description = "Manage running boxes over SSH.",
-        subcommands = {ModelCommand.class, KeyCommand.class, ConfigCommand.class, SshKeyCommand.class, LogsCommand.class, JobsCommand.class, UpdateCommand.class},
+        subcommands = {
+            ModelCommand.class,
+            KeyCommand.class,
+            ConfigCommand.class,
+            SshKeyCommand.class,
+            LogsCommand.class,
+            JobsCommand.class,
+            UpdateCommand.class
+        },
         synopsisSubcommandLabel = "COMMAND")
 final class BoxCommand implements Runnable {
     @Parameters(

@@ -1,26 +1,27 @@
 package onebit.os.cli;
 
+import static java.util.stream.Collectors.joining;
+
+import java.io.IOException;
+import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.Callable;
+import java.util.stream.Stream;
+import onebit.os.api.SettingsRequest;
 import onebit.os.base.BadInput;
+import onebit.os.base.Progress;
+import onebit.os.base.Text;
 import onebit.os.box.Box;
+import onebit.os.box.ConfigModels;
+import onebit.os.box.Models;
+import onebit.os.box.Reconfiguration;
 import onebit.os.settings.BoxConfig;
 import onebit.os.settings.BoxSettings;
 import onebit.os.settings.BoxToml;
-import onebit.os.box.ConfigModels;
-import java.io.IOException;
-import java.util.List;
-import onebit.os.box.Models;
-import java.util.Optional;
-import java.nio.file.Path;
-import onebit.os.base.Progress;
-import onebit.os.box.Reconfiguration;
 import onebit.os.settings.Setting;
 import onebit.os.settings.SettingDifference;
-import onebit.os.api.SettingsRequest;
-import java.util.stream.Stream;
-import onebit.os.base.Text;
-import static java.util.stream.Collectors.joining;
-import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
@@ -32,7 +33,10 @@ final class ConfigCommand implements Callable<Integer> {
     @ParentCommand
     BoxCommand boxes = new BoxCommand();
 
-    @Parameters(arity = "0..1", paramLabel = "FILE", description = "A box.toml. A key that it leaves out stays as it is.")
+    @Parameters(
+            arity = "0..1",
+            paramLabel = "FILE",
+            description = "A box.toml. A key that it leaves out stays as it is.")
     Optional<Path> file = Optional.empty();
 
     @Option(
@@ -61,7 +65,8 @@ final class ConfigCommand implements Callable<Integer> {
         boolean changes = file.isPresent() || !unset.isEmpty();
         if (Stream.of(changes, export, confirm, undo).filter(given -> given).count() != 1) {
             throw new BadInput(
-                    "config does one thing at a time", "give a FILE or --unset, or one of --export, --confirm and --undo");
+                    "config does one thing at a time",
+                    "give a FILE or --unset, or one of --export, --confirm and --undo");
         }
         if ((secrets && !export) || (dryRun && !changes)) {
             throw new BadInput("--secrets is for --export, and --dry-run for a FILE or --unset", "leave it out");
@@ -101,7 +106,8 @@ final class ConfigCommand implements Callable<Integer> {
         var settings = new Reconfiguration(box);
         var plan = settings.plan(config.change());
         var steps = ConfigModels.plan(box, config.models());
-        var differences = Stream.concat(plan.differences().stream(), steps.stream().map(ConfigModels.Step::shown))
+        var differences = Stream.concat(
+                        plan.differences().stream(), steps.stream().map(ConfigModels.Step::shown))
                 .toList();
         Text.columns(differences.stream().map(SettingDifference::row))
                 .lines()

@@ -1,27 +1,30 @@
 package onebit.os.cli;
 
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.stream.Stream;
+import onebit.os.api.SettingsRequest;
 import onebit.os.base.BadInput;
+import onebit.os.base.Text;
+import onebit.os.base.TextFile;
 import onebit.os.box.Box;
 import onebit.os.settings.BoxConfig;
 import onebit.os.settings.BoxSettings;
-import java.io.IOException;
-import java.util.List;
-import java.nio.file.Path;
 import onebit.os.settings.Setting;
 import onebit.os.settings.SettingsChange;
-import onebit.os.api.SettingsRequest;
 import onebit.os.settings.SshKey;
 import onebit.os.settings.SshKeys;
-import java.util.stream.Stream;
 import org.apache.commons.lang3.StringUtils;
-import onebit.os.base.Text;
-import onebit.os.base.TextFile;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 import picocli.CommandLine.ParentCommand;
 
-@Command(name = "ssh-key", description = "List, add and remove the keys that may log in.", synopsisSubcommandLabel = "COMMAND")
+@Command(
+        name = "ssh-key",
+        description = "List, add and remove the keys that may log in.",
+        synopsisSubcommandLabel = "COMMAND")
 final class SshKeyCommand {
     @ParentCommand
     BoxCommand boxes = new BoxCommand();
@@ -67,8 +70,9 @@ final class SshKeyCommand {
 
     private static String fingerprintOf(String name, List<Listed> keys) {
         var named = keys.stream()
-                .filter(key -> !name.isEmpty() && (key.comment().equals(name)
-                        || List.of(name, "SHA256:" + name).contains(key.fingerprint())))
+                .filter(key -> !name.isEmpty()
+                        && (key.comment().equals(name)
+                                || List.of(name, "SHA256:" + name).contains(key.fingerprint())))
                 .map(Listed::fingerprint)
                 .distinct()
                 .toList();
@@ -79,7 +83,8 @@ final class SshKeyCommand {
         }
         if (keys.stream().anyMatch(key -> key.fromImage() && key.fingerprint().equals(named.getFirst()))) {
             throw new BadInput(
-                    "this key is part of the image", "take it out of the overlay's /etc/1bit/authorized_keys, and update the box");
+                    "this key is part of the image",
+                    "take it out of the overlay's /etc/1bit/authorized_keys, and update the box");
         }
         return named.getFirst();
     }

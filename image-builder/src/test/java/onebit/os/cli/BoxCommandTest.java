@@ -7,15 +7,20 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.security.PublicKey;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.Stream;
 import onebit.os.api.Reply;
 import onebit.os.api.Said;
+import onebit.os.api.SettingsRequest;
 import onebit.os.api.Wire;
+import onebit.os.settings.SettingDifference;
 import onebit.os.testing.Cli;
 import org.apache.commons.io.function.IOFunction;
 import org.apache.sshd.common.config.keys.KeyUtils;
+import org.apache.sshd.common.config.keys.PublicKeyEntry;
 import org.apache.sshd.common.config.keys.writer.openssh.OpenSSHKeyPairResourceWriter;
 import org.apache.sshd.common.keyprovider.KeyPairProvider;
 import org.apache.sshd.server.SshServer;
@@ -32,6 +37,7 @@ class BoxCommandTest {
 
     private final SshServer server = SshServer.setUpDefaultServer();
     private final List<String> commands = new CopyOnWriteArrayList<>();
+    private final List<Object> sessions = new CopyOnWriteArrayList<>();
     private volatile IOFunction<AbstractCommandSupport, Integer> remote =
             command -> reply(command, Wire.result(new Said("Restarting.")));
 
@@ -139,6 +145,40 @@ class BoxCommandTest {
         box("", "lab", "logs", "-u", "x; reboot", "-b", "-1").succeeded();
         assertThat(commands.getFirst()).contains("'--unit=1bit-serve' '--unit=1bit-serve@*.service'");
         assertThat(commands.getLast()).endsWith("'--unit=x; reboot' '--boot=-1'");
+    }
+
+    /** A box that plans and applies a change of its allowed sources, and then has this host key. */
+    private void planningWith(PublicKey hostKey) {
+        var login = new SettingsRequest.Login(Optional.empty(), false, "lab", PublicKeyEntry.toString(hostKey));
+        var plan = new SettingsRequest.Plan(
+                "abc", List.of(new SettingDifference("network.allow", "::/0", "")), Optional.of(login));
+        remote = command -> {
+            sessions.add(command.getServerSession());
+            if (command.getCommand().equals(Wire.REMOTE_COMMAND)) {
+                reply(command, Wire.result(plan));
+                reply(command, Wire.result(new Said("In force.")));
+            }
+            return 0;
+        };
+    }
+
+    @Test
+    void aChangeIsConfirmedOverAConnectionOfItsOwnAndOnlyWithTheSameHostKey() throws Exception {
+        var lax =
+                "ControlMaster auto\nControlPath %s/shared\nControlPersist 2\nStrictHostKeyChecking no".formatted(work);
+        planningWith(
+                server.getKeyPairProvider().loadKeys(null).iterator().next().getPublic());
+        assertThat(box(lax, "lab", "config", "--unset", "network.allow")
+                        .succeeded()
+                        .out())
+                .containsSubsequence("-  network.allow  ::/0", "confirmed by a fresh login");
+        assertThat(commands).containsExactly(Wire.REMOTE_COMMAND, "/usr/libexec/1bit-os/box confirm-settings abc");
+        assertThat(sessions).doesNotHaveDuplicates();
+
+        commands.clear();
+        planningWith(KeyUtils.generateKeyPair(KeyPairProvider.SSH_ED25519, 256).getPublic());
+        box(lax, "lab", "config", "--unset", "network.allow").failed(1, "is not confirmed", "config --confirm");
+        assertThat(commands).containsExactly(Wire.REMOTE_COMMAND);
     }
 
     @Test
