@@ -212,13 +212,14 @@ class UserPathTest {
     @Order(6)
     void modelsComeFromAFileAndTheHub() throws IOException {
         owner.tunnel(web.address().getPort(), web);
-        owner.box(
-                        "model",
-                        "add",
-                        Files.write(work.resolve("My Own.gguf"), TestModels.shouting('y')),
-                        "--context",
-                        "512")
-                .succeeded();
+        var own = Files.write(work.resolve("My Own.gguf"), TestModels.shouting('y'));
+        // An upload that was cut off. The two models start alike, and the second name shows that the file was kept.
+        vm.shell("""
+                mkdir /var/lib/1bit/downloads/My_Own; cd /var/lib/1bit/downloads/My_Own
+                echo %s %d My_Own.gguf - >files; head -c 100 ../../models/first/first.gguf >My_Own.gguf
+                ln My_Own.gguf /var/tmp/resumed""".formatted(Sha256.of(own), Files.size(own)));
+        owner.box("model", "add", own, "--context", "512").succeeded();
+        assertThat(vm.shell("stat -c %s /var/tmp/resumed")).isEqualTo("" + Files.size(own));
         assertThat(vm.api().ask("w")).isEqualTo("xYz");
 
         TestModels.split(TestModels.shouting('w'), work.resolve("repository"), "hub-Q8_0");
