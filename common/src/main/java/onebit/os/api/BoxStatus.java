@@ -1,9 +1,25 @@
 package onebit.os.api;
 
 import java.util.List;
+import java.util.Optional;
 
-/** A box's state at one moment. Its text may come from anywhere, and may hold control characters. */
-public record BoxStatus(Identity identity, Hardware hardware, List<JobRequest.Summary> jobs, List<String> problems) {
+/**
+ * A box's state at one moment. Its text may come from anywhere, and may hold control characters. A part that could not
+ * be read is empty, and {@code problems} says why.
+ *
+ * @param jobs those that are running
+ * @param problems those that belong to no part
+ */
+public record BoxStatus(
+        Identity identity,
+        Hardware hardware,
+        Optional<Sensors> sensors,
+        Optional<ServingStatus> serving,
+        Optional<ModelStatus> models,
+        Optional<SettingsStatus> settings,
+        Optional<UpdateStatus> updates,
+        List<JobRequest.Summary> jobs,
+        List<String> problems) {
     /**
      * Which box this is, and what it runs.
      *
@@ -11,4 +27,6 @@ public record BoxStatus(Identity identity, Hardware hardware, List<JobRequest.Su
      */
     public record Identity(
             String host, List<String> addresses, String name, String version, String engine, String bootId) {}
+
+    public record Sensors(Optional<Long> millidegrees, Optional<String> powerMode) {}
 }

@@ -3,19 +3,13 @@ package onebit.os.api;
 import java.util.Optional;
 
 /**
- * What a box is made of, and what its sensors read. Sizes are in bytes, and 0 where the kernel does not say.
+ * What a box is made of. Sizes are in bytes, and 0 where the kernel does not say.
  *
  * @param device "gpu" or "cpu": what the engines use. It is empty until the boot has waited for the GPU's driver.
  * @param gpuMemory empty unless the GPU's driver is bound
  */
 public record Hardware(
-        long memory,
-        Optional<String> device,
-        boolean gpuFound,
-        Optional<GpuMemory> gpuMemory,
-        Npu npu,
-        Sensors sensors,
-        Disk disk) {
+        long memory, Optional<String> device, boolean gpuFound, Optional<GpuMemory> gpuMemory, Npu npu, Disk disk) {
     /** The GTT is the part of the system's memory that the GPU may use. The BIOS sets the VRAM aside. */
     public record GpuMemory(long gttSize, long gttUsed, long vramSize) {}
 
@@ -24,8 +18,6 @@ public record Hardware(
         NO_DRIVER,
         READY
     }
-
-    public record Sensors(Optional<Long> millidegrees, Optional<String> powerMode) {}
 
     /** The boot disk's device, such as /dev/nvme0n1, and the size and free space of its data partition. */
     public record Disk(String device, long size, long free) {}

@@ -8,6 +8,7 @@ package onebit.os.api;
  */
 public sealed interface Request<R>
         permits BootRequest,
+                InstallRequest,
                 JobRequest,
                 KeyRequest,
                 ModelRequest,

@@ -8,6 +8,7 @@ import java.util.Optional;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import onebit.os.base.BadInput;
 import onebit.os.base.Failed;
 import onebit.os.base.HostCommand;
 import onebit.os.base.Json;
@@ -82,6 +83,11 @@ public record BlockDevice(
                         .map(JsonNode::asString)
                         .toList(),
                 node.path("children").valueStream().map(BlockDevice::of).toList());
+    }
+
+    /** For a disk or an image file that fails a check before anything is written. */
+    public static BadInput refusal(String path, String why, String fix) {
+        return new BadInput("will not write to %s: %s".formatted(path, why), fix + "; nothing was written");
     }
 
     /** This and all that is stacked on it. */

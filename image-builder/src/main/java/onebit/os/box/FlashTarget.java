@@ -110,7 +110,7 @@ public final class FlashTarget {
     }
 
     static BadInput refusal(Path path, String why, String fix) {
-        return new BadInput("will not write to %s: %s".formatted(path, why), fix + "; nothing was written");
+        return BlockDevice.refusal(path.toString(), why, fix);
     }
 
     public Path path() {

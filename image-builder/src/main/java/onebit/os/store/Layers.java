@@ -16,6 +16,7 @@ public final class Layers {
             List.of("engine"),
             List.of("image", "settings"),
             List.of("api"),
+            List.of("status"),
             List.of("box", "bump"),
             List.of("vm"),
             List.of("release"),

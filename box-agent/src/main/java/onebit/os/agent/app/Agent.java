@@ -7,6 +7,7 @@ import onebit.os.agent.boot.UpdateState;
 import onebit.os.agent.calls.Dispatcher;
 import onebit.os.agent.calls.Jobs;
 import onebit.os.agent.calls.Routes;
+import onebit.os.agent.install.Installer;
 import onebit.os.agent.machine.Machine;
 import onebit.os.agent.models.Models;
 import onebit.os.agent.serving.ApiKeys;
@@ -14,6 +15,7 @@ import onebit.os.agent.serving.Proxy;
 import onebit.os.agent.serving.Serving;
 import onebit.os.agent.settings.Settings;
 import onebit.os.agent.settings.SetupModels;
+import onebit.os.agent.status.Status;
 import onebit.os.agent.update.UpdaterCheck;
 import onebit.os.agent.update.Updates;
 import onebit.os.api.Said;
@@ -56,6 +58,11 @@ public final class Agent {
         settings = new Settings(machine, apiKeys, proxy);
         settings.addTo(routes);
         setupModels = new SetupModels(machine, models, jobs, routes);
+        var parts =
+                new Status.Parts(serving::status, models::status, settings::status, updates::status, trial::problems);
+        new Status(machine, jobs, devices.sensors(), parts).addTo(routes);
+        var holds = new Installer.Holds(updates::whileUnchanged, models::whileUnchanged, settings::whileUnchanged);
+        new Installer(machine, devices.disks(), devices.partitionTables(), holds).addTo(routes);
 
         routes.on(SystemRequest.Reboot.class, (_, _) -> {
             machine.systemd().reboot();

@@ -43,6 +43,7 @@ public final class Main {
             case "download" -> FetchService.run(Path.of("/"));
             case "gateway" -> new Gateway(Path.of("/")).serve();
             case "import-setup" -> SetupImport.run(machine());
+            case "status" -> StatusCommand.run(machine());
             case "update" -> UpdateCommands.on(machine(), true).update(arguments);
             case "update-by-timer" -> UpdateCommands.on(machine(), false).byTimer();
             default -> throw new BadInput("the box's program has no part '%s'".formatted(part), "use `1bit-os box`");

@@ -18,8 +18,8 @@ final class Addresses {
 
     static List<String> of(Machine machine) {
         return Stream.concat(
-                        ipv4(KernelFiles.lines(machine.path("/proc/net/fib_trie"))),
-                        ipv6(KernelFiles.lines(machine.path("/proc/net/if_inet6"))))
+                        ipv4(SmallFiles.lines(machine.path("/proc/net/fib_trie"))),
+                        ipv6(SmallFiles.lines(machine.path("/proc/net/if_inet6"))))
                 .distinct()
                 .toList();
     }

@@ -19,35 +19,15 @@ public record HardwareReader(Machine machine) {
         boolean gpuFound =
                 hasPciDevice("pci:v0000%s.*bc03.*".formatted(board.gpu().vendor()));
         return new Hardware(
-                memory("MemTotal"),
-                KernelFiles.value(machine.run("device")),
-                gpuFound,
-                gpuMemory(),
-                npu(),
-                sensors(),
-                disk());
-    }
-
-    /** It needs only /sys. */
-    public Hardware.Sensors sensors() {
-        var board = machine.image().hardware();
-        var millidegrees = devicesOf(board.temperatureDriver())
-                .flatMap(device -> KernelFiles.entries(device.resolve("hwmon")))
-                .flatMap(monitor -> KernelFiles.number(monitor.resolve("temp1_input")).stream())
-                .findFirst();
-        var powerMode = board.powerModeFiles().stream()
-                .flatMap(file -> KernelFiles.value(machine.path(file)).stream())
-                .findFirst();
-        return new Hardware.Sensors(millidegrees, powerMode);
+                memory("MemTotal"), SmallFiles.value(machine.run("device")), gpuFound, gpuMemory(), npu(), disk());
     }
 
     public String hostName() {
-        return KernelFiles.value(machine.path("/proc/sys/kernel/hostname")).orElse("");
+        return SmallFiles.value(machine.path("/proc/sys/kernel/hostname")).orElse("");
     }
 
     public String bootId() {
-        return KernelFiles.value(machine.path("/proc/sys/kernel/random/boot_id"))
-                .orElse("");
+        return SmallFiles.value(machine.path("/proc/sys/kernel/random/boot_id")).orElse("");
     }
 
     /** The addresses of global scope, IPv4 first: no loopback and no link-local ones. */
@@ -66,7 +46,7 @@ public record HardwareReader(Machine machine) {
 
     /** A field of /proc/meminfo, such as MemAvailable, in bytes. */
     public long memory(String field) {
-        return KernelFiles.lines(machine.path("/proc/meminfo")).stream()
+        return SmallFiles.lines(machine.path("/proc/meminfo")).stream()
                 .filter(line -> line.matches(field + ":\\s+\\d+ kB"))
                 .mapToLong(line -> Long.parseLong(line.replaceAll(".*\\s(\\d+) kB", "$1")) * 1024)
                 .findFirst()
@@ -75,12 +55,12 @@ public record HardwareReader(Machine machine) {
 
     private Optional<Hardware.GpuMemory> gpuMemory() {
         return devicesOf(machine.image().hardware().gpu().driver())
-                .flatMap(gpu -> KernelFiles.number(gpu.resolve("mem_info_gtt_total"))
+                .flatMap(gpu -> SmallFiles.number(gpu.resolve("mem_info_gtt_total"))
                         .map(size -> new Hardware.GpuMemory(
                                 size,
-                                KernelFiles.number(gpu.resolve("mem_info_gtt_used"))
+                                SmallFiles.number(gpu.resolve("mem_info_gtt_used"))
                                         .orElse(0L),
-                                KernelFiles.number(gpu.resolve("mem_info_vram_total"))
+                                SmallFiles.number(gpu.resolve("mem_info_vram_total"))
                                         .orElse(0L)))
                         .stream())
                 .findFirst();
@@ -107,14 +87,14 @@ public record HardwareReader(Machine machine) {
 
     private boolean hasPciDevice(String modalias) {
         var pattern = Pattern.compile(modalias, Pattern.CASE_INSENSITIVE);
-        return KernelFiles.entries(machine.path("/sys/bus/pci/devices"))
-                .flatMap(device -> KernelFiles.value(device.resolve("modalias")).stream())
+        return SmallFiles.entries(machine.path("/sys/bus/pci/devices"))
+                .flatMap(device -> SmallFiles.value(device.resolve("modalias")).stream())
                 .anyMatch(pattern.asMatchPredicate());
     }
 
     // Beside its devices, which are named by their address, a driver's folder holds files such as "bind".
     private Stream<Path> devicesOf(String driver) {
-        return KernelFiles.entries(machine.path("/sys/bus/pci/drivers/" + driver))
+        return SmallFiles.entries(machine.path("/sys/bus/pci/drivers/" + driver))
                 .filter(entry -> Durable.nameOf(entry).contains(":"));
     }
 }

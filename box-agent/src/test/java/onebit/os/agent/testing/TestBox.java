@@ -22,6 +22,7 @@ import onebit.os.agent.calls.Context;
 import onebit.os.agent.calls.Dispatcher;
 import onebit.os.agent.machine.Durable;
 import onebit.os.agent.machine.Machine;
+import onebit.os.agent.status.Sensors;
 import onebit.os.api.Reply;
 import onebit.os.api.Request;
 import onebit.os.api.Wire;
@@ -40,7 +41,12 @@ public final class TestBox implements Closeable {
     public final FakeVitals vitals = new FakeVitals(this);
     public final TestFetcher fetcher = new TestFetcher(power);
     public final FakeSysupdate sysupdate = new FakeSysupdate(this);
+    public final FakeDisks disks = new FakeDisks(this);
     public final CrashFileSystem files;
+
+    /** What `status --sensors` prints. */
+    public volatile Sensors sensors = () -> "";
+
     public final FakeEngines engines;
 
     /** What the last requests told their clients. */
@@ -127,7 +133,14 @@ public final class TestBox implements Closeable {
     }
 
     private Devices devices() {
-        return new Devices(engines, partitionTables, new BootDevices(loader, loader.lock, vitals), fetcher, sysupdate);
+        return new Devices(
+                engines,
+                partitionTables,
+                new BootDevices(loader, loader.lock, vitals),
+                fetcher,
+                sysupdate,
+                disks,
+                () -> sensors.lines());
     }
 
     public <R> R call(Request<R> request) {

@@ -9,9 +9,9 @@ import java.util.stream.Stream;
 import onebit.os.base.Io;
 import org.apache.commons.lang3.math.NumberUtils;
 
-/** Files of /sys and /proc. Any of them may be missing, or its driver may refuse the read; both give nothing. */
-final class KernelFiles {
-    private KernelFiles() {}
+/** Files such as those of /sys and /proc. Any may be missing, or its driver may refuse the read; both give nothing. */
+final class SmallFiles {
+    private SmallFiles() {}
 
     static List<String> lines(Path file) {
         try {

@@ -1,0 +1,160 @@
+package onebit.os.agent.install;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.LinkOption;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.time.Duration;
+import java.util.List;
+import java.util.Set;
+import onebit.os.agent.calls.Context;
+import onebit.os.agent.machine.Durable;
+import onebit.os.agent.machine.Machine;
+import onebit.os.base.BadInput;
+import onebit.os.base.Task;
+import onebit.os.base.Text;
+
+/** Fills the other disk's data partition. What that disk has stays, and a copy gets its name only when it is whole. */
+record DataCopy(Machine machine, Disks disks, Mounts mounts, Context context) {
+    /** Below /var: what belongs to this boot disk alone, or is copied piece by piece. */
+    private static final Set<String> LEFT_OUT =
+            Set.of("tmp", "log", "cache", "lost+found", "lib", "lib/1bit", "lib/systemd", "lib/dbus");
+
+    /** So it is for a disk that was just erased, and for one whose install was cut off early. */
+    boolean targetHasNoSettings() throws IOException {
+        return !Files.exists(mounts.state("settings"))
+                && Durable.list(mounts.esp().resolve("setup")).stream()
+                        .allMatch(file -> Durable.nameOf(file).equalsIgnoreCase("README.txt"));
+    }
+
+    long sizeOfModels() throws IOException {
+        return sizeOf(Durable.list(machine.state("models")));
+    }
+
+    void copyModels(boolean isNew) throws IOException {
+        Durable.deleteTree(temporary());
+        var folder = mounts.state("models");
+        boolean hadNone = Durable.list(folder).isEmpty();
+        var missing = Durable.list(machine.state("models")).stream()
+                .filter(model -> Files.isDirectory(model) && !exists(folder.resolve(Durable.nameOf(model))))
+                .toList();
+        long needed = sizeOf(missing);
+        long free = Files.getFileStore(mounts.data()).getUsableSpace();
+        if (needed > free) {
+            throw new BadInput(
+                    "the models need %s, and the other disk's data partition has %s free"
+                            .formatted(Text.size(needed), Text.size(free)),
+                    "remove a model from this box, and run the command again");
+        }
+        for (var model : missing) {
+            addWithMeter(model, folder.resolve(Durable.nameOf(model)));
+        }
+        // A box that has models and no link serves the probe by its owner's choice.
+        if (isNew || hadNone) {
+            add(machine.state("model"), mounts.state("model"));
+        }
+    }
+
+    /** A new disk gets all of them. One that has its own gains only the SSH keys, which are the way back in. */
+    void copySettings(boolean isNew) throws IOException {
+        context.step(isNew ? "Copying the settings" : "Adding the SSH keys");
+        // It is about versions that the disk is about to lose.
+        Durable.deleteTree(mounts.state("update"));
+        if (isNew) {
+            copyOtherProgramsData();
+            copyOwnSettings();
+        } else {
+            offerSshKeys();
+        }
+    }
+
+    private void copyOtherProgramsData() throws IOException {
+        var root = machine.path("/var");
+        for (var folder : List.of(root, root.resolve("lib"))) {
+            for (var entry : Durable.list(folder)) {
+                var name = root.relativize(entry).toString();
+                if (!LEFT_OUT.contains(name)) {
+                    add(entry, mounts.data().resolve(name));
+                }
+            }
+        }
+    }
+
+    private void copyOwnSettings() throws IOException {
+        var folder = Files.createDirectory(
+                temporary(), PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
+        var moved = new Identity(machine, mounts).settings();
+        for (var file : Durable.list(machine.state("settings"))) {
+            if (!moved.contains(Durable.nameOf(file))) {
+                disks.copy(file, folder.resolve(Durable.nameOf(file)));
+            }
+        }
+        Files.createDirectories(mounts.state(""));
+        Durable.rename(folder, mounts.state("settings"));
+    }
+
+    // Through the setup folder, so that they come after any change of keys that the disk undoes at its next boot.
+    private void offerSshKeys() throws IOException {
+        var own = Durable.read(mounts.state("settings/ssh-keys"))
+                .orElse("")
+                .lines()
+                .toList();
+        var missing = Durable.read(machine.state("settings/ssh-keys"))
+                .orElse("")
+                .lines()
+                .filter(key -> !key.isBlank() && !own.contains(key))
+                .map(key -> key + "\n")
+                .collect(joining());
+        if (!missing.isEmpty()) {
+            // Any name that ends in .pub is taken for keys, and this one replaces no file of the owner's.
+            Durable.write(mounts.esp().resolve("setup/from-install.pub"), missing, Durable.PRIVATE);
+        }
+    }
+
+    private void addWithMeter(Path model, Path to) throws IOException {
+        long size = sizeOf(List.of(model));
+        var meter = context.meter("Copying " + Durable.nameOf(model), size);
+        var store = Files.getFileStore(mounts.data());
+        long freeBefore = store.getUsableSpace();
+        var copy = Task.start(() -> {
+            add(model, to);
+            return to;
+        });
+        long told = 0;
+        while (!copy.finishesWithin(Duration.ofSeconds(1))) {
+            long done = Math.clamp(freeBefore - store.getUsableSpace(), told, size);
+            meter.advance(done - told);
+            told = done;
+        }
+        copy.await();
+        meter.advance(size - told);
+    }
+
+    private void add(Path from, Path to) throws IOException {
+        if (exists(from) && !exists(to)) {
+            Files.createDirectories(requireNonNull(to.getParent()));
+            disks.copy(from, temporary());
+            Durable.rename(temporary(), to);
+        }
+    }
+
+    private Path temporary() {
+        return mounts.data().resolve(".copying");
+    }
+
+    private static boolean exists(Path path) {
+        return Files.exists(path, LinkOption.NOFOLLOW_LINKS);
+    }
+
+    private static long sizeOf(List<Path> folders) throws IOException {
+        long size = 0;
+        for (var folder : folders) {
+            size += org.apache.commons.io.file.PathUtils.sizeOf(folder);
+        }
+        return size;
+    }
+}
