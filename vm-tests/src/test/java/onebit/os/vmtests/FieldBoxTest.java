@@ -16,7 +16,6 @@ import javax.net.ssl.HttpsURLConnection;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.TrustManagerFactory;
 import onebit.os.base.Json;
-import onebit.os.base.Task;
 import onebit.os.crypto.Certificates;
 import onebit.os.testing.Cli;
 import onebit.os.testing.Shared;
@@ -149,7 +148,7 @@ class FieldBoxTest {
                 .succeeded();
         key = owner.box("key", "--rotate").succeeded().out().strip();
         Shared.write(work.resolve("change.toml"), "hostname = \"bench\"\ntime_zone = \"Asia/Tokyo\"\n");
-        owner.box("config", "change.toml", "--yes").succeeded();
+        owner.box("config", "change.toml").succeeded();
         var before = vm.shell(BELONGINGS);
         assertThat(before).contains("bench", "Asia/Tokyo");
         assertThat(owner.box("rollback").succeeded().out()).contains(OLD);
@@ -168,8 +167,8 @@ class FieldBoxTest {
         key = withOldTools("key", "--rotate").strip();
         var before = vm.shell(BELONGINGS);
         var release = publisher.release(publisher.project(), NEWER);
-        var update = Task.start(() -> owner.box("update", release, "--reboot"));
-        vm.awaitRestart();
+        var update = owner.start("update", release, "--reboot");
+        owner.awaitRestart(update);
         assertThat(update.await().succeeded().out()).contains("passed its trial");
 
         assertServes(NEWER, before, "Xyz", 768);

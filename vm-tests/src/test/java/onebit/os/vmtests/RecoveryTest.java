@@ -150,13 +150,17 @@ class RecoveryTest {
         vm.awaitLine("going back to the other version: the root on \\S+ is damaged");
         vm.awaitRestart();
         assertThat(assertRuns(FIRST)).contains("the root of version " + GOOD + " is damaged");
+    }
 
+    @Test
+    @Order(4)
+    void theNextUpdateWritesTheDamagedSlotAgain() throws IOException {
         restartInto(good);
         assertThat(assertRuns(GOOD)).doesNotContain("damaged");
     }
 
     @Test
-    @Order(4)
+    @Order(5)
     void rollbackWorksWhenTheAgentIsBroken() throws IOException {
         vm.shell("""
                 bootctl set-default @current

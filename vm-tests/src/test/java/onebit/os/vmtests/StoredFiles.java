@@ -20,7 +20,7 @@ final class StoredFiles {
     private StoredFiles() {}
 
     static String of(Vm vm) throws IOException {
-        var archive = vm.shell("tar -C / -c var/lib/1bit var/lib/iwd/*.psk | base64");
+        var archive = vm.shell("cd / && tar -c var/lib/1bit var/lib/iwd/*.psk | base64");
         var files = new TreeMap<String, Map<String, String>>();
         try (var tar = new TarArchiveInputStream(
                 new ByteArrayInputStream(Base64.getMimeDecoder().decode(archive)))) {
