@@ -14,6 +14,8 @@ import java.security.SecureRandom;
 import java.security.Signature;
 import java.security.cert.CertificateFactory;
 import java.security.cert.X509Certificate;
+import java.security.spec.MGF1ParameterSpec;
+import java.security.spec.PSSParameterSpec;
 import java.time.Instant;
 import java.util.Date;
 import onebit.os.base.Malformed;
@@ -74,6 +76,9 @@ public final class Certificates {
                         case "EC", "ECDSA" -> "SHA256withECDSA";
                         default -> key.getAlgorithm();
                     });
+            if (key.getAlgorithm().equals("RSASSA-PSS")) {
+                signature.setParameter(new PSSParameterSpec("SHA-256", "MGF1", MGF1ParameterSpec.SHA256, 32, 1));
+            }
             signature.initSign(key);
             var signed = signature.sign();
             signature.initVerify(parse(pair.certificate()).getPublicKey());
