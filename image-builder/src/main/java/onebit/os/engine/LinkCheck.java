@@ -138,7 +138,9 @@ final class LinkCheck {
             return List.of(library);
         }
         var engine = path.startsWith(HrxEngine.HOME + "/") ? List.of(HrxEngine.LIBRARIES) : List.<String>of();
-        return Stream.of(engine, linkage.searchPath(), systemPath)
+        // Java's launcher has loaded this one, from a folder beside them, before any library that needs it.
+        var jvm = library.equals("libjvm.so") ? List.of("$ORIGIN/server") : List.<String>of();
+        return Stream.of(engine, jvm, linkage.searchPath(), systemPath)
                 .flatMap(List::stream)
                 .map(folder -> folder.replace("${ORIGIN}", "$ORIGIN").replace("$ORIGIN", TreePath.parent(path)) + "/"
                         + library)
