@@ -130,6 +130,19 @@ class BoxCommandTest {
     }
 
     @Test
+    void aRollbackGoesPastABrokenAgentButNotPastItsRefusal() throws IOException {
+        remote = command -> command.getCommand().equals(Wire.REMOTE_COMMAND) ? 1 : 0;
+        box("", "lab", "rollback").succeeded();
+        assertThat(commands).hasSize(3).element(1).isEqualTo("/usr/libexec/1bit-os/rollback");
+        assertThat(commands.getLast()).endsWith("systemctl reboot");
+
+        commands.clear();
+        remote = command -> reply(command, new Reply.Problem(Reply.Kind.BAD_INPUT, "no version has worked", "update"));
+        box("", "lab", "rollback").failed(2, "no version has worked");
+        assertThat(commands).containsExactly(Wire.REMOTE_COMMAND);
+    }
+
+    @Test
     void aJobIsFollowedThroughALostConnectionAndGivesItsExitStatus() throws IOException {
         remote = command -> commands.size() == 1
                 ? reply(command, new Reply.Started(3), new Reply.Step("Half way"))

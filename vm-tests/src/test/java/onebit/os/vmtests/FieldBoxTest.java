@@ -138,7 +138,8 @@ class FieldBoxTest {
         assertServes(NEW, before, "xyZ", 256);
         assertThat(owner.box("model", "list").succeeded().out()).contains("mine", "spare");
         assertThat(owner.box("key").succeeded().out()).contains(key);
-        assertThat(owner.status().path("problems")).isEmpty();
+        assertThat(owner.status().get("problems")).isEmpty();
+        assertThat(vm.shell("cat /run/1bit/iwd/Home.psk")).contains("Passphrase=correct");
     }
 
     @Test
