@@ -15,9 +15,7 @@ import onebit.os.base.Json;
 import onebit.os.base.Task;
 import onebit.os.base.Text;
 import onebit.os.box.Box;
-import onebit.os.box.Installation;
 import onebit.os.box.Rollback;
-import onebit.os.box.ShellBox;
 import org.apache.commons.io.function.IOFunction;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Model.CommandSpec;
@@ -30,6 +28,8 @@ import picocli.CommandLine.Spec;
 @Command(
         description = "Manage running boxes over SSH.",
         subcommands = {
+            StatusCommand.class,
+            InstallCommand.class,
             ModelCommand.class,
             KeyCommand.class,
             ConfigCommand.class,
@@ -79,36 +79,6 @@ final class BoxCommand implements Runnable {
                         .map(nearest -> new BadInput(
                                 "box has no command '%s'".formatted(word), "did you mean %s?".formatted(nearest))))
                 .findFirst();
-    }
-
-    @Command(description = "Show version, model, health, hardware and any problem.")
-    int status(@Option(names = "--json", description = "Print it as JSON, by host.") boolean json) throws IOException {
-        return json
-                ? asJson(box -> new ShellBox(box).status().asMap())
-                : asText(box -> new ShellBox(box).status().asText());
-    }
-
-    @Command(
-            description =
-                    "Copy the running system, its settings and its models to another disk. With no DISK, list the disks.")
-    int install(
-            @Parameters(arity = "0..1", paramLabel = "DISK", description = "Such as /dev/nvme0n1.")
-                    Optional<String> disk,
-            @Option(
-                            names = "--erase",
-                            paramLabel = "SERIAL",
-                            description =
-                                    "Erase the disk, which must have this serial. Without it, the disk must hold a 1bit OS, whose data stays.")
-                    Optional<String> serial)
-            throws IOException {
-        return asText(box -> {
-            if (disk.isEmpty()) {
-                return new Installation(new ShellBox(box)).listDisks();
-            }
-            new Installation(new ShellBox(box)).install(disk.orElseThrow(), serial);
-            return "Installed on %s, which is now the first boot entry. Restart the box to run from it."
-                    .formatted(disk.orElseThrow());
-        });
     }
 
     @Command(description = "Restart into the version before this one, and never fetch this one again.")
