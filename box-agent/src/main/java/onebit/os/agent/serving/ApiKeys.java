@@ -30,27 +30,19 @@ public final class ApiKeys {
         routes.on(KeyRequest.Rotate.class, (_, _) -> new Said(rotate()));
     }
 
-    /** Stores an owner's key, which the screen never shows. It is in force when this returns. */
-    public void set(String key) throws IOException {
-        replace(key, false);
-    }
-
-    private synchronized void replace(String key, boolean isRotated) throws IOException {
+    /** The new key is never shown on the screen. It is in force when this returns. */
+    private synchronized String rotate() throws IOException {
+        var key = random();
         // What needs room comes first, so that a full disk changes nothing.
         var staged = stored.resolveSibling(".next-api-key");
         Durable.write(staged, key + "\n", Durable.PRIVATE);
         prepare(key + "\n");
         // It keeps `install` from handing a key that this box made to several others.
-        var rotated = stored.resolveSibling("api-key-is-rotated");
-        if (isRotated) {
-            Durable.write(rotated, "", Durable.PRIVATE);
-        }
+        Durable.write(stored.resolveSibling("api-key-is-rotated"), "", Durable.PRIVATE);
         Durable.delete(stored.resolveSibling("api-key-is-ours"));
         Durable.rename(staged, stored);
         Durable.rename(next, inForce);
-        if (!isRotated) {
-            Durable.delete(rotated);
-        }
+        return key;
     }
 
     /** For a key that was stored together with other settings. It needs no room on the data partition. */
@@ -74,12 +66,6 @@ public final class ApiKeys {
     private synchronized String show() throws IOException {
         return KeyInForce.read(machine.root())
                 .orElseThrow(() -> new Failed(KeyInForce.SHUT, "make a new one: `1bit-os box HOST key --rotate`"));
-    }
-
-    private String rotate() throws IOException {
-        var key = random();
-        replace(key, true);
-        return key;
     }
 
     public static String random() {

@@ -157,7 +157,7 @@ class InstallerTest {
                 box.call(new KeyRequest.Rotate());
             }
             if (how.equals("chosen")) {
-                box.agent.apiKeys.set("the-owners-key");
+                new TestSettings(box).apply("api_key = 'the-owners-key'");
             }
             var key = Files.readString(box.path("/var/lib/1bit/settings/api-key"));
             box.call(ERASE);

@@ -10,6 +10,7 @@ import java.util.concurrent.atomic.AtomicReference;
 import java.util.stream.IntStream;
 import onebit.os.agent.testing.Mishap;
 import onebit.os.agent.testing.TestBox;
+import onebit.os.agent.testing.TestSettings;
 import onebit.os.api.KeyRequest;
 import onebit.os.base.Task;
 import org.junit.jupiter.api.Test;
@@ -69,7 +70,7 @@ class ApiKeysTest {
     void anOwnersKeyIsNotMarkedAsTheBoxs() throws IOException {
         try (var box = withItsOwnKey(new TestBox())) {
             box.call(new KeyRequest.Rotate());
-            box.agent.apiKeys.set("an-owners-key");
+            new TestSettings(box).apply("api_key = 'an-owners-key'");
             assertThat(shown(box)).isEqualTo("an-owners-key");
             assertThat(box.path("/var/lib/1bit/settings")).isDirectoryNotContaining("glob:**/api-key-is-*");
             assertThat(PosixFilePermissions.toString(Files.getPosixFilePermissions(box.path(STORED))))

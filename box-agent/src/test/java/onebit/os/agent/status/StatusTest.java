@@ -13,6 +13,7 @@ import onebit.os.agent.machine.Durable;
 import onebit.os.agent.machine.Systemd;
 import onebit.os.agent.testing.FakeHardware;
 import onebit.os.agent.testing.TestBox;
+import onebit.os.agent.testing.TestSettings;
 import onebit.os.api.BoxStatus;
 import onebit.os.api.JobRequest;
 import onebit.os.api.KeyRequest;
@@ -48,7 +49,7 @@ class StatusTest {
                 "pci:v00001022d000017F0sv00001022sd000017F0bc11sc80i00\n");
         box.sensors = () -> "millidegrees=61875\npower-mode=performance\n";
         box.boot().awaitJobs();
-        box.agent.apiKeys.set("the-owners-key");
+        new TestSettings(box).apply("api_key = 'the-owners-key'");
         box.engines.load("probe", Optional.empty());
     }
 
