@@ -1,6 +1,5 @@
 package onebit.os.profile;
 
-import java.util.List;
 import java.util.Optional;
 
 /** What the box's program needs to know of the image that it is part of. Every image carries it at {@link #PATH}. */
@@ -10,6 +9,5 @@ public record BoxProfile(String name, String version, String engine, Optional<St
     /** A PCI device. Each id is four lower-case hex digits. */
     public record Device(String vendor, String device, String driver) {}
 
-    /** @param powerModeFiles files of sysfs, of which the first that can be read counts */
-    public record Hardware(Device gpu, Device npu, String temperatureDriver, List<String> powerModeFiles) {}
+    public record Hardware(Device gpu, Device npu) {}
 }

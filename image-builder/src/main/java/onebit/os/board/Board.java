@@ -54,7 +54,7 @@ public record Board(
 
     /** What the box's program needs of these facts. */
     public BoxProfile.Hardware profile() {
-        return new BoxProfile.Hardware(gpu.profile(), npu.profile(), temperatureDriver, powerModeFiles);
+        return new BoxProfile.Hardware(gpu.profile(), npu.profile());
     }
 
     /** The files that the board adds to every root. */

@@ -8,9 +8,11 @@ import java.nio.file.Path;
 import java.util.List;
 import onebit.os.base.Places;
 import onebit.os.debian.Tools;
+import onebit.os.disk.Layout;
 import onebit.os.sandbox.Sandbox;
 import onebit.os.testing.Shared;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -27,7 +29,7 @@ class PrepareDataTest {
     @BeforeEach
     void makeADiskWithData() throws IOException {
         Shared.judge(work, """
-                mkdir run files; : >kmsg; ln -s /work/disk run/disk; truncate -s 1M run/esp; truncate -s 4M disk
+                mkdir run files; echo 8192 >size; : >kmsg; ln -s /work/disk run/disk; truncate -s 1M run/esp; truncate -s 4M disk
                 echo type=4D21B016-B534-45C2-A9FB-5C16E091FD2D | sfdisk --quiet --label gpt --no-tell-kernel disk
                 echo precious >files/kept; truncate -s 300M disk1; mke2fs -q -t ext4 -b 4096 -d files disk1""");
     }
@@ -39,6 +41,7 @@ class PrepareDataTest {
                 .writable(work, "/work")
                 .writable(work.resolve("run"), "/run/1bit")
                 .writable(work.resolve("kmsg"), "/dev/kmsg")
+                .readOnly(work.resolve("size"), "/sys/class/block/work/disk/size")
                 .readOnly(Places.home().resolve("overlays/disk/usr/libexec"), "/usr/libexec")
                 .attempt(List.of("dash", "/usr/libexec/1bit-os/prepare-data"));
     }
@@ -58,6 +61,16 @@ class PrepareDataTest {
         assertThat(Files.readSymbolicLink(work.resolve("run/data"))).hasToString("/work/disk1");
         assertThat(Shared.judge(work, "e2fsck -f -n disk1; debugfs -R 'cat kept' disk1"))
                 .contains("precious");
+    }
+
+    @Test
+    void aDiskThatIsTooSmallIsNamedOnTheConsole() throws IOException {
+        Shared.judge(work, "sfdisk --quiet --no-tell-kernel --delete disk");
+        assertThat(boot().status()).isOne();
+        assertThat(work.resolve("kmsg"))
+                .content()
+                .contains("needs a disk of %d MiB, and /work/disk has 4 MiB"
+                        .formatted(Layout.MINIMUM_DISK_SIZE / Layout.MIB));
     }
 
     /** Each leaves the old ext4's spare superblock where it was. */

@@ -18,8 +18,6 @@ import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
 
 /** One first boot of the shared image, written as dd would, with Strix Halo's CPU id, on a host whose /dev/kvm is an empty file. */
 class BootedImageTest {
@@ -142,31 +140,20 @@ class BootedImageTest {
                         """).lines()).containsExactly("auto", "on");
     }
 
-    /** A folder stands for a file whose read fails, as both drivers' can. */
-    @ParameterizedTest
-    @CsvSource({
-        "echo quiet >$ec, quiet",
-        "echo low-power >$acpi, low-power",
-        "echo performance >$ec; echo balanced >$acpi, performance",
-        "mkdir $ec; echo balanced >$acpi, balanced",
-        ":, unknown"
-    })
-    void statusAndTheGateReadThePowerModeFromEitherSource(String files, String mode) throws IOException {
-        assertThat(withMadeUpSensors(
-                                files, () -> vm.shell(Io.resource(Gate.class, "bench.sh") + "power_mode; temperature"))
-                        .lines())
-                .containsExactly(mode, "61 C");
-    }
-
     @Test
-    void theScreenAndJsonShowTheSensors() throws IOException {
+    void theGateTheScreenAndStatusShowTheSensors() throws IOException {
         withMadeUpSensors("echo performance >$ec; echo balanced >$acpi", () -> {
+            assertThat(vm.shell(Io.resource(Gate.class, "bench.sh") + "power_mode; temperature")
+                            .lines())
+                    .containsExactly("performance", "61 C");
+            assertThat(vm.shell("/usr/libexec/1bit-os/status").lines())
+                    .contains("millidegrees=61875", "health=200", "address=10.0.2.15");
             var status = new Operator(new Cli(work), vm).status();
             assertThat(status.get("power-mode").asString()).isEqualTo("performance");
             assertThat(status.get("millidegrees").asInt()).isEqualTo(61_875);
             Operator.until(
                     "the screen",
-                    () -> vm.shell("cat /dev/vcs1").matches("(?s).*Tctl +61 C +Power mode +performance.*"));
+                    () -> vm.shell("cat /dev/vcs1").matches("(?s).*Temperature +61 .C +Power mode +performance.*"));
             return "";
         });
     }

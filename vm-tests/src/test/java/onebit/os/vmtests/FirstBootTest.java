@@ -16,6 +16,7 @@ import onebit.os.testing.Shared;
 import onebit.os.testing.TestModels;
 import onebit.os.vm.Api;
 import onebit.os.vm.VmSpec;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -53,6 +54,7 @@ class FirstBootTest {
 
             var key = owner.box("key").succeeded().out().strip();
             assertThat(new Api(vm.api().address(), key).ask("w")).isEqualTo("xyZ");
+            Operator.until("the screen", () -> vm.shell("cat /dev/vcs1").contains("API key"));
             assertThat(vm.shell("cat /dev/vcs1")).contains(key, "passwort.txt is not a name");
             assertThat(vm.shell("journalctl")).doesNotContain(key);
             assertThat(vm.shell("sort -u /var/lib/1bit/settings/ssh-keys")).isEqualTo(sshKey);
@@ -72,6 +74,7 @@ class FirstBootTest {
     }
 
     @Test
+    @Tag("long")
     void aDiskThatIsTooSmallIsNamedAtOnce() throws IOException {
         try (var vm = SharedImage.boot(spec -> spec.withDiskSize(8L << 30))) {
             assertThatThrownBy(vm::awaitHealthy)

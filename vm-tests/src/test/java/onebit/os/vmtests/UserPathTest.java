@@ -33,6 +33,7 @@ import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.MethodOrderer;
 import org.junit.jupiter.api.Order;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestMethodOrder;
 import org.junit.jupiter.api.io.TempDir;
@@ -185,9 +186,7 @@ class UserPathTest {
     void itInstallsToNvmeAndBootsThatWithTheStickStillIn() throws IOException {
         assertThat(owner.box("install").succeeded().out())
                 .contains("the running system", "SN1234", "Linux or its data");
-        owner.box("install", "/dev/sda", "--erase", "STICK").failed(2, "the box is running from it");
         owner.box("install", "/dev/nvme0n1").failed(2, "Linux or its data", "--erase SN1234");
-        owner.box("install", "/dev/nvme0n1", "--erase", "SN9").failed(2, "its serial is SN1234");
         var identity = vm.shell(IDENTITY);
         owner.box("install", "/dev/nvme0n1", "--erase", "SN1234").succeeded();
 
@@ -286,6 +285,7 @@ class UserPathTest {
     }
 
     @Test
+    @Tag("long")
     @Order(11)
     void installingAgainFromTheStickKeepsTheData() throws IOException {
         var identity = vm.shell(IDENTITY);

@@ -76,10 +76,7 @@ public final class TestBox implements Closeable {
 
     public static BoxProfile image(String version, Optional<String> updateUrl) {
         var hardware = new BoxProfile.Hardware(
-                new BoxProfile.Device("1002", "1586", "amdgpu"),
-                new BoxProfile.Device("1022", "17f0", "amdxdna"),
-                "k10temp",
-                List.of("/sys/class/ec_su_axb35/apu/power_mode", "/sys/firmware/acpi/platform_profile"));
+                new BoxProfile.Device("1002", "1586", "amdgpu"), new BoxProfile.Device("1022", "17f0", "amdxdna"));
         return new BoxProfile("1bit-os", version, "stock", updateUrl, hardware);
     }
 
