@@ -289,6 +289,7 @@ class UserPathTest {
     @Order(11)
     void installingAgainFromTheStickKeepsTheData() throws IOException {
         var identity = vm.shell(IDENTITY);
+        var answer = vm.api().ask("w");
         vm.shell("efibootmgr --bootnext $(efibootmgr | sed -n 's/^Boot\\(....\\).*USB.*/\\1/p')");
         restart();
         vm.awaitHealthy();
@@ -297,12 +298,12 @@ class UserPathTest {
         assertThat(vm.shell(IDENTITY).lines())
                 .doesNotContainAnyElementsOf(identity.lines().toList());
         assertThat(owner.box("install").succeeded().out()).contains("1bit OS 0");
-        owner.box("install", "nvme0n1").succeeded();
+        assertThat(owner.box("install", "nvme0n1").succeeded().out()).contains("kept its own settings");
         restart();
         vm.awaitHealthy();
         Files.delete(vm.ssh().config().resolveSibling("known_hosts"));
         assertThat(vm.shell(IDENTITY)).isEqualTo(identity);
-        assertThat(vm.api().ask("w")).isEqualTo("xYz");
+        assertThat(vm.api().ask("w")).isEqualTo(answer);
     }
 
     @Test
