@@ -67,6 +67,8 @@ public final class Installer {
             if (machine.isOnTrial()) {
                 throw new TryLater("the running version is still on trial", "try again when it has been marked good");
             }
+            // A wrong disk is refused at once, and not after an update or a model's load has ended.
+            holds.settings().whileUnchanged(() -> choice().checked(request, 0));
             try (Closeable _ = () -> unmount(mounts)) {
                 return holds.slots()
                         .whileUnchanged(() -> holds.models().whileUnchanged(() -> install(request, mounts, context)));
@@ -74,49 +76,51 @@ public final class Installer {
         }
     }
 
-    // The disk is chosen only now, since the locks can have taken long.
     private Said install(InstallRequest.Install request, Mounts mounts, Context context) throws IOException {
         var data = new DataCopy(machine, disks, mounts, context);
-        var target = holds.settings().whileUnchanged(() -> choice().checked(request, data.sizeOfModels()));
+        // Again, since a disk can have been unplugged during the wait.
+        var target = choice().checked(request, data.sizeOfModels());
         var system = SystemCopy.of(machine, tables);
+        try {
+            mount(target, mounts, context);
+            boolean isNew = data.targetHasNoSettings();
+            // The data goes first, so that a disk which is being rescued keeps its system for as long as it can.
+            data.copyModels(isNew);
+            return holds.settings().whileUnchanged(() -> {
+                data.copySettings(isNew);
+                system.writeTo(target, mounts.esp(), context);
+                context.step("Making it the first boot entry");
+                disks.installBootLoader(mounts.esp());
+                var done = "Installed on %s, which is now the first boot entry. Restart the box to run from it."
+                        .formatted(target.path);
+                if (!isNew) {
+                    return new Said(done + "\nIt has kept its own settings, and so its name, address and keys.");
+                }
+                new Identity(machine, mounts).move();
+                return new Said(done);
+            });
+        } catch (IOException e) {
+            // The agent would otherwise take a full disk for the one that it runs from.
+            throw IoErrors.isDiskFull(e)
+                    ? new Failed(target.path + " is full", "remove a model from it or from this box, or use --erase", e)
+                    : new Failed(
+                            "cannot install on %s: %s"
+                                    .formatted(
+                                            target.path, IoErrors.asFailure(e).problem()),
+                            "run the command again, or try another disk",
+                            e);
+        }
+    }
+
+    private void mount(Target target, Mounts mounts, Context context) throws IOException {
         if (target.erase) {
             context.step("Making the partitions");
             disks.layOut(target.path);
         }
-        disks.checkData(tables.device(target.path, DATA));
+        var data = tables.device(target.path, DATA);
+        disks.checkData(data);
         disks.mountEsp(tables.device(target.path, ESP), mounts.esp());
-        disks.mountData(tables.device(target.path, DATA), mounts.data());
-
-        // The data goes first, so that a disk which is being rescued keeps its system for as long as it can.
-        boolean isNew = data.targetHasNoSettings();
-        try {
-            data.copyModels(isNew);
-            holds.settings().whileUnchanged(() -> {
-                data.copySettings(isNew);
-                return isNew;
-            });
-            system.writeTo(target, mounts.esp(), context);
-        } catch (IOException e) {
-            // Any other full disk is reported as the running one's.
-            throw IoErrors.isDiskFull(e)
-                    ? new Failed(target.path + " is full", "remove a model from it or from this box, or use --erase", e)
-                    : new Failed(
-                            "cannot install on %s: %s".formatted(target.path, IoErrors.reason(e)),
-                            "run the command again, or try another disk",
-                            e);
-        }
-        context.step("Making it the first boot entry");
-        disks.installBootLoader(mounts.esp());
-        if (isNew) {
-            holds.settings().whileUnchanged(() -> {
-                new Identity(machine, mounts).move();
-                return true;
-            });
-        }
-        return new Said("Installed on %s, which is now the first boot entry. Restart the box to run from it.%s"
-                .formatted(
-                        target.path,
-                        isNew ? "" : "\nIt has kept its own settings, and so its name, address and keys."));
+        disks.mountData(data, mounts.data());
     }
 
     private void unmount(Mounts mounts) throws IOException {

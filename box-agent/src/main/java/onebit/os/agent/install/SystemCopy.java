@@ -47,6 +47,10 @@ record SystemCopy(Machine machine, PartitionTables tables, BootEntry entry) {
                 Durable.delete(file);
             }
         }
+        // The initrd's notes are about the versions that have just gone.
+        for (var note : List.of("running", "damaged", "gave-up")) {
+            Durable.delete(esp.resolve("1bit").resolve(note));
+        }
         tables.emptySlot(target.path, slot.other());
         tables.emptySlot(target.path, slot);
         var running = new RunningSlot(machine, tables);

@@ -180,6 +180,7 @@ class InstallerTest {
             }
             giveTheDiskABox(box);
             box.write("/disks" + DISK + "p6/lib/1bit/update/pending", "0.1");
+            box.write("/disks" + DISK + "p1/1bit/damaged", "1");
             assertThat(box.call(RESCUE).text()).contains("kept its own settings");
 
             assertHasTheSystem(box);
@@ -190,7 +191,7 @@ class InstallerTest {
                             "lib/1bit/models/mine/mine.gguf");
             assertThat(esp(box))
                     .containsEntry("setup/from-install.pub", STICKS_SSH_KEY)
-                    .doesNotContainKey("1bit/machine-id");
+                    .doesNotContainKeys("1bit/machine-id", "1bit/damaged");
             assertThat(box.path("/var/lib/1bit/host-key")).exists();
         }
     }
