@@ -23,6 +23,8 @@ public sealed interface InstallRequest<R> extends Request<R> {
     record ListDisks() implements InstallRequest<List<Disk>> {}
 
     /**
+     * Fails after a restart, and never goes on.
+     *
      * @param disk such as /dev/nvme0n1, or nvme0n1
      * @param eraseSerial without it, only a disk that has a 1bit OS is accepted, and its data stays
      */
