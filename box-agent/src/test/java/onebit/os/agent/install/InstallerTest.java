@@ -29,6 +29,7 @@ import onebit.os.api.StatusRequest;
 import onebit.os.base.BadInput;
 import onebit.os.base.Task;
 import onebit.os.base.TryLater;
+import onebit.os.status.StatusFields;
 import org.apache.commons.io.function.IOConsumer;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -244,6 +245,19 @@ class InstallerTest {
             assertThatThrownBy(() -> box.call(ERASE))
                     .isInstanceOf(TryLater.class)
                     .hasMessageContaining("on trial");
+        }
+    }
+
+    @Test
+    void itIsRefusedWhileAChangeOfSettingsIsUnconfirmed() throws IOException {
+        try (var box = new TestBox()) {
+            var settings = new TestSettings(box);
+            stick(box);
+            settings.apply("network = { address = '10.0.0.3/24' }");
+            assertThat(new StatusFields(box.call(new StatusRequest.Get())).asMap())
+                    .containsEntry("unconfirmed", "network.address");
+            assertThatThrownBy(() -> box.call(ERASE)).isInstanceOf(TryLater.class);
+            assertThat(box.partitionTables.labels).containsOnlyKeys(STICK);
         }
     }
 
