@@ -6,11 +6,14 @@ import java.io.IOException;
 import java.util.List;
 import onebit.os.base.Json;
 import onebit.os.channel.Manifest;
+import onebit.os.channel.UpdateAddress;
 import onebit.os.debian.Accounts;
 import onebit.os.definition.Definition;
 import onebit.os.gguf.ProbeModel;
 import onebit.os.profile.BoxProfile;
 import onebit.os.tree.Content;
+import onebit.os.tree.Meta;
+import onebit.os.tree.Node;
 import onebit.os.tree.Tree;
 import onebit.os.tree.TreePath;
 import org.apache.commons.lang3.StringUtils;
@@ -46,6 +49,11 @@ final class Root {
         installed.below(DPKG).forEach((path, node) -> root.put(DPKG_IN_ROOT + path.substring(DPKG.length()), node));
         overlays.forEach(root::overlay);
         root.file(BoxProfile.PATH, Json.pretty(inputs.boxProfile()));
+        inputs.definition()
+                .update()
+                .flatMap(UpdateAddress::login)
+                .ifPresent(login ->
+                        root.put(UpdateAddress.LOGIN_PATH, new Node.File(Meta.FILE.withMode(0600), Content.of(login))));
         root.file(Manifest.PATH, Json.pretty(inputs.manifest(kernel)));
         for (var rule : inputs.definition().files()) {
             apply(rule, root, installed);
