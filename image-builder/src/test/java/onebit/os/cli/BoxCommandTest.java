@@ -15,7 +15,10 @@ import java.util.stream.Stream;
 import onebit.os.api.Reply;
 import onebit.os.api.Said;
 import onebit.os.api.SettingsRequest;
+import onebit.os.api.UpdateRequest;
+import onebit.os.api.UpdateStatus;
 import onebit.os.api.Wire;
+import onebit.os.crypto.Checksums;
 import onebit.os.settings.SettingDifference;
 import onebit.os.testing.Cli;
 import org.apache.commons.io.function.IOFunction;
@@ -191,6 +194,54 @@ class BoxCommandTest {
         commands.clear();
         planningWith(KeyUtils.generateKeyPair(KeyPairProvider.SSH_ED25519, 256).getPublic());
         box(lax, "lab", "config", "--unset", "network.allow").failed(1, "is not confirmed", "config --confirm");
+        assertThat(commands).containsExactly(Wire.REMOTE_COMMAND);
+    }
+
+    @Test
+    void aPushSendsAWholeFileOnlyWhenTheBoxAsksForItAndOnlyOnce() throws IOException {
+        var release = Files.createDirectory(work.resolve("release"));
+        for (var ending : List.of("verity", "root", "efi", "root.from-0.zst", "root.from-1.zst")) {
+            Files.writeString(release.resolve("os_stock_2." + ending), ending);
+        }
+        box("", "lab", "update", "release").failed(2, "is not a signed release");
+        box("", "lab", "update", "--cancel", "--reboot").failed(2, "--cancel takes no");
+        assertThat(commands).isEmpty();
+        Files.writeString(release.resolve(Checksums.NAME), Checksums.of(release).text());
+        Files.writeString(release.resolve(Checksums.SIGNATURE), "for the box to check");
+        var status = new UpdateStatus(
+                UpdateStatus.Source.PUSH,
+                "",
+                Optional.empty(),
+                "1",
+                "",
+                Optional.empty(),
+                false,
+                List.of(),
+                Optional.empty(),
+                List.of());
+        var needsRoot = new UpdateRequest.Result(
+                UpdateRequest.State.NEEDS_FILES, "2", "the root does not match", List.of("os_stock_2.root"));
+        var received = new CopyOnWriteArrayList<String>();
+        remote = command -> {
+            var in = new BufferedInputStream(command.getInputStream());
+            for (var line = Wire.readLine(in); line.isPresent(); line = Wire.readLine(in)) {
+                var request = Wire.decode(Wire.parse(line.get()));
+                Object result = request instanceof UpdateRequest.Status ? status : needsRoot;
+                if (request instanceof UpdateRequest.Put put) {
+                    Wire.writeLine(command.getOutputStream(), new Reply.Ready());
+                    in.skipNBytes(put.length());
+                    received.add(put.name());
+                    result = new Said("");
+                }
+                Wire.writeLine(command.getOutputStream(), Wire.result(result));
+            }
+            return 0;
+        };
+
+        box("", "lab", "update", "release").failed(1, "the root does not match", "fetch the release again");
+
+        assertThat(received)
+                .containsExactly(Checksums.NAME, Checksums.SIGNATURE, "os_stock_2.root.from-1.zst", "os_stock_2.root");
         assertThat(commands).containsExactly(Wire.REMOTE_COMMAND);
     }
 

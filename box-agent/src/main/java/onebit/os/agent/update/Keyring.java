@@ -67,7 +67,9 @@ final class Keyring {
             throw new Failed("the release's SHA256SUMS has no good signature", CHECK_THE_KEY);
         }
         var sums = Checksums.parse(new String(text, UTF_8));
-        if (!ReleaseName.PARTS.stream().map(release::file).allMatch(sums.files()::containsKey)) {
+        if (!ReleaseName.PARTS.stream()
+                .map(release::file)
+                .allMatch(file -> sums.files().containsKey(file))) {
             throw new Failed(
                     "the release is not version %s of %s with the %s engine"
                             .formatted(release.version(), release.name(), release.engine()),

@@ -23,26 +23,36 @@ public record UpdateTrial(Store store, Toolbox tools, Path serialLog) {
     /** {@code start} is the stable release's disk, or the new one's when there is no stable release. */
     public void run(Path start, SignedRelease release, SignedRelease successor) throws IOException {
         var first = DiskImage.read(start).manifest().version();
-        try (var vm = Vm.boot(store, tools, VmSpec.of(start, serialLog));
-                var box = new Box("vm", Optional.of(vm.ssh().config()))) {
-            var updates = new Updates(box);
+        try (var vm = Vm.boot(store, tools, VmSpec.of(start, serialLog))) {
             expect(vm, first);
             for (var next : first.equals(release.name().version()) ? List.of(successor) : List.of(release, successor)) {
-                Progress.step(updates.push(Updates.Release.in(next.folder())).text());
-                if (updates.restart().isEmpty()) {
-                    throw new IOException(next.name() + " was not installed");
-                }
-                box.close();
+                install(vm, next);
                 vm.awaitRestart();
                 expect(vm, next.name().version());
             }
             // The successor is always of this program's making, so it has an agent even where stable has none.
-            Progress.step(box.call(new BootRequest.RollBack()).text());
+            try (var box = boxIn(vm)) {
+                Progress.step(box.call(new BootRequest.RollBack()).text());
+            }
             vm.awaitRestart();
             expect(vm, release.name().version());
         } catch (Failure | IOException e) {
             throw new Failed("the update test failed: " + e.getMessage(), "see the whole serial log, " + serialLog, e);
         }
+    }
+
+    private static void install(Vm vm, SignedRelease release) throws IOException {
+        try (var box = boxIn(vm)) {
+            var updates = new Updates(box);
+            Progress.step(updates.push(Updates.Release.in(release.folder())).text());
+            if (updates.restart().isEmpty()) {
+                throw new IOException(release.name() + " was not installed");
+            }
+        }
+    }
+
+    private static Box boxIn(Vm vm) {
+        return new Box("vm", Optional.of(vm.ssh().config()));
     }
 
     /** The boot is over only when a new version has passed its trial. */
