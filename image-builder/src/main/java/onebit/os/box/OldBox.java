@@ -83,8 +83,7 @@ record OldBox(Ssh ssh) implements UpdatePath {
         if (pending.isEmpty()) {
             return new Result(State.UNCHANGED, "", "No version waits for a restart.");
         }
-        // A moment later, so that ssh can still report success.
-        run("systemd-run --quiet --on-active=1 --timer-property=AccuracySec=100ms systemctl reboot");
+        run(Text.shellWords(Rollback.REBOOT));
         return new Result(State.WAITING, pending, "Restarting into version %s.".formatted(pending));
     }
 
@@ -92,9 +91,9 @@ record OldBox(Ssh ssh) implements UpdatePath {
     private Result update(String version, List<String> parts) throws IOException {
         Progress.step(ssh.host() + ": updating with its own scripts, which show no progress");
         var result = attempt("""
-                cd "$(mktemp -d)"; status=0
+                folder=$(mktemp -d); cd "$folder"; status=0
                 systemd-run --quiet --wait --pipe --collect --expand-environment=no /usr/libexec/1bit-os/update %s </dev/null >out 2>err || status=$?
-                cat out; cat err >&2; rm -r "$PWD"; exit $status""".formatted(version), _ -> {});
+                cat out; cat err >&2; rm -r "$folder"; exit $status""".formatted(version), _ -> {});
         return switch (result.status()) {
             case 3 -> new Result(State.OLDER, "", result.errors());
             case 4 -> new Result(State.NEEDS_FILES, "", result.errors(), parts);

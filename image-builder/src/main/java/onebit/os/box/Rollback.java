@@ -11,6 +11,10 @@ import onebit.os.base.TryLater;
 
 /** Restarts a box into the version before, also when its agent is broken or it has none. */
 public record Rollback(Box box) {
+    /** For a box whose agent cannot be asked. It restarts a moment later, so that ssh can still report success. */
+    static final List<String> REBOOT = List.of(
+            "systemd-run", "--quiet", "--on-active=1", "--timer-property=AccuracySec=100ms", "systemctl", "reboot");
+
     private static final int NO_VERSION = 2;
 
     /** Returns what the box said. */
@@ -25,8 +29,7 @@ public record Rollback(Box box) {
 
     private String withoutAgent() throws IOException {
         var said = run("/usr/libexec/1bit-os/rollback");
-        // A moment later, so that ssh can still report success.
-        run("systemd-run", "--quiet", "--on-active=1", "--timer-property=AccuracySec=100ms", "systemctl", "reboot");
+        run(REBOOT.toArray(String[]::new));
         return said;
     }
 

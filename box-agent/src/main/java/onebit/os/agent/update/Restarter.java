@@ -53,7 +53,7 @@ final class Restarter {
     }
 
     /** It does not look at the ESP, which would then stay mounted. */
-    boolean mayBeDue() throws IOException {
+    private boolean mayBeDue() throws IOException {
         return !restarting && !machine.isOnTrial() && slot.state().pending().isPresent();
     }
 

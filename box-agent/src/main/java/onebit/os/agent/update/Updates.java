@@ -114,11 +114,6 @@ public final class Updates {
                 problems);
     }
 
-    /** Whether a version waits for its window, so that the agent must go on running. */
-    public boolean isWatching() throws IOException {
-        return restarter.mayBeDue();
-    }
-
     /** Looks for the moment to restart, for as long as the agent runs. The timer's half hour could miss a window. */
     public Void watch() throws IOException {
         var lastProblem = "";
