@@ -18,6 +18,8 @@ public sealed interface SettingsRequest<R> extends Request<R> {
     List<String> CONFIRM_COMMAND = List.of("/usr/libexec/1bit-os/box", "confirm-settings");
 
     /**
+     * The stored settings.
+     *
      * @param withheld the secrets that are set, and are not in {@code values}
      * @param imageKeys the SSH keys that are part of the image, and so are no setting
      */
@@ -41,7 +43,10 @@ public sealed interface SettingsRequest<R> extends Request<R> {
      */
     record Login(Optional<String> newAddress, boolean mayMove, String hostname, String hostKey) {}
 
-    /** @param confirmBy present for a change that could cut the operator off */
+    /**
+     * What a change would do.
+     *
+     * @param confirmBy present for a change that could cut the operator off */
     record Plan(String id, List<SettingDifference> differences, Optional<Login> confirmBy) {}
 
     /** Checks a change, and changes nothing. */
@@ -55,7 +60,10 @@ public sealed interface SettingsRequest<R> extends Request<R> {
     @Call("settings.apply")
     record Apply(SettingsChange change, String plan) implements SettingsRequest<Said> {}
 
-    /** @param connection sshd's SSH_CONNECTION: the client's address and port, then the server's */
+    /**
+     * Stores the change that waits.
+     *
+     * @param connection sshd's SSH_CONNECTION: the client's address and port, then the server's */
     @Call("settings.confirm")
     record Confirm(Optional<String> plan, String connection) implements SettingsRequest<Said> {
         public Confirm {

@@ -39,9 +39,10 @@ public record BoxConfig(SettingsChange change, List<ModelEntry> models, Map<Sett
                         Setting::table,
                         LinkedHashMap::new,
                         Collectors.mapping(Setting::keyInTable, Collectors.toList())));
-        top.allowing(Stream.of(requireNonNull(tables.remove("")), tables.keySet(), List.of("models", "unset"))
-                .flatMap(java.util.Collection::stream)
-                .toArray(String[]::new));
+        var known = new ArrayList<>(requireNonNull(tables.remove("")));
+        known.addAll(tables.keySet());
+        known.addAll(List.of("models", "unset"));
+        top.allowing(known.toArray(String[]::new));
         tables.forEach((name, keys) -> top.table(name).allowing(keys.toArray(String[]::new)));
 
         var values = new HashMap<Setting, String>();

@@ -16,6 +16,8 @@ public final class BoxToml {
     private BoxToml() {}
 
     /**
+     * The file's text.
+     *
      * @param withheld secrets to leave out. A table that is wrong without its secret becomes a comment: a network
      *     with no password would be joined as an open one.
      */

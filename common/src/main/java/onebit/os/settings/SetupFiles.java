@@ -41,6 +41,8 @@ public final class SetupFiles {
     private BoxSettings settings;
 
     /**
+     * What the caller must store, erase and report.
+     *
      * @param edits the files to store, with an empty text for one to delete
      * @param models those of a box.toml, which are all on the web
      * @param read the files to erase, in an order that a power cut may interrupt

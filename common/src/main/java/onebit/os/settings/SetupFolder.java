@@ -7,7 +7,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
-import java.util.Objects;
 import onebit.os.base.BadInput;
 import onebit.os.base.Io;
 import onebit.os.base.IoErrors;
@@ -74,7 +73,7 @@ final class SetupFolder {
             if (Files.size(file) > TextFile.MAX_SIZE) {
                 throw new BadInput("it is larger than " + Text.size(TextFile.MAX_SIZE), "put only text files here");
             }
-            return IOUtils.toString(in, Objects.toString(in.getBOMCharsetName(), UTF_8.name()));
+            return IOUtils.toString(in, org.apache.commons.io.Charsets.toCharset(in.getBOMCharsetName(), UTF_8));
         } catch (IOException e) {
             throw new BadInput("it cannot be read: " + IoErrors.reason(e), "copy it again", e);
         }

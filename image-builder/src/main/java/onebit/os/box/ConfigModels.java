@@ -26,7 +26,10 @@ public final class ConfigModels {
 
     private ConfigModels() {}
 
-    /** @param shown as a line of what would change */
+    /**
+     * One thing to do.
+     *
+     * @param shown as a line of what would change */
     public record Step(SettingDifference shown, IOConsumer<Models> action) {}
 
     /** Reads the header of each model that the box may lack, so that a wrong source is refused before any change. */
