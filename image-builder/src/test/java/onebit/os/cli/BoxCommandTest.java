@@ -12,6 +12,8 @@ import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.Stream;
+import onebit.os.api.ModelFile;
+import onebit.os.api.ModelRequest;
 import onebit.os.api.Reply;
 import onebit.os.api.Said;
 import onebit.os.api.SettingsRequest;
@@ -19,6 +21,7 @@ import onebit.os.api.UpdateRequest;
 import onebit.os.api.UpdateStatus;
 import onebit.os.api.Wire;
 import onebit.os.crypto.Checksums;
+import onebit.os.gguf.ProbeModel;
 import onebit.os.settings.SettingDifference;
 import onebit.os.testing.Cli;
 import org.apache.commons.io.function.IOFunction;
@@ -243,6 +246,45 @@ class BoxCommandTest {
         assertThat(received)
                 .containsExactly(Checksums.NAME, Checksums.SIGNATURE, "os_stock_2.root.from-1.zst", "os_stock_2.root");
         assertThat(commands).containsExactly(Wire.REMOTE_COMMAND);
+    }
+
+    @Test
+    void aNewAddressIsConfirmedThereThoughTheOldConnectionIsLost() throws Exception {
+        var hostKey = server.getKeyPairProvider().loadKeys(null).iterator().next();
+        var login = new SettingsRequest.Login(
+                Optional.of("192.0.2.7"), false, "lab", PublicKeyEntry.toString(hostKey.getPublic()));
+        var plan = new SettingsRequest.Plan("abc", List.of(), Optional.of(login));
+        remote = command -> commands.size() == 1 ? reply(command, Wire.result(plan)) + reply(command) + 255 : 0;
+        // It notes where ssh wants to go, and always goes to the test's server.
+        var proxied = """
+                HostName lab.invalid
+                Port 22
+                ProxyCommand bash -c 'echo %%h >>%s/hosts; exec 3<>/dev/tcp/127.0.0.1/%d 4<&0; cat <&4 >&3 2>&- & exec cat <&3'
+                """.formatted(work, server.getPort());
+        Files.writeString(work.resolve("box.toml"), "network.address = '192.0.2.7/24'");
+        assertThat(box(proxied, "lab", "config", "box.toml").succeeded().out()).contains("now at 192.0.2.7");
+        assertThat(Files.readAllLines(work.resolve("hosts"))).containsExactly("lab.invalid", "192.0.2.7");
+        box("", "lab", "den", "config", "box.toml").failed(2, "the same hostname or address");
+    }
+
+    @Test
+    void aDryRunShowsWhatHappensToModelsAndNeedsNoSourceForOneThatTheBoxHas() throws IOException {
+        var file = new ModelFile("old.gguf", 1, Optional.of("a".repeat(64)), Optional.empty());
+        var old = new ModelRequest.Stored(
+                "old",
+                1,
+                ModelRequest.Stored.STORED,
+                List.of("--ctx-size", "64", "-t", "1"),
+                Optional.empty(),
+                List.of(file));
+        remote = command -> reply(command, Wire.result(new SettingsRequest.Plan("abc", List.of(), Optional.empty())))
+                + reply(command, Wire.result(List.of(old)));
+        Files.write(work.resolve("new.gguf"), ProbeModel.gguf());
+        Files.writeString(work.resolve("box.toml"), """
+                models = [{ name = "old", source = "gone.gguf", sha256 = "%s", context = 128 }, "new.gguf"]
+                """.formatted("A".repeat(64)));
+        assertThat(box("", "lab", "config", "box.toml", "--dry-run").succeeded().out())
+                .containsSubsequence("old -> served, context 128 -t 1", "+  models  new (", "Nothing was changed.");
     }
 
     @Test

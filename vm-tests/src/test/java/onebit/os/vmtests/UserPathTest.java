@@ -363,7 +363,7 @@ class UserPathTest {
                                 "cat /var/lib/1bit/settings/ssh-keys; systemctl show -P TimersMonotonic 1bit-settings-reset.timer"))
                 .contains(own.line(), "OnActiveUSec=%dmin".formatted(SettingsRequest.DEADLINE.toMinutes()));
         vm.shell("""
-                set -e; mount --bind /usr/bin/false /usr/lib/jvm/*/bin/java; systemctl stop 1bit-agent.service
+                set -e; mount --bind /usr/bin/false /usr/lib/1bit-os/java/bin/java; systemctl stop 1bit-agent.service
                 printf '[Timer]\\nOnActiveSec=1\\n' | systemctl edit --runtime --stdin 1bit-settings-reset.timer
                 while [ -e /run/1bit/unconfirmed ]; do sleep 0.2; [ $SECONDS -lt 60 ]; done""");
         withOwnKey("logs", "-n", "1").succeeded();
