@@ -29,7 +29,7 @@ final class TlsPem {
     private static final String CERTIFICATE = "CERTIFICATE";
     private static final int MAX_SIZE = 64 << 10;
     private static final String NEW_CERTIFICATE =
-            "get a certificate whose chain has RSA keys of 2048 bits or more, or keys on P-256, and is signed with SHA-256";
+            "get a certificate whose chain has RSA keys of 2048 bits or more, or keys on P-256";
 
     private TlsPem() {}
 
@@ -145,13 +145,6 @@ final class TlsPem {
     private static void requireStrong(X509Certificate certificate, String which) {
         if (!isStrong(certificate.getPublicKey())) {
             throw new BadInput(which + " has a key that is too weak for nginx", NEW_CERTIFICATE);
-        }
-        // OpenSSL does not judge a root's signature, since nobody checks it.
-        if (certificate.getSigAlgName().matches("(MD[245]|SHA1)with.*")
-                && !certificate.getSubjectX500Principal().equals(certificate.getIssuerX500Principal())) {
-            throw new BadInput(
-                    "%s is signed with %s, which is too weak for nginx".formatted(which, certificate.getSigAlgName()),
-                    NEW_CERTIFICATE);
         }
     }
 
