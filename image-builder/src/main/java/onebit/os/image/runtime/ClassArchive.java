@@ -18,8 +18,8 @@ import onebit.os.base.Io;
 import onebit.os.tree.Content;
 
 /**
- * The JVM's class-data archive: classes that are already parsed and verified. It is made from a list, since an
- * archive of a recorded run differs each time.
+ * The JVM's class-data archive: classes that are already parsed and verified. It is made from a list and not
+ * from a run of the program, so that its bytes are reproducible. scripts/record-classes writes classes.txt.
  */
 final class ClassArchive {
     static final String PATH = "/lib/server/classes.jsa";
