@@ -60,6 +60,7 @@ public final class SshKeyBlob {
         }
         return switch (type) {
             case "ssh-ed25519" -> field(fields).length == 32;
+            case "ssh-mldsa44-ed25519" -> field(fields).length == 1312 + 32;
             case "ssh-rsa" -> isRsa(new BigInteger(field(fields)), new BigInteger(field(fields)));
             case "ecdsa-sha2-nistp256", "ecdsa-sha2-nistp384", "ecdsa-sha2-nistp521" ->
                 type.equals("ecdsa-sha2-" + text(fields))
