@@ -53,7 +53,7 @@ public final class SshKeyBlob {
     }
 
     private static boolean isWhole(String type, ByteBuffer fields) {
-        if (type.contains("-cert-")) {
+        if (type.contains("-cert")) {
             throw new BadInput(
                     "this is a certificate, which is no key for the box to keep",
                     "give its authority's public key, with cert-authority before it");

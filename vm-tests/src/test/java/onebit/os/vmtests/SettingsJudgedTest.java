@@ -124,7 +124,7 @@ class SettingsJudgedTest {
     @Test
     void everyKindOfKeyThatSshdLists() throws IOException {
         var keys = root.shell("""
-                for kind in $(/usr/sbin/sshd -T -f /dev/null -h /host | sed -n 's/^pubkeyacceptedalgorithms //Ip' | tr , '\\n' | grep -v -e -cert- -e sk- -e rsa-sha2) ssh-rsa; do
+                for kind in $(/usr/sbin/sshd -T -f /dev/null -h /host | sed -n 's/^pubkeyacceptedalgorithms //Ip' | tr , '\\n' | grep -v -e -cert -e sk- -e rsa-sha2) ssh-rsa; do
                     ssh-keygen -q -N '' -t $kind -f /tmp/$kind; cat /tmp/$kind.pub
                 done""");
         assertThat(SshKeys.in(keys, "sshd's kinds"))
