@@ -1,7 +1,6 @@
 package onebit.os.api;
 
 import com.fasterxml.jackson.annotation.JsonSubTypes;
-import com.fasterxml.jackson.annotation.JsonSubTypes.Type;
 import com.fasterxml.jackson.annotation.JsonTypeInfo;
 import onebit.os.base.BadInput;
 import onebit.os.base.Failed;
@@ -12,12 +11,12 @@ import tools.jackson.databind.JsonNode;
 /** One line from the agent. A request gets any number of these, of which the last is an {@link Outcome}. */
 @JsonTypeInfo(use = JsonTypeInfo.Id.NAME, property = "type")
 @JsonSubTypes({
-    @Type(value = Reply.Started.class, name = "started"),
-    @Type(value = Reply.Ready.class, name = "ready"),
-    @Type(value = Reply.Step.class, name = "step"),
-    @Type(value = Reply.Bytes.class, name = "bytes"),
-    @Type(value = Reply.Result.class, name = "result"),
-    @Type(value = Reply.Problem.class, name = "error")
+    @JsonSubTypes.Type(value = Reply.Started.class, name = "started"),
+    @JsonSubTypes.Type(value = Reply.Ready.class, name = "ready"),
+    @JsonSubTypes.Type(value = Reply.Step.class, name = "step"),
+    @JsonSubTypes.Type(value = Reply.Bytes.class, name = "bytes"),
+    @JsonSubTypes.Type(value = Reply.Result.class, name = "result"),
+    @JsonSubTypes.Type(value = Reply.Problem.class, name = "error")
 })
 public sealed interface Reply {
     /** The job is written down, and goes on without this connection. */

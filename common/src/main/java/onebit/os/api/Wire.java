@@ -90,7 +90,8 @@ public final class Wire {
                     .with(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES)
                     .readValue(fields);
         } catch (JacksonException e) {
-            if (ExceptionUtils.throwableOfType(e, Failure.class) instanceof Failure refusal) {
+            var refusal = ExceptionUtils.throwableOfType(e, Failure.class);
+            if (refusal != null) {
                 throw refusal;
             }
             var field = e.getPath().stream()

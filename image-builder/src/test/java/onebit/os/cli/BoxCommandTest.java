@@ -78,7 +78,8 @@ class BoxCommandTest {
     }
 
     private static int reply(AbstractCommandSupport command, Reply... replies) throws IOException {
-        Wire.readLine(new BufferedInputStream(command.getInputStream())).orElseThrow();
+        assertThat(Wire.readLine(new BufferedInputStream(command.getInputStream())))
+                .isPresent();
         for (var reply : replies) {
             Wire.writeLine(command.getOutputStream(), reply);
         }

@@ -8,7 +8,6 @@ import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
-import java.util.Optional;
 import onebit.os.api.Reply;
 import onebit.os.api.Request;
 import onebit.os.api.Upload;
@@ -36,7 +35,7 @@ final class Session {
     /** Returns when the client has finished, or when it is no longer clear where its next request starts. */
     void serve() throws IOException {
         try {
-            for (Optional<byte[]> line; (line = Wire.readLine(in)).isPresent(); ) {
+            for (var line = Wire.readLine(in); line.isPresent(); line = Wire.readLine(in)) {
                 if (!answer(line.orElseThrow())) {
                     return;
                 }

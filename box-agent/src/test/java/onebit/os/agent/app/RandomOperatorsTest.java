@@ -1,38 +1,39 @@
 package onebit.os.agent.app;
 
-import java.util.ArrayList;
-import onebit.os.api.BootRequest;
-import onebit.os.agent.testing.BoxModels;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.CopyOnWriteArrayList;
-import onebit.os.agent.serving.DefaultModel;
-import onebit.os.base.Failure;
-import java.nio.file.Files;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import java.io.IOException;
-import org.apache.commons.io.function.IORunnable;
-import java.util.stream.IntStream;
-import onebit.os.api.KeyRequest;
+import java.nio.file.Files;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import onebit.os.api.ModelRequest;
 import java.util.Optional;
-import org.junit.jupiter.params.ParameterizedTest;
-import onebit.os.agent.testing.Power;
 import java.util.Random;
 import java.util.Set;
-import onebit.os.settings.SettingsChange;
-import onebit.os.api.SettingsRequest;
-import onebit.os.api.StatusRequest;
-import org.apache.commons.lang3.StringUtils;
-import onebit.os.base.Task;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.stream.IntStream;
+import onebit.os.agent.serving.DefaultModel;
+import onebit.os.agent.testing.BoxModels;
+import onebit.os.agent.testing.Power;
 import onebit.os.agent.testing.TestBox;
 import onebit.os.agent.testing.TestPublisher;
 import onebit.os.agent.testing.TestSettings;
-import java.util.TreeMap;
-import java.util.TreeSet;
 import onebit.os.agent.testing.Trials;
+import onebit.os.api.BootRequest;
+import onebit.os.api.KeyRequest;
+import onebit.os.api.ModelRequest;
+import onebit.os.api.SettingsRequest;
+import onebit.os.api.StatusRequest;
 import onebit.os.api.UpdateRequest;
-import static org.assertj.core.api.Assertions.assertThat;
+import onebit.os.base.Failure;
+import onebit.os.base.Task;
+import onebit.os.settings.SettingsChange;
+import org.apache.commons.io.function.IORunnable;
+import org.apache.commons.lang3.StringUtils;
+import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /**
@@ -72,7 +73,8 @@ class RandomOperatorsTest {
     @MethodSource("seeds")
     void everyPromiseHolds(int seed) throws IOException {
         var random = new Random(seed);
-        try (var newPublisher = new TestPublisher(); var newBox = newPublisher.adopt(new TestBox())) {
+        try (var newPublisher = new TestPublisher();
+                var newBox = newPublisher.adopt(new TestBox())) {
             publisher = newPublisher;
             box = newBox;
             settings = new TestSettings(box);
@@ -100,7 +102,8 @@ class RandomOperatorsTest {
             case 2 -> box.power.fillAfter(random.nextInt(25));
             default -> {}
         }
-        Task.awaitAll(scripts.stream().map(script -> Task.start(() -> follow(script))).toList());
+        Task.awaitAll(
+                scripts.stream().map(script -> Task.start(() -> follow(script))).toList());
         box.awaitJobs();
         boolean wasFull = box.power.isFull();
         box.power.makeRoom();
@@ -154,11 +157,12 @@ class RandomOperatorsTest {
     private List<Command> script(Random random) throws IOException {
         var script = new ArrayList<Command>();
         for (int left = 1 + random.nextInt(3); left > 0; left--) {
-            script.add(switch (random.nextInt(3)) {
-                case 0 -> modelCommand(random);
-                case 1 -> settingsCommand(random);
-                default -> updateCommand(random);
-            });
+            script.add(
+                    switch (random.nextInt(3)) {
+                        case 0 -> modelCommand(random);
+                        case 1 -> settingsCommand(random);
+                        default -> updateCommand(random);
+                    });
         }
         return script;
     }
@@ -170,8 +174,18 @@ class RandomOperatorsTest {
             case 0 -> new Command("model add --no-use " + name, stored, Map.of(), () -> models.add(name, false));
             // A model that does not load is kept.
             case 1 -> new Command("model add " + name, Map.of("in use", name), stored, () -> models.add(name, true));
-            case 2 -> new Command("model use " + name, Map.of("in use", name), Map.of(), () -> box.call(new ModelRequest.Use(name, Optional.empty())));
-            default -> new Command("model remove " + name, Map.of("model " + name, "none"), Map.of("in use", "probe"), () -> box.call(new ModelRequest.Remove(name)));
+            case 2 ->
+                new Command(
+                        "model use " + name,
+                        Map.of("in use", name),
+                        Map.of(),
+                        () -> box.call(new ModelRequest.Use(name, Optional.empty())));
+            default ->
+                new Command(
+                        "model remove " + name,
+                        Map.of("model " + name, "none"),
+                        Map.of("in use", "probe"),
+                        () -> box.call(new ModelRequest.Remove(name)));
         };
     }
 
@@ -181,8 +195,14 @@ class RandomOperatorsTest {
         var risky = settings.change("[network]\nallow = ['%s']".formatted(allowed));
         var plain = settings.change("hostname = 'lab%d'\napi_key = 'chosen-key-%1$d'".formatted(number));
         return switch (random.nextInt(4)) {
-            case 0 -> new Command("config lab" + number, Map.of("hostname", "lab" + number, "key", "chosen-key-" + number), Map.of(), () -> configure(plain, true));
-            case 1 -> new Command("config " + allowed, Map.of("allow", allowed), Map.of(), () -> configure(risky, true));
+            case 0 ->
+                new Command(
+                        "config lab" + number,
+                        Map.of("hostname", "lab" + number, "key", "chosen-key-" + number),
+                        Map.of(),
+                        () -> configure(plain, true));
+            case 1 ->
+                new Command("config " + allowed, Map.of("allow", allowed), Map.of(), () -> configure(risky, true));
             case 2 -> new Command("config, never confirmed", () -> configure(risky, false));
             default -> new Command("key --rotate", Map.of(), Map.of(), this::rotate);
         };
@@ -216,7 +236,8 @@ class RandomOperatorsTest {
         var version = Integer.toString(newest);
         return switch (kind) {
             case 0 -> new Command("update to " + version, () -> box.call(new UpdateRequest.FromChannel(false)));
-            case 1 -> new Command("update FOLDER " + version, () -> publisher.push(box, version, "verity", "root", "efi"));
+            case 1 ->
+                new Command("update FOLDER " + version, () -> publisher.push(box, version, "verity", "root", "efi"));
             case 2, 3 -> new Command("update check", () -> box.call(new UpdateRequest.Check()));
             case 4 -> new Command("update --cancel", () -> box.call(new UpdateRequest.Cancel()));
             case 5 -> new Command("restart into the update", () -> box.call(new UpdateRequest.Restart()));
