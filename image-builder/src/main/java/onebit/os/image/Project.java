@@ -1,7 +1,5 @@
 package onebit.os.image;
 
-import static java.util.function.Predicate.not;
-
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
@@ -38,7 +36,8 @@ public record Project(Definition definition, Lock lock, List<String> borrowed) {
         var definition = DefinitionFile.read(definitionFile);
         var written = LockFile.read(definition.lock());
         var lock = OldLock.completed(written, definition);
-        var borrowed = lock.packages().stream().map(LockedPackage::name).filter(not(written.versions()::containsKey));
+        var had = written.versions();
+        var borrowed = lock.packages().stream().map(LockedPackage::name).filter(name -> !had.containsKey(name));
         return new Project(definition, lock, borrowed.toList());
     }
 
