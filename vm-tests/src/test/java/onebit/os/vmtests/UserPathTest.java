@@ -174,9 +174,14 @@ class UserPathTest {
 
     @Test
     @Order(4)
-    void aKilledEngineComesBack() throws IOException {
-        vm.shell(
-                "systemctl kill --signal=KILL 1bit-serve.service; until [ $(systemctl show -P NRestarts 1bit-serve.service) = 1 ]; do sleep 0.2; done");
+    void aKilledGatewayLeavesTheEngineRunningAndBothComeBack() throws IOException {
+        vm.shell("""
+                engine=1bit-serve@$(basename $(readlink /var/lib/1bit/model)); pid=$(systemctl show -P MainPID $engine)
+                for unit in 1bit-serve $engine; do
+                    [ $(systemctl show -P MainPID $engine) = $pid ] || exit 1
+                    systemctl kill --signal=KILL --kill-whom=main $unit
+                    until [ $(systemctl show -P NRestarts $unit) = 1 ]; do sleep 0.2; done
+                done""");
         vm.awaitHealthy();
         assertThat(vm.api().ask("w")).isEqualTo("xyZ");
     }
