@@ -59,10 +59,11 @@ class BadInputTest {
     }
 
     @Test
-    void lockThatLacksAPackageOfTheBaseSet() throws IOException {
+    void lockThatLacksATool() throws IOException {
         var lock = work.resolve("third_party/debian.lock");
-        Files.writeString(lock, Files.readString(lock).replace("\"nftables\", \"nginx\"", "\"nftables\""));
-        cli.run("build").failed(2, "is stale: this version of 1bit-os needs nginx", "run `1bit-os lock`");
+        Files.writeString(lock, Files.readString(lock).replace(" \"cmake\", \"", " \""));
+        cli.run("build", "--engine", "hrx")
+                .failed(2, "is stale: this version of 1bit-os needs cmake", "run `1bit-os lock`");
     }
 
     @Test
