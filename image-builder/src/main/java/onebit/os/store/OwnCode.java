@@ -1,10 +1,11 @@
 package onebit.os.store;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import java.io.IOException;
+import java.net.URI;
 import java.net.URISyntaxException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.SortedMap;
@@ -38,9 +39,14 @@ final class OwnCode {
         try {
             // One class of each of the two modules.
             for (var type : List.of(OwnCode.class, Sha256.class)) {
-                var location = Path.of(
-                        type.getProtectionDomain().getCodeSource().getLocation().toURI());
-                checksums.putAll(Files.isDirectory(location) ? ofFolder(location) : ofJar(location));
+                // A class's code source is no use: the AOT cache has the one from before the program was moved.
+                var name = type.getName().replace('.', '/') + ".class";
+                var url = requireNonNull(type.getResource("/" + name)).toString();
+                var location = url.substring(0, url.length() - name.length());
+                checksums.putAll(
+                        location.startsWith("jar:")
+                                ? ofJar(Path.of(new URI(location.replaceAll("^jar:|!/$", ""))))
+                                : ofFolder(Path.of(new URI(location))));
             }
         } catch (IOException | URISyntaxException e) {
             throw new IllegalStateException("cannot read the program's own classes", e);

@@ -69,8 +69,10 @@ class InstallationTest {
                 .doesNotContain("\tat ");
         host.shell("rm -r /home/user/.config; dpkg --purge 1bit-os; [ ! -e /usr/lib/1bit-os/program ]");
 
+        // It is moved after its first run, which has recorded where its classes were.
         assertThat(asUser("""
-                mkdir 'my programs'; tar -C 'my programs' -xf /packages/*.tar.gz; PATH=$(echo "$PWD"/my*/*/bin):$PATH
+                mkdir first; tar -C first -xf /packages/*.tar.gz; first/*/bin/1bit-os --version >/dev/null
+                mv first 'my programs'; PATH=$(echo "$PWD"/my*/*/bin):$PATH
                 """ + own)).isEqualTo(fromTheDeb);
     }
 
