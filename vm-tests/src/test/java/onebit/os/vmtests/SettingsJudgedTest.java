@@ -52,8 +52,8 @@ class SettingsJudgedTest {
     /** The files in a folder of the container, by name. */
     private static Map<String, String> filesIn(String folder) throws IOException {
         var files = new TreeMap<String, String>();
-        for (var entry : root.shell("cd %s; for f in *; do echo $f; cat $f; printf '\\0'; done".formatted(folder))
-                .split("\0")) {
+        var listing = root.shell("cd %s; for f in *; do echo $f; cat $f; printf '\\0'; done".formatted(folder));
+        for (var entry : StringUtils.split(listing, '\0')) {
             files.put(StringUtils.substringBefore(entry, '\n'), StringUtils.substringAfter(entry, '\n'));
         }
         return files;
