@@ -128,6 +128,8 @@ class HrxRoundTest {
         assertThat(parser.validate(sbom, org.cyclonedx.Version.VERSION_16)).isEmpty();
         var components = parser.parse(sbom).getComponents();
         assertThat(components)
+                .anyMatch(one -> one.getPurl().startsWith("pkg:maven/tools.jackson.core/jackson-core@"))
+                .filteredOn(one -> !one.getPurl().startsWith("pkg:maven/"))
                 .hasSize(manifest.pins().size() + manifest.packages().size());
         assertThat(components).anySatisfy(one -> {
             assertThat(one.getPurl()).startsWith("pkg:deb/debian/bash@");
