@@ -17,6 +17,8 @@
   <properties>
     <!-- ./run-tests -Dgroups=long -DexcludedGroups= runs these. -->
     <excludedGroups>long</excludedGroups>
+    <!-- Many tests wait for child processes and servers, so two test classes run at once. -->
+    <forkCount>2</forkCount>
     <ecj.version>3.47.0</ecj.version>
     <maven.compiler.release>25</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>

@@ -8,6 +8,11 @@
   </parent>
   <artifactId>vm-tests</artifactId>
 
+  <properties>
+    <!-- These share one image, and a VM takes all the cores. -->
+    <forkCount>1</forkCount>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>onebit.os</groupId>
