@@ -14,7 +14,19 @@ public final class ModelFit {
     private ModelFit() {}
 
     /** A box's memory, in bytes: all of it, the part that the GPU may share, and what the firmware sets aside. */
-    public record Memory(boolean usesGpu, long total, long gttSize, long vramSize) {}
+    public record Memory(boolean usesGpu, long total, long gttSize, long vramSize) {
+        /** What all loaded models together may take, after the engine's reserve. */
+        public long usable(EngineProfile.Memory rules) {
+            if (!usesGpu) {
+                return total * 9 / 10 - rules.headroomMib() * Layout.MIB;
+            }
+            return rules.usesVram() ? Math.max(shared(rules), vramSize) : shared(rules);
+        }
+
+        private long shared(EngineProfile.Memory rules) {
+            return gttSize - rules.reserve().of(gttSize);
+        }
+    }
 
     public static void requireDisk(String name, long stillToCome, long free) {
         if (stillToCome + Layout.DATA_RESERVE > free) {
@@ -30,11 +42,9 @@ public final class ModelFit {
         long context = options.contextFor(header);
         long cache = header.cacheBytes(context);
         long needed = size + size / 50 + cache + rules.workingMib() * Layout.MIB;
-        long shared = box.gttSize() - rules.reserve().of(box.gttSize());
+        long shared = box.shared(rules);
         long vram = box.vramSize();
-        long usable = !box.usesGpu()
-                ? box.total() * 9 / 10 - rules.headroomMib() * Layout.MIB
-                : rules.usesVram() ? Math.max(shared, vram) : shared;
+        long usable = box.usable(rules);
         if (needed <= usable) {
             return;
         }

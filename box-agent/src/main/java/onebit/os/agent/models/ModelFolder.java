@@ -16,6 +16,8 @@ import onebit.os.base.Io;
 import onebit.os.base.IoErrors;
 import onebit.os.base.Progress;
 import onebit.os.base.Sha256;
+import onebit.os.model.EngineOptions;
+import onebit.os.model.SetupFile;
 
 /** A model's folder in models/ or in downloads/. Other versions use the same names, as docs/disk-format.md says. */
 record ModelFolder(Path path) {
@@ -76,6 +78,17 @@ record ModelFolder(Path path) {
             }
         }
         return new ModelRequest.Stored(name(), size(), state, lines(OPTIONS), origin.source(), files);
+    }
+
+    /** What the owner has chosen. The options file alone decides, unless it holds a context that the box chose. */
+    EngineOptions options() throws IOException {
+        var stored = EngineOptions.parse(lines(OPTIONS));
+        var setup = SetupFile.read(path);
+        var automatic = setup.map(SetupFile::automaticContexts).orElse(List.of());
+        return new EngineOptions(
+                stored.context().filter(tokens -> !automatic.contains((long) tokens)),
+                stored.more(),
+                setup.flatMap(SetupFile::ownMemory));
     }
 
     List<String> lines(String file) throws IOException {

@@ -133,7 +133,7 @@ public record BoxModels(TestBox box) {
                 assertThat(Durable.list(file(model.name()).getParent()))
                         .extracting(Durable::nameOf)
                         .contains("options")
-                        .isSubsetOf("options", "origin.json", "error", model.name() + ".gguf");
+                        .isSubsetOf("options", "setup", "origin.json", "error", model.name() + ".gguf");
             }
             if (model.name().equals(status.model())) {
                 assertThat(model.state()).isEqualTo(ModelRequest.Stored.IN_USE);

@@ -1,0 +1,99 @@
+package onebit.os.model;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.NoSuchElementException;
+import java.util.Optional;
+
+/**
+ * The file "setup" in a model's folder, where older versions do not look. Each line is a key, a space and a value, so
+ * that the serve script reads it with no Java, and the gateway with no JSON library.
+ *
+ * @param arguments what the engine gets before the owner's options
+ * @param automaticContexts the context in the options file is the box's own choice if it is one of these. There are two
+ *     when it has changed, since the two files are not replaced at once.
+ * @param ownMemory the owner's word in place of the estimate
+ * @param tunedBatch the micro-batch size that `model tune` has kept
+ * @param madeFor stands for all that it was worked out from. When that changes, the agent works it out again.
+ */
+public record SetupFile(
+        ModelSetup setup,
+        List<String> arguments,
+        List<Long> automaticContexts,
+        Optional<Long> ownMemory,
+        Optional<Integer> tunedBatch,
+        String madeFor) {
+    public static final String NAME = "setup";
+
+    /** Empty when the folder has none, or a damaged one. */
+    public static Optional<SetupFile> read(Path folder) throws IOException {
+        try {
+            return Optional.of(parse(new String(Files.readAllBytes(folder.resolve(NAME)), UTF_8)));
+        } catch (NoSuchFileException | NoSuchElementException | IllegalArgumentException _) {
+            return Optional.empty();
+        }
+    }
+
+    public String text() {
+        var text = new StringBuilder();
+        add(text, "kind", setup.kind().name().toLowerCase(Locale.ROOT));
+        add(text, "sees", setup.sees());
+        add(text, "drafts", setup.drafts());
+        add(text, "context", setup.context());
+        add(text, "memory", setup.memory());
+        arguments.forEach(argument -> add(text, "argument", argument));
+        automaticContexts.forEach(tokens -> add(text, "automatic-context", tokens));
+        ownMemory.ifPresent(bytes -> add(text, "own-memory", bytes));
+        tunedBatch.ifPresent(tokens -> add(text, "tuned-batch", tokens));
+        add(text, "made-for", madeFor);
+        return text.toString();
+    }
+
+    private static void add(StringBuilder text, String key, Object value) {
+        text.append(key).append(' ').append(value).append('\n');
+    }
+
+    // No lambdas, since the gateway reads this while a boot waits for it. A newer version's keys are ignored.
+    private static SetupFile parse(String text) {
+        var values = new HashMap<String, String>();
+        var arguments = new ArrayList<String>();
+        var contexts = new ArrayList<Long>();
+        for (var line : text.split("\n", -1)) {
+            int space = line.indexOf(' ');
+            var key = line.substring(0, Math.max(0, space));
+            var value = line.substring(space + 1);
+            switch (key) {
+                case "argument" -> arguments.add(value);
+                case "automatic-context" -> contexts.add(Long.valueOf(value));
+                default -> values.put(key, value);
+            }
+        }
+        var memory = values.get("own-memory");
+        var batch = values.get("tuned-batch");
+        return new SetupFile(
+                new ModelSetup(
+                        ModelKind.valueOf(required(values, "kind").toUpperCase(Locale.ROOT)),
+                        Boolean.parseBoolean(required(values, "sees")),
+                        Boolean.parseBoolean(required(values, "drafts")),
+                        Long.parseLong(required(values, "context")),
+                        Long.parseLong(required(values, "memory"))),
+                List.copyOf(arguments),
+                List.copyOf(contexts),
+                memory == null ? Optional.empty() : Optional.of(Long.valueOf(memory)),
+                batch == null ? Optional.empty() : Optional.of(Integer.valueOf(batch)),
+                required(values, "made-for"));
+    }
+
+    private static String required(Map<String, String> values, String key) {
+        return Optional.ofNullable(values.get(key)).orElseThrow();
+    }
+}
