@@ -1,17 +1,66 @@
 package onebit.os.api;
 
+import java.util.List;
+import java.util.Optional;
+import onebit.os.base.BadInput;
 import onebit.os.settings.Setting;
 
-/** Requests about the API key. Each returns the key that is then in force. */
-public sealed interface KeyRequest extends Request<Said> {
-    /** What a key must match. Any other shuts the API. */
+/** Requests about the API's keys. */
+public sealed interface KeyRequest<R> extends Request<R> {
+    /** What the default key must match. Any other opens nothing. */
     String FORM = Setting.API_KEY_FORM;
 
     String FORM_IN_WORDS = Setting.API_KEY_IN_WORDS;
 
-    @Call("key.show")
-    record Show() implements KeyRequest {}
+    /** The name of the key that is in the settings. It is never an admin's. */
+    String DEFAULT = "default";
 
+    /** {@code added} is a day, which is not known of the default key. */
+    record Listed(String name, boolean admin, Optional<String> added) {}
+
+    /** Returns the default key. */
+    @Call("key.show")
+    record Show() implements KeyRequest<Said> {}
+
+    /** Returns the new default key. */
     @Call("key.rotate")
-    record Rotate() implements KeyRequest {}
+    record Rotate() implements KeyRequest<Said> {}
+
+    /** Returns the key, which no later call can. */
+    @Call("key.add")
+    record Add(String name, boolean admin) implements KeyRequest<Said> {
+        public Add {
+            requireName(name);
+            if (name.equalsIgnoreCase(DEFAULT)) {
+                throw new BadInput(
+                        "'default' is the name of the box's own key, which is never an admin key",
+                        "choose another name, or make a new default key with `key --rotate`");
+            }
+        }
+    }
+
+    /** Returns the keys that work. */
+    @Call("key.list")
+    record ListKeys() implements KeyRequest<List<Listed>> {
+        @Override
+        public boolean allowedFromPage() {
+            return true;
+        }
+    }
+
+    @Call("key.revoke")
+    record Revoke(String name) implements KeyRequest<Said> {
+        public Revoke {
+            requireName(name);
+        }
+    }
+
+    // A named key is longer than any name, so one that is given by mistake is not repeated in a message.
+    private static void requireName(String name) {
+        if (!name.matches("[A-Za-z0-9][A-Za-z0-9._@-]{0,47}")) {
+            throw new BadInput(
+                    "this is not the name of a key",
+                    "give 1 to 48 ASCII letters, digits and ._@-, of which the first is a letter or a digit");
+        }
+    }
 }

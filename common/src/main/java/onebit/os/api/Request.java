@@ -15,7 +15,8 @@ public sealed interface Request<R>
                 SettingsRequest,
                 StatusRequest,
                 SystemRequest,
-                UpdateRequest {
+                UpdateRequest,
+                UsageRequest {
     /** Whether the gateway may ask this for the box's page. All else is for root, and so for SSH alone. */
     default boolean allowedFromPage() {
         return false;

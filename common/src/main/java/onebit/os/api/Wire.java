@@ -104,6 +104,12 @@ public final class Wire {
         }
     }
 
+    /** {@code fields} are the JSON of a request's "with", or empty if it has none. */
+    public static Request<?> decode(String call, byte[] fields) {
+        var message = MAPPER.createObjectNode().put("api", VERSION).put("call", call);
+        return decode(fields.length == 0 ? message : message.set("with", parse(fields)));
+    }
+
     public static Reply.Result result(Object value) {
         return new Reply.Result(MAPPER.valueToTree(value));
     }

@@ -32,6 +32,7 @@ import picocli.CommandLine.Spec;
             InstallCommand.class,
             ModelCommand.class,
             KeyCommand.class,
+            UsageCommand.class,
             ConfigCommand.class,
             SshKeyCommand.class,
             LogsCommand.class,

@@ -1,6 +1,7 @@
 package onebit.os.agent.app;
 
 import java.io.IOException;
+import onebit.os.agent.accounts.UsageReport;
 import onebit.os.agent.boot.Trial;
 import onebit.os.agent.boot.TrialChecks;
 import onebit.os.agent.boot.UpdateState;
@@ -8,6 +9,7 @@ import onebit.os.agent.calls.Dispatcher;
 import onebit.os.agent.calls.Jobs;
 import onebit.os.agent.calls.Routes;
 import onebit.os.agent.install.Installer;
+import onebit.os.agent.keys.KeyCalls;
 import onebit.os.agent.machine.Machine;
 import onebit.os.agent.models.Models;
 import onebit.os.agent.serving.ApiKeys;
@@ -42,6 +44,8 @@ public final class Agent {
         proxy = new Proxy(machine);
         serving = new Serving(machine, devices.engines(), proxy);
         apiKeys.addTo(routes);
+        new KeyCalls(machine, apiKeys).addTo(routes);
+        new UsageReport(machine).addTo(routes);
         var updateState = new UpdateState(machine, devices.boot());
         updates = new Updates(
                 updateState, devices.partitionTables(), devices.sysupdate(), devices.engines(), dispatcher::hasWork);

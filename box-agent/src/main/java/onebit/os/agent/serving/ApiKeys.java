@@ -9,9 +9,10 @@ import onebit.os.agent.machine.Durable;
 import onebit.os.agent.machine.Machine;
 import onebit.os.api.KeyRequest;
 import onebit.os.api.Said;
+import onebit.os.base.AtomicFile;
 import onebit.os.base.Failed;
 
-/** Changes the box's API key. At boot, /usr/libexec/1bit-os/api-key puts the stored one in force. */
+/** Changes the box's default key. At boot, /usr/libexec/1bit-os/api-key puts the stored one in force. */
 public final class ApiKeys {
     private final Machine machine;
     private final Path stored;
@@ -45,6 +46,23 @@ public final class ApiKeys {
         return key;
     }
 
+    /**
+     * Empties the key's file, which needs no room. Every version takes that for no key, whereas for a missing file it
+     * would make a new key and show it on the screen.
+     */
+    public synchronized void revoke() throws IOException {
+        prepare("");
+        if (Files.exists(stored)) {
+            Files.write(stored, new byte[0]);
+            AtomicFile.flush(stored);
+        } else {
+            Durable.write(stored, "", Durable.PRIVATE);
+        }
+        Durable.rename(next, inForce);
+        Durable.delete(stored.resolveSibling("api-key-is-ours"));
+        Durable.delete(stored.resolveSibling("api-key-is-rotated"));
+    }
+
     /** For a key that was stored together with other settings. It needs no room on the data partition. */
     public synchronized void putStoredInForce() throws IOException {
         prepare(Durable.read(stored).orElse(""));
@@ -64,8 +82,13 @@ public final class ApiKeys {
     }
 
     private synchronized String show() throws IOException {
-        return KeyInForce.read(machine.root())
-                .orElseThrow(() -> new Failed(KeyInForce.SHUT, "make a new one: `1bit-os box HOST key --rotate`"));
+        var key = KeyInForce.read(machine.root());
+        if (key.isEmpty()) {
+            throw new Failed(
+                    KeyInForce.problem(machine.root()).orElse("the default key is revoked"),
+                    "make a new one: `1bit-os box HOST key --rotate`");
+        }
+        return key.orElseThrow();
     }
 
     public static String random() {

@@ -7,9 +7,12 @@ import java.util.regex.Pattern;
 import onebit.os.agent.machine.Durable;
 import onebit.os.api.KeyRequest;
 
-/** The key that opens the API now. The gateway reads it for each request, so a change needs no restart. */
+/** The default key as it is now. The gateway reads it for each request, so a change needs no restart. */
 public final class KeyInForce {
     public static final String SHUT = "the API is shut: its key must be one line of " + KeyRequest.FORM_IN_WORDS;
+
+    /** The folder of the other keys. */
+    public static final String NAMED_KEYS = "var/lib/1bit/keys";
 
     /** Its folder hands its group, which is the gateway's, to each new file. /run/1bit/api-key is a link to it. */
     static final String PATH = "run/1bit/keys/api-key";
@@ -18,9 +21,23 @@ public final class KeyInForce {
 
     private KeyInForce() {}
 
-    /** Empty when the API is shut. {@code root} is the root of the file system. */
+    /** Empty when it is revoked or malformed. {@code root} is the root of the file system. */
     public static Optional<String> read(Path root) throws IOException {
         var key = Durable.read(root.resolve(PATH)).orElse("").strip();
         return FORM.matcher(key).matches() ? Optional.of(key) : Optional.empty();
+    }
+
+    /** What `status` should say. A revoked default key is no problem while there are others. */
+    public static Optional<String> problem(Path root) throws IOException {
+        if (read(root).isPresent()) {
+            return Optional.empty();
+        }
+        boolean isRevoked = Durable.read(root.resolve(PATH)).orElse("").isBlank();
+        if (Durable.list(root.resolve(NAMED_KEYS)).isEmpty()) {
+            return Optional.of(isRevoked ? "the API is shut: the box has no key" : SHUT);
+        }
+        return isRevoked
+                ? Optional.empty()
+                : Optional.of("the default key does not work: it must be one line of " + KeyRequest.FORM_IN_WORDS);
     }
 }

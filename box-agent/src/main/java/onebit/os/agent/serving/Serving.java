@@ -32,9 +32,7 @@ public final class Serving {
         try {
             model = DefaultModel.forClients(machine.root());
             scheme = proxy.scheme();
-            if (KeyInForce.read(machine.root()).isEmpty()) {
-                problems.add(KeyInForce.SHUT);
-            }
+            KeyInForce.problem(machine.root()).ifPresent(problems::add);
             // A box that answers needs no question to systemd.
             if (health != 200) {
                 engineState = engineState(model, problems);

@@ -84,7 +84,7 @@ class ApiKeysTest {
             box.write(STORED, "");
             box.boot();
             assertThatThrownBy(() -> shown(box)).hasMessageContaining("the API is shut");
-            assertThat(box.agent.serving.status().problems()).containsExactly(KeyInForce.SHUT);
+            assertThat(box.agent.serving.status().problems()).containsExactly("the API is shut: the box has no key");
             box.call(new KeyRequest.Rotate());
             assertThat(box.agent.serving.status().problems()).isEmpty();
         }

@@ -1,13 +1,13 @@
-package onebit.os.agent.gateway;
+package onebit.os.agent.accounts;
 
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Optional;
 
 /** Where the gateway reports what happens, for `usage` and /metrics. It never gets a prompt or an answer. */
-interface Accounts {
+public interface Accounts {
     /**
-     * @param key the key's name
+     * @param key the key's name, or empty if the request had no right one
      * @param model the model that answered, or empty if the request reached none
      * @param route one of the few known paths, or "other"
      * @param status HTTP's, or 499 if the client went away first

@@ -1,0 +1,48 @@
+package onebit.os.agent.accounts;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.util.Map;
+import onebit.os.agent.accounts.UsageFiles.Subject;
+import onebit.os.agent.machine.Durable;
+
+/** One day's file. Lines are appended with no flush, and now and then the file is replaced by their sums. */
+final class UsageDay {
+    /** What may be appended before that. */
+    static final int MOST_APPENDED = 128 << 10;
+
+    private final Path file;
+    private final Map<Subject, Tally> totals;
+    private long appended;
+
+    /** Whether the file has all the totals and no torn line, which is not known of one that was there before. */
+    private boolean isSound;
+
+    UsageDay(Path file) throws IOException {
+        this.file = file;
+        totals = UsageFiles.read(file);
+    }
+
+    /** If this throws, the next call still stores them. */
+    void add(Map<Subject, Tally> tallies) throws IOException {
+        tallies.forEach((subject, tally) -> totals.merge(subject, tally, Tally::plus));
+        var lines = UsageFiles.lines(tallies);
+        appended += lines.length();
+        if (isSound && appended <= MOST_APPENDED) {
+            isSound = false;
+            Files.writeString(file, lines, StandardOpenOption.APPEND);
+            isSound = true;
+        } else {
+            sumUp();
+        }
+    }
+
+    void sumUp() throws IOException {
+        isSound = false;
+        Durable.write(file, UsageFiles.lines(totals), Durable.PRIVATE);
+        appended = 0;
+        isSound = true;
+    }
+}

@@ -1,0 +1,65 @@
+package onebit.os.agent.keys;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.IOException;
+import java.nio.file.Path;
+import java.security.MessageDigest;
+import java.util.Optional;
+import java.util.regex.Pattern;
+import onebit.os.agent.machine.RealTime;
+import onebit.os.agent.machine.Time;
+import onebit.os.agent.serving.KeyInForce;
+import onebit.os.api.KeyRequest;
+import org.apache.hc.core5.http.HttpRequest;
+
+/** Names the caller of a request. It reads the key's file each time, so a change needs neither a restart nor the agent. */
+public final class KeyCheck {
+    /** nginx sets it to the client's address, over whatever the client has sent. */
+    public static final String SOURCE = "X-Real-IP";
+
+    private static final Pattern BEARER = Pattern.compile("(?i)Bearer +(\\S+)");
+
+    private final Path root;
+    private final NamedKeys named;
+    private final Guesses guesses;
+
+    /** {@code root} is the root of the file system. */
+    public KeyCheck(Path root) {
+        this(root, new RealTime());
+    }
+
+    KeyCheck(Path root, Time time) {
+        this.root = root;
+        named = new NamedKeys(root);
+        guesses = new Guesses(time);
+    }
+
+    /** A right key never waits. A wrong one may, for some seconds. */
+    public Verdict check(HttpRequest request) throws IOException {
+        var bearer = BEARER.matcher(header(request, "Authorization"));
+        // Anthropic's clients send the second.
+        var presented = bearer.matches() ? bearer.group(1) : header(request, "X-Api-Key");
+        if (presented.isEmpty()) {
+            return Verdict.Refused.NO_KEY;
+        }
+        var caller = callerWith(presented);
+        return caller.isPresent() ? caller.orElseThrow() : guesses.slow(header(request, SOURCE));
+    }
+
+    private Optional<Verdict.Caller> callerWith(String presented) throws IOException {
+        // The default key comes first, so that it is no admin even if its owner has set it to an admin's key.
+        var inForce = KeyInForce.read(root);
+        if (inForce.isPresent()
+                && MessageDigest.isEqual(
+                        presented.getBytes(UTF_8), inForce.orElseThrow().getBytes(UTF_8))) {
+            return Optional.of(new Verdict.Caller(KeyRequest.DEFAULT, false));
+        }
+        return named.find(presented).map(key -> new Verdict.Caller(key.name(), key.admin()));
+    }
+
+    private static String header(HttpRequest request, String name) {
+        var header = request.getFirstHeader(name);
+        return header == null ? "" : header.getValue();
+    }
+}

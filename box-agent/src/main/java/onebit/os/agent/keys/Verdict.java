@@ -1,0 +1,15 @@
+package onebit.os.agent.keys;
+
+/** What the key of a request allows. */
+public sealed interface Verdict {
+    /** {@code key} is the key's name. */
+    record Caller(String key, boolean admin) implements Verdict {}
+
+    enum Refused implements Verdict {
+        /** It has no key or a wrong one, which is 401. */
+        NO_KEY,
+
+        /** Its key is wrong, and its source has so many wrong ones waiting that it gets 429 at once. */
+        TOO_MANY_GUESSES
+    }
+}
