@@ -101,6 +101,24 @@ public sealed interface ModelRequest<R> extends Request<R> {
     @Call(value = "model.hash", job = true)
     record Hash(String name) implements ModelRequest<Stored> {}
 
+    /** The gateway's own: loads a model for the requests that wait for it, unless they go away first. */
+    @Call("model.want")
+    record Want(String name) implements ModelRequest<Said> {
+        @Override
+        public boolean allowedFromPage() {
+            return true;
+        }
+    }
+
+    /** The gateway's own: has the agent watch the engines, and look at once at one that has answered with an error. */
+    @Call("model.watch")
+    record Watch(Optional<String> suspect) implements ModelRequest<Said> {
+        @Override
+        public boolean allowedFromPage() {
+            return true;
+        }
+    }
+
     /** The agent's own: does what waits in files, such as the setup folder's model or an older version's download. */
     @Call(value = "model.catch-up", job = true)
     record CatchUp() implements ModelRequest<Said> {}

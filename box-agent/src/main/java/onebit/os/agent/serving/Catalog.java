@@ -1,13 +1,21 @@
 package onebit.os.agent.serving;
 
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.EnumMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import onebit.os.agent.machine.Durable;
 import onebit.os.model.ModelKind;
 import onebit.os.model.ModelSetup;
+import onebit.os.model.SetupFile;
 
 /**
  * The models that a request can name, as the gateway and the agent both read them from the data partition.
@@ -20,6 +28,22 @@ import onebit.os.model.ModelSetup;
  */
 public record Catalog(
         List<Entry> models, Map<ModelKind, String> defaults, List<Alias> aliases, Set<String> removed, boolean strict) {
+    /** In a model's folder, so that they go wherever the model goes. */
+    public static final String PINNED = "pinned";
+
+    public static final String ALIASES = "aliases";
+
+    /** These three are below the root of the file system. apply-settings makes the last. */
+    public static final String MODELS = "var/lib/1bit/models";
+
+    public static final String REMOVED = "var/lib/1bit/removed-models";
+    static final String STRICT = "run/1bit/strict-routing";
+
+    /** Exact names come first, and then the pattern that says most. */
+    private static final Comparator<Alias> MOST_SPECIFIC_FIRST = Comparator.comparing(Alias::isPattern)
+            .thenComparing(alias -> -alias.pattern().replace("*", "").length())
+            .thenComparing(Alias::pattern);
+
     /**
      * @param setup empty until the agent has looked at a model that an older version or `flash` stored
      * @param added in seconds since 1970
@@ -27,10 +51,74 @@ public record Catalog(
     public record Entry(String name, Optional<ModelSetup> setup, long added, boolean pinned) {}
 
     /** {@code pattern} is a name in which a star stands for any text. */
-    public record Alias(String pattern, String model) {}
+    public record Alias(String pattern, String model) {
+        public boolean isPattern() {
+            return pattern.contains("*");
+        }
+    }
 
     /** {@code root} is the root of the file system. */
     public static Catalog read(Path root) throws IOException {
-        return new Catalog(List.of(), Map.of(ModelKind.CHAT, DefaultModel.forClients(root)), List.of(), Set.of(), false);
+        var models = new ArrayList<Entry>();
+        var aliases = new ArrayList<Alias>();
+        var removed = new HashSet<>(lines(root.resolve(REMOVED)));
+        for (var folder : Durable.list(root.resolve(MODELS))) {
+            var entry = entryOf(folder).orElse(null);
+            if (entry != null) {
+                models.add(entry);
+                removed.remove(entry.name());
+                for (var pattern : lines(folder.resolve(ALIASES))) {
+                    aliases.add(new Alias(pattern, entry.name()));
+                    removed.remove(pattern);
+                }
+            }
+        }
+        aliases.sort(MOST_SPECIFIC_FIRST);
+        return new Catalog(
+                List.copyOf(models),
+                defaultsOf(root, models),
+                List.copyOf(aliases),
+                Set.copyOf(removed),
+                Files.exists(root.resolve(STRICT)));
+    }
+
+    public static List<String> lines(Path file) throws IOException {
+        return Durable.read(file)
+                .orElse("")
+                .lines()
+                .filter(line -> !line.isBlank())
+                .toList();
+    }
+
+    private static Optional<Entry> entryOf(Path folder) throws IOException {
+        try {
+            for (var file : Durable.list(folder)) {
+                if (Durable.nameOf(file).endsWith(".gguf")) {
+                    return Optional.of(new Entry(
+                            Durable.nameOf(folder),
+                            SetupFile.read(folder).map(SetupFile::setup),
+                            Files.getLastModifiedTime(file).toMillis() / 1000,
+                            Files.exists(folder.resolve(PINNED))));
+                }
+            }
+        } catch (NoSuchFileException _) {
+            // It has just been removed.
+        }
+        return Optional.empty();
+    }
+
+    // Without a choice it is the oldest, so that adding a model never changes the vectors that clients get.
+    private static Map<ModelKind, String> defaultsOf(Path root, List<Entry> models) throws IOException {
+        var defaults = new EnumMap<ModelKind, String>(ModelKind.class);
+        defaults.put(ModelKind.CHAT, DefaultModel.forClients(root));
+        for (var kind : List.of(ModelKind.EMBEDDING, ModelKind.RERANKING)) {
+            var chosen = DefaultModel.chosen(root, kind).orElse("");
+            models.stream()
+                    .filter(model -> model.setup().map(ModelSetup::kind).equals(Optional.of(kind)))
+                    .min(Comparator.comparing((Entry model) -> !model.name().equals(chosen))
+                            .thenComparing(Entry::added))
+                    .ifPresent(model -> defaults.put(kind, model.name()));
+        }
+        return defaults;
     }
 }

@@ -7,6 +7,7 @@ import java.nio.file.NotLinkException;
 import java.nio.file.Path;
 import java.util.Optional;
 import onebit.os.agent.machine.Durable;
+import onebit.os.model.ModelKind;
 
 /** Which model a request gets that names no other. {@code root} is the root of the file system. */
 public final class DefaultModel {
@@ -27,8 +28,23 @@ public final class DefaultModel {
 
     /** The one that outlives a restart. A link to a model that has gone counts as none. */
     public static String inUse(Path root) throws IOException {
-        var link = root.resolve("var/lib/1bit/model");
-        return Files.exists(link) ? linked(link).orElse(PROBE) : PROBE;
+        return chosen(root, ModelKind.CHAT).orElse(PROBE);
+    }
+
+    /** The link that names a kind's default. The chat model's is the one that every version boots with. */
+    public static Path link(Path root, ModelKind kind) {
+        return root.resolve("var/lib/1bit")
+                .resolve(
+                        switch (kind) {
+                            case CHAT -> "model";
+                            case EMBEDDING -> "embedding-model";
+                            case RERANKING -> "reranking-model";
+                        });
+    }
+
+    /** A link to a model that has gone counts as none. */
+    public static Optional<String> chosen(Path root, ModelKind kind) throws IOException {
+        return Files.exists(link(root, kind)) ? linked(link(root, kind)) : Optional.empty();
     }
 
     private static Optional<String> linked(Path link) throws IOException {

@@ -31,7 +31,7 @@ public final class LocalHttp {
 
     private LocalHttp() {}
 
-    static int health(SocketAddress address) {
+    public static int health(SocketAddress address) {
         return send(address, "GET /health", Optional.empty(), "", FOR_HEALTH).status();
     }
 

@@ -1,0 +1,58 @@
+package onebit.os.agent.gateway;
+
+import java.io.IOException;
+import java.net.SocketAddress;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.nio.file.attribute.BasicFileAttributes;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import onebit.os.agent.serving.EngineAddress;
+import onebit.os.agent.serving.LocalHttp;
+
+/** An engine listens before it has loaded. This asks each run of an engine until it has, and then no more. */
+final class ReadyEngines implements AgentLeases.Engines {
+    private final Path root;
+    private final Map<String, Object> readyRuns = new ConcurrentHashMap<>();
+
+    ReadyEngines(Path root) {
+        this.root = root;
+    }
+
+    @Override
+    public Optional<SocketAddress> knownReady(String model) throws IOException {
+        var run = runOf(model);
+        return run.isPresent() && run.get().equals(readyRuns.get(model))
+                ? EngineAddress.of(root, model)
+                : Optional.empty();
+    }
+
+    @Override
+    public boolean answers(String model) throws IOException {
+        var run = runOf(model);
+        var address = EngineAddress.of(root, model);
+        if (run.isEmpty() || address.isEmpty() || LocalHttp.health(address.get()) != 200) {
+            return false;
+        }
+        readyRuns.put(model, run.get());
+        return run.equals(runOf(model));
+    }
+
+    @Override
+    public boolean isStarted(String model) {
+        return EngineAddress.isStarted(root, model);
+    }
+
+    // systemd makes the folder anew for each run.
+    private Optional<Object> runOf(String model) throws IOException {
+        try {
+            var folder = Files.readAttributes(root.resolve("run/1bit-engines").resolve(model), BasicFileAttributes.class);
+            return Optional.of(List.of(folder.fileKey(), folder.lastModifiedTime()));
+        } catch (NoSuchFileException _) {
+            return Optional.empty();
+        }
+    }
+}
