@@ -6,6 +6,8 @@ PartOf=1bit-serve.service
 # DeviceAllow= covers only the devices that exist when the unit starts.
 Wants=1bit-gpu.service
 After=1bit-gpu.service
+Requires=1bit-engine-firewall.service
+After=1bit-engine-firewall.service
 StartLimitIntervalSec=0
 <#include "early.ftli">
 

@@ -9,11 +9,11 @@ import java.net.Socket;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import onebit.os.agent.keys.KeyForChecks;
 import onebit.os.agent.machine.Machine;
 import onebit.os.agent.machine.Programs;
 import onebit.os.agent.serving.DefaultModel;
 import onebit.os.agent.serving.EngineAddress;
-import onebit.os.agent.serving.KeyInForce;
 import onebit.os.agent.serving.LocalHttp;
 import onebit.os.agent.serving.LocalHttp.Answer;
 
@@ -65,6 +65,6 @@ record RealVitals(Machine machine) implements Vitals {
     }
 
     private Answer throughProxy(String request, String json) throws IOException {
-        return LocalHttp.send(LocalHttp.PROXY, request, KeyInForce.read(machine.root()), json, PATIENCE);
+        return LocalHttp.send(LocalHttp.PROXY, request, Optional.of(KeyForChecks.of(machine.root())), json, PATIENCE);
     }
 }

@@ -22,7 +22,7 @@ import onebit.os.base.Text;
 record DataCopy(Machine machine, Disks disks, Mounts mounts, Context context) {
     /** Below /var: what belongs to this boot disk alone, or is copied piece by piece. */
     private static final Set<String> LEFT_OUT =
-            Set.of("tmp", "log", "cache", "lost+found", "lib", "lib/1bit", "lib/systemd", "lib/dbus");
+            Set.of("tmp", "log", "cache", "lost+found", "lib", "lib/1bit", "lib/1bit-gateway", "lib/systemd", "lib/dbus");
 
     /** So it is for a disk that was just erased, and for one whose install was cut off early. */
     boolean targetHasNoSettings() throws IOException {

@@ -7,11 +7,12 @@ import java.util.List;
 import java.util.stream.Stream;
 import onebit.os.agent.machine.Durable;
 import onebit.os.agent.machine.Machine;
+import onebit.os.agent.serving.KeyInForce;
 
 /**
  * What the box has made for itself: its machine id, its SSH host key, and its API key unless the owner chose one. These
  * move to a new disk, since the stick may install other boxes. It uses its copies in /run until its next boot, and then
- * makes new ones.
+ * makes new ones. The named keys move too, so that one that is revoked on the new disk cannot live on in the stick.
  */
 record Identity(Machine machine, Mounts mounts) {
     private static final String KEY = "api-key";
@@ -34,6 +35,18 @@ record Identity(Machine machine, Mounts mounts) {
             }
             move(key, mounts.state("settings/" + KEY));
         }
+    }
+
+    /** Returns how many. A power cut can leave one on both disks, which is better than on neither. */
+    int moveNamedKeys() throws IOException {
+        var keys = Durable.list(machine.root().resolve(KeyInForce.NAMED_KEYS));
+        for (var key : keys) {
+            Durable.write(mounts.state("keys/" + Durable.nameOf(key)), Files.readString(key), Durable.PUBLIC);
+        }
+        for (var key : keys) {
+            Durable.delete(key);
+        }
+        return keys.size();
     }
 
     private List<String> marks() {

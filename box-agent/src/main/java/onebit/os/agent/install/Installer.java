@@ -96,8 +96,12 @@ public final class Installer {
                 if (!isNew) {
                     return new Said(done + "\nIt has kept its own settings, and so its name, address and keys.");
                 }
-                new Identity(machine, mounts).move();
-                return new Said(done);
+                var identity = new Identity(machine, mounts);
+                identity.move();
+                return new Said(
+                        identity.moveNamedKeys() == 0
+                                ? done
+                                : done + "\nThe named keys have moved there, and work again after that restart.");
             });
         } catch (IOException e) {
             // The agent would otherwise take a full disk for the one that it runs from.

@@ -49,13 +49,20 @@ public final class KeyCheck {
 
     private Optional<Verdict.Caller> callerWith(String presented) throws IOException {
         // The default key comes first, so that it is no admin even if its owner has set it to an admin's key.
-        var inForce = KeyInForce.read(root);
-        if (inForce.isPresent()
-                && MessageDigest.isEqual(
-                        presented.getBytes(UTF_8), inForce.orElseThrow().getBytes(UTF_8))) {
+        if (is(presented, KeyInForce.read(root))) {
             return Optional.of(new Verdict.Caller(KeyRequest.DEFAULT, false));
         }
-        return named.find(presented).map(key -> new Verdict.Caller(key.name(), key.admin()));
+        var found = named.find(presented);
+        if (found.isEmpty() && is(presented, KeyForChecks.read(root))) {
+            return Optional.of(new Verdict.Caller(KeyForChecks.NAME, false));
+        }
+        return found.map(key -> new Verdict.Caller(key.name(), key.admin()));
+    }
+
+    private static boolean is(String presented, Optional<String> key) {
+        return key.isPresent()
+                && MessageDigest.isEqual(
+                        presented.getBytes(UTF_8), key.orElseThrow().getBytes(UTF_8));
     }
 
     private static String header(HttpRequest request, String name) {

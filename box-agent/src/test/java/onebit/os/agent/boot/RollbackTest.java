@@ -17,6 +17,7 @@ import onebit.os.agent.machine.Programs;
 import onebit.os.agent.testing.Mishap;
 import onebit.os.agent.testing.TestBox;
 import onebit.os.api.BootRequest;
+import onebit.os.api.KeyRequest;
 import onebit.os.api.Said;
 import onebit.os.base.BadInput;
 import org.junit.jupiter.api.Test;
@@ -43,6 +44,18 @@ class RollbackTest {
                     .hasMessageContaining("no version that has worked");
             assertThat(box.systemd.log).doesNotContain("reboot");
             assertThat(box.loader.fileNames()).containsExactly("1bit-os_1.efi", "1bit-os_2+0-1.efi");
+        }
+    }
+
+    @Test
+    void itSaysWhenNamedKeysWillStopWorking() throws IOException {
+        try (var box = settle(startTrial(new TestBox().boot()))) {
+            box.call(new KeyRequest.Add("ann", false));
+            assertThat(rollBack(box).text()).contains("stop working with this restart", "only the default key");
+            box.call(new KeyRequest.Revoke("default"));
+            assertThat(rollBack(box).text()).contains("stop working", "stays revoked, so the API is shut");
+            box.write("/var/lib/1bit/has-named-keys/1", "");
+            assertThat(rollBack(box).text()).isEqualTo("Going back to version 1.");
         }
     }
 

@@ -13,6 +13,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import java.util.concurrent.CountDownLatch;
+import onebit.os.agent.machine.Durable;
 import onebit.os.agent.machine.PartitionTables;
 import onebit.os.agent.settings.SetupImport;
 import onebit.os.agent.testing.FakeDisks;
@@ -170,6 +171,22 @@ class InstallerTest {
             assertThat(data(box).containsValue(key)).isEqualTo(shared);
             assertThat(data(box)).doesNotContainKey("lib/1bit/host-key");
             assertThat(esp(box)).doesNotContainKey("1bit/machine-id");
+        }
+    }
+
+    @Test
+    void namedKeysMoveAndARevokedDefaultKeyStaysRevoked() throws IOException {
+        try (var box = stick(new TestBox())) {
+            box.call(new KeyRequest.Add("ann", true));
+            box.call(new KeyRequest.Revoke("default"));
+            box.write("/var/lib/1bit-gateway/usage/2027-01-04", "ann mine 1 0 5 5\n");
+            var file = Durable.list(box.path("/var/lib/1bit/keys")).getFirst();
+            assertThat(box.call(ERASE).text()).contains("named keys have moved");
+            assertThat(data(box))
+                    .containsEntry("lib/1bit/keys/" + file.getFileName(), "ann admin 2027-01-04\n")
+                    .containsEntry("lib/1bit/settings/api-key", "")
+                    .doesNotContainKey("lib/1bit-gateway/usage/2027-01-04");
+            assertThat(box.boot().call(new KeyRequest.ListKeys())).isEmpty();
         }
     }
 
