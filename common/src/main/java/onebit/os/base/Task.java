@@ -46,6 +46,10 @@ public final class Task<T> {
         }
     }
 
+    public boolean isDone() {
+        return future.isDone();
+    }
+
     public boolean finishesWithin(Duration patience) throws IOException {
         try {
             future.get(patience.toMillis(), TimeUnit.MILLISECONDS);

@@ -1,12 +1,8 @@
 package onebit.os.agent.status;
 
-import static java.util.Objects.requireNonNull;
-
-import java.io.IOException;
-import java.io.UncheckedIOException;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
 import onebit.os.agent.calls.Jobs;
 import onebit.os.agent.calls.Routes;
 import onebit.os.agent.machine.Machine;
@@ -17,16 +13,22 @@ import onebit.os.api.ServingStatus;
 import onebit.os.api.SettingsStatus;
 import onebit.os.api.StatusRequest;
 import onebit.os.api.UpdateStatus;
-import onebit.os.base.Failure;
-import onebit.os.base.IoErrors;
 import org.apache.commons.io.function.IOSupplier;
 
-/** Puts the box's state together from its parts. A part that fails becomes a problem, and the rest is still shown. */
+/** Puts the box's state together from its parts. A part that fails or hangs becomes a problem, and the rest is still shown. */
 public final class Status {
+    private static final Duration PATIENCE = Duration.ofSeconds(30);
+
     private final Machine machine;
     private final Jobs jobs;
-    private final Sensors sensors;
-    private final Parts parts;
+    private final StatusPart<List<String>> failedUnits;
+    private final StatusPart<List<String>> trialProblems;
+    private final StatusPart<List<String>> addresses;
+    private final StatusPart<BoxStatus.Sensors> sensors;
+    private final StatusPart<ServingStatus> serving;
+    private final StatusPart<ModelStatus> models;
+    private final StatusPart<SettingsStatus> settings;
+    private final StatusPart<UpdateStatus> updates;
 
     /** Each is cheap, and takes no lock that long work holds. */
     public record Parts(
@@ -39,8 +41,14 @@ public final class Status {
     public Status(Machine machine, Jobs jobs, Sensors sensors, Parts parts) {
         this.machine = machine;
         this.jobs = jobs;
-        this.sensors = sensors;
-        this.parts = parts;
+        this.sensors = new StatusPart<>("the sensors", sensors::read, PATIENCE);
+        failedUnits = new StatusPart<>("the units", machine.systemd()::failedUnits, PATIENCE);
+        trialProblems = new StatusPart<>("the last trial", parts.trialProblems(), PATIENCE);
+        addresses = new StatusPart<>("the addresses", new HardwareReader(machine)::addresses, PATIENCE);
+        serving = new StatusPart<>("the API", parts.serving(), PATIENCE);
+        models = new StatusPart<>("the models", parts.models(), PATIENCE);
+        settings = new StatusPart<>("the settings", parts.settings(), PATIENCE);
+        updates = new StatusPart<>("updates", parts.updates(), PATIENCE);
     }
 
     public void addTo(Routes routes) {
@@ -53,42 +61,36 @@ public final class Status {
     }
 
     public BoxStatus read() {
+        var unitsNow = failedUnits.start();
+        var trialNow = trialProblems.start();
+        var addressesNow = addresses.start();
+        var sensorsNow = sensors.start();
+        var servingNow = serving.start();
+        var modelsNow = models.start();
+        var settingsNow = settings.start();
+        var updatesNow = updates.start();
+
         var reader = new HardwareReader(machine);
         var image = machine.image();
         var problems = new ArrayList<String>();
-        attempt("the units", machine.systemd()::failedUnits, problems)
+        unitsNow.await(problems)
                 .ifPresent(units -> units.forEach(unit -> problems.add("the unit %s has failed".formatted(unit))));
-        attempt("the last trial", parts.trialProblems(), problems).ifPresent(problems::addAll);
-        var addresses = attempt("the addresses", reader::addresses, problems).orElse(List.of());
+        trialNow.await(problems).ifPresent(problems::addAll);
         return new BoxStatus(
                 new BoxStatus.Identity(
-                        reader.hostName(), addresses, image.name(), image.version(), image.engine(), reader.bootId()),
+                        reader.hostName(),
+                        addressesNow.await(problems).orElse(List.of()),
+                        image.name(),
+                        image.version(),
+                        image.engine(),
+                        reader.bootId()),
                 reader.read(),
-                attempt("the sensors", sensors::read, problems),
-                attempt("the API", parts.serving(), problems),
-                attempt("the models", parts.models(), problems),
-                attempt("the settings", parts.settings(), problems),
-                attempt("updates", parts.updates(), problems),
+                sensorsNow.await(problems),
+                servingNow.await(problems),
+                modelsNow.await(problems),
+                settingsNow.await(problems),
+                updatesNow.await(problems),
                 jobs.running(),
                 problems);
-    }
-
-    private static <T> Optional<T> attempt(String what, IOSupplier<T> part, List<String> problems) {
-        try {
-            return Optional.of(part.get());
-        } catch (IOException | RuntimeException e) {
-            problems.add("cannot read the state of %s: %s".formatted(what, reason(e)));
-            return Optional.empty();
-        }
-    }
-
-    // The message of an exception that nobody expected may quote a secret.
-    private static String reason(Exception exception) {
-        return switch (exception) {
-            case Failure failure -> failure.problem();
-            case IOException e -> IoErrors.asFailure(e).problem();
-            case UncheckedIOException e -> reason(requireNonNull(e.getCause()));
-            default -> exception.getClass().getName();
-        };
     }
 }
