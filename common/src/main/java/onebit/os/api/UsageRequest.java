@@ -12,7 +12,8 @@ import onebit.os.base.BadInput;
  * @param by what tells the rows apart, which by default is all three
  */
 @Call("usage")
-public record UsageRequest(Optional<Integer> days, Optional<List<Column>> by) implements Request<List<UsageRequest.Row>> {
+public record UsageRequest(Optional<Integer> days, Optional<List<Column>> by)
+        implements Request<List<UsageRequest.Row>> {
     public static final int USUAL_DAYS = 30;
 
     /** A box keeps so many. */

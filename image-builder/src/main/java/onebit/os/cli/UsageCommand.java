@@ -54,8 +54,7 @@ final class UsageCommand implements Callable<Integer> {
         var heading = Stream.concat(
                 columns.stream().map(Column::toString), Stream.of("requests", "failed", "tokens in", "tokens out"));
         var body = rows.stream()
-                .map(row ->
-                        line(Stream.of(row.day(), row.key(), row.model()).flatMap(Optional::stream), List.of(row)));
+                .map(row -> line(Stream.of(row.day(), row.key(), row.model()).flatMap(Optional::stream), List.of(row)));
         var total = line(Stream.iterate("total", _ -> "").limit(columns.size()), rows);
         return Text.columns(Stream.concat(Stream.of(heading.toList()), Stream.concat(body, Stream.of(total))));
     }

@@ -8,10 +8,12 @@ import onebit.os.agent.machine.RealTime;
 /** The gateway's accounts. A request only adds to figures in memory, and never waits for the disk. */
 public final class Counters implements Accounts, Closeable {
     private final RequestMetrics requests = new RequestMetrics();
+    private final BoxMetrics box;
     private final UsageLog usage;
 
     /** {@code root} is the root of the file system. */
     public Counters(Path root) {
+        box = new BoxMetrics(root);
         usage = new UsageLog(root, new RealTime());
     }
 
@@ -32,6 +34,7 @@ public final class Counters implements Accounts, Closeable {
     public String metrics() throws IOException {
         var out = new Exposition();
         requests.writeTo(out);
+        box.writeTo(out);
         return out.toString();
     }
 

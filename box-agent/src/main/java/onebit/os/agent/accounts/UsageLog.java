@@ -33,8 +33,8 @@ final class UsageLog {
     private final Time time;
     private final Map<Entry, Tally> gathered = new ConcurrentHashMap<>();
     private final AtomicBoolean isScheduled = new AtomicBoolean();
-    private final ScheduledExecutorService writer =
-            Executors.newSingleThreadScheduledExecutor(Thread.ofPlatform().daemon().factory());
+    private final ScheduledExecutorService writer = Executors.newSingleThreadScheduledExecutor(
+            Thread.ofPlatform().daemon().factory());
 
     /** Today, and any earlier day that a full disk has kept from being stored. */
     private final Map<LocalDate, UsageDay> open = new HashMap<>();

@@ -8,16 +8,12 @@ import java.util.stream.Stream;
 import onebit.os.agent.fetch.FetchService;
 import onebit.os.agent.gateway.Gateway;
 import onebit.os.agent.machine.Machine;
-import onebit.os.agent.machine.RealTime;
-import onebit.os.agent.machine.Systemctl;
 import onebit.os.agent.settings.ConfirmCommand;
 import onebit.os.agent.settings.SetupImport;
 import onebit.os.agent.update.UpdateCommands;
 import onebit.os.base.BadInput;
 import onebit.os.base.Failure;
 import onebit.os.base.IoErrors;
-import onebit.os.base.Json;
-import onebit.os.profile.BoxProfile;
 
 /** The box's program. Its first argument says which part of it runs; the units and /usr/libexec/1bit-os give that. */
 public final class Main {
@@ -51,8 +47,7 @@ public final class Main {
     }
 
     private static Machine machine() {
-        var image = Json.read(Path.of(BoxProfile.PATH), BoxProfile.class, "an image's profile");
-        return new Machine(Path.of("/"), image, new Systemctl(), new RealTime());
+        return Machine.at(Path.of("/"));
     }
 
     private static void exit(Failure failure) {

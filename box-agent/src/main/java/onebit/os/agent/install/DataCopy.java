@@ -21,8 +21,8 @@ import onebit.os.base.Text;
 /** Fills the other disk's data partition. What that disk has stays, and a copy gets its name only when it is whole. */
 record DataCopy(Machine machine, Disks disks, Mounts mounts, Context context) {
     /** Below /var: what belongs to this boot disk alone, or is copied piece by piece. */
-    private static final Set<String> LEFT_OUT =
-            Set.of("tmp", "log", "cache", "lost+found", "lib", "lib/1bit", "lib/1bit-gateway", "lib/systemd", "lib/dbus");
+    private static final Set<String> LEFT_OUT = Set.of(
+            "tmp", "log", "cache", "lost+found", "lib", "lib/1bit", "lib/1bit-gateway", "lib/systemd", "lib/dbus");
 
     /** So it is for a disk that was just erased, and for one whose install was cut off early. */
     boolean targetHasNoSettings() throws IOException {

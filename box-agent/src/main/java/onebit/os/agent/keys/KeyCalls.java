@@ -68,9 +68,8 @@ public final class KeyCalls {
         if (name.equals(KeyRequest.DEFAULT)) {
             defaultKey.revoke();
         } else {
-            var found = named.list().stream()
-                    .filter(key -> key.name().equals(name))
-                    .toList();
+            var found =
+                    named.list().stream().filter(key -> key.name().equals(name)).toList();
             if (found.isEmpty()) {
                 throw new BadInput("the box has no key '%s'".formatted(name), "give a name that `key list` shows");
             }

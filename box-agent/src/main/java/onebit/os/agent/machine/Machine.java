@@ -3,6 +3,7 @@ package onebit.os.agent.machine;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import onebit.os.base.Json;
 import onebit.os.profile.BoxProfile;
 import onebit.os.profile.EngineProfile;
 
@@ -12,6 +13,12 @@ import onebit.os.profile.EngineProfile;
  * @param root the root of the file system, which for a test is a folder
  */
 public record Machine(Path root, BoxProfile image, Systemd systemd, Time time) {
+    /** With the real systemd and clocks. */
+    public static Machine at(Path root) {
+        var image = Json.read(root.resolve(BoxProfile.PATH.substring(1)), BoxProfile.class, "an image's profile");
+        return new Machine(root, image, new Systemctl(), new RealTime());
+    }
+
     /** For a path as it is on the box, such as /efi/setup. */
     public Path path(String absolute) {
         return root.resolve(absolute.substring(1));

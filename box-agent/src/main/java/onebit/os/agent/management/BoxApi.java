@@ -28,7 +28,8 @@ record BoxApi(Path root) {
     private static final int MOST_BYTES = 64 << 10;
 
     /** The calls that change nothing, and so can be a GET. */
-    private static final Set<String> READS = Set.of("status", "job.list", "key.list", "model.list", "update.status", "usage");
+    private static final Set<String> READS =
+            Set.of("status", "job.list", "key.list", "model.list", "update.status", "usage");
 
     Answer answer(String path, HttpRequest request, InputStream body, Verdict.Caller caller) throws IOException {
         if (isFromOtherOrigin(request)) {
@@ -76,7 +77,8 @@ record BoxApi(Path root) {
     private Answer ask(Request<?> call) throws IOException {
         var agent = SocketChannel.open(StandardProtocolFamily.UNIX);
         try {
-            agent.connect(UnixDomainSocketAddress.of(root.resolve("run/1bit/agent.sock").toString()));
+            agent.connect(UnixDomainSocketAddress.of(
+                    root.resolve("run/1bit/agent.sock").toString()));
             Wire.writeLine(Channels.newOutputStream(agent), Wire.encode(call));
             // The agent then ends the connection after this call's last line.
             agent.shutdownOutput();

@@ -53,7 +53,14 @@ public record HardwareReader(Machine machine) {
                 .orElse(0);
     }
 
-    private Optional<Hardware.GpuMemory> gpuMemory() {
+    public Optional<Long> gpuMillidegrees() {
+        return devicesOf(machine.image().hardware().gpu().driver())
+                .flatMap(gpu -> SmallFiles.entries(gpu.resolve("hwmon")))
+                .flatMap(sensor -> SmallFiles.number(sensor.resolve("temp1_input")).stream())
+                .findFirst();
+    }
+
+    public Optional<Hardware.GpuMemory> gpuMemory() {
         return devicesOf(machine.image().hardware().gpu().driver())
                 .flatMap(gpu -> SmallFiles.number(gpu.resolve("mem_info_gtt_total"))
                         .map(size -> new Hardware.GpuMemory(
