@@ -15,7 +15,7 @@ import tools.jackson.databind.DeserializationFeature;
  * @param device the name that ggml gives the GPU
  * @param toolFolder where llama-bench and llama.cpp's other tools are
  * @param cacheVariable the variable of {@code onGpu} that names the folder for compiled GPU code
- * @param routes the HTTP paths that it answers for a chat model
+ * @param routes the HTTP paths that it answers, each for a model of the right kind
  * @param gpuChecks what a test without a GPU must report as not run
  */
 public record EngineProfile(

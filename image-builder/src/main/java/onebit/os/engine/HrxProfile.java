@@ -67,7 +67,9 @@ final class HrxProfile {
                         "/v1/models",
                         "/v1/chat/completions",
                         "/v1/completions",
-                        "/v1/responses"),
+                        "/v1/responses",
+                        "/v1/embeddings",
+                        "/v1/rerank"),
                 MEMORY,
                 List.of("HRX finds the GPU", "the probe model answers on the GPU"));
     }

@@ -80,7 +80,10 @@ record StockEngine() implements Engine {
                         "/v1/chat/completions",
                         "/v1/completions",
                         "/v1/responses",
-                        "/v1/messages"),
+                        "/v1/embeddings",
+                        "/v1/rerank",
+                        "/v1/messages",
+                        "/v1/messages/count_tokens"),
                 new EngineProfile.Memory(true, 256, 0, EngineProfile.Reserve.NONE),
                 List.of());
     }

@@ -37,7 +37,7 @@ public final class Main {
             case "agent" -> AgentService.run(machine());
             case "confirm-settings" -> ConfirmCommand.run(machine(), arguments);
             case "download" -> FetchService.run(Path.of("/"));
-            case "gateway" -> new Gateway(Path.of("/")).serve();
+            case "gateway" -> Gateway.run(Path.of("/"));
             case "import-setup" -> SetupImport.run(machine());
             case "status" -> StatusCommand.run(machine());
             case "update" -> UpdateCommands.on(machine(), true).update(arguments);

@@ -1,97 +1,138 @@
 package onebit.os.agent.gateway;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import java.io.IOException;
-import java.io.InputStream;
-import java.nio.channels.SocketChannel;
-import java.nio.file.Path;
-import java.security.MessageDigest;
-import java.util.Optional;
-import java.util.concurrent.Executor;
-import java.util.regex.Pattern;
-import onebit.os.agent.serving.DefaultModel;
-import onebit.os.agent.serving.EngineAddress;
-import onebit.os.agent.serving.KeyInForce;
+import onebit.os.agent.keys.Verdict;
+import onebit.os.agent.machine.Journal;
+import onebit.os.agent.management.Management;
 import org.apache.hc.core5.http.ClassicHttpRequest;
 import org.apache.hc.core5.http.HttpException;
 
-/** One request: checks its key, chooses its engine, and has it forwarded. */
-record Exchange(Path root, HttpChannel client, Executor threads, RequestsUnderWay underWay) {
-    private static final Pattern BEARER = Pattern.compile("(?i)Bearer +(\\S+)");
+/** One request: checks its key, has the right part answer it, and reports it to the accounts. */
+final class Exchange {
+    private static final String MODELS = "/v1/models";
 
-    void run() {
+    /** nginx's number for a client that went away first. */
+    private static final int CLIENT_GONE = 499;
+
+    private final Services services;
+    private final Connection connection;
+    private final ClassicHttpRequest request;
+    private final Target target;
+    private final Reply reply;
+    private final Inference inference;
+    private String key = "";
+    private boolean counts = true;
+
+    Exchange(Services services, Connection connection, ClassicHttpRequest request) {
+        this.services = services;
+        this.connection = connection;
+        this.request = request;
+        target = Target.of(request.getPath());
+        reply = new Reply(connection.client, request);
+        inference = new Inference(services, connection, request, target, reply);
+    }
+
+    /** Returns whether the connection can carry another request. */
+    boolean run() throws IOException, HttpException {
+        int status = CLIENT_GONE;
         try {
-            var request = client.readRequest();
-            var body = client.bodyOf(request);
-            if (request.getPath().equals("/health") || request.getPath().startsWith("/health?")) {
-                forward(request, body, DefaultModel.forClients(root));
-            } else if (hasTheKey(request)) {
-                underWay.begin();
-                try {
-                    route(request, body);
-                } finally {
-                    underWay.end();
-                }
-            } else {
-                refuse(request, Refusal.NO_KEY);
+            status = answerOrRefuse();
+        } finally {
+            if (counts) {
+                services.accounts().finished(inference.finished(key, status));
             }
-        } catch (IOException | HttpException _) {
-            // The client has gone, or the engine has in the middle of its answer. Closing tells the other.
+        }
+        if (reply.isWhole() && !reply.keepsConnection()) {
+            // If nginx could not write the rest of the body, it would send an error of its own instead.
+            connection.client.finish();
+        }
+        return reply.isWhole() && reply.keepsConnection();
+    }
+
+    private int answerOrRefuse() throws IOException, HttpException {
+        try {
+            answer();
+            return reply.status();
+        } catch (Refusal e) {
+            return refuse(e);
+        } catch (ClientGone
+                | java.io.InterruptedIOException
+                | org.apache.hc.core5.http.ConnectionClosedException
+                | org.apache.hc.core5.http.MalformedChunkCodingException e) {
+            throw e;
+        } catch (IOException | RuntimeException e) {
+            // The message of an unforeseen exception could quote a prompt.
+            Journal.error("a request failed: "
+                    + (e instanceof IOException ? e : e.getClass().getName() + " at " + e.getStackTrace()[0]));
+            return refuse(new Refusal(500, "gateway_error", "The gateway failed; `1bit-os box HOST logs` says why"));
         }
     }
 
-    private boolean hasTheKey(ClassicHttpRequest request) throws IOException {
-        var bearer = BEARER.matcher(header(request, "Authorization"));
-        // Anthropic's clients send the second.
-        var presented = bearer.matches() ? bearer.group(1) : header(request, "X-Api-Key");
-        var key = KeyInForce.read(root);
-        return key.isPresent()
-                && MessageDigest.isEqual(
-                        presented.getBytes(UTF_8), key.orElseThrow().getBytes(UTF_8));
-    }
-
-    private void route(ClassicHttpRequest request, InputStream body) throws IOException, HttpException {
-        var model = DefaultModel.forClients(root);
-        if (!model.equals(DefaultModel.PROBE) && EngineAddress.isStarted(root, DefaultModel.PROBE)) {
-            var named = NamedModel.in(body);
-            forward(request, named.body(), named.name().equals(DefaultModel.PROBE) ? DefaultModel.PROBE : model);
-        } else {
-            forward(request, body, model);
+    private int refuse(Refusal refusal) throws IOException, HttpException {
+        // An answer that has begun can only be left without its end.
+        if (reply.status() == 0) {
+            reply.json(refusal.status(), refusal.in(Dialect.of(request)));
         }
+        return refusal.status();
     }
 
-    private void forward(ClassicHttpRequest request, InputStream body, String model) throws IOException, HttpException {
-        var engine = connect(model);
-        if (engine.isEmpty()) {
-            refuse(request, Refusal.NO_ENGINE);
+    private void answer() throws IOException, HttpException, Refusal {
+        if (target.path().equals("/health")) {
+            health();
             return;
         }
-        try (var channel = engine.orElseThrow()) {
-            new Forwarding(client, channel, threads).run(request, body);
+        var caller = caller();
+        key = caller.key();
+        if (Management.answers(request)) {
+            manage(caller);
+        } else if (target.path().equals("/v1/health")) {
+            health();
+        } else if (target.path().equals(MODELS) || target.path().equals("/models")) {
+            reply.json(200, modelList().all());
+        } else if (target.path().startsWith(MODELS + "/")) {
+            reply.json(200, modelList().one(target.path().substring(MODELS.length() + 1)));
+        } else {
+            inference.run();
         }
     }
 
-    private Optional<HttpChannel> connect(String model) {
-        try {
-            var address = EngineAddress.of(root, model);
-            return address.isEmpty()
-                    ? Optional.empty()
-                    : Optional.of(new HttpChannel(SocketChannel.open(address.orElseThrow())));
-        } catch (IOException _) {
-            return Optional.empty();
+    private Verdict.Caller caller() throws IOException, Refusal {
+        var verdict = services.keys().check(request);
+        if (verdict instanceof Verdict.Caller caller) {
+            return caller;
+        }
+        throw verdict == Verdict.Refused.NO_KEY
+                ? new Refusal(401, "invalid_api_key", "Send the key of this box as: Authorization: Bearer KEY")
+                : new Refusal(429, "too_many_wrong_keys", "Too many wrong keys have come from this address");
+    }
+
+    private void health() throws IOException, HttpException, Refusal {
+        counts = false;
+        requireGet();
+        Health.answer(services, connection, request, reply);
+    }
+
+    private ModelList modelList() throws IOException, Refusal {
+        requireGet();
+        return new ModelList(services.router(), Dialect.of(request));
+    }
+
+    private void requireGet() throws Refusal {
+        if (!request.getMethod().equals("GET") && !request.getMethod().equals("HEAD")) {
+            throw new Refusal(405, "method_not_allowed", "This path takes only GET");
         }
     }
 
-    private void refuse(ClassicHttpRequest request, Refusal refusal) throws IOException, HttpException {
-        refusal.send(client, request);
-        client.finishSending();
-        // If nginx could not write the rest of the body, it would send an error of its own instead.
-        client.awaitEnd();
-    }
-
-    private static String header(ClassicHttpRequest request, String name) {
-        var header = request.getFirstHeader(name);
-        return header == null ? "" : header.getValue();
+    private void manage(Verdict.Caller caller) throws IOException, HttpException {
+        counts = false;
+        try (var answer = services.management().answer(request, connection.client.bodyOf(request), caller)) {
+            var out = reply.begin(answer.head());
+            for (int count; reply.hasBody(answer.head()) && (count = answer.body().read(connection.piece)) >= 0; ) {
+                out.write(connection.piece, 0, count);
+                // A job's progress can take an hour.
+                out.flush();
+            }
+            reply.end(out);
+        }
     }
 }

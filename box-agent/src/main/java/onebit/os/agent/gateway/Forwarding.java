@@ -1,65 +1,173 @@
 package onebit.os.agent.gateway;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.io.IOException;
 import java.io.InputStream;
-import java.util.List;
-import java.util.concurrent.Executor;
-import java.util.concurrent.Semaphore;
+import java.io.OutputStream;
+import java.net.SocketAddress;
+import java.time.Duration;
+import java.util.Locale;
+import java.util.Set;
 import org.apache.hc.core5.http.ClassicHttpRequest;
 import org.apache.hc.core5.http.ClassicHttpResponse;
 import org.apache.hc.core5.http.HttpException;
+import org.apache.hc.core5.http.message.BasicClassicHttpRequest;
 
-/** Carries one request to an engine and its answer back, both as they come and with no time limit. */
-record Forwarding(HttpChannel client, HttpChannel engine, Executor threads) {
-    /** The engines trust only requests that look local, and have no need of the key. */
-    private static final List<String> NOT_FOR_ENGINES = List.of("Origin", "Authorization", "X-Api-Key", "Expect");
+/** Carries one request to a model's engine, and the answer back as it comes. */
+record Forwarding(
+        Connection connection,
+        ClassicHttpRequest request,
+        Body body,
+        NamedModel named,
+        String model,
+        Reply reply,
+        TokenCount tokens) {
+    enum Outcome {
+        ANSWERED,
+        /** The engine does not listen or still loads. It has not begun the work, and the client has been sent nothing. */
+        NOT_READY,
+        /** The engine ended before its answer did. */
+        BROKE_OFF
+    }
 
-    void run(ClassicHttpRequest request, InputStream body) throws IOException, HttpException {
-        var clientHasGone = new Semaphore(0);
-        threads.execute(() -> {
-            try {
-                sendAndWatch(request, body);
-            } finally {
-                // Only this makes an engine give up a long prompt that nobody waits for.
-                engine.close();
-                clientHasGone.release();
+    /**
+     * The engines trust only requests that look local, and have no need of the key. A compressed answer could not be
+     * counted. With a conversation's id, llama-server would go on for a client that has gone, and keep the answer.
+     */
+    private static final Set<String> NOT_FOR_ENGINES = Set.of(
+            "host",
+            "origin",
+            "authorization",
+            "x-api-key",
+            "x-real-ip",
+            "accept-encoding",
+            "x-conversation-id",
+            "expect",
+            "connection",
+            "content-length",
+            "transfer-encoding");
+
+    private static final int LONGEST_ERROR = 64 << 10;
+    private static final String ERROR_EVENT = "event: error\ndata: ";
+
+    /**
+     * Closing the engine's connection is what makes it give up a request that nobody waits for.
+     *
+     * @param patience how long the engine may be silent
+     */
+    Outcome run(SocketAddress address, Duration patience) throws ClientGone {
+        HttpChannel engine;
+        try {
+            engine = connection.toEngine(model, address, patience);
+        } catch (ClientGone e) {
+            throw e;
+        } catch (IOException _) {
+            return Outcome.NOT_READY;
+        }
+        boolean reusable = false;
+        try {
+            boolean sent = send(engine);
+            var response = engine.readResponse();
+            if (response.getCode() == 503) {
+                return Outcome.NOT_READY;
             }
-        });
-        answer(request);
-        client.finishSending();
-        // An engine can answer before it has read the body. nginx must still be able to write the rest.
-        engine.close();
-        clientHasGone.acquireUninterruptibly();
+            body.close();
+            // llama-server closes the connection after a stream, without saying so.
+            boolean staysOpen = sent && response.containsHeader("Content-Length") && !Reply.asksToClose(response);
+            var answer = reply.hasBody(response) ? engine.bodyOf(response) : InputStream.nullInputStream();
+            if (response.getCode() >= 400) {
+                passError(response, new String(answer.readNBytes(LONGEST_ERROR), UTF_8));
+            } else {
+                pass(response, answer);
+                reusable = staysOpen;
+            }
+            return Outcome.ANSWERED;
+        } catch (ClientGone e) {
+            throw e;
+        } catch (IOException | HttpException _) {
+            return Outcome.BROKE_OFF;
+        } finally {
+            if (reusable) {
+                connection.keep(model, address, engine);
+            } else {
+                engine.close();
+            }
+        }
     }
 
-    private void sendAndWatch(ClassicHttpRequest request, InputStream body) {
-        NOT_FOR_ENGINES.forEach(request::removeHeaders);
-        request.setHeader("Host", "127.0.0.1");
-        request.setVersion(null);
-        try {
-            engine.send(request, body);
-        } catch (IOException | HttpException _) {
-            // Either the engine has stopped reading, and its answer says why, or the client has gone.
+    private boolean send(HttpChannel engine) throws ClientGone, HttpException {
+        var head = new BasicClassicHttpRequest(request.getMethod(), null, null, request.getPath());
+        for (var header : request.getHeaders()) {
+            if (!NOT_FOR_ENGINES.contains(header.getName().toLowerCase(Locale.ROOT))) {
+                head.addHeader(header);
+            }
         }
-        client.awaitEnd();
+        head.addHeader("Host", "127.0.0.1");
+        if (body.length() > 0 || request.getMethod().equals("POST")) {
+            head.addHeader("Content-Length", named.lengthWith(model, body));
+        }
+        try {
+            engine.writeHead(head);
+            var out = engine.writeBody(false);
+            named.copy(body, model, out, connection.piece);
+            out.close();
+            return true;
+        } catch (ClientGone e) {
+            throw e;
+        } catch (IOException _) {
+            // The engine has stopped reading, and its answer may say why.
+            return false;
+        }
     }
 
-    private void answer(ClassicHttpRequest request) throws IOException, HttpException {
-        ClassicHttpResponse response;
+    /** llama-server's errors have OpenAI's shape on every route, but those of its HTTP library have no body. */
+    private void passError(ClassicHttpResponse response, String text) throws IOException, HttpException {
+        var dialect = Dialect.of(request);
+        var message = JsonText.find(text, "message");
+        var said = message.isEmpty() ? "The engine answered: " + response.getReasonPhrase() : message.getFirst();
+        reply.json(
+                response,
+                dialect == Dialect.OPENAI && !message.isEmpty()
+                        ? text
+                        : dialect.error(response.getCode(), "engine_error", said));
+    }
+
+    private void pass(ClassicHttpResponse response, InputStream answer) throws IOException, HttpException {
+        var out = reply.begin(response);
+        boolean reshapesErrors = reply.isStream() && Dialect.of(request) == Dialect.ANTHROPIC;
+        var piece = connection.piece;
+        boolean betweenEvents = true;
         try {
-            response = engine.readResponse();
-        } catch (IOException | HttpException _) {
-            Refusal.NO_ENGINE.send(client, request);
-            return;
+            for (int count; (count = answer.read(piece)) >= 0; ) {
+                tokens.read(piece, count);
+                betweenEvents = count > 1 && piece[count - 1] == '\n' && piece[count - 2] == '\n';
+                if (!(reshapesErrors && betweenEvents && reshapeError(piece, count, out))) {
+                    out.write(piece, 0, count);
+                }
+            }
+        } catch (ClientGone e) {
+            throw e;
+        } catch (IOException e) {
+            if (reply.isStream() && betweenEvents) {
+                out.write(Dialect.of(request)
+                        .errorEvent(502, "engine_ended", "The engine ended during this answer; try again")
+                        .getBytes(UTF_8));
+            }
+            out.flush();
+            throw e;
         }
-        response.removeHeaders("Keep-Alive");
-        if (response.getCode() == 503 && !response.containsHeader("Retry-After")) {
-            response.setHeader("Retry-After", "1");
+        reply.end(out);
+    }
+
+    /** llama-server sends an error as a chunk of its own, and without the envelope that Anthropic's clients expect. */
+    private static boolean reshapeError(byte[] piece, int count, OutputStream out) throws IOException {
+        if (!new String(piece, 0, Math.min(count, ERROR_EVENT.length()), UTF_8).equals(ERROR_EVENT)) {
+            return false;
         }
-        if (request.getMethod().equals("HEAD") || response.getCode() == 204 || response.getCode() == 304) {
-            client.sendHead(response);
-        } else {
-            client.send(response, engine.bodyOf(response));
-        }
+        var json = new String(piece, ERROR_EVENT.length(), count - ERROR_EVENT.length(), UTF_8);
+        var message = String.join("", JsonText.find(json, "message"));
+        out.write(Dialect.ANTHROPIC.errorEvent(500, "engine_error", message).getBytes(UTF_8));
+        return true;
     }
 }

@@ -2,12 +2,15 @@ package onebit.os.agent.gateway;
 
 import java.io.Closeable;
 import java.io.EOFException;
+import java.io.Flushable;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.net.URI;
-import java.nio.channels.Channels;
+import java.nio.ByteBuffer;
+import java.nio.channels.SelectionKey;
 import java.nio.channels.SocketChannel;
+import java.time.Duration;
 import org.apache.hc.core5.http.ClassicHttpRequest;
 import org.apache.hc.core5.http.ClassicHttpResponse;
 import org.apache.hc.core5.http.ContentLengthStrategy;
@@ -31,21 +34,26 @@ import org.apache.hc.core5.http.message.BasicClassicHttpRequest;
 import org.jspecify.annotations.Nullable;
 
 /**
- * HTTP/1.1 on a channel. One thread may read while another writes. HttpCore's own connections need a java.net.Socket,
- * which a Unix socket is not.
+ * HTTP/1.1 on a channel, for one thread. What is written waits in a buffer until it is flushed. HttpCore's own
+ * connections need a java.net.Socket, which a Unix socket is not.
  */
-final class HttpChannel implements Closeable {
-    private static final int BUFFER_SIZE = 16 << 10;
+final class HttpChannel implements Closeable, Flushable {
+    static final int BUFFER_SIZE = 16 << 10;
+
     private static final Http1Config LIMITS = Http1Config.custom()
             .setMaxLineLength(BUFFER_SIZE)
             .setMaxHeaderCount(1000)
             .build();
 
+    private final Poller poller;
+    private final SelectionKey key;
     private final SocketChannel channel;
-    private final InputStream in;
-    private final OutputStream out;
+    private final Flushable beforeWaiting;
+    private final InputStream in = new Reading();
+    private final OutputStream out = new Writing();
     private final SessionInputBufferImpl inBuffer = new SessionInputBufferImpl(BUFFER_SIZE, BUFFER_SIZE);
     private final SessionOutputBufferImpl outBuffer = new SessionOutputBufferImpl(BUFFER_SIZE);
+    private Duration patience = Poller.FOREVER;
 
     /** Keeps a request's target as it was sent. The default would take the start of "//a/b" for a host. */
     private static final class Verbatim implements HttpRequestFactory<ClassicHttpRequest> {
@@ -60,10 +68,83 @@ final class HttpChannel implements Closeable {
         }
     }
 
-    HttpChannel(SocketChannel channel) {
-        this.channel = channel;
-        in = Channels.newInputStream(channel);
-        out = Channels.newOutputStream(channel);
+    private final class Reading extends InputStream {
+        @Override
+        public int read() throws IOException {
+            var one = new byte[1];
+            return read(one, 0, 1) < 0 ? -1 : one[0] & 0xff;
+        }
+
+        @Override
+        public int read(byte[] bytes, int offset, int length) throws IOException {
+            beforeWaiting.flush();
+            int count = 0;
+            while (count == 0 && length > 0) {
+                poller.await(key, SelectionKey.OP_READ, patience);
+                try {
+                    count = channel.read(ByteBuffer.wrap(bytes, offset, length));
+                } catch (IOException e) {
+                    throw blamed(e);
+                }
+            }
+            return count;
+        }
+    }
+
+    private final class Writing extends OutputStream {
+        @Override
+        public void write(int one) throws IOException {
+            write(new byte[] {(byte) one}, 0, 1);
+        }
+
+        @Override
+        public void write(byte[] bytes, int offset, int length) throws IOException {
+            var rest = ByteBuffer.wrap(bytes, offset, length);
+            try {
+                for (channel.write(rest); rest.hasRemaining(); channel.write(rest)) {
+                    poller.await(key, SelectionKey.OP_WRITE, patience);
+                }
+            } catch (IOException e) {
+                throw blamed(e);
+            }
+        }
+    }
+
+    private HttpChannel(Poller poller, SelectionKey key, Flushable beforeWaiting) {
+        this.poller = poller;
+        this.key = key;
+        this.beforeWaiting = beforeWaiting;
+        channel = (SocketChannel) key.channel();
+    }
+
+    static HttpChannel toClient(Poller poller) {
+        return new HttpChannel(poller, poller.client(), () -> {});
+    }
+
+    /** The client is flushed whenever this has to wait, so nothing is held back, and what came together goes on together. */
+    static HttpChannel toEngine(Poller poller, SelectionKey key, HttpChannel client) {
+        return new HttpChannel(poller, key, client);
+    }
+
+    /** How long each later read or write may wait. */
+    void setPatience(Duration patience) {
+        this.patience = patience;
+    }
+
+    /** Returns when the peer has sent something or closed. */
+    void awaitInput() throws IOException {
+        if (!inBuffer.hasBufferedData()) {
+            inBuffer.fillBuffer(in);
+        }
+    }
+
+    /** Whether the peer has neither closed nor sent anything. Otherwise the channel is of no more use. */
+    boolean isQuiet() {
+        try {
+            return !inBuffer.hasBufferedData() && channel.read(ByteBuffer.allocate(1)) == 0;
+        } catch (IOException _) {
+            return false;
+        }
     }
 
     ClassicHttpRequest readRequest() throws IOException, HttpException {
@@ -87,51 +168,39 @@ final class HttpChannel implements Closeable {
                 : new ContentLengthInputStream(inBuffer, in, Math.max(0, length));
     }
 
-    /** Passes each piece on as it comes. A body that breaks off gets no last chunk, so the receiver sees that too. */
-    void send(HttpMessage head, InputStream body) throws IOException, HttpException {
-        sendHead(head);
-        var framed = DefaultContentLengthStrategy.INSTANCE.determineLength(head) == ContentLengthStrategy.CHUNKED
-                ? new ChunkedOutputStream(outBuffer, out, 0)
-                : new IdentityOutputStream(outBuffer, out);
-        var piece = new byte[BUFFER_SIZE];
-        for (int count; (count = body.read(piece)) >= 0; ) {
-            framed.write(piece, 0, count);
-            framed.flush();
-        }
-        framed.close();
-    }
-
-    void sendHead(HttpMessage head) throws IOException, HttpException {
-        head.setHeader("Connection", "close");
+    void writeHead(HttpMessage head) throws IOException, HttpException {
         if (head instanceof ClassicHttpRequest request) {
             new DefaultHttpRequestWriter().write(request, outBuffer, out);
         } else {
             new DefaultHttpResponseWriter().write((ClassicHttpResponse) head, outBuffer, out);
         }
+    }
+
+    /** Closing it ends the body and flushes. A body that breaks off must stay open, so that the receiver sees that. */
+    OutputStream writeBody(boolean inChunks) {
+        // With a cache of one byte each write is a chunk at once, and only this channel's buffer holds anything back.
+        return inChunks ? new ChunkedOutputStream(outBuffer, out, 1) : new IdentityOutputStream(outBuffer, out);
+    }
+
+    @Override
+    public void flush() throws IOException {
         outBuffer.flush(out);
     }
 
-    void finishSending() throws IOException {
+    /** Sends no more, and drops what the peer still sends until it has gone. */
+    void finish() throws IOException {
+        flush();
         channel.shutdownOutput();
+        in.transferTo(OutputStream.nullOutputStream());
     }
 
-    /** Drops what the peer still sends, until it has gone. */
-    void awaitEnd() {
-        try {
-            in.transferTo(OutputStream.nullOutputStream());
-        } catch (IOException _) {
-            // That is an end too.
-        }
-    }
-
-    /** Also ends another thread's read or write. */
     @Override
     public void close() {
-        try {
-            channel.close();
-        } catch (IOException _) {
-            // Nothing more can be done with it.
-        }
+        poller.close(key);
+    }
+
+    private IOException blamed(IOException failure) {
+        return key.equals(poller.client()) ? new ClientGone() : failure;
     }
 
     private static <T> T received(@Nullable T head) throws EOFException {

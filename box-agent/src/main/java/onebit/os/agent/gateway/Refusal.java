@@ -1,42 +1,41 @@
 package onebit.os.agent.gateway;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
+import onebit.os.base.BadInput;
+import onebit.os.base.Failed;
+import onebit.os.base.Failure;
+import onebit.os.base.TryLater;
 
-import java.io.ByteArrayInputStream;
-import java.io.IOException;
-import org.apache.hc.core5.http.ClassicHttpRequest;
-import org.apache.hc.core5.http.HttpException;
-import org.apache.hc.core5.http.message.BasicClassicHttpResponse;
-
-/** The gateway's own answers, in the shape of OpenAI's errors. nginx adds the headers for other origins. */
-enum Refusal {
-    NO_KEY(401, "Unauthorized", "WWW-Authenticate", "Bearer", """
-            {"error":{"message":"Send the key of this box as: Authorization: Bearer KEY","type":"authentication_error","code":"invalid_api_key"}}
-            """),
-    NO_ENGINE(503, "Service Unavailable", "Retry-After", "1", """
-            {"error":{"message":"The engine is not running yet","type":"unavailable_error","code":503}}
-            """);
-
+/** The gateway's own answer to a request that no engine answers. Its message says what is wrong, and what to do. */
+final class Refusal extends Exception {
     private final int status;
-    private final String reason;
-    private final String header;
-    private final String value;
-    private final String json;
+    private final String code;
 
-    Refusal(int status, String reason, String header, String value, String json) {
+    /** {@code code} is a word for programs. */
+    Refusal(int status, String code, String message) {
+        super(message, null, false, false);
         this.status = status;
-        this.reason = reason;
-        this.header = header;
-        this.value = value;
-        this.json = json;
+        this.code = code;
     }
 
-    void send(HttpChannel client, ClassicHttpRequest request) throws IOException, HttpException {
-        var body = json.getBytes(UTF_8);
-        var response = new BasicClassicHttpResponse(status, reason);
-        response.setHeader("Content-Type", "application/json");
-        response.setHeader("Content-Length", body.length);
-        response.setHeader(header, value);
-        client.send(response, new ByteArrayInputStream(request.getMethod().equals("HEAD") ? new byte[0] : body));
+    static Refusal noEngine() {
+        return new Refusal(503, "engine_unavailable", "The engine is not running yet");
+    }
+
+    /** For a model that could not be had. */
+    static Refusal of(Failure failure) {
+        var message = failure.problem() + "; " + failure.fix();
+        return switch (failure) {
+            case TryLater _ -> new Refusal(503, "model_unavailable", message);
+            case BadInput _ -> new Refusal(400, "model_cannot_load", message);
+            case Failed _ -> new Refusal(500, "model_load_failed", message);
+        };
+    }
+
+    int status() {
+        return status;
+    }
+
+    String in(Dialect dialect) {
+        return dialect.error(status, code, String.valueOf(getMessage()));
     }
 }
