@@ -3,8 +3,10 @@ package onebit.os.api;
 import java.util.List;
 import java.util.Optional;
 import onebit.os.base.BadInput;
+import onebit.os.model.Aliases;
 import onebit.os.model.EngineOptions;
 import onebit.os.model.Model;
+import onebit.os.model.ModelSetup;
 
 /**
  * Requests about a box's models. One whose files the client has takes three calls: {@link Prepare}, an {@link
@@ -17,6 +19,7 @@ public sealed interface ModelRequest<R> extends Request<R> {
      * @param size what is on the box
      * @param options the engine's arguments
      * @param source as it was given, without any login or query; empty for a model that the agent did not add
+     * @param serving empty for one that is incomplete
      */
     record Stored(
             String name,
@@ -24,10 +27,37 @@ public sealed interface ModelRequest<R> extends Request<R> {
             String state,
             List<String> options,
             Optional<String> source,
-            List<ModelFile> files) {
+            List<ModelFile> files,
+            Optional<Serving> serving) {
+        /** The default chat model, loaded or not. */
         public static final String IN_USE = "in use";
+
         public static final String STORED = "stored";
         public static final String INCOMPLETE = "incomplete";
+
+        public Stored with(Serving how) {
+            return new Stored(name, size, state, options, source, files, Optional.of(how));
+        }
+    }
+
+    /**
+     * How a whole model is served.
+     *
+     * @param byDefault whether it is the default of its kind
+     * @param setup empty until the agent has looked at a model that an older version or `flash` stored
+     * @param chosen what the owner has set, without what the box works out
+     */
+    record Serving(
+            String state,
+            boolean byDefault,
+            boolean pinned,
+            List<String> aliases,
+            Optional<ModelSetup> setup,
+            EngineOptions chosen) {
+        public static final String LOADED = "loaded";
+        public static final String LOADING = "loading";
+        public static final String UNLOADED = "unloaded";
+        public static final String FAILED = "failed";
     }
 
     @Call("model.list")
@@ -79,12 +109,82 @@ public sealed interface ModelRequest<R> extends Request<R> {
         }
     }
 
-    /** With options, they replace the stored ones once the model has loaded with them. */
+    /** Makes it the default of its kind. Options change the stored ones once the model has loaded with them. */
     @Call(value = "model.use", job = true)
     record Use(String name, Optional<EngineOptions> options) implements ModelRequest<Said> {
         @Override
         public boolean allowedFromPage() {
             return options.stream().allMatch(given -> given.more().isEmpty());
+        }
+    }
+
+    @Call(value = "model.load", job = true)
+    record Load(String name) implements ModelRequest<Said> {
+        @Override
+        public boolean allowedFromPage() {
+            return true;
+        }
+    }
+
+    /** Waits for its running answers. The next request loads it again. */
+    @Call("model.unload")
+    record Unload(String name) implements ModelRequest<Said> {
+        @Override
+        public boolean allowedFromPage() {
+            return true;
+        }
+    }
+
+    /** Loads it, and keeps it loaded, also after a restart. */
+    @Call(value = "model.pin", job = true)
+    record Pin(String name) implements ModelRequest<Said> {
+        @Override
+        public boolean allowedFromPage() {
+            return true;
+        }
+    }
+
+    @Call("model.unpin")
+    record Unpin(String name) implements ModelRequest<Said> {
+        @Override
+        public boolean allowedFromPage() {
+            return true;
+        }
+    }
+
+    /** With no model, the alias is dropped. */
+    @Call(value = "model.alias", job = true)
+    record Alias(String pattern, Optional<String> model) implements ModelRequest<Said> {
+        public Alias {
+            Aliases.require(pattern);
+        }
+
+        @Override
+        public boolean allowedFromPage() {
+            return true;
+        }
+    }
+
+    /** What {@code options} leaves out stays, unless {@code reset} hands it back to the box. */
+    @Call(value = "model.set", job = true)
+    record Set(String name, EngineOptions options, List<Part> reset) implements ModelRequest<Said> {
+        public enum Part {
+            CONTEXT,
+            MEMORY,
+            ENGINE_OPTIONS
+        }
+
+        public EngineOptions applyTo(EngineOptions stored) {
+            return new EngineOptions(
+                            stored.context().filter(_ -> !reset.contains(Part.CONTEXT)),
+                            reset.contains(Part.ENGINE_OPTIONS) ? List.of() : stored.more(),
+                            stored.memory().filter(_ -> !reset.contains(Part.MEMORY)))
+                    .changedBy(options);
+        }
+
+        @Override
+        public boolean allowedFromPage() {
+            return options.more().isEmpty() && !reset.contains(Part.ENGINE_OPTIONS);
         }
     }
 

@@ -1,5 +1,6 @@
 package onebit.os.model;
 
+import java.util.Optional;
 import onebit.os.base.BadInput;
 import onebit.os.base.Text;
 import onebit.os.disk.Layout;
@@ -14,9 +15,18 @@ public final class ModelFit {
     private ModelFit() {}
 
     /** A box's memory, in bytes: all of it, the part that the GPU may share, and what the firmware sets aside. */
-    public record Memory(boolean usesGpu, long total, long gttSize, long vramSize) {
+    public record Memory(boolean usesGpu, long total, long gttSize, long vramSize, Optional<Long> ownersLimit) {
+        public Memory(boolean usesGpu, long total, long gttSize, long vramSize) {
+            this(usesGpu, total, gttSize, vramSize, Optional.empty());
+        }
+
         /** What all loaded models together may take, after the engine's reserve. */
         public long usable(EngineProfile.Memory rules) {
+            long enginesLimit = usesGpu && rules.limitMib() > 0 ? rules.limitMib() * Layout.MIB : Long.MAX_VALUE;
+            return Math.min(present(rules), ownersLimit.orElse(enginesLimit));
+        }
+
+        private long present(EngineProfile.Memory rules) {
             if (!usesGpu) {
                 return total * 9 / 10 - rules.headroomMib() * Layout.MIB;
             }

@@ -59,8 +59,9 @@ public record EngineProfile(
      * @param usesVram whether a model can lie in the memory that the firmware sets aside for the GPU
      * @param workingMib what it needs beside a model's weights and cache
      * @param headroomMib the system memory that must still be free after that
+     * @param limitMib the most of the GPU's memory that models may take unless the owner says more, or 0 for no limit
      */
-    public record Memory(boolean usesVram, int workingMib, int headroomMib, Reserve reserve) {}
+    public record Memory(boolean usesVram, int workingMib, int headroomMib, Reserve reserve, int limitMib) {}
 
     /** The part of the GPU's shared memory that it leaves unused, and the variable that tells it so, in MiB. */
     public record Reserve(String variable, int percent, int maxMib) {

@@ -64,7 +64,22 @@ public final class BoxToml {
                 .map(EngineOptions::more)
                 .filter(more -> !more.isEmpty())
                 .ifPresent(more -> lines.add("options = " + list(more)));
+        model.options()
+                .flatMap(EngineOptions::memory)
+                .ifPresent(bytes -> lines.add("memory = " + quoted(exactSize(bytes))));
+        if (model.role().byDefault()) {
+            lines.add("default = true");
+        }
+        model.role().pinned().ifPresent(pinned -> lines.add("pinned = " + pinned));
+        if (!model.role().aliases().isEmpty()) {
+            lines.add("aliases = " + list(model.role().aliases()));
+        }
         return lines.toString();
+    }
+
+    private static String exactSize(long bytes) {
+        int unit = Math.min(Long.numberOfTrailingZeros(bytes) / 10, 3);
+        return (bytes >> (10 * unit)) + List.of("", "K", "M", "G").get(unit);
     }
 
     private static String list(List<String> items) {

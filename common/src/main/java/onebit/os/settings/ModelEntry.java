@@ -10,6 +10,7 @@ import onebit.os.base.BadInput;
 import onebit.os.base.Places;
 import onebit.os.base.Sha256;
 import onebit.os.base.Text;
+import onebit.os.model.Aliases;
 import onebit.os.model.EngineOptions;
 import onebit.os.model.Model;
 import onebit.os.model.ModelSources;
@@ -23,13 +24,18 @@ import onebit.os.toml.TomlTable;
  * @param where FILE:LINE
  */
 public record ModelEntry(
-        String source, Optional<String> name, List<Sha256> sha256, Optional<EngineOptions> options, String where) {
+        String source,
+        Optional<String> name,
+        List<Sha256> sha256,
+        Optional<EngineOptions> options,
+        ModelRole role,
+        String where) {
     private static final TomlTable.Form HASH = TomlTable.Form.of("\\p{XDigit}{64}", "64 hex digits");
 
     static List<ModelEntry> listIn(TomlTable top, Path folder) {
         var entries = new ArrayList<ModelEntry>();
         for (var table : top.tablesOrTexts("models", "source")) {
-            table.allowing("source", "name", "sha256", "context", "options");
+            table.allowing("source", "name", "sha256", "context", "memory", "options", "default", "pinned", "aliases");
             var source = table.requiredString("source", TomlTable.Form.ANY).strip();
             var where = table.where("source", source);
             var name = table.string("name", TomlTable.Form.ANY);
@@ -37,7 +43,17 @@ public record ModelEntry(
             var context = Optional.of("context").filter(table.keys()::contains).map(key ->
                     (int) table.number(key, 1, Integer.MAX_VALUE));
             var more = table.strings("options", TomlTable.Form.ANY);
+            var memory = table.string("memory", TomlTable.Form.ANY);
+            boolean byDefault = table.flag("default", false);
+            var pinned = Optional.of("pinned").filter(table.keys()::contains).map(key -> table.flag(key, false));
+            var aliases = table.strings("aliases", TomlTable.Form.ANY);
             try {
+                for (var alias : aliases) {
+                    if (entries.stream()
+                            .anyMatch(other -> other.role().aliases().contains(alias))) {
+                        throw new BadInput("two models have the alias " + alias, "give it to one of them");
+                    }
+                }
                 name.ifPresent(Model::requireName);
                 entries.add(new ModelEntry(
                         ModelSources.isLocal(source)
@@ -47,8 +63,9 @@ public record ModelEntry(
                         hashes.stream()
                                 .map(hex -> new Sha256(hex.toLowerCase(Locale.ROOT)))
                                 .toList(),
-                        Optional.of(new EngineOptions(context, more))
+                        Optional.of(new EngineOptions(context, more, memory.map(Text::parseSize)))
                                 .filter(given -> !given.equals(EngineOptions.DEFAULT)),
+                        new ModelRole(byDefault, pinned, Aliases.require(aliases)),
                         where));
             } catch (BadInput e) {
                 throw e.at(where);

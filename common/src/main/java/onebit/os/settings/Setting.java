@@ -27,6 +27,9 @@ public enum Setting {
     CHANNEL("update.channel", "channel"),
     REBOOT_WINDOW("update.reboot_window", "reboot-window"),
     UPDATE_LOGIN("update.login", "update-login"),
+    ROUTING("serving.routing", "routing"),
+    IDLE_TIME("serving.idle_time", "idle-time"),
+    MEMORY_LIMIT("serving.memory_limit", "memory-limit"),
     TLS_CERTIFICATE("tls.certificate", "tls-certificate"),
     TLS_KEY("tls.key", "tls-key");
 

@@ -48,6 +48,15 @@ final class ValueRules {
             case REBOOT_WINDOW -> window(value);
             case UPDATE_LOGIN ->
                 matching(setting, value, "[!-~&&[^:]]{1,256}:[ -~]{0,2048}", "USER:PASSWORD, in ASCII");
+            case ROUTING -> oneOf(setting, value, List.of("lenient", "strict"));
+            case IDLE_TIME ->
+                matching(setting, value, "never|[1-9]\\d{0,4}[smh]", "a time such as 90s, 30m or 2h, or never");
+            case MEMORY_LIMIT ->
+                matching(
+                        setting,
+                        value,
+                        "(?i)[1-9]\\d{0,5}(\\.\\d+)? ?[MG](iB|B)?",
+                        "a size with its unit, such as 100G");
             case TLS_CERTIFICATE -> TlsPem.chain(value);
             case TLS_KEY -> TlsPem.key(value);
         };

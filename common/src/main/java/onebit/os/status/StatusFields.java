@@ -41,6 +41,11 @@ public final class StatusFields {
         status.models()
                 .ifPresent(models ->
                         putAll("downloading", models.downloads().stream().map(ModelStatus.Transfer::name)));
+        status.models().flatMap(ModelStatus::memory).ifPresent(memory -> {
+            put("loaded", memory.loaded().stream().map(ModelStatus.Loaded::name).collect(joining(" ")));
+            put("model-memory", memory.used());
+            put("model-memory-limit", memory.budget());
+        });
         status.updates().ifPresent(this::addUpdates);
         put(
                 "unconfirmed",

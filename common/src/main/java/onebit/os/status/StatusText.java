@@ -46,6 +46,9 @@ public record StatusText(BoxStatus status) {
                                         ? "none yet; is the cable in?"
                                         : String.join(" ", identity.addresses())),
                         row("Model", serving.map(ServingStatus::model)),
+                        row(
+                                "Loaded",
+                                status.models().flatMap(ModelStatus::memory).map(StatusText::loaded)),
                         row("Fetching", status.models().map(StatusText::downloads)),
                         row("Health", health()),
                         row("GPU", gpu()),
@@ -151,6 +154,18 @@ public record StatusText(BoxStatus status) {
         }
         return (hardware.gpuFound() ? "found, but NOT in use" : "none found")
                 + (hardware.device().isPresent() ? "; serving from the CPU" : "");
+    }
+
+    private static String loaded(ModelStatus.Memory memory) {
+        return memory.loaded().isEmpty()
+                ? "nothing; the next request loads its model"
+                : "%s (%s of %s)"
+                        .formatted(
+                                memory.loaded().stream()
+                                        .map(ModelStatus.Loaded::name)
+                                        .collect(joining(" ")),
+                                Text.size(memory.used()),
+                                Text.size(memory.budget()));
     }
 
     private static String downloads(ModelStatus models) {

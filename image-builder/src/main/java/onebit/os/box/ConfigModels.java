@@ -1,7 +1,6 @@
 package onebit.os.box;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.stream.Collectors.joining;
 
 import java.io.IOException;
 import java.util.ArrayList;
@@ -17,13 +16,12 @@ import onebit.os.base.Text;
 import onebit.os.model.EngineOptions;
 import onebit.os.model.Model;
 import onebit.os.settings.ModelEntry;
+import onebit.os.settings.ModelRole;
 import onebit.os.settings.SettingDifference;
 import org.apache.commons.io.function.IOConsumer;
 
 /** box.toml's models on a running box: it gains those that it lacks, and serves the first. None is removed. */
 public final class ConfigModels {
-    private static final String CONTEXT = "--ctx-size";
-
     private ConfigModels() {}
 
     /**
@@ -40,37 +38,57 @@ public final class ConfigModels {
         }
         var names = new ArrayList<String>();
         var steps = new ArrayList<Step>();
+        var pins = new ArrayList<Step>();
         for (var entry : entries) {
             var found = entry.name().filter(stored::containsKey).isPresent() ? null : entry.find();
             var name = found == null ? entry.name().orElseThrow() : found.name();
             if (names.contains(name)) {
                 throw entry.clash(name);
             }
-            boolean serve = names.isEmpty();
+            boolean serve = names.isEmpty() || entry.role().byDefault();
             names.add(name);
             var have = stored.get(name);
+            var serving = Optional.ofNullable(have).map(ConfigModels::servingOf);
             if (have == null) {
                 steps.add(add(requireNonNull(found), entry, serve));
-                continue;
+            } else {
+                requireSame(box, entry, have);
+                var options = newOptions(entry, have);
+                if (options.isPresent() || (serve && !servingOf(have).byDefault())) {
+                    steps.add(change(name, options, serve));
+                }
             }
-            requireSame(box, entry, have);
-            var options = newOptions(entry, have);
-            if (options.isPresent() || (serve && !have.state().equals(ModelRequest.Stored.IN_USE))) {
-                steps.add(use(name, options, names.getFirst()));
+            for (var alias : entry.role().aliases()) {
+                if (serving.stream().noneMatch(how -> how.aliases().contains(alias))) {
+                    steps.add(call(name, "alias " + alias, new ModelRequest.Alias(alias, Optional.of(name))));
+                }
+            }
+            // Room is freed before anything loads, and taken for good only at the end.
+            boolean isPinned = serving.filter(ModelRequest.Serving::pinned).isPresent();
+            if (isPinned && !entry.role().pinned().orElse(true)) {
+                steps.addFirst(call(name, "unpinned", new ModelRequest.Unpin(name)));
+            } else if (!isPinned && entry.role().isPinned()) {
+                pins.add(call(name, "pinned", new ModelRequest.Pin(name)));
             }
         }
+        steps.addAll(pins);
         return steps;
     }
 
     /** The one in use first. One that the box has no source for is looked for beside the box.toml. */
     public static List<ModelEntry> entriesOf(Box box) throws IOException {
         return whole(new Models(box).listWithHashes())
-                .sorted(Comparator.comparing(model -> !model.state().equals(ModelRequest.Stored.IN_USE)))
+                .sorted(Comparator.comparing((ModelRequest.Stored model) -> !isInUse(model))
+                        .thenComparing(model -> !servingOf(model).byDefault()))
                 .map(model -> new ModelEntry(
                         model.source().orElseGet(() -> model.files().getFirst().name()),
                         Optional.of(model.name()),
                         hashes(model),
-                        Optional.of(optionsOf(model)),
+                        Optional.of(servingOf(model).chosen()),
+                        new ModelRole(
+                                servingOf(model).byDefault() && !isInUse(model),
+                                Optional.of(true).filter(_ -> servingOf(model).pinned()),
+                                servingOf(model).aliases()),
                         box.host()))
                 .toList();
     }
@@ -88,23 +106,30 @@ public final class ConfigModels {
                 models -> models.add(model, entry.options().orElse(EngineOptions.DEFAULT), serve));
     }
 
-    private static Step use(String name, Optional<EngineOptions> options, String served) {
-        boolean serve = name.equals(served);
-        var after = Stream.concat(
-                Stream.of("served").filter(_ -> serve),
-                options.stream()
-                        .map(own -> (own.context()
-                                                .map(tokens -> "context " + tokens + " ")
-                                                .orElse("")
-                                        + Text.shellWords(own.more()))
-                                .strip()));
-        return new Step(new SettingDifference("models", name, after.collect(joining(", "))), models -> {
-            // The box stores options only once the model has loaded with them.
-            models.use(name, options);
-            if (!serve) {
-                models.use(served, Optional.empty());
-            }
-        });
+    private static Step change(String name, Optional<EngineOptions> options, boolean serve) {
+        var after = new ArrayList<String>();
+        if (serve) {
+            after.add("served");
+        }
+        options.ifPresent(own -> after.add(
+                (own.context().map(tokens -> "context " + tokens + " ").orElse("")
+                                + own.memory()
+                                        .map(bytes -> "memory " + Text.size(bytes) + " ")
+                                        .orElse("")
+                                + Text.shellWords(own.more()))
+                        .strip()));
+        return call(
+                name,
+                String.join(", ", after),
+                serve
+                        ? new ModelRequest.Use(name, options)
+                        : new ModelRequest.Set(name, options.orElseThrow(), List.of()));
+    }
+
+    private static Step call(String name, String after, ModelRequest<?> request) {
+        return new Step(
+                new SettingDifference("models", name, after),
+                models -> models.box().call(request));
     }
 
     private static void requireSame(Box box, ModelEntry entry, ModelRequest.Stored have) throws IOException {
@@ -120,23 +145,19 @@ public final class ConfigModels {
 
     /** Empty when the stored ones stay. What the entry leaves out stays too. */
     private static Optional<EngineOptions> newOptions(ModelEntry entry, ModelRequest.Stored have) {
-        return entry.options().flatMap(given -> {
-            var old = optionsOf(have);
-            var merged = new EngineOptions(
-                    given.context().or(old::context), given.more().isEmpty() ? old.more() : given.more());
-            return Optional.of(merged).filter(_ -> !merged.equals(old));
-        });
+        var old = servingOf(have).chosen();
+        return entry.options().map(old::changedBy).filter(merged -> !merged.equals(old));
     }
 
-    private static EngineOptions optionsOf(ModelRequest.Stored model) {
-        var words = new ArrayList<>(model.options());
-        int flag = words.indexOf(CONTEXT);
-        if (flag < 0 || flag + 1 == words.size() || !words.get(flag + 1).matches("\\d{1,9}")) {
-            return new EngineOptions(Optional.empty(), words);
-        }
-        int context = Integer.parseInt(words.get(flag + 1));
-        words.subList(flag, flag + 2).clear();
-        return new EngineOptions(Optional.of(context), words);
+    private static boolean isInUse(ModelRequest.Stored model) {
+        return model.state().equals(ModelRequest.Stored.IN_USE);
+    }
+
+    /** A box that serves one model at a time does not say. */
+    private static ModelRequest.Serving servingOf(ModelRequest.Stored model) {
+        return model.serving()
+                .orElseGet(() -> new ModelRequest.Serving(
+                        "", isInUse(model), false, List.of(), Optional.empty(), EngineOptions.parse(model.options())));
     }
 
     private static List<Sha256> hashes(ModelRequest.Stored model) {

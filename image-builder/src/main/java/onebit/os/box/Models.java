@@ -53,14 +53,14 @@ public record Models(Box box) {
         box.call(new ModelRequest.AddFiles(hashed, options, serve));
     }
 
-    /** With options, they replace the stored ones once the model has loaded with them. */
+    /** Options change the stored ones once the model has loaded with them. */
     public void use(String name, Optional<EngineOptions> options) throws IOException {
         box.call(new ModelRequest.Use(name, options));
     }
 
-    /** Removing the model in use goes back to the probe. It needs no free space. */
-    public void remove(String name) throws IOException {
-        box.call(new ModelRequest.Remove(name));
+    /** Removing the model in use goes back to the probe. It needs no free space. Returns what the box says. */
+    public String remove(String name) throws IOException {
+        return box.call(new ModelRequest.Remove(name)).text();
     }
 
     private void send(Path source, String model, ModelFile file, long present, Progress.Meter meter)

@@ -36,9 +36,10 @@ final class HrxProfile {
             Map.entry("UBATCH", List.of("--ubatch-size", "-ub")),
             Map.entry("YARN_ORIG_CTX", List.of("--yarn-orig-ctx")));
 
-    /** The engine's own reserve is 16 GiB whatever the box, which would leave a small one almost nothing. */
+    /** The engine's own reserve is 16 GiB whatever the box, which would leave a small one almost nothing.
+     * Upstream has seen the GPU fault with more than 95 GiB in use. */
     private static final EngineProfile.Memory MEMORY = new EngineProfile.Memory(
-            false, 512, 1024, new EngineProfile.Reserve("GGML_HRX_GTT_RESERVE_MB", 25, 16_384));
+            false, 512, 1024, new EngineProfile.Reserve("GGML_HRX_GTT_RESERVE_MB", 25, 16_384), 95 * 1024);
 
     private HrxProfile() {}
 

@@ -84,7 +84,7 @@ record StockEngine() implements Engine {
                         "/v1/rerank",
                         "/v1/messages",
                         "/v1/messages/count_tokens"),
-                new EngineProfile.Memory(true, 256, 0, EngineProfile.Reserve.NONE),
+                new EngineProfile.Memory(true, 256, 0, EngineProfile.Reserve.NONE, 0),
                 List.of());
     }
 

@@ -277,7 +277,7 @@ class BoxCommandTest {
                 ModelRequest.Stored.STORED,
                 List.of("--ctx-size", "64", "-t", "1"),
                 Optional.empty(),
-                List.of(file));
+                List.of(file), Optional.empty());
         remote = command -> reply(command, Wire.result(new SettingsRequest.Plan("abc", List.of(), Optional.empty())))
                 + reply(command, Wire.result(List.of(old)));
         Files.write(work.resolve("new.gguf"), ProbeModel.gguf());

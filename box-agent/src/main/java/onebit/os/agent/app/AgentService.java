@@ -2,10 +2,14 @@ package onebit.os.agent.app;
 
 import java.io.IOException;
 import java.nio.channels.ServerSocketChannel;
+import java.time.Duration;
+import onebit.os.agent.calls.Routes;
 import onebit.os.agent.calls.SocketServer;
+import onebit.os.agent.machine.Journal;
 import onebit.os.agent.machine.Machine;
 import onebit.os.base.BadInput;
 import onebit.os.base.Task;
+import org.apache.commons.io.function.IORunnable;
 
 /** 1bit-agent.service: serves the socket that systemd hands over. */
 final class AgentService {
@@ -18,7 +22,26 @@ final class AgentService {
         var agent = new Agent(machine, Devices.real(machine));
         agent.recover();
         Task.start(agent.updates::watch);
+        // Apart, since a load can take minutes and may be the one that hangs.
+        repeat(agent.models.watchdog::look);
+        repeat(agent.models.upkeep::run);
         new SocketServer(agent.dispatcher, "root").serve(socket);
         return 0;
+    }
+
+    private static void repeat(IORunnable work) {
+        Task.start(() -> {
+            for (var last = ""; ; Task.sleep(Duration.ofSeconds(5))) {
+                try {
+                    work.run();
+                } catch (IOException | RuntimeException e) {
+                    var problem = Routes.problemOf(e).problem();
+                    if (!problem.equals(last)) {
+                        Journal.error("The engines could not be looked after: " + problem);
+                    }
+                    last = problem;
+                }
+            }
+        });
     }
 }

@@ -1,10 +1,11 @@
 package onebit.os.agent.boot;
 
+import onebit.os.agent.machine.Flock;
 import onebit.os.agent.machine.Machine;
 
 /** What updates and the trial need of the machine, beside its files. */
 public record BootDevices(BootLoader loader, UpdateLock lock, Vitals vitals) {
     public static BootDevices real(Machine machine) {
-        return new BootDevices(new SystemdBoot(), new Flock(machine.run("update.lock")), new RealVitals(machine));
+        return new BootDevices(new SystemdBoot(), new Flock(machine.run("update.lock"))::take, new RealVitals(machine));
     }
 }

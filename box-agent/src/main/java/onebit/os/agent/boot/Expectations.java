@@ -12,7 +12,9 @@ import onebit.os.agent.machine.Machine;
 record Expectations(boolean gpu, boolean address, boolean model, boolean key, boolean proxy) {
     static Expectations observe(Machine machine, Vitals vitals) throws IOException {
         int status = vitals.askProxy("/v1/models").status();
-        return new Expectations(usesGpu(machine), vitals.hasAddress(), status == 200, status != 401, status != 0);
+        // The gateway lists the models by itself, so only /health speaks for the engine.
+        boolean model = status == 200 && vitals.askProxy("/health").status() == 200;
+        return new Expectations(usesGpu(machine), vitals.hasAddress(), model, status != 401, status != 0);
     }
 
     static boolean usesGpu(Machine machine) throws IOException {

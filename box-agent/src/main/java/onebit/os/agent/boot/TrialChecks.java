@@ -44,7 +44,7 @@ public record TrialChecks(Machine machine, Engines engines, Vitals vitals, IORun
 
     // The box's own model loads as on any boot, so no client that did not ask for the probe gets its answers.
     private Optional<Finding> models(Expectations expected) throws IOException {
-        var own = DefaultModel.of(machine.root());
+        var own = DefaultModel.inUse(machine.root());
         var notLoaded = loading(own, () -> engines.awaitLoaded(own));
         if (own.equals(DefaultModel.PROBE)) {
             return notLoaded.isPresent() ? notLoaded : askProbe(expected);
@@ -55,7 +55,7 @@ public record TrialChecks(Machine machine, Engines engines, Vitals vitals, IORun
         var finding = probeBeside(own, expected);
         if (finding.isEmpty()
                 && expected.model()
-                && !answers(() -> vitals.askProxy("/v1/models").status() == 200)) {
+                && !answers(() -> vitals.askProxy("/health").status() == 200)) {
             return Finding.fault("its API did not reach the model " + own);
         }
         return finding;

@@ -60,7 +60,9 @@ public final class AgentLeases implements Leases {
         this(root, queue, new RealTime(), new ReadyEngines(root), request -> LocalClient.call(root, request, _ -> {}));
     }
 
-    public AgentLeases(Path root, ObjIntConsumer<String> queue, Time time, Engines engines, IOConsumer<Request<?>> agent) throws IOException {
+    public AgentLeases(
+            Path root, ObjIntConsumer<String> queue, Time time, Engines engines, IOConsumer<Request<?>> agent)
+            throws IOException {
         this.root = root;
         this.queue = queue;
         this.time = time;
@@ -83,7 +85,8 @@ public final class AgentLeases implements Leases {
         return Mark.UNLOADED.isOn(root, model);
     }
 
-    // The agent starts on demand, and it is the one that watches for a hung engine. The pause leaves the CPU to a boot's first answer.
+    // The agent starts on demand, and it is the one that watches for a hung engine. The pause leaves the CPU to a
+    // boot's first answer.
     private void keepAgentAwake() {
         long now = time.uptime().toNanos();
         long due = nextWaking.get();

@@ -49,7 +49,8 @@ final class ReadyEngines implements AgentLeases.Engines {
     // systemd makes the folder anew for each run.
     private Optional<Object> runOf(String model) throws IOException {
         try {
-            var folder = Files.readAttributes(root.resolve("run/1bit-engines").resolve(model), BasicFileAttributes.class);
+            var folder =
+                    Files.readAttributes(root.resolve("run/1bit-engines").resolve(model), BasicFileAttributes.class);
             return Optional.of(List.of(folder.fileKey(), folder.lastModifiedTime()));
         } catch (NoSuchFileException _) {
             return Optional.empty();

@@ -14,9 +14,12 @@ import java.util.Set;
 import onebit.os.agent.calls.Context;
 import onebit.os.agent.machine.Durable;
 import onebit.os.agent.machine.Machine;
+import onebit.os.agent.serving.Catalog;
+import onebit.os.agent.serving.DefaultModel;
 import onebit.os.base.BadInput;
 import onebit.os.base.Task;
 import onebit.os.base.Text;
+import onebit.os.model.ModelKind;
 
 /** Fills the other disk's data partition. What that disk has stays, and a copy gets its name only when it is whole. */
 record DataCopy(Machine machine, Disks disks, Mounts mounts, Context context) {
@@ -55,7 +58,12 @@ record DataCopy(Machine machine, Disks disks, Mounts mounts, Context context) {
         }
         // A box that has models and no link serves the probe by its owner's choice.
         if (isNew || hadNone) {
-            add(machine.state("model"), mounts.state("model"));
+            for (var kind : ModelKind.values()) {
+                var link = DefaultModel.link(machine.root(), kind);
+                add(link, mounts.state(Durable.nameOf(link)));
+            }
+            var removed = machine.root().resolve(Catalog.REMOVED);
+            add(removed, mounts.state(Durable.nameOf(removed)));
         }
     }
 

@@ -2,6 +2,7 @@ package onebit.os.agent.machine;
 
 import java.io.IOException;
 import java.util.List;
+import onebit.os.base.Task;
 import org.apache.commons.lang3.StringUtils;
 
 /** The real systemd. */
@@ -14,8 +15,8 @@ public final class Systemctl implements Systemd {
     @Override
     public void stop(String unit) throws IOException {
         Programs.output("systemctl", "stop", "--", unit);
-        // A unit that had failed would go on being listed as a problem.
-        Programs.attempt(List.of("systemctl", "reset-failed", "--", unit));
+        // A unit that had failed would go on being listed as a problem. A swap of models does not wait for this.
+        Task.start(() -> Programs.attempt(List.of("systemctl", "reset-failed", "--", unit)));
     }
 
     @Override
@@ -23,6 +24,11 @@ public final class Systemctl implements Systemd {
         // A unit that has hit its start limit would be refused. One that is not loaded has nothing to reset.
         Programs.attempt(List.of("systemctl", "reset-failed", "--", unit));
         Programs.output("systemctl", "restart", "--", unit);
+    }
+
+    @Override
+    public void kill(String unit) throws IOException {
+        Programs.output("systemctl", "kill", "--signal=KILL", "--", unit);
     }
 
     @Override

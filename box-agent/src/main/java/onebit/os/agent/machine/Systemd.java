@@ -19,6 +19,9 @@ public interface Systemd {
     /** Also starts a unit that has stopped or failed. */
     void restart(String unit) throws IOException;
 
+    /** With SIGKILL, to each of its processes. */
+    void kill(String unit) throws IOException;
+
     void reload(String unit) throws IOException;
 
     UnitState state(String unit) throws IOException;

@@ -8,6 +8,7 @@ import java.nio.file.Path;
 import java.security.DigestOutputStream;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import onebit.os.agent.machine.Durable;
 import onebit.os.agent.machine.Journal;
 import onebit.os.api.ModelFile;
@@ -77,7 +78,7 @@ record ModelFolder(Path path) {
                 files.add(origin.describe(Durable.nameOf(file), sizeOf(file)));
             }
         }
-        return new ModelRequest.Stored(name(), size(), state, lines(OPTIONS), origin.source(), files);
+        return new ModelRequest.Stored(name(), size(), state, lines(OPTIONS), origin.source(), files, Optional.empty());
     }
 
     /** What the owner has chosen. The options file alone decides, unless it holds a context that the box chose. */

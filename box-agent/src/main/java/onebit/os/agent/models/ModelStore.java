@@ -56,9 +56,9 @@ record ModelStore(Machine machine) {
                 stored.name().equals(served()) ? ModelRequest.Stored.IN_USE : ModelRequest.Stored.STORED);
     }
 
-    /** The model that clients get, also while it is being tried. */
+    /** The default chat model. */
     String served() throws IOException {
-        return DefaultModel.forClients(machine.root());
+        return DefaultModel.inUse(machine.root());
     }
 
     /** A name from a request becomes a path only after this. */

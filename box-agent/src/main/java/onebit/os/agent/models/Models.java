@@ -8,11 +8,14 @@ import onebit.os.agent.calls.Context;
 import onebit.os.agent.calls.Jobs;
 import onebit.os.agent.calls.Routes;
 import onebit.os.agent.fetch.Fetcher;
+import onebit.os.agent.loading.Loader;
+import onebit.os.agent.loading.Upkeep;
+import onebit.os.agent.loading.Watchdog;
 import onebit.os.agent.machine.Durable;
 import onebit.os.agent.machine.Engines;
 import onebit.os.agent.machine.Journal;
 import onebit.os.agent.machine.Machine;
-import onebit.os.agent.serving.DefaultModel;
+import onebit.os.agent.settings.StoredSettings;
 import onebit.os.api.ModelFile;
 import onebit.os.api.ModelRequest;
 import onebit.os.api.ModelStatus;
@@ -22,24 +25,33 @@ import onebit.os.base.Failure;
 import onebit.os.base.IoErrors;
 import onebit.os.base.Sha256;
 import onebit.os.base.Task;
+import onebit.os.settings.ModelRole;
 import org.apache.commons.io.function.IOSupplier;
 
 /** The agent's part for models. */
 public final class Models {
-    private final Fetcher fetcher;
     private final Jobs jobs;
     private final ModelStore store;
     private final Claims claims;
     private final Switch engine;
     private final Adding adding;
     private final Leftovers leftovers;
+    private final Loader loader;
+    private final Listing listing;
+    public final Watchdog watchdog;
+    public final Upkeep upkeep;
 
     public Models(Machine machine, Engines engines, Fetcher fetcher, Jobs jobs, Routes routes) {
-        this.fetcher = fetcher;
         this.jobs = jobs;
         store = new ModelStore(machine);
         claims = new Claims(machine);
-        engine = new Switch(machine, engines, store);
+        var setups = new Setups(machine, fetcher);
+        var sizes = new ModelSizes(machine, store, setups);
+        loader = new Loader(machine, engines, sizes);
+        watchdog = new Watchdog(machine, engines);
+        upkeep = new Upkeep(machine, engines, sizes, loader, new StoredSettings(machine)::idleTime);
+        listing = new Listing(machine, store, engines, loader, sizes);
+        engine = new Switch(machine, loader, store, setups, sizes);
         adding = new Adding(machine, fetcher, store, claims, engine);
         leftovers = new Leftovers(machine, fetcher, store, claims, adding);
 
@@ -54,15 +66,16 @@ public final class Models {
                 .on(
                         ModelRequest.AddFiles.class,
                         (request, context) -> adding.add(request.model(), request.options(), request.serve(), context))
-                .on(ModelRequest.Use.class, this::use)
                 .on(ModelRequest.Remove.class, this::remove)
                 .on(ModelRequest.Hash.class, this::hash)
                 .on(ModelRequest.CatchUp.class, (_, context) -> doWhatWaits(context));
+        new ServingCalls(engine, loader, watchdog).addTo(routes);
     }
 
     /** Call it before any job is resumed. */
     public void recover() {
         try {
+            loader.recover();
             leftovers.tidy();
         } catch (IOException e) {
             Journal.error("The models' folders could not be tidied: " + IoErrors.reason(e));
@@ -75,19 +88,17 @@ public final class Models {
         try {
             boolean running = jobs.running().stream()
                     .anyMatch(job -> job.call().equals(Wire.callOf(request).value()));
-            if (!running && (engine.isUnfinished() || leftovers.exist())) {
+            if (!running && (loader.isUnfinished() || leftovers.exist())) {
                 jobs.start(request);
             }
         } catch (IOException | Failure e) {
             Journal.error("The models' waiting work cannot start: "
                     + Routes.problemOf(e).problem());
             // A full disk takes no job, but the model in use must still serve again.
-            if (engine.isUnfinished()) {
-                Task.start(() -> {
-                    engine.repair(_ -> {});
-                    return engine;
-                });
-            }
+            Task.start(() -> {
+                loader.repair(_ -> {});
+                return loader;
+            });
         }
     }
 
@@ -101,8 +112,18 @@ public final class Models {
                 Leftovers.asResumed(context));
     }
 
+    /** The aliases and the pin of a model that is new. */
+    public void give(String name, ModelRole role, Context context) throws IOException {
+        for (var alias : role.aliases()) {
+            engine.alias(new ModelRequest.Alias(alias, Optional.of(name)), context);
+        }
+        if (role.isPinned()) {
+            engine.pin(name, context);
+        }
+    }
+
     public List<ModelRequest.Stored> list() throws IOException {
-        return store.list();
+        return listing.all();
     }
 
     /** Meanwhile no stored model comes, goes or changes, and neither does the link to the one in use. */
@@ -118,37 +139,26 @@ public final class Models {
                     downloads.add(new ModelStatus.Transfer(folder.name(), folder.size(), 0));
                 }
             }
-            return new ModelStatus(store.served(), downloads, store.problems());
+            var problems = new ArrayList<>(store.problems());
+            problems.addAll(loader.problems());
+            problems.addAll(watchdog.problems());
+            return new ModelStatus(store.served(), downloads, problems, listing.memory());
         } catch (IOException e) {
-            return new ModelStatus("", downloads, List.of("the models cannot be read: " + IoErrors.reason(e)));
+            return new ModelStatus(
+                    "", downloads, List.of("the models cannot be read: " + IoErrors.reason(e)), Optional.empty());
         }
-    }
-
-    private Said use(ModelRequest.Use request, Context context) throws IOException {
-        var name = request.name();
-        var options = Optional.<String>empty();
-        if (!name.equals(DefaultModel.PROBE)) {
-            var folder = store.requireWhole(name);
-            if (request.options().isPresent()) {
-                var header = fetcher.header(folder.ggufs().getFirst());
-                adding.requireMemory(
-                        name, folder.size(), header, request.options().orElseThrow());
-                options = Optional.of(request.options().orElseThrow().lines(header));
-            }
-        }
-        engine.to(name, options, context);
-        return new Said("Serving " + name);
     }
 
     private Said remove(ModelRequest.Remove request, Context context) throws IOException {
         store.requireKnown(request.name());
         return claims.toRemove(request.name(), _ -> {
-            if (store.stored(request.name()).exists()) {
-                engine.remove(request.name(), context);
-            } else {
+            if (!store.stored(request.name()).exists()) {
                 Durable.deleteTree(store.incoming(request.name()).path());
+                return new Said("Removed " + request.name());
             }
-            return new Said("Removed " + request.name());
+            var aliases = engine.remove(request.name(), context);
+            return new Said("Removed " + request.name()
+                    + (aliases.isEmpty() ? "" : ", with its aliases: " + String.join(", ", aliases)));
         });
     }
 
@@ -167,12 +177,12 @@ public final class Models {
                 files.add(new ModelFile(file.name(), file.size(), sha256, file.address()));
             }
             store.note(folder, new Origin(known.source(), files));
-            return store.describe(folder);
+            return listing.of(folder);
         });
     }
 
     private Said doWhatWaits(Context context) throws IOException {
-        engine.repair(context);
+        loader.repair(context);
         while (leftovers.exist()) {
             // Until then the files stay as they are, for the version that a failed trial goes back to.
             engine.awaitVerdict(context);

@@ -7,6 +7,7 @@ import java.util.Optional;
 import onebit.os.agent.fetch.Fetcher;
 import onebit.os.agent.machine.Durable;
 import onebit.os.agent.machine.Machine;
+import onebit.os.agent.settings.StoredSettings;
 import onebit.os.agent.status.HardwareReader;
 import onebit.os.api.Hardware;
 import onebit.os.gguf.GgufHeader;
@@ -50,7 +51,8 @@ public final class Setups {
     public ModelPlan plan(String name, EngineOptions options) throws IOException {
         var folder = store.requireWhole(name);
         var header = fetcher.header(folder.ggufs().getFirst());
-        ModelFit.requireMemory(name, folder.size(), header, options, memory(), machine.engine().memory());
+        ModelFit.requireMemory(
+                name, folder.size(), header, options, memory(), machine.engine().memory());
         return planOf(header, folder.size(), options);
     }
 
@@ -95,7 +97,8 @@ public final class Setups {
         // Early in a boot the device is not chosen yet.
         boolean usesGpu = hardware.usesGpu()
                 || (hardware.device().isEmpty() && hardware.gpuMemory().isPresent());
-        return new ModelFit.Memory(usesGpu, hardware.memory(), gpu.gttSize(), gpu.vramSize());
+        return new ModelFit.Memory(
+                usesGpu, hardware.memory(), gpu.gttSize(), gpu.vramSize(), new StoredSettings(machine).memoryLimit());
     }
 
     ModelPlan planOf(GgufHeader header, long size, EngineOptions options) {

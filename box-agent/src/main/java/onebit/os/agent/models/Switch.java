@@ -1,63 +1,66 @@
 package onebit.os.agent.models;
 
 import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.locks.ReentrantLock;
 import onebit.os.agent.calls.Context;
 import onebit.os.agent.calls.Routes;
+import onebit.os.agent.loading.Loader;
 import onebit.os.agent.machine.Durable;
 import onebit.os.agent.machine.Engines;
-import onebit.os.agent.machine.Journal;
 import onebit.os.agent.machine.Machine;
+import onebit.os.agent.serving.Catalog;
 import onebit.os.agent.serving.DefaultModel;
+import onebit.os.api.ModelRequest;
+import onebit.os.base.BadInput;
 import onebit.os.base.Failed;
 import onebit.os.base.Failure;
 import onebit.os.base.IoErrors;
 import onebit.os.base.Text;
 import onebit.os.base.TryLater;
+import onebit.os.model.EngineOptions;
+import onebit.os.model.ModelKind;
+import onebit.os.model.ModelPlan;
 import org.apache.commons.io.function.IORunnable;
 import org.apache.commons.io.function.IOSupplier;
 
 /**
- * Changes the model in use, one change at a time. Nothing is stored until the model has loaded, so after a failure or a
- * power cut the earlier one serves again. Meanwhile a link in /run names the model that is being tried: it sends no
- * request to the probe, and it tells the next agent that this one died in the middle.
+ * An operator's changes to the stored models, one at a time. Nothing is stored until the model has loaded, so after a
+ * failure or a power cut all is as it was. What needs room on the disk is written first, under another name.
  */
 final class Switch {
     /** Longer than the deadline that the initrd sets for a trial. */
     private static final Duration TRIAL_PATIENCE = Duration.ofHours(1);
 
     private final Machine machine;
-    private final Engines engines;
+    private final Loader loader;
     private final ModelStore store;
-    private final Path tried;
-    private final Path inUse;
+    private final Setups setups;
+    private final ModelSizes sizes;
+    private final Names names;
     private final ReentrantLock lock = new ReentrantLock(true);
 
-    Switch(Machine machine, Engines engines, ModelStore store) {
+    Switch(Machine machine, Loader loader, ModelStore store, Setups setups, ModelSizes sizes) {
         this.machine = machine;
-        this.engines = engines;
+        this.loader = loader;
         this.store = store;
-        tried = machine.run("model");
-        inUse = machine.state("model");
+        this.setups = setups;
+        this.sizes = sizes;
+        names = new Names(machine, store);
     }
 
-    /** {@code options} is the text of a new options file. */
-    void to(String name, Optional<String> options, Context context) throws IOException {
-        awaitVerdict(context);
-        alone(context, () -> change(name, options, context));
+    /** Makes it the default of its kind. */
+    void to(String name, Optional<EngineOptions> given, Context context) throws IOException {
+        afterVerdict(context, () -> makeDefault(name, given, context));
     }
 
     /** The status keeps a new model's failure, since its operator may have gone. */
     void toNew(String name, Context context) throws IOException {
-        awaitVerdict(context);
-        alone(context, () -> {
+        afterVerdict(context, () -> {
             try {
-                change(name, Optional.empty(), context);
+                makeDefault(name, Optional.empty(), context);
             } catch (IOException | Failure e) {
                 store.stored(name).noteError(Routes.problemOf(e).problem());
                 throw e;
@@ -65,41 +68,90 @@ final class Switch {
         });
     }
 
-    /** The probe takes the place of the model in use. */
-    void remove(String name, Context context) throws IOException {
+    void load(String name, Context context) throws IOException {
+        afterVerdict(context, () -> {
+            requireLoadable(name);
+            load(name, Optional.empty(), context, IORunnable.noop());
+        });
+    }
+
+    void unload(String name, Context context) throws IOException {
         alone(context, () -> {
-            if (!DefaultModel.inUse(machine.root()).equals(name)) {
-                restoreIfUnfinished();
-                store.delete(name);
-                return;
+            requireLoadable(name);
+            if (store.stored(name).has(Catalog.PINNED)) {
+                throw new BadInput(name + " is pinned", "run `model unpin %s` first".formatted(name));
             }
             if (machine.isOnTrial()) {
                 throw onTrial();
             }
-            restoreIfUnfinished();
-            mark(name);
-            Durable.delete(inUse);
-            restore();
-            store.delete(name);
+            loader.unload(name, context);
+        });
+    }
+
+    void pin(String name, Context context) throws IOException {
+        afterVerdict(context, () -> {
+            var folder = store.requireWhole(name);
+            sizes.requireRoomToPin(name, sizes.memoryOf(name));
+            var next = folder.resolve(".pinned.next");
+            try {
+                Durable.write(next, "", Durable.PUBLIC);
+                load(name, Optional.empty(), context, () -> Durable.rename(next, folder.resolve(Catalog.PINNED)));
+            } finally {
+                Durable.delete(next);
+            }
+        });
+    }
+
+    void unpin(String name, Context context) throws IOException {
+        alone(context, () -> store.requireWhole(name).delete(Catalog.PINNED));
+    }
+
+    void set(ModelRequest.Set request, Context context) throws IOException {
+        afterVerdict(context, () -> {
+            var name = request.name();
+            store.requireWhole(name);
+            var before = setups.optionsOf(name);
+            var after = request.applyTo(before);
+            var plan = plan(name, after);
+            // Only the engine can judge its own options, and a boot must find a model that loads.
+            boolean needsNoTest = (after.more().isEmpty() || after.more().equals(before.more()))
+                    && !DefaultModel.inUse(machine.root()).equals(name);
+            if (!(needsNoTest && loader.whileUnloaded(name, context, () -> store(name, plan)))) {
+                load(name, Optional.of(plan), context, IORunnable.noop());
+            }
+        });
+    }
+
+    void alias(ModelRequest.Alias request, Context context) throws IOException {
+        alone(context, () -> names.alias(request.pattern(), request.model()));
+    }
+
+    /** Returns the aliases that went with it. The probe takes the place of the default chat model. */
+    List<String> remove(String name, Context context) throws IOException {
+        return locked(context, () -> {
+            if (machine.isOnTrial() && DefaultModel.inUse(machine.root()).equals(name)) {
+                throw onTrial();
+            }
+            var aliases = names.aliasesOf(name);
+            loader.remove(name, context, () -> {
+                boolean noted = names.noteRemoval(name, aliases);
+                for (var kind : ModelKind.values()) {
+                    if (DefaultModel.chosen(machine.root(), kind).equals(Optional.of(name))) {
+                        Durable.delete(DefaultModel.link(machine.root(), kind));
+                    }
+                }
+                store.delete(name);
+                if (!noted) {
+                    // A disk that was full has room now.
+                    names.noteRemoval(name, aliases);
+                }
+            });
+            return aliases;
         });
     }
 
     <T> T whileUnchanged(IOSupplier<T> work) throws IOException {
-        lock.lock();
-        try {
-            return store.whileUnchanged(work);
-        } finally {
-            lock.unlock();
-        }
-    }
-
-    /** On a trial the link is the verdict's. */
-    boolean isUnfinished() {
-        return !machine.isOnTrial() && Files.isSymbolicLink(tried);
-    }
-
-    void repair(Context context) throws IOException {
-        alone(context, this::restoreIfUnfinished);
+        return locked(_ -> {}, () -> store.whileUnchanged(work));
     }
 
     /** The verdict judges the version by the model that the box had. */
@@ -112,101 +164,93 @@ final class Switch {
         }
     }
 
-    private void change(String name, Optional<String> options, Context context) throws IOException {
-        boolean isProbe = name.equals(DefaultModel.PROBE);
-        var folder = isProbe ? store.stored(name) : store.requireWhole(name);
-        var nextOptions = folder.resolve(".options.next");
-        var nextLink = machine.state(".model.next");
-        try {
-            // All that needs room is written first, so that a full disk stops this before it changes anything.
-            if (options.isPresent()) {
-                Durable.write(nextOptions, options.orElseThrow(), Durable.PUBLIC);
-            }
-            Durable.link(nextLink, "models/" + name);
-            context.step("loading " + name);
-            loadOrRestore(name, options.map(text -> text.lines().toList()));
-            if (options.isPresent()) {
-                Durable.rename(nextOptions, folder.resolve(ModelFolder.OPTIONS));
-            }
-            if (isProbe) {
-                Durable.delete(inUse);
-            } else {
-                Durable.rename(nextLink, inUse);
-            }
-            Durable.delete(tried);
-            folder.delete(ModelFolder.ERROR);
-            Durable.delete(machine.state(ModelStore.SETUP_ERROR));
-        } catch (IOException | Failure e) {
-            restoreIfUnfinished();
-            throw e;
-        } finally {
-            Durable.delete(nextOptions);
-            Durable.delete(nextLink);
+    void requireLoadable(String name) throws IOException {
+        if (!name.equals(DefaultModel.PROBE)) {
+            store.requireWhole(name);
         }
     }
 
-    private void loadOrRestore(String name, Optional<List<String>> options) throws IOException {
-        try {
-            load(name, options);
+    private void makeDefault(String name, Optional<EngineOptions> given, Context context) throws IOException {
+        if (name.equals(DefaultModel.PROBE)) {
+            var link = DefaultModel.link(machine.root(), ModelKind.CHAT);
+            load(name, Optional.empty(), context, () -> Durable.delete(link));
+        } else {
+            store.requireWhole(name);
+            var plan = given.isEmpty()
+                    ? Optional.<ModelPlan>empty()
+                    : Optional.of(plan(name, setups.optionsOf(name).changedBy(given.get())));
+            var kind = (plan.isPresent() ? plan.get().setup() : setups.current(name)).kind();
+            var next = machine.state(".model.next");
+            try {
+                Durable.link(next, "models/" + name);
+                load(name, plan, context, () -> Durable.rename(next, DefaultModel.link(machine.root(), kind)));
+            } finally {
+                Durable.delete(next);
+            }
+            if (kind == ModelKind.CHAT) {
+                loader.retireProbe(context);
+            }
+        }
+        Durable.delete(machine.state(ModelStore.SETUP_ERROR));
+    }
+
+    private ModelPlan plan(String name, EngineOptions options) throws IOException {
+        var plan = setups.plan(name, options);
+        if (store.stored(name).has(Catalog.PINNED)) {
+            sizes.requireRoomToPin(name, plan.setup().memory());
+        }
+        return plan;
+    }
+
+    private void store(String name, ModelPlan plan) throws IOException {
+        try (var staged = setups.stage(name, plan)) {
+            staged.commit();
+        }
+    }
+
+    private void load(String name, Optional<ModelPlan> plan, Context context, IORunnable commit) throws IOException {
+        var earlier = DefaultModel.inUse(machine.root());
+        try (var staged = plan.isPresent() ? setups.stage(name, plan.get()) : null) {
+            var tried =
+                    plan.map(it -> new Loader.Tried(it.arguments(), it.setup().memory()));
+            loader.load(name, tried, context, () -> {
+                if (staged != null) {
+                    staged.commit();
+                }
+                commit.run();
+            });
         } catch (Engines.NotLoaded e) {
             throw new Failed(
                     "%s did not load, and the earlier model %s:%s"
                             .formatted(
                                     name,
-                                    restore() ? "serves again" : "does not load either",
+                                    loader.hasFailed(earlier) ? "does not load either" : "serves again",
                                     Text.tail(IoErrors.reason(e), 8)),
                     "check the file and the options; `1bit-os box HOST logs -u 1bit-serve` says more",
                     e);
         }
+        store.stored(name).delete(ModelFolder.ERROR);
     }
 
-    private void restoreIfUnfinished() throws IOException {
-        if (isUnfinished()) {
-            restore();
-        }
-    }
-
-    /** Whether the stored model in use has loaded again. */
-    private boolean restore() throws IOException {
-        var name = DefaultModel.inUse(machine.root());
-        boolean loaded = true;
-        try {
-            load(name, Optional.empty());
-        } catch (Engines.NotLoaded e) {
-            Journal.error("%s did not load:%n%s".formatted(name, e.getMessage()));
-            loaded = false;
-        }
-        Durable.delete(tried);
-        return loaded;
-    }
-
-    // In this order each engine that runs is named by one of the two links, wherever the agent dies.
-    private void load(String name, Optional<List<String>> options) throws IOException {
-        if (Files.isSymbolicLink(tried)) {
-            unloadUnless(name, DefaultModel.of(machine.root()));
-        }
-        mark(name);
-        unloadUnless(name, DefaultModel.inUse(machine.root()));
-        engines.load(name, options);
-    }
-
-    private void mark(String name) throws IOException {
-        Durable.link(tried, "/var/lib/1bit/models/" + name);
-    }
-
-    private void unloadUnless(String wanted, String model) throws IOException {
-        if (!model.equals(wanted)) {
-            engines.unload(model);
-        }
+    private void afterVerdict(Context context, IORunnable work) throws IOException {
+        awaitVerdict(context);
+        alone(context, work);
     }
 
     private void alone(Context context, IORunnable work) throws IOException {
+        locked(context, () -> {
+            work.run();
+            return true;
+        });
+    }
+
+    private <T> T locked(Context context, IOSupplier<T> work) throws IOException {
         if (lock.isLocked()) {
             context.step("waiting for other work on the models to end");
         }
         lock.lock();
         try {
-            work.run();
+            return work.get();
         } finally {
             lock.unlock();
         }

@@ -110,7 +110,7 @@ public record Catalog(
     // Without a choice it is the oldest, so that adding a model never changes the vectors that clients get.
     private static Map<ModelKind, String> defaultsOf(Path root, List<Entry> models) throws IOException {
         var defaults = new EnumMap<ModelKind, String>(ModelKind.class);
-        defaults.put(ModelKind.CHAT, DefaultModel.forClients(root));
+        defaults.put(ModelKind.CHAT, DefaultModel.inUse(root));
         for (var kind : List.of(ModelKind.EMBEDDING, ModelKind.RERANKING)) {
             var chosen = DefaultModel.chosen(root, kind).orElse("");
             models.stream()

@@ -15,18 +15,11 @@ public final class DefaultModel {
 
     private DefaultModel() {}
 
-    /** The one that a boot loads: the one that is being tried, or else the one in use, or else the probe. */
-    public static String of(Path root) throws IOException {
-        return linked(root.resolve("run/1bit/model")).orElse(inUse(root));
-    }
-
-    /** As {@link #of}, but the probe never stands in for a model, since a client would take its alphabet for an answer. */
     public static String forClients(Path root) throws IOException {
-        var model = of(root);
-        return model.equals(PROBE) ? inUse(root) : model;
+        return inUse(root);
     }
 
-    /** The one that outlives a restart. A link to a model that has gone counts as none. */
+    /** The default chat model, which a boot loads. On a box that has none, it is the probe. */
     public static String inUse(Path root) throws IOException {
         return chosen(root, ModelKind.CHAT).orElse(PROBE);
     }

@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import onebit.os.agent.loading.Mark;
 import onebit.os.agent.machine.Engines;
 import onebit.os.agent.machine.Machine;
 import onebit.os.api.ServingStatus;
@@ -30,13 +31,15 @@ public final class Serving {
         int health = engines.health();
         var engineState = "running";
         try {
-            model = DefaultModel.forClients(machine.root());
+            model = DefaultModel.inUse(machine.root());
             scheme = proxy.scheme();
             KeyInForce.problem(machine.root()).ifPresent(problems::add);
             // A box that answers needs no question to systemd.
             if (health != 200) {
                 engineState = engineState(model, problems);
                 gatewayProblem().ifPresent(problems::add);
+            } else if (Mark.UNLOADED.isOn(machine.root(), model)) {
+                engineState = "unloaded";
             }
             if (health == 0) {
                 proxyProblem().ifPresent(problems::add);

@@ -13,7 +13,8 @@ import onebit.os.agent.machine.Durable;
 import onebit.os.agent.machine.Engines;
 import onebit.os.agent.machine.Machine;
 import onebit.os.agent.machine.Systemd;
-import org.apache.commons.lang3.StringUtils;
+import onebit.os.agent.status.HardwareReader;
+import onebit.os.model.ModelKind;
 
 /** The real engines, each a unit of systemd. */
 public final class UnitEngines implements Engines {
@@ -24,6 +25,11 @@ public final class UnitEngines implements Engines {
     private static final Duration PATIENCE = Duration.ofMinutes(15);
 
     private static final int LAST_LINES = 8;
+    private static final int LOG_LINES = 500;
+
+    /** Each route takes the fields that it knows. */
+    private static final String ONE_TOKEN = """
+            {"prompt":"a","max_tokens":1,"input":"a","query":"a","documents":["a"]}""";
 
     private final Machine machine;
 
@@ -40,7 +46,12 @@ public final class UnitEngines implements Engines {
             Durable.delete(optionsOf(model));
         }
         try {
-            machine.systemd().restart(unit(model));
+            // One program less than a restart takes. These units have no start limit to reset.
+            if (EngineAddress.isStarted(machine.root(), model)) {
+                machine.systemd().restart(unit(model));
+            } else {
+                machine.systemd().start(unit(model));
+            }
             awaitLoaded(model);
         } catch (IOException e) {
             unload(model);
@@ -57,16 +68,17 @@ public final class UnitEngines implements Engines {
             first = machine.systemd().state(unit(model));
         }
         long read = 0;
-        var lastProgress = machine.time().uptime();
+        var begun = machine.time().uptime();
+        var lastProgress = begun;
         for (var state = first; ; state = machine.systemd().state(unit(model))) {
             // systemd starts an engine again that has ended, which must not pass for a slow load.
             if (!isAlive(state) || !state.invocation().equals(first.invocation())) {
                 throw new NotLoaded(lastLines(model));
             }
-            if (machine.time().await(Duration.ofSeconds(1), () -> answers(model))) {
+            if (answersWithinASecond(model, begun)) {
                 return;
             }
-            long readNow = bytesRead(model);
+            long readNow = processes(model).bytesRead();
             if (readNow != read) {
                 read = readNow;
                 lastProgress = machine.time().uptime();
@@ -78,6 +90,19 @@ public final class UnitEngines implements Engines {
         }
     }
 
+    // Requests wait for this, so the pauses are short, and grow with the load so as not to slow it.
+    private boolean answersWithinASecond(String model, Duration begun) throws IOException {
+        var deadline = machine.time().uptime().plusSeconds(1);
+        while (!answers(model)) {
+            var now = machine.time().uptime();
+            if (now.compareTo(deadline) >= 0) {
+                return false;
+            }
+            machine.time().sleep(Duration.ofMillis(Math.clamp(now.minus(begun).toMillis() / 100, 5, 40)));
+        }
+        return true;
+    }
+
     @Override
     public void unload(String model) throws IOException {
         machine.systemd().stop(unit(model));
@@ -86,16 +111,65 @@ public final class UnitEngines implements Engines {
 
     @Override
     public State state(String model) throws IOException {
+        if (answers(model)) {
+            return State.READY;
+        }
         var state = machine.systemd().state(unit(model));
         if (isAlive(state)) {
-            return answers(model) ? State.READY : State.LOADING;
+            return State.LOADING;
         }
         return hasFailed(state) ? State.FAILED : State.STOPPED;
     }
 
     @Override
+    public List<String> started() throws IOException {
+        return Durable.list(machine.path("/run/1bit-engines")).stream()
+                .map(Durable::nameOf)
+                .toList();
+    }
+
+    @Override
+    public Pulse pulse(String model) throws IOException {
+        var processes = processes(model);
+        boolean isStopped = processes.isAnyStopped();
+        return new Pulse(
+                !isStopped && healthOf(model) != 0,
+                isStopped,
+                processes.cpuTime(),
+                processes.bytesRead(),
+                new HardwareReader(machine).gpuIsBusy());
+    }
+
+    @Override
+    public int tryRequest(String model, ModelKind kind) throws IOException {
+        var route = switch (kind) {
+            case CHAT -> "POST /v1/completions";
+            case EMBEDDING -> "POST /v1/embeddings";
+            case RERANKING -> "POST /v1/rerank";
+        };
+        return EngineAddress.of(machine.root(), model)
+                .map(address -> LocalHttp.send(address, route, Optional.empty(), ONE_TOKEN, Duration.ofSeconds(30)))
+                .orElse(LocalHttp.Answer.NONE)
+                .status();
+    }
+
+    @Override
+    public void kill(String model) throws IOException {
+        machine.systemd().kill(unit(model));
+    }
+
+    @Override
+    public String log(String model) throws IOException {
+        return ofThisRun(model, LOG_LINES);
+    }
+
+    @Override
     public String lastLines(String model) throws IOException {
-        var lines = machine.systemd().lastLines(unit(model), LAST_LINES);
+        return ofThisRun(model, LAST_LINES);
+    }
+
+    private String ofThisRun(String model, int count) throws IOException {
+        var lines = machine.systemd().lastLines(unit(model), count);
         // Each run begins with this line. One that has only just begun has nothing to tell.
         var start = "Serving " + model + " on ";
         int from = IntStream.range(0, lines.size() - 1)
@@ -124,26 +198,15 @@ public final class UnitEngines implements Engines {
     }
 
     private boolean answers(String model) throws IOException {
-        return EngineAddress.of(machine.root(), model).map(LocalHttp::health).orElse(0) == 200;
+        return healthOf(model) == 200;
     }
 
-    /** By all of the unit's processes. The kernel counts the pages of a mapped file too. */
-    private long bytesRead(String model) {
-        try {
-            long sum = 0;
-            for (var pid :
-                    Files.readAllLines(machine.path("/sys/fs/cgroup/system.slice/" + unit(model) + "/cgroup.procs"))) {
-                for (var line : Files.readAllLines(machine.path("/proc/" + pid + "/io"))) {
-                    if (line.startsWith("read_bytes: ")) {
-                        sum += Long.parseLong(StringUtils.substringAfter(line, ' '));
-                    }
-                }
-            }
-            return sum;
-        } catch (IOException _) {
-            // A process has just ended.
-            return 0;
-        }
+    private int healthOf(String model) throws IOException {
+        return EngineAddress.of(machine.root(), model).map(LocalHttp::health).orElse(0);
+    }
+
+    private UnitProcesses processes(String model) {
+        return new UnitProcesses(machine, unit(model));
     }
 
     private Path optionsOf(String model) {

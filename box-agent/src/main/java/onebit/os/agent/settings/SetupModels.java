@@ -23,6 +23,7 @@ import onebit.os.base.Json;
 import onebit.os.base.Sha256;
 import onebit.os.model.EngineOptions;
 import onebit.os.settings.ModelEntry;
+import onebit.os.settings.ModelRole;
 import org.apache.commons.io.function.IOSupplier;
 
 /** The models of a box.toml in the setup folder. They wait in a file until the network and the agent have started. */
@@ -33,7 +34,7 @@ public final class SetupModels {
 
     record Waiting(List<Entry> models) {}
 
-    record Entry(String source, Optional<String> name, List<Sha256> sha256, EngineOptions options) {}
+    record Entry(String source, Optional<String> name, List<Sha256> sha256, EngineOptions options, ModelRole role) {}
 
     public SetupModels(Machine machine, Models models, Jobs jobs, Routes routes) {
         this.machine = machine;
@@ -54,7 +55,8 @@ public final class SetupModels {
                             entry.source(),
                             entry.name(),
                             entry.sha256(),
-                            entry.options().orElse(EngineOptions.DEFAULT)));
+                            entry.options().orElse(EngineOptions.DEFAULT),
+                            entry.role()));
             Durable.write(file(machine), Json.pretty(new Waiting(waiting.toList())), Durable.PRIVATE);
         }
     }
@@ -81,7 +83,12 @@ public final class SetupModels {
                     .map(Waiting::models)
                     .orElse(List.of());
             for (var entry : entries) {
-                attempt(() -> add(entry, entry.equals(entries.getFirst()), context), failures);
+                attempt(
+                        () -> add(
+                                entry,
+                                entry.equals(entries.getFirst()) || entry.role().byDefault(),
+                                context),
+                        failures);
             }
             Durable.delete(file(machine));
         }
@@ -104,12 +111,14 @@ public final class SetupModels {
     }
 
     private String add(Entry entry, boolean serve, Context context) throws IOException {
-        return models.addUnattended(
+        var name = models.addUnattended(
                 new ModelRequest.Add(
                         new ModelSource(entry.source(), entry.name(), Optional.empty(), Optional.empty()),
                         entry.options(),
                         serve),
                 entry.sha256(),
                 context);
+        models.give(name, entry.role(), context);
+        return name;
     }
 }

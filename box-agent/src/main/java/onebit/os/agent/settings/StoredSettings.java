@@ -2,11 +2,13 @@ package onebit.os.agent.settings;
 
 import java.io.IOException;
 import java.nio.file.Files;
+import java.time.Duration;
 import java.time.ZoneId;
 import java.util.Map;
 import java.util.Optional;
 import onebit.os.agent.machine.Durable;
 import onebit.os.agent.machine.Machine;
+import onebit.os.base.Text;
 import onebit.os.channel.Channel;
 import onebit.os.settings.BoxSettings;
 import onebit.os.settings.Setting;
@@ -48,6 +50,16 @@ public final class StoredSettings {
         return valid(Setting.UPDATE_LOGIN)
                 .map(login ->
                         new Login(StringUtils.substringBefore(login, ':'), StringUtils.substringAfter(login, ':')));
+    }
+
+    /** After which a model that is not pinned is unloaded. */
+    public Optional<Duration> idleTime() {
+        return valid(Setting.IDLE_TIME).filter(time -> !time.equals("never")).map(time -> Duration.parse("PT" + time));
+    }
+
+    /** The bytes that the loaded models may take together, in place of the engine's own limit. */
+    public Optional<Long> memoryLimit() {
+        return valid(Setting.MEMORY_LIMIT).map(Text::parseSize);
     }
 
     /** Whether a change waits for a fresh login. A restart would undo it. */

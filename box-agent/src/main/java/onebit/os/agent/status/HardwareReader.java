@@ -53,6 +53,13 @@ public record HardwareReader(Machine machine) {
                 .orElse(0);
     }
 
+    /** False where the driver does not say. */
+    public boolean gpuIsBusy() {
+        return devicesOf(machine.image().hardware().gpu().driver())
+                .anyMatch(gpu ->
+                        SmallFiles.number(gpu.resolve("gpu_busy_percent")).orElse(0L) > 0);
+    }
+
     public Optional<Long> gpuMillidegrees() {
         return devicesOf(machine.image().hardware().gpu().driver())
                 .flatMap(gpu -> SmallFiles.entries(gpu.resolve("hwmon")))

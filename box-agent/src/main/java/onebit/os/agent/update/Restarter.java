@@ -1,16 +1,14 @@
 package onebit.os.agent.update;
 
 import java.io.IOException;
-import java.nio.file.Files;
 import java.time.Duration;
-import java.util.List;
 import java.util.function.BooleanSupplier;
 import onebit.os.agent.boot.BootEntry;
 import onebit.os.agent.calls.Context;
+import onebit.os.agent.loading.GpuLock;
 import onebit.os.agent.machine.Engines;
 import onebit.os.agent.machine.Journal;
 import onebit.os.agent.machine.Machine;
-import onebit.os.agent.machine.Programs;
 import onebit.os.agent.settings.StoredSettings;
 import onebit.os.api.UpdateRequest.Result;
 import onebit.os.api.UpdateRequest.State;
@@ -21,7 +19,6 @@ final class Restarter {
     static final Duration QUIET = Duration.ofMinutes(1);
 
     private static final String PROXY = "1bit-proxy.service";
-    private static final String GPU_LOCK = "/run/lock/1bit-gpu.lock";
 
     private final Machine machine;
     private final IdleSlot slot;
@@ -103,18 +100,9 @@ final class Restarter {
         if (!window.contains(now) && !window.contains(now.plus(QUIET))) {
             return false;
         }
-        if (agentHasWork.getAsBoolean() || settings.awaitsConfirmation() || isGpuLocked()) {
+        if (agentHasWork.getAsBoolean() || settings.awaitsConfirmation() || new GpuLock(machine).isHeld()) {
             sawWork();
         }
         return window.contains(now) && machine.time().uptime().compareTo(quietFrom) >= 0 && !engines.isBusy();
-    }
-
-    // Java's own file locks do not see those of flock(1).
-    private boolean isGpuLocked() throws IOException {
-        var lock = machine.path(GPU_LOCK);
-        return Files.exists(lock)
-                && Programs.attempt(List.of("flock", "--nonblock", lock.toString(), "true"))
-                                .status()
-                        != 0;
     }
 }

@@ -13,6 +13,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import onebit.os.agent.machine.Flock;
 import onebit.os.agent.machine.Programs;
 import onebit.os.agent.testing.Mishap;
 import onebit.os.agent.testing.TestBox;

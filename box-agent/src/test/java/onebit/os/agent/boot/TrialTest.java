@@ -69,7 +69,7 @@ class TrialTest {
     void theOwnModelServesThroughoutAndTheProbeComesAndGoesBesideIt() throws IOException {
         assertThat(startTrial(box).engines.ready()).containsExactly("mine");
         var asked = new ArrayList<String>();
-        box.vitals.duringChat = () -> asked.add(DefaultModel.of(box.machine.root()) + box.engines.ready());
+        box.vitals.duringChat = () -> asked.add(DefaultModel.inUse(box.machine.root()) + box.engines.ready());
 
         assertGood(settle(box), "2");
         assertThat(asked).containsExactly("mine[mine, probe]");

@@ -52,7 +52,7 @@ class AddingTest extends ModelScene {
         assertThat(web.authorizations).hasSize(3).containsOnly("Bearer " + TOKEN);
         assertThat(models.requireSound()).isEqualTo("new");
         assertThat(models.filesWith(TOKEN)).isEmpty();
-        assertThat(box.engines.log).containsExactly("unload old", "load new");
+        assertThat(box.engines.log).containsExactly("load new");
         var stored = box.call(new ModelRequest.ListModels()).getFirst();
         assertThat(stored.source()).contains(address.toString());
         assertThat(stored.files()).isEqualTo(model.files());

@@ -8,8 +8,6 @@ import java.io.InputStream;
 import java.nio.ByteBuffer;
 import java.nio.channels.Channels;
 import java.nio.channels.Pipe;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.concurrent.CountDownLatch;
 import onebit.os.agent.calls.Context;
 import onebit.os.agent.calls.Dispatcher;
@@ -50,14 +48,14 @@ class TwoOperatorsTest extends ModelScene {
         box.engines.awaitLoading("a");
         var second = Task.start(() -> models.add("b", true));
         until(() -> box.told.contains(new Reply.Step("waiting for other work on the models to end")));
-        assertThat(DefaultModel.forClients(box.path("/"))).isEqualTo("a");
+        assertThat(DefaultModel.inUse(box.path("/"))).isEqualTo("old");
 
         box.engines.release("a");
         first.await();
         second.await();
         box.call(new ModelRequest.Remove("a"));
 
-        assertThat(box.engines.log).containsExactly("unload old", "load a", "unload a", "load b");
+        assertThat(box.engines.log).containsExactly("load a", "load b", "unload a");
         assertThat(models.requireSound()).isEqualTo("b");
         box.boot();
         assertThat(models.requireSound()).isEqualTo("b");
@@ -125,7 +123,6 @@ class TwoOperatorsTest extends ModelScene {
     void nothingIsSwitchedDuringATrial() throws IOException {
         models.plant("a", false);
         box.write("/run/1bit/trial", "");
-        Files.createSymbolicLink(box.path("/run/1bit/model"), Path.of("probe"));
 
         assertThatThrownBy(() -> box.call(use("a")))
                 .isInstanceOf(TryLater.class)
@@ -136,6 +133,5 @@ class TwoOperatorsTest extends ModelScene {
 
         assertThat(models.list()).containsExactly("b stored", "old in use");
         assertThat(box.engines.log).isEmpty();
-        assertThat(box.path("/run/1bit/model")).isSymbolicLink();
     }
 }

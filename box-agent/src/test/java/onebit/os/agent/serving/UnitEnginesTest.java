@@ -81,8 +81,8 @@ class UnitEnginesTest {
 
     @Test
     void optionsThatAreTriedLastUntilTheNextLoad() throws IOException {
+        assertThat(engines.state("other")).isEqualTo(Engines.State.STOPPED);
         answer(() -> 200);
-        assertThat(engines.state("m")).isEqualTo(Engines.State.STOPPED);
         engines.load("m", Optional.of(List.of("--a", "$b c")));
         assertThat(box.path(OPTIONS)).content().isEqualTo("--a\n$b c\n");
         assertThat(engines.state("m")).isEqualTo(Engines.State.READY);

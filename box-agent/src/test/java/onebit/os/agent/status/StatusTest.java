@@ -117,7 +117,8 @@ class StatusTest {
                 now.hardware(),
                 now.sensors(),
                 now.serving(),
-                Optional.of(new ModelStatus("probe", List.of(new ModelStatus.Transfer("big", 1, 4)), List.of())),
+                Optional.of(new ModelStatus(
+                        "probe", List.of(new ModelStatus.Transfer("big", 1, 4)), List.of(), Optional.empty())),
                 Optional.of(new SettingsStatus("lab", "http", Optional.of(change), List.of())),
                 Optional.of(updates),
                 List.of(new JobRequest.Summary(7, "model.add", JobRequest.State.RUNNING, "Checking")),

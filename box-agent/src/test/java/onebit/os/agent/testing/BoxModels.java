@@ -11,10 +11,12 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import onebit.os.agent.loading.Mark;
 import onebit.os.agent.machine.Durable;
 import onebit.os.agent.serving.DefaultModel;
 import onebit.os.api.ModelFile;
 import onebit.os.api.ModelRequest;
+import onebit.os.api.ModelStatus;
 import onebit.os.api.NewModel;
 import onebit.os.base.Json;
 import onebit.os.base.Sha256;
@@ -51,7 +53,7 @@ public record BoxModels(TestBox box) {
                         launch,
                         new EngineProfile.Options("-m", "--alias", "--host", "--port", "--ctx-size", Map.of()),
                         List.of("/health"),
-                        new EngineProfile.Memory(true, 256, 0, EngineProfile.Reserve.NONE),
+                        new EngineProfile.Memory(true, 256, 0, EngineProfile.Reserve.NONE, 0),
                         List.of())));
         return this;
     }
@@ -124,19 +126,34 @@ public record BoxModels(TestBox box) {
     public String requireSound() throws IOException {
         var status = box.agent.models.status();
         assertThat(status.downloads()).isEmpty();
-        assertThat(box.engines.ready()).containsExactly(status.model());
+        if (!Mark.UNLOADED.isOn(box.path("/"), status.model())) {
+            assertThat(box.engines.ready()).contains(status.model());
+        }
+        assertThat(status.memory().orElseThrow().loaded())
+                .extracting(ModelStatus.Loaded::name)
+                .isEqualTo(box.engines.ready());
         assertThat(DefaultModel.inUse(box.path("/"))).isEqualTo(status.model());
-        assertThat(Files.isSymbolicLink(box.path("/run/1bit/model"))).isFalse();
+        assertThat(Durable.list(box.path("/run/1bit/changing"))).isEmpty();
+        assertThat(Durable.list(box.path("/run/1bit-agent/closed"))).isEmpty();
         for (var model : box.agent.models.list()) {
             if (!model.state().equals(ModelRequest.Stored.INCOMPLETE)) {
                 assertThat(file(model.name())).hasBinaryContent(gguf(model.name()));
                 assertThat(Durable.list(file(model.name()).getParent()))
                         .extracting(Durable::nameOf)
                         .contains("options")
-                        .isSubsetOf("options", "setup", "origin.json", "error", model.name() + ".gguf");
+                        .isSubsetOf(
+                                "options",
+                                "setup",
+                                "origin.json",
+                                "pinned",
+                                "aliases",
+                                "error",
+                                model.name() + ".gguf");
             }
             if (model.name().equals(status.model())) {
                 assertThat(model.state()).isEqualTo(ModelRequest.Stored.IN_USE);
+            }
+            if (box.engines.ready().contains(model.name())) {
                 assertThat(box.engines.optionsOf(model.name())).isEqualTo(model.options());
             }
         }

@@ -12,10 +12,13 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Consumer;
+import onebit.os.agent.loading.Mark;
 import onebit.os.agent.machine.Durable;
 import onebit.os.agent.machine.Engines;
 import onebit.os.agent.serving.DefaultModel;
 import onebit.os.base.Task;
+import onebit.os.model.ModelKind;
 import org.apache.commons.io.function.Uncheck;
 
 /** Engines that load at once, unless a test says otherwise. They outlive the agent, as units do. */
@@ -35,6 +38,11 @@ public final class FakeEngines implements Engines {
     public volatile int room = Integer.MAX_VALUE;
 
     public volatile boolean proxyIsDown;
+
+    /** Runs before an engine is stopped, and after one has started. */
+    public volatile Consumer<String> beforeStop = _ -> {};
+
+    public volatile Consumer<String> afterStart = _ -> {};
 
     private final Set<String> held = ConcurrentHashMap.newKeySet();
     private final Map<String, Run> runs = new ConcurrentHashMap<>();
@@ -87,7 +95,11 @@ public final class FakeEngines implements Engines {
     @Override
     public void load(String model, Optional<List<String>> options) throws IOException {
         change("load " + model);
+        if (runs.containsKey(model)) {
+            beforeStop.accept(model);
+        }
         start(model, options);
+        afterStart.accept(model);
         try {
             awaitLoaded(model);
         } catch (NotLoaded e) {
@@ -112,6 +124,7 @@ public final class FakeEngines implements Engines {
     @Override
     public void unload(String model) {
         change("unload " + model);
+        beforeStop.accept(model);
         runs.remove(model);
     }
 
@@ -119,6 +132,41 @@ public final class FakeEngines implements Engines {
     public State state(String model) {
         power.requireOn();
         return peek(model);
+    }
+
+    @Override
+    public List<String> started() {
+        power.requireOn();
+        return running();
+    }
+
+    /** Those that answer or are loading. It works with the power off too. */
+    public List<String> running() {
+        return runs.keySet().stream()
+                .filter(model -> peek(model) == State.READY || peek(model) == State.LOADING)
+                .sorted()
+                .toList();
+    }
+
+    @Override
+    public Pulse pulse(String model) {
+        return new Pulse(true, false, Duration.ZERO, 0, false);
+    }
+
+    @Override
+    public int tryRequest(String model, ModelKind kind) {
+        return state(model) == State.READY ? 200 : 503;
+    }
+
+    @Override
+    public void kill(String model) throws IOException {
+        change("kill " + model);
+        start(model, Optional.of(optionsOf(model)));
+    }
+
+    @Override
+    public String log(String model) {
+        return lastLines(model);
     }
 
     @Override
@@ -138,14 +186,15 @@ public final class FakeEngines implements Engines {
         if (proxyIsDown) {
             return 0;
         }
-        return peek(Uncheck.get(() -> DefaultModel.forClients(root))) == State.READY ? 200 : 503;
+        var model = Uncheck.get(() -> DefaultModel.inUse(root));
+        return peek(model) == State.READY || Mark.UNLOADED.isOn(root, model) ? 200 : 503;
     }
 
     void boot() throws IOException {
         log.clear();
         runs.clear();
         busy = false;
-        start(DefaultModel.of(root), Optional.empty());
+        start(DefaultModel.inUse(root), Optional.empty());
     }
 
     private State peek(String model) {

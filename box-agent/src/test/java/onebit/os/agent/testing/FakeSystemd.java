@@ -65,6 +65,11 @@ public final class FakeSystemd implements Systemd {
     }
 
     @Override
+    public void kill(String unit) {
+        change("kill " + unit);
+    }
+
+    @Override
     public void reload(String unit) {
         change("reload " + unit);
     }

@@ -45,8 +45,8 @@ public final class FakeVitals implements Vitals {
 
     @Override
     public Answer askProxy(String path) throws IOException {
-        boolean ready = box.engines.ready().contains(DefaultModel.of(box.machine.root()));
-        return new Answer(proxyStatus != 200 || ready ? proxyStatus : 503, "");
+        boolean needsNoEngine = proxyStatus != 200 || path.equals("/v1/models");
+        return new Answer(needsNoEngine ? proxyStatus : box.engines.health(), "");
     }
 
     @Override

@@ -1,0 +1,81 @@
+package onebit.os.agent.models;
+
+import static java.util.stream.Collectors.joining;
+
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+import onebit.os.agent.machine.Durable;
+import onebit.os.agent.machine.Journal;
+import onebit.os.agent.machine.Machine;
+import onebit.os.agent.serving.Catalog;
+import onebit.os.base.BadInput;
+import onebit.os.base.IoErrors;
+import onebit.os.model.Aliases;
+
+/** Writes the names that a request can give beside the stored ones: aliases, and those of removed models. */
+record Names(Machine machine, ModelStore store) {
+    private static final int MOST_REMOVED = 256;
+    private static final String NEXT = ".aliases.next";
+
+    List<String> aliasesOf(String model) throws IOException {
+        return Catalog.lines(store.stored(model).resolve(Catalog.ALIASES));
+    }
+
+    /** With no model, the alias is dropped. */
+    void alias(String pattern, Optional<String> model) throws IOException {
+        var changes = new LinkedHashMap<ModelFolder, List<String>>();
+        if (model.isPresent()) {
+            var folder = store.requireWhole(model.get());
+            if (store.allStored().stream().anyMatch(other -> other.name().equals(pattern))) {
+                throw new BadInput(pattern + " is the name of a stored model", "give the alias another name");
+            }
+            var aliases = new LinkedHashSet<>(aliasesOf(model.get()));
+            aliases.add(pattern);
+            changes.put(folder, Aliases.require(List.copyOf(aliases)));
+        }
+        for (var folder : store.allStored()) {
+            var aliases = new ArrayList<>(aliasesOf(folder.name()));
+            if (aliases.remove(pattern)) {
+                changes.putIfAbsent(folder, aliases);
+            }
+        }
+        try {
+            for (var change : changes.entrySet()) {
+                Durable.write(change.getKey().resolve(NEXT), text(change.getValue()), Durable.PUBLIC);
+            }
+            // The new model comes first, so an alias that moves is never missing.
+            for (var folder : changes.keySet()) {
+                Durable.rename(folder.resolve(NEXT), folder.resolve(Catalog.ALIASES));
+            }
+        } finally {
+            for (var folder : changes.keySet()) {
+                folder.delete(NEXT);
+            }
+        }
+    }
+
+    /** So that a request for it is refused, and does not get the default model. False when it could not be stored. */
+    boolean noteRemoval(String model, List<String> aliases) {
+        var file = machine.root().resolve(Catalog.REMOVED);
+        try {
+            var names = new LinkedHashSet<>(Catalog.lines(file));
+            Stream.concat(aliases.stream().filter(alias -> !alias.contains("*")), Stream.of(model))
+                    .forEach(names::addLast);
+            var newest = List.copyOf(names).subList(Math.max(0, names.size() - MOST_REMOVED), names.size());
+            Durable.write(file, text(newest), Durable.PUBLIC);
+            return true;
+        } catch (IOException e) {
+            Journal.error("The removal of %s could not be noted: %s".formatted(model, IoErrors.reason(e)));
+            return false;
+        }
+    }
+
+    private static String text(List<String> lines) {
+        return lines.stream().map(line -> line + "\n").collect(joining());
+    }
+}
