@@ -8,6 +8,7 @@ import java.nio.file.Files;
 import java.nio.file.StandardOpenOption;
 import java.util.ArrayList;
 import java.util.List;
+import onebit.os.agent.calls.JobFiles;
 import onebit.os.agent.calls.Routes;
 import onebit.os.agent.machine.Durable;
 import onebit.os.agent.machine.Journal;
@@ -131,6 +132,7 @@ public final class Trial {
         } else if (!state.entries().isWaiting(running)) {
             postpone(finding.reason());
         }
+        attempt("delete the tokens of downloads", new JobFiles(machine)::dropThoseWithSecrets);
         Files.write(machine.run(GOING_BACK), new byte[0]);
         machine.systemd().reboot();
         return said;

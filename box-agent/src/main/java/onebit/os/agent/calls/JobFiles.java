@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.regex.Pattern;
 import onebit.os.agent.machine.Durable;
 import onebit.os.agent.machine.Machine;
 import onebit.os.api.Reply;
@@ -14,7 +15,10 @@ import org.apache.commons.lang3.StringUtils;
 import tools.jackson.databind.JsonNode;
 
 /** The jobs on the data partition: a file in jobs/running until a job ends, and then one in jobs/ended. */
-final class JobFiles {
+public final class JobFiles {
+    /** The rollback script has the same pattern. */
+    private static final Pattern SECRET = Pattern.compile("\"(token|Authorization)\": \"|://[^/\"]*@");
+
     private final Path running;
     private final Path ended;
 
@@ -23,7 +27,7 @@ final class JobFiles {
 
     record Ended(String call, Reply.Outcome outcome) {}
 
-    JobFiles(Machine machine) {
+    public JobFiles(Machine machine) {
         running = machine.state("jobs/running");
         ended = machine.state("jobs/ended");
     }
@@ -38,6 +42,15 @@ final class JobFiles {
             Durable.write(ended.resolve(id + ".json"), Json.pretty(job), Durable.PRIVATE);
         } finally {
             Durable.delete(running.resolve(id + ".json"));
+        }
+    }
+
+    /** For a box that is leaving this version: no other takes up a job, and one with no agent would keep its token. */
+    public void dropThoseWithSecrets() throws IOException {
+        for (var file : Io.list(running)) {
+            if (SECRET.matcher(Durable.read(file).orElse("")).find()) {
+                Durable.delete(file);
+            }
         }
     }
 
