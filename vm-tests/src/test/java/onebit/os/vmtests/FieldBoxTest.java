@@ -179,6 +179,25 @@ class FieldBoxTest {
         assertThat(owner.box("key").succeeded().out()).contains(key);
     }
 
+    @Test
+    @Order(6)
+    void aRevokedDefaultKeyStaysRevokedInTheOldVersion() throws IOException {
+        var revoked = key;
+        key = owner.box("key", "add", "ann").succeeded().out().strip();
+        owner.box("key", "revoke", "default").succeeded();
+        assertThat(connect("/v1/models").getResponseCode()).isEqualTo(200);
+        assertThat(owner.box("rollback").succeeded().out()).contains("no named keys", "stays revoked");
+        vm.awaitRestart();
+
+        owner.awaitGood(OLD);
+        assertThat(connect("/v1/models").getResponseCode()).isEqualTo(401);
+        key = revoked;
+        assertThat(connect("/v1/models").getResponseCode()).isEqualTo(401);
+        assertThat(vm.shell("cat /var/lib/1bit/settings/api-key")).isEmpty();
+        key = withOldTools("key", "--rotate").strip();
+        Operator.until("the new key", () -> connect("/v1/models").getResponseCode() == 200);
+    }
+
     private static String withOldTools(Object... arguments) throws IOException {
         return old.run(owner.command(arguments)).succeeded().out();
     }

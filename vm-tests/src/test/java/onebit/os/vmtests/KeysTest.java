@@ -28,7 +28,7 @@ class KeysTest {
         box.start();
         box.shell("""
                 nft --file /usr/lib/1bit-os/engines.nft
-                mkdir -p /var/lib/1bit/keys
+                mkdir -p /var/lib/1bit/keys; install -d -m 0700 -o onebit-gateway /var/lib/1bit-gateway
                 echo ann admin 2027-01-01 >/var/lib/1bit/keys/$(printf %s | sha256sum | cut -c 1-64)""".formatted(ADMIN));
         box.startEngine("probe", "env ONEBIT_NEEDS_TCP=1 serve probe");
         box.awaitHealthy();
@@ -52,7 +52,8 @@ class KeysTest {
         assertThat(String.join("", pieces)).isEqualTo("xyz");
 
         // Each answer is three letters and its end.
-        var sums = "cat /var/lib/1bit-gateway/usage/* | awk '$1 == \"ann\" { r += $3; i += $5; o += $6 } END { print r, (i > 0), o }'";
+        var sums =
+                "cat /var/lib/1bit-gateway/usage/* | awk '$1 == \"ann\" { r += $3; i += $5; o += $6 } END { print r, (i > 0), o }'";
         Operator.until("the usage", () -> box.shell(sums).startsWith("2 "));
         assertThat(box.shell(sums)).isEqualTo("2 1 8\n");
         assertThat(curl("", "/metrics", "")).contains("401").doesNotContain("onebit_");
@@ -78,8 +79,7 @@ class KeysTest {
         assertThat(box.shell("""
                         for n in $(seq 40); do %s -H "X-Api-Key: wrong-$n" -H "X-Real-IP: 10.0.0.$n" >>/tmp/statuses 2>&1 & done
                         timeout 60 sh -c 'until grep -q 429 /tmp/statuses; do sleep 0.05; done'
-                        %1$s -H 'X-Api-Key: %s'; %s -H 'X-Api-Key: wrong' --interface 127.0.0.8%s/v1/models""".formatted(from, ADMIN, STATUS, BOX)))
-                .isEqualTo("200 401 ");
+                        %1$s -H 'X-Api-Key: %s'; %s -H 'X-Api-Key: wrong' --interface 127.0.0.8%s/v1/models""".formatted(from, ADMIN, STATUS, BOX))).isEqualTo("200 401 ");
     }
 
     @Test
@@ -95,7 +95,8 @@ class KeysTest {
     }
 
     private static String reach(String user, String address) throws IOException {
-        return box.shell("setpriv --reuid=%s --clear-groups %s--connect-timeout 1 %s || true".formatted(user, STATUS, address));
+        return box.shell(
+                "setpriv --reuid=%s --clear-groups %s--connect-timeout 1 %s || true".formatted(user, STATUS, address));
     }
 
     @Test

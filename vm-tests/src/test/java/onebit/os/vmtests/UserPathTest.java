@@ -186,6 +186,25 @@ class UserPathTest {
         assertThat(vm.api().ask("w")).isEqualTo("xyZ");
     }
 
+    /** Returns an admin's key, whose requests have been counted and have left nothing else behind. */
+    private static String useANamedKey() throws IOException {
+        var adminKey =
+                owner.box("key", "add", "ann", "--admin").succeeded().out().strip();
+        assertThat(new Api(vm.api().address(), adminKey).ask("zebracrossing w")).isEqualTo("xyZ");
+        // The engine quotes the first in its log. The last is an engine's user at the box's own API.
+        assertThat(vm.shell("""
+                        ask() { curl -s -H 'X-Api-Key: %s' "$@"; }
+                        ask 127.0.0.1:8002/v1/chat/completions --json '{"messages":[{"content":"zebracrossing"}]}'
+                        ask 127.0.0.1:8002/box/v1/usage; ask 127.0.0.1:8002/metrics
+                        setpriv --reuid=onebit curl -s --connect-timeout 1 -w 'engine %%{http_code}' 127.0.0.1:8002/health || true""".formatted(adminKey)))
+                .contains("Missing 'role'", "\"key\":\"ann\"", "onebit_model_loaded{model=\"first\"} 1", "engine 000");
+        assertThat(owner.box("usage", "--by", "key").succeeded().out()).containsPattern("ann +2 +1 +[1-9]");
+        assertThat(vm.shell("journalctl --sync; journalctl; grep -r -s zebracrossing /var/lib/1bit-* /run/1bit*; true"))
+                .contains("left out")
+                .doesNotContain("zebracrossing", adminKey);
+        return adminKey;
+    }
+
     @Test
     @Order(5)
     void itInstallsToNvmeAndBootsThatWithTheStickStillIn() throws IOException {
@@ -193,6 +212,7 @@ class UserPathTest {
                 .contains("the running system", "SN1234", "Linux or its data");
         owner.box("install", "/dev/nvme0n1").failed(2, "Linux or its data", "--erase SN1234");
         var identity = vm.shell(IDENTITY);
+        var adminKey = useANamedKey();
         owner.box("install", "/dev/nvme0n1", "--erase", "SN1234").succeeded();
 
         restart();
@@ -203,6 +223,11 @@ class UserPathTest {
                 .doesNotContain("sda");
         assertThat(vm.shell(IDENTITY)).isEqualTo(identity);
         assertThat(vm.api().ask("w")).isEqualTo("xyZ");
+        assertThat(vm.api().status("/v1/models", Optional.of("Bearer " + adminKey)))
+                .isEqualTo(200);
+        owner.box("key", "revoke", "ann").succeeded();
+        assertThat(vm.api().status("/v1/models", Optional.of("Bearer " + adminKey)))
+                .isEqualTo(401);
         assertThat(vm.shell(
                         "sfdisk --verify /dev/nvme0n1 2>&1; dd if=/dev/nvme0n1 bs=4096 skip=%d status=none | tr -cd a-z_"
                                 .formatted(Disks.SIZE / 4096 - 5)))

@@ -53,8 +53,8 @@ public final class Gateway implements Closeable {
                 new KeyCheck(root),
                 new Management(root, counters),
                 new CatalogCache(root),
-                new Lazy<>(() ->
-                        JsonText.find(Files.readString(root.resolve(EngineProfile.PATH.substring(1))), "routes")),
+                new Lazy<>(
+                        () -> JsonText.find(Files.readString(root.resolve(EngineProfile.PATH.substring(1))), "routes")),
                 new RequestsUnderWay(root.resolve(UnitEngines.BUSY)),
                 new Spool(root.resolve("tmp")),
                 leases,
@@ -76,9 +76,8 @@ public final class Gateway implements Closeable {
 
     /** Returns the exit status, once it has been closed. */
     public int serve() throws IOException {
-        if (KeyInForce.read(services.root()).isEmpty()
-                && Files.exists(services.root().resolve("run/1bit/api-key"))) {
-            Journal.error(KeyInForce.SHUT);
+        if (Files.exists(services.root().resolve("run/1bit/api-key"))) {
+            KeyInForce.problem(services.root()).ifPresent(Journal::error);
         }
         threads.execute(services.underWay()::sweep);
         var free = new Semaphore(MAX_CONNECTIONS);

@@ -9,7 +9,7 @@ import onebit.os.api.KeyRequest;
 
 /** The default key as it is now. The gateway reads it for each request, so a change needs no restart. */
 public final class KeyInForce {
-    public static final String SHUT = "the API is shut: its key must be one line of " + KeyRequest.FORM_IN_WORDS;
+    private static final String SHUT = "the API is shut: its key must be one line of " + KeyRequest.FORM_IN_WORDS;
 
     /** The folder of the other keys. */
     public static final String NAMED_KEYS = "var/lib/1bit/keys";
