@@ -19,7 +19,8 @@ static const char *const WITH_VALUE[] = {
     "-m",           "--alias",    "--host",       "--port",   "--device", "--ctx-size", "--parallel", "--llama-server",
     "--hrx-libhsa", "--watchdog", "--flash-attn", "--mmproj", "--mtp",    "--embed",    "--rerank"};
 static const char *const SWITCHES[] = {"--mem-check",        "--no-mem-check",     "--strict-device",
-                                       "--no-strict-device", "--placement-report", "--no-mtp"};
+                                       "--no-strict-device", "--placement-report", "--no-mtp",
+                                       "--embedding",        "--embeddings",       "--reranking"};
 
 static char **given;
 
@@ -100,7 +101,7 @@ int main(int count, char **words) {
         if (option("--mem-check", NULL)) return 0;
     }
 
-    char *child[20] = {option("--llama-server", "llama-server"),
+    char *child[40] = {option("--llama-server", "llama-server"),
                        "-m", model,
                        "--alias", option("--alias", "model"),
                        "--host", option("--host", "127.0.0.1"),
@@ -108,6 +109,13 @@ int main(int count, char **words) {
                        "-c", option("--ctx-size", "0"),
                        "-np", option("--parallel", "1"),
                        on_gpu ? "--device" : "-ngl", on_gpu ? "HRX0" : "0"};
+    // As the engine does, it sets the batch for a picture or a whole input, whatever the environment says.
+    char **more = child + 15, *batch = NULL;
+    if (option("--mmproj", NULL)) *more++ = "--mmproj", *more++ = option("--mmproj", NULL), batch = "4096";
+    if (option("--mtp", NULL)) *more++ = "--spec-type", *more++ = "draft-mtp", *more++ = "-md", *more++ = option("--mtp", NULL);
+    char *role = option("--reranking", option("--embeddings", option("--embedding", NULL)));
+    if (role) *more++ = role, batch = option("--ctx-size", "8192");
+    if (batch) *more++ = "-b", *more++ = batch, *more++ = "-ub", *more++ = batch;
     if (on_gpu) {
         setenv("IREE_HAL_AMDGPU_LIBHSA_PATH", option("--hrx-libhsa", ""), 0);
         int lenient = option("--no-strict-device", NULL) || strcmp(variable("ONEBIT_STRICT_DEVICE", ""), "0") == 0;

@@ -32,7 +32,7 @@ import onebit.os.format.erofs.ErofsWriter;
 import onebit.os.format.erofs.Extents;
 import onebit.os.format.fat.FatReader;
 import onebit.os.format.fat.FatWriter;
-import onebit.os.gguf.ProbeModel;
+import onebit.os.gguf.GgufWriter;
 import onebit.os.image.PartitionTables;
 import onebit.os.model.ModelSources;
 import onebit.os.pins.Lock;
@@ -102,7 +102,17 @@ class DamagedInputTest {
                                         List.of(new Row("ops", Row.Result.PASS, 1, "1 of 1 cases"))))
                                 .getBytes(UTF_8),
                         file -> GateReport.read(file).getFirst().markdown()),
-                new Sample("GGUF", () -> Arrays.copyOf(ProbeModel.gguf(), 8000), file -> ModelSources.file(file)),
+                new Sample(
+                        "GGUF",
+                        () -> new GgufWriter()
+                                .put("general.architecture", "llama")
+                                .put("llama.block_count", 2)
+                                .putInts("llama.attention.head_count_kv", List.of(1, 2))
+                                .putStrings("tokenizer.ggml.tokens", List.of("a", "b"))
+                                .zeros("token_embd.weight", 2, 2)
+                                .zeros("blk.0.attn_norm.weight", 2)
+                                .toBytes(),
+                        file -> ModelSources.file(file)),
                 new Sample(
                         "ELF",
                         () -> Shared.PACKAGES

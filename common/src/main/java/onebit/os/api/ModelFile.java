@@ -13,7 +13,7 @@ import onebit.os.base.Sha256;
  * @param address a web address, or a file: on the box itself; empty for a file that is uploaded
  */
 public record ModelFile(String name, long size, Optional<String> sha256, Optional<URI> address) {
-    private static final Pattern NAME = Pattern.compile("[A-Za-z0-9][\\w.-]{0,249}\\.gguf");
+    private static final Pattern NAME = Pattern.compile("[A-Za-z0-9][\\w.-]{0,249}\\.(gguf|projector|mtp)");
     /** Far above any disk, and low enough that the sum of a model's parts cannot overflow. */
     private static final long MAX_SIZE = 1L << 50;
 

@@ -1,12 +1,16 @@
 package onebit.os.api;
 
+import static java.util.stream.Collectors.toMap;
+
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import onebit.os.base.BadInput;
 import onebit.os.base.Sha256;
 import onebit.os.gguf.GgufHeader;
+import onebit.os.model.Companion;
 import onebit.os.model.Model;
+import onebit.os.model.ModelContents;
 import onebit.os.model.ModelSources;
 import onebit.os.settings.ModelEntry;
 
@@ -22,7 +26,8 @@ public record NewModel(
         Model.requireName(name);
         source = ModelSources.shown(source);
         if (files.isEmpty()
-                || files.size() > ModelSources.MAX_PARTS
+                || Companion.of(files.getFirst().name()).isPresent()
+                || files.size() > ModelSources.MAX_PARTS + Companion.values().length
                 || files.stream().map(ModelFile::name).distinct().count() != files.size()) {
             throw new BadInput(
                     "the files of %s are invalid".formatted(name),
@@ -48,12 +53,16 @@ public record NewModel(
 
     /** With a hash for each file, which the source's own must not contradict. */
     public NewModel pinnedTo(List<Sha256> hashes) {
-        ModelEntry.requireHashes(
-                name, files.stream().map(file -> file.sha256().map(Sha256::new)).toList(), hashes);
-        var each = hashes.iterator();
+        var each = ModelEntry.pinnedHashes(
+                        name,
+                        files.stream().map(ModelFile::name).toList(),
+                        files.stream()
+                                .map(file -> file.sha256().map(Sha256::new))
+                                .toList(),
+                        hashes)
+                .iterator();
         var pinned = files.stream()
-                .map(file -> new ModelFile(
-                        file.name(), file.size(), Optional.of(each.next().hex()), file.address()));
+                .map(file -> new ModelFile(file.name(), file.size(), each.next().map(Sha256::hex), file.address()));
         return new NewModel(name, source, pinned.toList(), header, headers);
     }
 
@@ -63,6 +72,10 @@ public record NewModel(
                 .anyMatch(file -> file.address().isEmpty() && file.sha256().isEmpty())) {
             throw new BadInput("a file of %s has neither an address nor a SHA-256".formatted(name), "give one of them");
         }
+    }
+
+    public ModelContents contents() {
+        return new ModelContents(name, header, files.stream().collect(toMap(ModelFile::name, ModelFile::size)));
     }
 
     public long size() {

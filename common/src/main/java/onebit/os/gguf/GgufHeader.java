@@ -1,26 +1,30 @@
 package onebit.os.gguf;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import java.io.BufferedInputStream;
-import java.io.DataInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
-import onebit.os.base.Io;
+import java.util.Optional;
 import onebit.os.base.Malformed;
-import org.apache.commons.io.IOUtils;
-import org.apache.commons.io.input.BoundedInputStream;
 
-/** The metadata at the start of a GGUF file. Of a list of numbers only the sum is kept, and of other lists nothing. */
-public record GgufHeader(Map<String, String> texts, Map<String, Long> numbers, Map<String, Long> sums) {
+/**
+ * The metadata at the start of a GGUF file.
+ *
+ * @param numbers a list that is not kept, such as the vocabulary, has its length here
+ * @param lists those that are short enough to hold a number for each layer
+ */
+public record GgufHeader(
+        Map<String, String> texts, Map<String, Long> numbers, Map<String, List<Long>> lists, Tensors tensors) {
     public static final long MAX_SIZE = 256 << 20;
+    /** llama.cpp's own limit is 512. */
+    public static final int MAX_LAYERS = 1024;
 
     private static final int MAX_KEYS = 65_536;
-    private static final int MAX_KEPT_TEXT = 1024;
+    private static final int MAX_LISTS = 64;
     private static final int STRING = 8;
     private static final int ARRAY = 9;
     /** The width of each type of value, by its number; 0 for strings and lists. */
@@ -32,29 +36,38 @@ public record GgufHeader(Map<String, String> texts, Map<String, Long> numbers, M
         }
     }
 
+    /** A later part of a split model has tensors, and names no architecture. */
     public static GgufHeader read(InputStream file) throws IOException {
-        var in = new DataInputStream(new BufferedInputStream(BoundedInputStream.builder()
-                .setInputStream(file)
-                .setMaxCount(MAX_SIZE)
-                .get()));
+        var in = new GgufInput(file);
         return Malformed.guard("GGUF header", () -> {
-            Malformed.unless(number(in, 4) == GgufWriter.MAGIC, "it is not a GGUF file");
-            long version = number(in, 4);
+            Malformed.unless(in.number(4) == GgufWriter.MAGIC, "it is not a GGUF file");
+            long version = in.number(4);
             Malformed.unless(
                     version == 2 || version == 3,
                     "its GGUF version, %d, is not one that the engines read".formatted(version));
-            number(in, 8);
-            long keys = number(in, 8);
+            long tensors = in.number(8);
+            long keys = in.number(8);
             Malformed.unless(keys >= 0 && keys <= MAX_KEYS, "its GGUF header is damaged");
-            var header = new GgufHeader(new HashMap<>(), new HashMap<>(), new HashMap<>());
-            for (long key = 0; key < keys; key++) {
-                header.readValue(text(in), (int) number(in, 4), in);
+            var texts = new HashMap<String, String>();
+            var numbers = new HashMap<String, Long>();
+            var lists = new HashMap<String, List<Long>>();
+            for (long index = 0; index < keys; index++) {
+                var key = in.text();
+                int type = (int) in.number(4);
+                switch (type) {
+                    case STRING -> texts.put(key, in.text());
+                    case ARRAY -> readList(key, in, numbers, lists);
+                    default -> numbers.put(key, in.number(WIDTHS[type]));
+                }
             }
-            Malformed.unless(
-                    header.architecture().matches("[\\w.-]+"),
-                    "it names no architecture; if the model is split, give its first part");
-            return header;
+            long alignment = numbers.getOrDefault("general.alignment", 32L);
+            return new GgufHeader(texts, numbers, lists, Tensors.read(in, tensors, alignment));
         });
+    }
+
+    /** With the tensors of another part of the same model. */
+    public GgufHeader and(GgufHeader part) {
+        return new GgufHeader(texts, numbers, lists, tensors.and(part.tensors));
     }
 
     public String architecture() {
@@ -66,55 +79,43 @@ public record GgufHeader(Map<String, String> texts, Map<String, Long> numbers, M
         return own("context_length", 0);
     }
 
-    /** The size of a 16-bit key and value cache. For a model with sliding windows the real one is smaller. */
-    public long cacheBytes(long context) {
-        long layers = Math.ceilDiv(own("block_count", 0), Math.max(1, own("full_attention_interval", 1)));
-        long heads = own("attention.head_count", 0);
-        long headWidth = own("embedding_length", 0) / Math.max(1, heads);
-        long cachedHeads = sums.getOrDefault(
-                architecture() + ".attention.head_count_kv", layers * own("attention.head_count_kv", heads));
-        return 2
-                * context
-                * cachedHeads
-                * (own("attention.key_length", headWidth) + own("attention.value_length", headWidth));
+    /** A number whose key starts with the architecture's name. */
+    public long own(String key, long fallback) {
+        return Math.max(0, numbers.getOrDefault(architecture() + "." + key, fallback));
     }
 
-    private long own(String key, long fallback) {
-        return numbers.getOrDefault(architecture() + "." + key, fallback);
+    /** As {@link #own(String, long)}, for a key that may have a number for each layer. */
+    public long own(String key, int layer, long fallback) {
+        return ownList(key)
+                .map(list -> layer < list.size() ? Math.max(0, list.get(layer)) : 0)
+                .orElseGet(() -> own(key, fallback));
     }
 
-    private void readValue(String key, int type, DataInputStream in) throws IOException {
-        switch (type) {
-            case STRING -> texts.put(key, text(in));
-            case ARRAY -> readList(key, (int) number(in, 4), number(in, 8), in);
-            default -> numbers.put(key, number(in, WIDTHS[type]));
-        }
+    public Optional<List<Long>> ownList(String key) {
+        return Optional.ofNullable(lists.get(architecture() + "." + key));
     }
 
-    private void readList(String key, int type, long length, DataInputStream in) throws IOException {
+    private static void readList(String key, GgufInput in, Map<String, Long> numbers, Map<String, List<Long>> lists)
+            throws IOException {
+        int type = (int) in.number(4);
+        long length = in.number(8);
         Malformed.unless(type != ARRAY, "its GGUF header has a list in a list");
-        long sum = 0;
+        boolean kept =
+                type != STRING && length <= MAX_LAYERS && lists.size() < MAX_LISTS && !key.startsWith("tokenizer.");
+        var values = new ArrayList<Long>();
         for (long item = 0; item < length; item++) {
             if (type == STRING) {
-                text(in);
+                in.text();
+            } else if (kept) {
+                values.add(in.number(WIDTHS[type]));
             } else {
-                sum += number(in, WIDTHS[type]);
+                in.number(WIDTHS[type]);
             }
         }
-        sums.put(key, sum);
-    }
-
-    private static String text(DataInputStream in) throws IOException {
-        long length = number(in, 8);
-        var start = new byte[Math.toIntExact(Math.min(length, MAX_KEPT_TEXT))];
-        in.readFully(start);
-        IOUtils.skipFully(in, length - start.length);
-        return new String(start, UTF_8);
-    }
-
-    private static long number(DataInputStream in, int width) throws IOException {
-        var bytes = new byte[Long.BYTES];
-        in.readFully(bytes, 0, width);
-        return Io.littleEndian(bytes).getLong();
+        if (kept) {
+            lists.put(key, values);
+        } else {
+            numbers.put(key, length);
+        }
     }
 }

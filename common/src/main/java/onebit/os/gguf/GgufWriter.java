@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.ByteArrayOutputStream;
 import java.nio.ByteBuffer;
+import java.util.Arrays;
 import java.util.List;
 import onebit.os.base.Io;
 
@@ -104,6 +105,14 @@ public final class GgufWriter {
             }
         }
         return append(bytes);
+    }
+
+    /** Stored as F32. The first length is that of a row. */
+    public GgufWriter zeros(String name, int... shape) {
+        tensors.item(name).int32(shape.length);
+        Arrays.stream(shape).forEach(tensors::int64);
+        tensors.int32(0).int64(data.size());
+        return append(Io.littleEndian(Arrays.stream(shape).reduce(Float.BYTES, Math::multiplyExact)));
     }
 
     public byte[] toBytes() {

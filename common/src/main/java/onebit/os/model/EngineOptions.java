@@ -6,7 +6,6 @@ import java.util.Optional;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import onebit.os.base.BadInput;
-import onebit.os.gguf.GgufHeader;
 
 /**
  * What the owner has chosen for one model. The box works out whatever is left out.
@@ -76,15 +75,6 @@ public record EngineOptions(Optional<Integer> context, List<String> more, Option
     public List<String> lines(long tokens) {
         return Stream.concat(Stream.of(CONTEXT, Long.toString(tokens)), more.stream())
                 .toList();
-    }
-
-    public long contextFor(GgufHeader header) {
-        return context.map(Long::valueOf)
-                .orElse(header.contextLength() > 0 ? Math.min(header.contextLength(), 32_768) : 32_768);
-    }
-
-    public String lines(GgufHeader header) {
-        return String.join("\n", lines(contextFor(header))) + "\n";
     }
 
     // llama.cpp reads an underscore in an option as a hyphen.

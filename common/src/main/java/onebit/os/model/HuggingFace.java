@@ -5,14 +5,15 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import java.io.IOException;
 import java.net.URI;
 import java.net.URLEncoder;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.Locale;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.function.Function;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import onebit.os.base.BadInput;
@@ -22,33 +23,76 @@ import onebit.os.base.HttpFault;
 import onebit.os.base.Json;
 import onebit.os.base.Places;
 import onebit.os.base.Sha256;
-import onebit.os.base.Text;
-import org.apache.commons.io.FilenameUtils;
-import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
 import tools.jackson.databind.JsonNode;
 
 /** Hugging Face's hub, or the one that HF_ENDPOINT names. The token goes to that host alone. */
 public record HuggingFace(URI endpoint, Optional<String> token) {
-    private static final Pattern REFERENCE = Pattern.compile("([\\w.-]+/[\\w.-]+)(?::([\\w.-]+))?");
-
-    /** GGUF files that go with a model and are none: projectors, importance matrices, and heads that draft tokens. */
-    private static final Pattern COMPANION =
-            Pattern.compile("(?i)mmproj|^imatrix|[.]imatrix[.]|^(mtp|eagle3|dflash|dspark)-");
+    private static final Pattern REFERENCE = Pattern.compile("([\\w.-]+/[\\w.-]+)(?::(.+))?");
+    private static final Pattern NEWEST_FILE = Pattern.compile("([\\w.-]+/[\\w.-]+)/resolve/main/.+");
+    private static final Pattern TOKEN = Pattern.compile("[!-~]+");
+    private static final Set<Integer> NO_ACCESS = Set.of(401, 403);
 
     private static final int MAX_PAGE_SIZE = 32 << 20;
     private static final int MAX_PAGES = 100;
 
     public static HuggingFace ofUser() {
         var token = Places.variable("HF_TOKEN").map(String::strip);
-        if (token.isPresent() && !token.orElseThrow().matches("[!-~]+")) {
+        if (token.isPresent() && !TOKEN.matcher(token.orElseThrow()).matches()) {
             throw new BadInput("HF_TOKEN has a space or a character that no token has", "set it to the token alone");
         }
         return new HuggingFace(
                 Http.address(Places.variable("HF_ENDPOINT")
                         .orElse("https://huggingface.co")
                         .replaceFirst("/*$", "/")),
-                token);
+                token.or(() -> savedToken(Places::variable, Places.userHome())));
+    }
+
+    /** The one that `hf auth login` has saved, from where the hub's own client looks for it. */
+    static Optional<String> savedToken(Function<String, Optional<String>> variable, Path home) {
+        if (variable.apply("HF_HUB_DISABLE_IMPLICIT_TOKEN").orElse("").matches("(?i)1|on|yes|true")) {
+            return Optional.empty();
+        }
+        var file = variable.apply("HF_TOKEN_PATH")
+                .or(() -> variable.apply("HF_HOME").map(folder -> folder + "/token"))
+                .or(() -> variable.apply("XDG_CACHE_HOME").map(folder -> folder + "/huggingface/token"))
+                .orElse("~/.cache/huggingface/token");
+        try {
+            return Optional.of(Files.readString(file.startsWith("~/") ? home.resolve(file.substring(2)) : Path.of(file))
+                            .strip())
+                    .filter(TOKEN.asMatchPredicate());
+        } catch (IOException _) {
+            // Public models need none.
+            return Optional.empty();
+        }
+    }
+
+    /** A gated repository lists its files for anyone, and refuses only their bytes. */
+    BadInput explain(String source, BadInput failure) {
+        boolean onHub = source.startsWith("hf:") || Http.sameOrigin(Http.address(source), endpoint);
+        if (!(onHub
+                && failure.getCause() instanceof HttpFault.Refused refused
+                && NO_ACCESS.contains(refused.status()))) {
+            return failure;
+        }
+        return new BadInput(
+                failure.problem(),
+                "if the repository is gated, accept its terms on its page at the hub, and "
+                        + (token.isPresent()
+                                ? "check that your token is valid and may read it"
+                                : "then set HF_TOKEN or run `hf auth login`"),
+                failure);
+    }
+
+    /** The files of the repository that a file's address is in. None for another host, or for an earlier commit. */
+    Map<String, Model.Part> filesBeside(URI address) throws IOException {
+        var file = NEWEST_FILE.matcher(endpoint.relativize(address).getRawPath());
+        try {
+            return Http.sameOrigin(address, endpoint) && file.matches() ? files(file.group(1)) : Map.of();
+        } catch (BadInput | Failed _) {
+            // A mirror may have only the files.
+            return Map.of();
+        }
     }
 
     Map<String, String> headersFor(URI address) {
@@ -75,7 +119,7 @@ public record HuggingFace(URI endpoint, Optional<String> token) {
                     .filter(hop -> onHub && Http.sameOrigin(hop.request().url().uri(), endpoint))
                     .flatMap(hop -> Stream.ofNullable(hop.header("ETag")));
             return new Model.Part(
-                    ModelSources.nameOnBox(address.getPath()),
+                    ModelNames.ofFile(address.getPath()),
                     response.requireLength(),
                     Stream.concat(linked, own).findFirst().flatMap(tag -> Sha256.parse(tag.replace("\"", ""))),
                     address);
@@ -93,7 +137,8 @@ public record HuggingFace(URI endpoint, Optional<String> token) {
         var repository = parsed.group(1);
         var files = files(repository);
         var parts = new ArrayList<Model.Part>();
-        for (var path : ModelSources.allParts(choose(files.keySet(), repository, parsed.group(2)))) {
+        var chosen = new GgufListing(files.keySet()).choose(repository, parsed.group(2));
+        for (var path : ModelNames.allParts(chosen)) {
             var file = files.get(path);
             if (file == null) {
                 throw new Failed(
@@ -102,7 +147,7 @@ public record HuggingFace(URI endpoint, Optional<String> token) {
             }
             parts.add(file);
         }
-        return new ModelSources.Found(parts, headersFor(endpoint));
+        return new ModelSources.Found(parts, headersFor(endpoint), chosen, files);
     }
 
     /** By their paths. From the tree, since caches of the hub leave sizes and hashes out of a model's own record. */
@@ -134,7 +179,7 @@ public record HuggingFace(URI endpoint, Optional<String> token) {
         var path = entry.path("path").asString("");
         var encoded = URLEncoder.encode(path, UTF_8).replace("+", "%20").replace("%2F", "/");
         return new Model.Part(
-                ModelSources.nameOnBox(path),
+                ModelNames.ofFile(path),
                 entry.path("size").longValueOpt().orElseThrow(this::notAHub),
                 Sha256.parse(entry.at("/lfs/oid").asString("")),
                 endpoint.resolve(folder + encoded));
@@ -151,7 +196,10 @@ public record HuggingFace(URI endpoint, Optional<String> token) {
                             Json.MAPPER.readTree(response.body().readNBytes(MAX_PAGE_SIZE)), response.nextPage()));
         } catch (BadInput e) {
             throw e.getCause() instanceof HttpFault
-                    ? new BadInput(e.problem(), "check OWNER/REPO; for a private or gated model, set HF_TOKEN", e)
+                    ? new BadInput(
+                            e.problem(),
+                            "check OWNER/REPO; for a private model, set HF_TOKEN or run `hf auth login`",
+                            e)
                     : e;
         } catch (JacksonException _) {
             throw notAHub();
@@ -160,42 +208,5 @@ public record HuggingFace(URI endpoint, Optional<String> token) {
 
     private Failed notAHub() {
         return new Failed(Http.shown(endpoint) + " does not answer as Hugging Face does", "check HF_ENDPOINT");
-    }
-
-    private static String choose(Set<String> files, String repository, @Nullable String quant) {
-        var models = files.stream()
-                .filter(path -> path.toLowerCase(Locale.ROOT).endsWith(".gguf")
-                        && !COMPANION.matcher(FilenameUtils.getName(path)).find())
-                .map(path -> ModelSources.allParts(path).getFirst())
-                .distinct()
-                .toList();
-        if (models.isEmpty()) {
-            boolean safetensors = files.stream().anyMatch(path -> path.endsWith(".safetensors"));
-            throw new BadInput(
-                    "%s has no GGUF model%s"
-                            .formatted(
-                                    repository, safetensors ? ", only safetensors, which the engines cannot load" : ""),
-                    "name a repository that has one, often called %s-GGUF, or convert it with llama.cpp's convert_hf_to_gguf.py and add that file"
-                            .formatted(FilenameUtils.getName(repository)));
-        }
-        var ending = "(?i)(.*[-._/])?" + (quant == null ? ".*" : Pattern.quote(quant)) + "(-\\d{5}-of-\\d{5})?\\.gguf";
-        // One file's whole name can be the end of another's.
-        var whole = models.stream()
-                .filter(path -> path.equalsIgnoreCase(quant + ".gguf"))
-                .toList();
-        var matches = whole.isEmpty()
-                ? models.stream().filter(path -> path.matches(ending)).toList()
-                : whole;
-        if (matches.size() != 1) {
-            throw new BadInput(
-                    "%s has %s for %s:%s"
-                            .formatted(
-                                    repository,
-                                    Text.count(matches.size(), "GGUF model"),
-                                    Objects.toString(quant, "no QUANT"),
-                                    Text.quote(matches.isEmpty() ? models : matches)),
-                    "after the colon, give enough of the end of one file's name, without .gguf");
-        }
-        return matches.getFirst();
     }
 }

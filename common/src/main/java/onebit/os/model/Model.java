@@ -1,5 +1,7 @@
 package onebit.os.model;
 
+import static java.util.stream.Collectors.toMap;
+
 import java.io.IOException;
 import java.net.URI;
 import java.nio.file.Path;
@@ -16,6 +18,7 @@ import onebit.os.gguf.GgufHeader;
  * A model whose header has been read, wherever its files are.
  *
  * @param source a path, a web address or a name on the hub, without any secret
+ * @param parts its own files, and then those of its {@linkplain Companion companions}
  * @param headers what a request for its files must carry, such as a token
  */
 public record Model(String name, String source, List<Part> parts, GgufHeader header, Map<String, String> headers) {
@@ -54,6 +57,10 @@ public record Model(String name, String source, List<Part> parts, GgufHeader hea
                             : part);
         }
         return new Model(name, source, hashed, header, headers);
+    }
+
+    public ModelContents contents() {
+        return new ModelContents(name, header, parts.stream().collect(toMap(Part::name, Part::size)));
     }
 
     public long size() {

@@ -1,13 +1,15 @@
 package onebit.os.model;
 
 import java.util.Optional;
+import java.util.TreeSet;
 import onebit.os.base.BadInput;
 import onebit.os.base.Text;
 import onebit.os.disk.Layout;
 import onebit.os.gguf.GgufHeader;
+import onebit.os.gguf.TensorType;
 import onebit.os.profile.EngineProfile;
 
-/** Refuses a model that a box has no room for. */
+/** Refuses a model that a box has no room for, or cannot read. */
 public final class ModelFit {
     /** The smallest share that firmware offers is 512 MiB. */
     private static final long LARGE_VRAM = 2L << 30;
@@ -38,6 +40,23 @@ public final class ModelFit {
         }
     }
 
+    /** Refuses a tensor type that the engine cannot read. */
+    public static void requireTypes(String name, GgufHeader header, EngineProfile engine) {
+        for (int type : new TreeSet<>(header.tensors().types())) {
+            if (TensorType.REMOVED.contains(type)
+                    || type < 0
+                    || type >= engine.models().tensorTypes()) {
+                throw new BadInput(
+                        "%s has tensors of type %d, which this engine cannot read".formatted(name, type),
+                        "choose another quantisation, such as Q4_K_M; this one is %s"
+                                .formatted(
+                                        TensorType.REMOVED.contains(type)
+                                                ? "no longer in llama.cpp"
+                                                : "for a newer llama.cpp, or for a fork of it"));
+            }
+        }
+    }
+
     public static void requireDisk(String name, long stillToCome, long free) {
         if (stillToCome + Layout.DATA_RESERVE > free) {
             throw new BadInput(
@@ -47,11 +66,10 @@ public final class ModelFit {
         }
     }
 
-    public static void requireMemory(
-            String name, long size, GgufHeader header, EngineOptions options, Memory box, EngineProfile.Memory rules) {
-        long context = options.contextFor(header);
-        long cache = header.cacheBytes(context);
-        long needed = size + size / 50 + cache + rules.workingMib() * Layout.MIB;
+    /** {@code least} is what the model would need with a very small context. */
+    static void requireMemory(String name, ModelSetup setup, long least, Memory box, EngineProfile.Memory rules) {
+        long context = setup.context();
+        long needed = setup.memory();
         long shared = box.shared(rules);
         long vram = box.vramSize();
         long usable = box.usable(rules);
@@ -67,6 +85,7 @@ public final class ModelFit {
         }
         throw new BadInput(
                 problem,
-                needed - cache < usable ? "give a smaller --context" : "choose a smaller model or quantisation");
+                (least <= usable ? "give a smaller --context" : "choose a smaller model or quantisation")
+                        + "; if you know that it takes less, say so with --memory");
     }
 }

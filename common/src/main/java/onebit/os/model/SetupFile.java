@@ -18,7 +18,8 @@ import java.util.Optional;
  * The file "setup" in a model's folder, where older versions do not look. Each line is a key, a space and a value, so
  * that the serve script reads it with no Java, and the gateway with no JSON library.
  *
- * @param arguments what the engine gets before the owner's options
+ * @param options the lines of the options file that it goes with. An older version may have changed that file since.
+ * @param arguments what the engine gets in place of those lines, as long as they are the same
  * @param automaticContexts the context in the options file is the box's own choice if it is one of these. There are two
  *     when it has changed, since the two files are not replaced at once.
  * @param ownMemory the owner's word in place of the estimate
@@ -27,12 +28,15 @@ import java.util.Optional;
  */
 public record SetupFile(
         ModelSetup setup,
+        List<String> options,
         List<String> arguments,
         List<Long> automaticContexts,
         Optional<Long> ownMemory,
         Optional<Integer> tunedBatch,
         String madeFor) {
     public static final String NAME = "setup";
+    /** An empty file beside it, which has the boot start the agent: `flash` does not know the box's memory. */
+    public static final String PROVISIONAL = "setup-is-provisional";
 
     /** Empty when the folder has none, or a damaged one. */
     public static Optional<SetupFile> read(Path folder) throws IOException {
@@ -43,6 +47,20 @@ public record SetupFile(
         }
     }
 
+    /** To replace a setup while the options file still holds this context, which was the box's own choice too. */
+    public SetupFile after(long automaticContext) {
+        var contexts = new ArrayList<>(automaticContexts);
+        if (!contexts.contains(automaticContext)) {
+            contexts.add(automaticContext);
+        }
+        return new SetupFile(setup, options, arguments, contexts, ownMemory, tunedBatch, madeFor);
+    }
+
+    /** For an options file that says the same in other words, as one that was edited by hand may. */
+    public SetupFile goingWith(List<String> lines) {
+        return new SetupFile(setup, lines, arguments, automaticContexts, ownMemory, tunedBatch, madeFor);
+    }
+
     public String text() {
         var text = new StringBuilder();
         add(text, "kind", setup.kind().name().toLowerCase(Locale.ROOT));
@@ -50,6 +68,7 @@ public record SetupFile(
         add(text, "drafts", setup.drafts());
         add(text, "context", setup.context());
         add(text, "memory", setup.memory());
+        options.forEach(option -> add(text, "option", option));
         arguments.forEach(argument -> add(text, "argument", argument));
         automaticContexts.forEach(tokens -> add(text, "automatic-context", tokens));
         ownMemory.ifPresent(bytes -> add(text, "own-memory", bytes));
@@ -65,6 +84,7 @@ public record SetupFile(
     // No lambdas, since the gateway reads this while a boot waits for it. A newer version's keys are ignored.
     private static SetupFile parse(String text) {
         var values = new HashMap<String, String>();
+        var options = new ArrayList<String>();
         var arguments = new ArrayList<String>();
         var contexts = new ArrayList<Long>();
         for (var line : text.split("\n", -1)) {
@@ -72,6 +92,7 @@ public record SetupFile(
             var key = line.substring(0, Math.max(0, space));
             var value = line.substring(space + 1);
             switch (key) {
+                case "option" -> options.add(value);
                 case "argument" -> arguments.add(value);
                 case "automatic-context" -> contexts.add(Long.valueOf(value));
                 default -> values.put(key, value);
@@ -86,6 +107,7 @@ public record SetupFile(
                         Boolean.parseBoolean(required(values, "drafts")),
                         Long.parseLong(required(values, "context")),
                         Long.parseLong(required(values, "memory"))),
+                List.copyOf(options),
                 List.copyOf(arguments),
                 List.copyOf(contexts),
                 memory == null ? Optional.empty() : Optional.of(Long.valueOf(memory)),

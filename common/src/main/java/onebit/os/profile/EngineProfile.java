@@ -29,7 +29,8 @@ public record EngineProfile(
         Options options,
         List<String> routes,
         Memory memory,
-        List<String> gpuChecks) {
+        List<String> gpuChecks,
+        Models models) {
     public static final int FORMAT = 1;
     public static final String PATH = "/usr/share/1bit-os/engine.json";
 
@@ -73,10 +74,66 @@ public record EngineProfile(
         }
     }
 
+    /**
+     * What it can do with a model.
+     *
+     * @param tensorTypes it reads ggml's types with a number below this one
+     * @param maxSlots how many requests the box lets one model answer at once
+     * @param slotsShareCache whether its slots have one cache between them, and not a part of the context each
+     * @param embedsInPieces whether a decoder can embed an input that is longer than the micro-batch
+     * @param pictureBatch the micro-batch size that it sets for a model with a projector, or 0
+     */
+    public record Models(
+            int tensorTypes,
+            int maxSlots,
+            boolean slotsShareCache,
+            boolean embedsInPieces,
+            int pictureBatch,
+            Drafting drafting) {
+        /** For an image whose profile does not say. */
+        public static final Models PLAIN = new Models(
+                Integer.MAX_VALUE, 1, false, false, 0, new Drafting(List.of(), false, List.of(), List.of(), List.of()));
+    }
+
+    /**
+     * The flags for drafting with an MTP head.
+     *
+     * @param ownHead for a head that is in the model's file
+     * @param headFile for one in a file of its own, whose path follows
+     * @param off for a model that has a head and is not to use it
+     */
+    public record Drafting(
+            List<String> architectures,
+            boolean ownHeadOnCpu,
+            List<String> ownHead,
+            List<String> headFile,
+            List<String> off) {
+        /** Those for which llama.cpp can run a head. With any other it fails to load the model. */
+        public static final List<String> OF_LLAMA_CPP = List.of(
+                "bailingmoe3",
+                "cohere2moe",
+                "deepseek2",
+                "deepseek32",
+                "deepseek4",
+                "gemma4",
+                "glm-dsa",
+                "glm4moe",
+                "glm5-next",
+                "hy_v3",
+                "mimo2",
+                "nemotron_h_moe",
+                "qwen35",
+                "qwen35moe",
+                "qwen3next",
+                "qwen4exp",
+                "step35");
+    }
+
     public static EngineProfile parse(String json) throws Malformed {
         try {
             var tree = Json.MAPPER.readTree(json);
             Malformed.unless(tree.path("format").asInt(0) == FORMAT, "its engine's profile is from a newer 1bit-os");
+            tree.asObject().putIfAbsent("models", Json.MAPPER.valueToTree(Models.PLAIN));
             return Json.MAPPER
                     .readerFor(EngineProfile.class)
                     .with(

@@ -11,6 +11,7 @@ import onebit.os.base.Places;
 import onebit.os.base.Sha256;
 import onebit.os.base.Text;
 import onebit.os.model.Aliases;
+import onebit.os.model.Companion;
 import onebit.os.model.EngineOptions;
 import onebit.os.model.Model;
 import onebit.os.model.ModelSources;
@@ -90,30 +91,48 @@ public record ModelEntry(
     }
 
     private Model pinned(Model model) {
-        requireHashes(
-                model.name(), model.parts().stream().map(Model.Part::sha256).toList(), sha256);
-        var parts = new ArrayList<Model.Part>();
-        for (var part : model.parts()) {
-            parts.add(new Model.Part(part.name(), part.size(), Optional.of(sha256.get(parts.size())), part.source()));
-        }
+        var hashes = pinnedHashes(
+                        model.name(),
+                        model.parts().stream().map(Model.Part::name).toList(),
+                        model.parts().stream().map(Model.Part::sha256).toList(),
+                        sha256)
+                .iterator();
+        var parts = model.parts().stream()
+                .map(part -> new Model.Part(part.name(), part.size(), hashes.next(), part.source()))
+                .toList();
         return new Model(model.name(), model.source(), parts, model.header(), model.headers());
     }
 
-    /** Refuses, before any download, a source that says that its files are not the wanted ones. */
-    public static void requireHashes(String model, List<Optional<Sha256>> atSource, List<Sha256> wanted) {
-        if (wanted.size() != atSource.size()) {
+    /**
+     * The hash of each file. Refuses, before any download, a source that says that its files are not the wanted ones.
+     * {@code wanted} may leave out the companions, which come last.
+     */
+    public static List<Optional<Sha256>> pinnedHashes(
+            String model, List<String> files, List<Optional<Sha256>> atSource, List<Sha256> wanted) {
+        if (!covers(wanted, files)) {
             throw new BadInput(
                     "%s has %s, and sha256 lists %d"
                             .formatted(model, Text.count(atSource.size(), "file"), wanted.size()),
                     "give one hash for each file, in their order");
         }
+        var hashes = new ArrayList<>(atSource);
         for (int index = 0; index < wanted.size(); index++) {
             if (!atSource.get(index).stream().allMatch(wanted.get(index)::equals)) {
                 throw new BadInput(
                         "the source now has another %s than the one with this SHA-256".formatted(model),
                         "remove sha256 to take the new one, or name a source that has the old one");
             }
+            hashes.set(index, Optional.of(wanted.get(index)));
         }
+        return hashes;
+    }
+
+    /** Whether there is a hash for each of a model's own files, and none too many. */
+    public static boolean covers(List<Sha256> hashes, List<String> files) {
+        return hashes.size() <= files.size()
+                && files.stream()
+                        .skip(hashes.size())
+                        .allMatch(file -> Companion.of(file).isPresent());
     }
 
     /** Without any secret. */

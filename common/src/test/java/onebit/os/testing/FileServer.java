@@ -32,6 +32,9 @@ public final class FileServer implements AutoCloseable {
     /** The next responses have these statuses and no body. */
     public final Queue<Integer> statuses = new ConcurrentLinkedQueue<>();
 
+    /** Paths that always get 403. */
+    public final Set<String> forbidden = ConcurrentHashMap.newKeySet();
+
     /** The Authorization header of each request that had one. */
     public final List<String> authorizations = new CopyOnWriteArrayList<>();
 
@@ -83,7 +86,7 @@ public final class FileServer implements AutoCloseable {
         }
         var named = folder.resolve(path.substring(1));
         var file = Files.isDirectory(named) ? named.resolve(INDEX) : named;
-        var status = statuses.poll();
+        var status = forbidden.contains(path) ? Integer.valueOf(403) : statuses.poll();
         if (status != null || !Files.isRegularFile(file)) {
             if (!retryAfter.isEmpty()) {
                 exchange.getResponseHeaders().set("Retry-After", retryAfter);

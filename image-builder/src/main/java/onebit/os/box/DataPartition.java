@@ -15,6 +15,9 @@ import onebit.os.disk.Layout;
 import onebit.os.format.Gpt;
 import onebit.os.model.EngineOptions;
 import onebit.os.model.Model;
+import onebit.os.model.Planner;
+import onebit.os.model.SetupFile;
+import onebit.os.profile.EngineProfile;
 import onebit.os.sandbox.Sandbox;
 import onebit.os.sandbox.Toolbox;
 import onebit.os.tree.HostFolder;
@@ -22,7 +25,8 @@ import onebit.os.tree.Tree;
 import org.apache.commons.io.IOUtils;
 
 /** A data partition with models on it, made by the locked mke2fs, for a box that has no internet. */
-record DataPartition(Toolbox tools, List<Model> models, Map<String, EngineOptions> options, Path work) {
+record DataPartition(
+        Toolbox tools, List<Model> models, Map<String, EngineOptions> options, EngineProfile engine, Path work) {
     private static final String MODELS = "/lib/1bit/models/";
 
     /** The room that the models need, with the file system's own share. */
@@ -36,9 +40,13 @@ record DataPartition(Toolbox tools, List<Model> models, Map<String, EngineOption
         var disk = tools.sandbox().device(target.path().toAbsolutePath(), "/disk");
         var withFiles = disk.readOnly(work.resolve("data"), "/data");
         for (var model : models) {
-            tree.file(
-                    MODELS + model.name() + "/options",
-                    options.getOrDefault(model.name(), EngineOptions.DEFAULT).lines(model.header()));
+            var plan = Planner.forUnknownBox(
+                    model.contents(), options.getOrDefault(model.name(), EngineOptions.DEFAULT), engine);
+            tree.file(MODELS + model.name() + "/options", plan.optionsText())
+                    .file(
+                            MODELS + model.name() + "/" + SetupFile.NAME,
+                            plan.file().text())
+                    .file(MODELS + model.name() + "/" + SetupFile.PROVISIONAL, "");
             for (var part : model.parts()) {
                 tree.file(MODELS + model.name() + "/" + part.name(), "");
                 withFiles = withFiles.readOnly(part.file(), "/data" + MODELS + model.name() + "/" + part.name());

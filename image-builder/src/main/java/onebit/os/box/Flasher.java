@@ -38,8 +38,8 @@ public record Flasher(Store store, DiskImage image, FlashTarget target) {
         var work = store.scratchFolder();
         var data = contents.models().isEmpty()
                 ? Optional.<DataPartition>empty()
-                : Optional.of(
-                        new DataPartition(dataTools.get(), contents.fetchModels(store), contents.options(), work));
+                : Optional.of(new DataPartition(
+                        dataTools.get(), contents.fetchModels(store), contents.options(), image.engine(), work));
         var table = PartitionTables.forDisk(
                 image.manifest().version(), image.rootSize(), target.size(), target.sectorSize(), data.isPresent());
         var verity = image.verifyRoot(work.resolve("verity"));

@@ -2,7 +2,10 @@ package onebit.os.cli;
 
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.List;
+import java.util.Locale;
 import java.util.Optional;
+import java.util.stream.Collectors;
 import onebit.os.base.BadInput;
 import onebit.os.base.Failed;
 import onebit.os.base.Http;
@@ -24,6 +27,8 @@ import picocli.CommandLine.Option;
 @Command(description = "Build the image, boot it in a VM, and ask it something.")
 final class TryCommand extends StoreCommand {
     private static final String DEFAULT_PROMPT = "What is the capital of France?";
+    private static final List<String> DOCUMENTS =
+            List.of("Bread is baked from flour.", "Paris is the capital of France.", "Cats sleep for most of the day.");
 
     @Mixin
     BuildOptions options = new BuildOptions();
@@ -75,15 +80,39 @@ final class TryCommand extends StoreCommand {
 
     private void askModel(Vm vm, GuestModel guest) throws IOException {
         guest.serveOn(vm);
-        var fix = "choose a chat model; `1bit-os run --model` serves any kind, and takes your own requests";
+        var fix = "choose another model; `1bit-os run --model` keeps it running, and takes your own requests";
+        var question = prompt.orElse(DEFAULT_PROMPT);
         try {
-            if (vm.watching("an answer", GuestModel.PATIENCE, () -> ask(vm, prompt.orElse(DEFAULT_PROMPT)))
-                    .isBlank()) {
+            if (!vm.watching("an answer", GuestModel.PATIENCE, () -> switch (guest.setup()
+                    .kind()) {
+                case CHAT -> !ask(vm, question).isBlank();
+                case EMBEDDING -> embed(vm, question);
+                case RERANKING -> rerank(vm, question);
+            })) {
                 throw new Failed(guest.model().name() + " gave no answer", fix);
             }
         } catch (IOException e) {
             throw new Failed("%s cannot answer: %s".formatted(guest.model().name(), IoErrors.reason(e)), fix, e);
         }
+    }
+
+    private static boolean embed(Vm vm, String text) throws IOException {
+        var vector = vm.api().embed(text);
+        System.out.printf(
+                "prompt: %s%nembedding: %d numbers, starting %s%n",
+                text,
+                vector.size(),
+                vector.stream()
+                        .limit(4)
+                        .map(number -> String.format(Locale.ROOT, "%.4f", number))
+                        .collect(Collectors.joining(" ")));
+        return !vector.isEmpty();
+    }
+
+    private static boolean rerank(Vm vm, String query) throws IOException {
+        var ranked = vm.api().rerank(query, DOCUMENTS);
+        System.out.printf("prompt: %s%nthe best answer first:%s%n", query, Text.quote(ranked));
+        return !ranked.isEmpty();
     }
 
     private static String ask(Vm vm, String question) throws IOException {

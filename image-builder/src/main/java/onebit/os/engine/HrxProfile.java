@@ -26,6 +26,7 @@ final class HrxProfile {
             Map.entry("CHAT_TEMPLATE", List.of("--chat-template")),
             Map.entry("CHAT_TEMPLATE_FILE", List.of("--chat-template-file")),
             Map.entry("CHAT_TEMPLATE_KWARGS", List.of("--chat-template-kwargs")),
+            Map.entry("CTX_CHECKPOINTS", List.of("--ctx-checkpoints", "-ctxcp")),
             Map.entry("N_PREDICT", List.of("--n-predict", "--predict", "-n")),
             Map.entry("POOLING", List.of("--pooling")),
             Map.entry("ROPE_SCALE", List.of("--rope-scale")),
@@ -40,6 +41,19 @@ final class HrxProfile {
      * Upstream has seen the GPU fault with more than 95 GiB in use. */
     private static final EngineProfile.Memory MEMORY = new EngineProfile.Memory(
             false, 512, 1024, new EngineProfile.Reserve("GGML_HRX_GTT_RESERVE_MB", 25, 16_384), 95 * 1024);
+
+    /**
+     * The fork has tensor types of its own. `1bit serve` sets the batch itself for pictures and for embeddings, and on
+     * the GPU it turns on a head that is in the model's file.
+     */
+    private static final EngineProfile.Models MODELS = new EngineProfile.Models(
+            Integer.MAX_VALUE,
+            1,
+            true,
+            false,
+            4096,
+            new EngineProfile.Drafting(
+                    EngineProfile.Drafting.OF_LLAMA_CPP, false, List.of(), List.of("--mtp"), List.of("--no-mtp")));
 
     private HrxProfile() {}
 
@@ -72,7 +86,8 @@ final class HrxProfile {
                         "/v1/embeddings",
                         "/v1/rerank"),
                 MEMORY,
-                List.of("HRX finds the GPU", "the probe model answers on the GPU"));
+                List.of("HRX finds the GPU", "the probe model answers on the GPU"),
+                MODELS);
     }
 
     private static EngineProfile.Launch onGpu(String cache) {

@@ -27,6 +27,19 @@ record StockEngine() implements Engine {
     private static final String CACHE = "XDG_CACHE_HOME";
     private static final List<String> COMMAND = List.of("/usr/bin/llama-server", "--no-webui", "--offline");
 
+    private static final EngineProfile.Models MODELS = new EngineProfile.Models(
+            43,
+            4,
+            false,
+            true,
+            0,
+            new EngineProfile.Drafting(
+                    EngineProfile.Drafting.OF_LLAMA_CPP,
+                    true,
+                    List.of("--spec-type", "draft-mtp"),
+                    List.of("--spec-type", "draft-mtp", "--spec-draft-model"),
+                    List.of()));
+
     @Override
     public List<String> packages() {
         return List.of("libggml0-backend-vulkan", "llama.cpp-tools", "llama.cpp-tools-extra", "mesa-vulkan-drivers");
@@ -85,7 +98,8 @@ record StockEngine() implements Engine {
                         "/v1/messages",
                         "/v1/messages/count_tokens"),
                 new EngineProfile.Memory(true, 256, 0, EngineProfile.Reserve.NONE, 0),
-                List.of());
+                List.of(),
+                MODELS);
     }
 
     @Override

@@ -22,6 +22,7 @@ import onebit.os.format.erofs.ErofsReader;
 import onebit.os.format.fat.FatReader;
 import onebit.os.model.LoadableArchitectures;
 import onebit.os.model.Model;
+import onebit.os.model.ModelFit;
 import onebit.os.profile.EngineProfile;
 import onebit.os.tree.Content;
 import onebit.os.tree.Tree;
@@ -140,5 +141,6 @@ public record DiskImage(
     public static void requireLoads(Path image, Model model) throws IOException {
         new LoadableArchitectures(readText(image, LoadableArchitectures.PATH))
                 .require(model.name(), model.header().architecture());
+        ModelFit.requireTypes(model.name(), model.header(), read(image).engine());
     }
 }

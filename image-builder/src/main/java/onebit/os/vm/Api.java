@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.net.Proxy;
 import java.net.URI;
 import java.time.Duration;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -73,6 +74,30 @@ public record Api(URI address, String key) {
         throw new IOException("the stream ended without [DONE]");
     }
 
+    /** The text's vector, by the default embedding model. */
+    public List<Double> embed(String text) throws IOException {
+        try (var response = post("/v1/embeddings", Map.of("input", text))) {
+            return parse(response.body().string())
+                    .at("/data/0/embedding")
+                    .valueStream()
+                    .map(JsonNode::asDouble)
+                    .toList();
+        }
+    }
+
+    /** The documents by the default reranker's scores, the best first. */
+    public List<String> rerank(String query, List<String> documents) throws IOException {
+        try (var response = post("/v1/rerank", Map.of("query", query, "documents", documents))) {
+            return parse(response.body().string())
+                    .path("results")
+                    .valueStream()
+                    .sorted(Comparator.comparingDouble(
+                            result -> -result.path("relevance_score").asDouble(0)))
+                    .map(result -> documents.get(result.path("index").asInt(0)))
+                    .toList();
+        }
+    }
+
     private Response chat(String prompt, boolean stream) throws IOException {
         var body = Map.of(
                 "messages",
@@ -85,8 +110,12 @@ public record Api(URI address, String key) {
                 Map.of("enable_thinking", false),
                 "stream",
                 stream);
+        return post("/v1/chat/completions", body);
+    }
+
+    private Response post(String path, Map<String, ?> body) throws IOException {
         var response = send(
-                request("/v1/chat/completions")
+                request(path)
                         .header("Authorization", "Bearer " + key)
                         .post(RequestBody.create(
                                 Json.MAPPER.writeValueAsBytes(body), MediaType.get("application/json"))),

@@ -15,9 +15,13 @@ import onebit.os.api.NewModel;
 import onebit.os.api.Reply;
 import onebit.os.base.Io;
 import onebit.os.base.Progress;
+import onebit.os.definition.EngineKind;
 import onebit.os.disk.Layout;
+import onebit.os.engine.Engine;
 import onebit.os.model.EngineOptions;
 import onebit.os.model.Model;
+import onebit.os.model.ModelSetup;
+import onebit.os.model.Planner;
 
 /**
  * A model for a VM, which gets each of its files as a read-only disk and copies it to the data partition. The VM
@@ -27,11 +31,17 @@ public record GuestModel(Model model, EngineOptions options) {
     /** For a large model under emulation. */
     public static final Duration PATIENCE = Duration.ofHours(1);
 
+    /** Before there is an image. The box in the VM then chooses the context that its memory allows. */
+    public ModelSetup setup() {
+        return Planner.forUnknownBox(
+                        model.contents(), options, Engine.of(EngineKind.STOCK).profile())
+                .setup();
+    }
+
     /** Enough for the system, the weights and their context. */
     public int memoryMib() {
-        long cache = model.header().cacheBytes(options.contextFor(model.header()));
         // A box lets a model have nine tenths of what its kernel leaves.
-        return VmSpec.MEMORY_MIB + (int) Math.min((model.size() + cache) / Layout.MIB * 118 / 100, 1 << 30);
+        return VmSpec.MEMORY_MIB + (int) Math.min(setup().memory() / Layout.MIB * 118 / 100, 1 << 30);
     }
 
     /** {@code files} are the model's parts on this host. */

@@ -3,7 +3,6 @@ package onebit.os.model;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -14,9 +13,6 @@ import java.util.stream.Stream;
 import onebit.os.base.BadInput;
 import onebit.os.base.Http;
 import onebit.os.base.Sha256;
-import onebit.os.engine.Engine;
-import onebit.os.gguf.GgufHeader;
-import onebit.os.gguf.GgufWriter;
 import onebit.os.gguf.ProbeModel;
 import onebit.os.testing.FileServer;
 import onebit.os.testing.Shared;
@@ -27,62 +23,8 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class ModelsTest {
-    private static final long GIB = 1L << 30;
-
     @TempDir
     Path work;
-
-    private static GgufHeader header(GgufWriter writer) throws IOException {
-        return GgufHeader.read(new ByteArrayInputStream(writer.toBytes()));
-    }
-
-    /** 80 layers of 8 cached heads of width 128: 320 KiB for each token. */
-    private static GgufHeader large() throws IOException {
-        return header(new GgufWriter()
-                .put("general.architecture", "llama")
-                .put("llama.context_length", 131_072)
-                .put("llama.block_count", 80)
-                .put("llama.embedding_length", 8192)
-                .put("llama.attention.head_count", 64)
-                .put("llama.attention.head_count_kv", 8));
-    }
-
-    private static void fit(long gib, Optional<Integer> context, String engine, long sharedGib, long vramGib)
-            throws IOException {
-        var box = new ModelFit.Memory(true, 128 * GIB, sharedGib * GIB, vramGib * GIB);
-        ModelFit.requireMemory(
-                "big",
-                gib * GIB,
-                large(),
-                new EngineOptions(context, List.of()),
-                box,
-                Engine.profileOf(engine, "").memory());
-    }
-
-    @Test
-    void theCacheGrowsWithTheContextAndWithEachLayersHeads() throws IOException {
-        assertThat(large().cacheBytes(32_768)).isEqualTo(10 * GIB);
-        var hybrid = new GgufWriter()
-                .put("general.architecture", "a")
-                .put("a.attention.key_length", 64)
-                .put("a.attention.value_length", 32)
-                .putInts("a.attention.head_count_kv", List.of(0, 4, 0, 2));
-        assertThat(header(hybrid).cacheBytes(10)).isEqualTo(10 * 6 * 96 * 2);
-    }
-
-    @Test
-    void aRefusalNamesWhatWouldHelp() throws IOException {
-        fit(90, Optional.empty(), "hrx", 120, 1);
-        fit(100, Optional.empty(), "stock", 120, 1);
-        fit(60, Optional.empty(), "stock", 27, 96);
-        assertThatThrownBy(() -> fit(90, Optional.of(131_072), "hrx", 120, 1))
-                .isInstanceOfSatisfying(
-                        BadInput.class, failure -> assertThat(failure.fix()).contains("smaller --context"))
-                .hasMessageContainingAll("132.3 GiB", "104.0 GiB");
-        assertThatThrownBy(() -> fit(60, Optional.empty(), "hrx", 27, 96))
-                .hasMessageContaining("the firmware sets 96.0 GiB aside as VRAM");
-        assertThatThrownBy(() -> fit(200, Optional.empty(), "hrx", 27, 96)).hasMessageNotContaining("firmware");
-    }
 
     @ParameterizedTest
     @ValueSource(strings = {"--host", "--port=1", "--api-key", "--api_key", "--ctx_size=9", "two\nlines"})

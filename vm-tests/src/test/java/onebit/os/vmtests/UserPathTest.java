@@ -8,7 +8,6 @@ import java.io.RandomAccessFile;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -273,7 +272,8 @@ class UserPathTest {
     @Test
     @Order(8)
     void aModelThatCannotWorkLeavesTheOldOneServing() throws IOException {
-        Files.write(work.resolve("cut.gguf"), Arrays.copyOf(ProbeModel.gguf(), 1_000_000));
+        // Its header promises a layer that it lacks, which only the engine notices.
+        Files.write(work.resolve("cut.gguf"), TestModels.withNumber(ProbeModel.gguf(), "llama.block_count", 3));
         owner.box("model", "add", "cut.gguf").failed(1, "cut did not load, and the earlier model serves again");
         assertThat(vm.api().ask("w")).isEqualTo("xYz");
         owner.box("model", "remove", "cut").succeeded();

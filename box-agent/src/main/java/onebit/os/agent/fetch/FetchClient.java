@@ -19,6 +19,7 @@ import onebit.os.base.Failure;
 import onebit.os.base.Json;
 import onebit.os.base.TryLater;
 import onebit.os.gguf.GgufHeader;
+import onebit.os.model.Companion;
 import onebit.os.model.ModelSources;
 import tools.jackson.core.JacksonException;
 import tools.jackson.databind.DeserializationFeature;
@@ -35,6 +36,7 @@ public record FetchClient(Path socket) implements Fetcher {
                     && source.name().stream().allMatch(model.name()::equals)
                     && (source.sha256().isEmpty()
                             || model.files().stream()
+                                    .filter(file -> Companion.of(file.name()).isEmpty())
                                     .allMatch(file -> file.sha256().equals(source.sha256())));
             if (!asAsked) {
                 throw invalidAnswer();

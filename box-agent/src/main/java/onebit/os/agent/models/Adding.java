@@ -11,8 +11,6 @@ import onebit.os.agent.fetch.Fetcher;
 import onebit.os.agent.machine.Durable;
 import onebit.os.agent.machine.Journal;
 import onebit.os.agent.machine.Machine;
-import onebit.os.agent.status.HardwareReader;
-import onebit.os.api.Hardware;
 import onebit.os.api.ModelRequest;
 import onebit.os.api.ModelSource;
 import onebit.os.api.NewModel;
@@ -20,38 +18,26 @@ import onebit.os.base.AtomicFile;
 import onebit.os.base.Failure;
 import onebit.os.base.Progress;
 import onebit.os.base.TryLater;
-import onebit.os.gguf.GgufHeader;
 import onebit.os.model.EngineOptions;
 import onebit.os.model.LoadableArchitectures;
 import onebit.os.model.ModelFit;
+import onebit.os.model.ModelPlan;
 import onebit.os.model.ModelSources;
+import onebit.os.model.SetupFile;
 import org.apache.commons.io.function.IORunnable;
 
 /** Checks a new model, and brings it onto the box. */
-record Adding(Machine machine, Fetcher fetcher, ModelStore store, Claims claims, Switch engine) {
+record Adding(Machine machine, Fetcher fetcher, ModelStore store, Setups setups, Claims claims, Switch engine) {
     /** Changes nothing. */
-    void check(NewModel model, EngineOptions options) throws IOException {
+    ModelPlan check(NewModel model, EngineOptions options) throws IOException {
         new LoadableArchitectures(Files.readString(machine.path(LoadableArchitectures.PATH)))
                 .require(model.name(), model.header().architecture());
-        requireMemory(model.name(), model.size(), model.header(), options);
+        ModelFit.requireTypes(model.name(), model.header(), machine.engine());
+        var plan = setups.fitting(model.contents(), options, Optional.empty());
         store.requireNew(model.name());
         claims.requireRoom(
                 model.name(), model.size() - store.incoming(model.name()).size());
-    }
-
-    void requireMemory(String name, long size, GgufHeader header, EngineOptions options) throws IOException {
-        var hardware = new HardwareReader(machine).read();
-        var gpu = hardware.gpuMemory().orElse(new Hardware.GpuMemory(0, 0, 0));
-        // Early in a boot the device is not chosen yet.
-        boolean usesGpu = hardware.usesGpu()
-                || (hardware.device().isEmpty() && hardware.gpuMemory().isPresent());
-        ModelFit.requireMemory(
-                name,
-                size,
-                header,
-                options,
-                new ModelFit.Memory(usesGpu, hardware.memory(), gpu.gttSize(), gpu.vramSize()),
-                machine.engine().memory());
+        return plan;
     }
 
     List<Long> prepare(NewModel model, EngineOptions options) throws IOException {
@@ -150,7 +136,7 @@ record Adding(Machine machine, Fetcher fetcher, ModelStore store, Claims claims,
     }
 
     private ModelFolder begin(NewModel model, EngineOptions options, Claims.Claim claim) throws IOException {
-        check(model, options);
+        var plan = check(model, options);
         var folder = store.incoming(model.name());
         claims.reserve(claim, folder.size(), model.size());
         // What an earlier try left is kept only if it was for the same files.
@@ -159,7 +145,8 @@ record Adding(Machine machine, Fetcher fetcher, ModelStore store, Claims claims,
         }
         folder.delete(Leftovers.READY, Leftovers.USE, Leftovers.HEADERS, ModelFolder.ERROR);
         FileList.write(folder, model.files());
-        Durable.write(folder.resolve(ModelFolder.OPTIONS), options.lines(model.header()), Durable.PUBLIC);
+        Durable.write(folder.resolve(ModelFolder.OPTIONS), plan.optionsText(), Durable.PUBLIC);
+        Durable.write(folder.resolve(SetupFile.NAME), plan.file().text(), Durable.PUBLIC);
         return folder;
     }
 }

@@ -7,8 +7,11 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.security.DigestOutputStream;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.function.Predicate;
 import onebit.os.agent.machine.Durable;
 import onebit.os.agent.machine.Journal;
 import onebit.os.api.ModelFile;
@@ -17,6 +20,7 @@ import onebit.os.base.Io;
 import onebit.os.base.IoErrors;
 import onebit.os.base.Progress;
 import onebit.os.base.Sha256;
+import onebit.os.model.Companion;
 import onebit.os.model.EngineOptions;
 import onebit.os.model.SetupFile;
 
@@ -43,22 +47,33 @@ record ModelFolder(Path path) {
 
     /** In the order of their names, of which the engine gets the first. */
     List<Path> ggufs() throws IOException {
+        return files(name -> name.endsWith(".gguf"));
+    }
+
+    /** The size of each of the model's own files, and then of each companion, by name. */
+    Map<String, Long> sizes() throws IOException {
+        var sizes = new LinkedHashMap<String, Long>();
+        for (var files : List.of(ggufs(), files(name -> Companion.of(name).isPresent()))) {
+            for (var file : files) {
+                sizes.put(Durable.nameOf(file), sizeOf(file));
+            }
+        }
+        return sizes;
+    }
+
+    long size() throws IOException {
+        return sizes().values().stream().mapToLong(Long::longValue).sum();
+    }
+
+    private List<Path> files(Predicate<String> name) throws IOException {
         try {
             return Durable.list(path).stream()
-                    .filter(file -> Durable.nameOf(file).endsWith(".gguf"))
+                    .filter(file -> name.test(Durable.nameOf(file)))
                     .toList();
         } catch (NoSuchFileException _) {
             // Another call has just moved or removed the folder.
             return List.of();
         }
-    }
-
-    long size() throws IOException {
-        long size = 0;
-        for (var file : ggufs()) {
-            size += sizeOf(file);
-        }
-        return size;
     }
 
     /** 0 for a file that is not there. */
@@ -73,11 +88,11 @@ record ModelFolder(Path path) {
     ModelRequest.Stored describe(String state) throws IOException {
         var origin = Origin.read(path);
         var files = new ArrayList<ModelFile>();
-        for (var file : ggufs()) {
-            if (ModelFile.isName(Durable.nameOf(file))) {
-                files.add(origin.describe(Durable.nameOf(file), sizeOf(file)));
+        sizes().forEach((name, size) -> {
+            if (ModelFile.isName(name)) {
+                files.add(origin.describe(name, size));
             }
-        }
+        });
         return new ModelRequest.Stored(name(), size(), state, lines(OPTIONS), origin.source(), files, Optional.empty());
     }
 
@@ -90,6 +105,13 @@ record ModelFolder(Path path) {
                 stored.context().filter(tokens -> !automatic.contains((long) tokens)),
                 stored.more(),
                 setup.flatMap(SetupFile::ownMemory));
+    }
+
+    /** The context in the options file, if the box chose it. */
+    Optional<Long> automaticContext() throws IOException {
+        return options().context().isPresent()
+                ? Optional.empty()
+                : EngineOptions.parse(lines(OPTIONS)).context().map(Long::valueOf);
     }
 
     List<String> lines(String file) throws IOException {

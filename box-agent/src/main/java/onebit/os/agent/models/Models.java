@@ -45,14 +45,14 @@ public final class Models {
         this.jobs = jobs;
         store = new ModelStore(machine);
         claims = new Claims(machine);
-        var setups = new Setups(machine, fetcher);
+        var setups = new Setups(machine, fetcher, store);
         var sizes = new ModelSizes(machine, store, setups);
         loader = new Loader(machine, engines, sizes);
         watchdog = new Watchdog(machine, engines);
         upkeep = new Upkeep(machine, engines, sizes, loader, new StoredSettings(machine)::idleTime);
         listing = new Listing(machine, store, engines, loader, sizes);
         engine = new Switch(machine, loader, store, setups, sizes);
-        adding = new Adding(machine, fetcher, store, claims, engine);
+        adding = new Adding(machine, fetcher, store, setups, claims, engine);
         leftovers = new Leftovers(machine, fetcher, store, claims, adding);
 
         routes.on(ModelRequest.ListModels.class, (_, _) -> list())

@@ -11,6 +11,7 @@ import onebit.os.api.ModelSource;
 import onebit.os.api.NewModel;
 import onebit.os.base.BadInput;
 import onebit.os.base.Json;
+import onebit.os.model.Companion;
 
 /** Where a model came from, with no secret in it. It lies beside the model, where older versions do not look. */
 record Origin(Optional<String> source, List<ModelFile> files) {
@@ -52,7 +53,9 @@ record Origin(Optional<String> source, List<ModelFile> files) {
     /** Never for an address with a query, which is not on record and could name another file. */
     boolean isOf(ModelSource wanted) {
         return source.equals(Optional.of(wanted.source()))
-                && files.stream().allMatch(file -> has(file, wanted.sha256()));
+                && files.stream()
+                        .filter(file -> Companion.of(file.name()).isEmpty())
+                        .allMatch(file -> has(file, wanted.sha256()));
     }
 
     private static boolean has(ModelFile file, Optional<String> sha256) {

@@ -1,21 +1,28 @@
 package onebit.os.agent.models;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.TreeMap;
 import onebit.os.agent.fetch.Fetcher;
 import onebit.os.agent.machine.Durable;
+import onebit.os.agent.machine.Journal;
 import onebit.os.agent.machine.Machine;
 import onebit.os.agent.settings.StoredSettings;
 import onebit.os.agent.status.HardwareReader;
 import onebit.os.api.Hardware;
-import onebit.os.gguf.GgufHeader;
+import onebit.os.base.IoErrors;
+import onebit.os.base.Sha256;
 import onebit.os.model.EngineOptions;
+import onebit.os.model.ModelContents;
 import onebit.os.model.ModelFit;
-import onebit.os.model.ModelKind;
 import onebit.os.model.ModelPlan;
 import onebit.os.model.ModelSetup;
+import onebit.os.model.Planner;
 import onebit.os.model.SetupFile;
 
 /** Works out how each model runs on this box, and keeps that beside it. */
@@ -24,22 +31,33 @@ public final class Setups {
     private final Fetcher fetcher;
     private final ModelStore store;
 
-    public Setups(Machine machine, Fetcher fetcher) {
+    Setups(Machine machine, Fetcher fetcher, ModelStore store) {
         this.machine = machine;
         this.fetcher = fetcher;
-        store = new ModelStore(machine);
+        this.store = store;
     }
 
     /** The setup of a stored model. It is worked out and stored first if it is missing or out of date. */
     public ModelSetup current(String name) throws IOException {
         var folder = store.requireWhole(name);
-        var known = SetupFile.read(folder.path());
-        if (known.isPresent()) {
-            return known.orElseThrow().setup();
+        var fresh = fresh(folder);
+        if (fresh.isPresent()) {
+            return fresh.orElseThrow().setup();
         }
-        var plan = planOf(fetcher.header(folder.ggufs().getFirst()), folder.size(), optionsOf(name));
-        Durable.write(folder.resolve(SetupFile.NAME), plan.file().text(), Durable.PUBLIC);
-        return plan.setup();
+        var contents = contents(name);
+        return store.whileUnchanged(() -> {
+            // It may have been removed while its header was read.
+            store.requireWhole(name);
+            var options = folder.options();
+            var plan = plan(contents, options, tunedBatch(name));
+            try {
+                renew(folder, options, plan);
+            } catch (IOException e) {
+                // On a full disk the model still runs, with its options alone.
+                Journal.error("The setup of %s could not be stored: %s".formatted(name, IoErrors.reason(e)));
+            }
+            return plan.setup();
+        });
     }
 
     /** What the owner has chosen for a stored model. An automatic context is left out. */
@@ -49,24 +67,27 @@ public final class Setups {
 
     /** How a stored model would run with these options. It changes nothing, and refuses what the box cannot hold. */
     public ModelPlan plan(String name, EngineOptions options) throws IOException {
-        var folder = store.requireWhole(name);
-        var header = fetcher.header(folder.ggufs().getFirst());
-        ModelFit.requireMemory(
-                name, folder.size(), header, options, memory(), machine.engine().memory());
-        return planOf(header, folder.size(), options);
+        return fitting(contents(name), options, tunedBatch(name));
     }
 
     /** Writes all that needs room, so that a full disk stops a change before it begins. Close it in any case. */
     public Staged stage(String name, ModelPlan plan) throws IOException {
-        var staged = new Staged(store.stored(name));
-        try {
-            Durable.write(staged.folder.resolve(Staged.SETUP), plan.file().text(), Durable.PUBLIC);
-            Durable.write(staged.folder.resolve(Staged.OPTIONS), plan.optionsText(), Durable.PUBLIC);
-            return staged;
-        } catch (IOException e) {
-            staged.close();
-            throw e;
-        }
+        return store.whileUnchanged(() -> {
+            var staged = new Staged(store, store.requireWhole(name));
+            try {
+                var file = plan.file();
+                var before = staged.folder.automaticContext();
+                if (before.isPresent() && !file.automaticContexts().isEmpty()) {
+                    file = file.after(before.orElseThrow());
+                }
+                Durable.write(staged.folder.resolve(Staged.SETUP), file.text(), Durable.PUBLIC);
+                Durable.write(staged.folder.resolve(Staged.OPTIONS), plan.optionsText(), Durable.PUBLIC);
+                return staged;
+            } catch (IOException e) {
+                staged.close();
+                throw e;
+            }
+        });
     }
 
     /** A plan that is written, and not yet in force. */
@@ -74,15 +95,21 @@ public final class Setups {
         private static final String SETUP = ".setup.next";
         private static final String OPTIONS = ".options.next";
 
+        private final ModelStore store;
         private final ModelFolder folder;
 
-        private Staged(ModelFolder folder) {
+        private Staged(ModelStore store, ModelFolder folder) {
+            this.store = store;
             this.folder = folder;
         }
 
+        /** After a power cut between the two files, the engine gets the old options alone until the agent runs. */
         public void commit() throws IOException {
-            Durable.rename(folder.resolve(SETUP), folder.resolve(SetupFile.NAME));
-            Durable.rename(folder.resolve(OPTIONS), folder.resolve(ModelFolder.OPTIONS));
+            store.whileUnchanged(() -> {
+                Durable.rename(folder.resolve(SETUP), folder.resolve(SetupFile.NAME));
+                Durable.rename(folder.resolve(OPTIONS), folder.resolve(ModelFolder.OPTIONS));
+                return folder;
+            });
         }
 
         @Override
@@ -101,17 +128,67 @@ public final class Setups {
                 usesGpu, hardware.memory(), gpu.gttSize(), gpu.vramSize(), new StoredSettings(machine).memoryLimit());
     }
 
-    ModelPlan planOf(GgufHeader header, long size, EngineOptions options) {
-        long context = options.contextFor(header);
-        long memory = options.memory().orElse(size + header.cacheBytes(context));
-        return new ModelPlan(
-                new SetupFile(
-                        new ModelSetup(ModelKind.CHAT, false, false, context, memory),
-                        List.of(),
-                        options.context().isEmpty() ? List.of(context) : List.of(),
-                        options.memory(),
-                        Optional.empty(),
-                        "-"),
-                options.lines(context));
+    /** Empty unless the folder's setup was made for its options and files, and for this box as it is now. */
+    Optional<SetupFile> fresh(ModelFolder folder) throws IOException {
+        var lines = folder.lines(ModelFolder.OPTIONS);
+        var madeFor = madeFor(folder.name(), folder.sizes());
+        return SetupFile.read(folder.path())
+                .filter(file -> file.options().equals(lines) && file.madeFor().equals(madeFor));
+    }
+
+    ModelContents contents(String name) throws IOException {
+        var folder = store.requireWhole(name);
+        var parts = folder.ggufs();
+        var header = fetcher.header(parts.getFirst());
+        if (header.numbers().getOrDefault("split.count", 1L) > 1) {
+            for (var part : parts.subList(1, parts.size())) {
+                header = header.and(fetcher.header(part));
+            }
+        }
+        return new ModelContents(name, header, folder.sizes());
+    }
+
+    Optional<Integer> tunedBatch(String name) throws IOException {
+        return SetupFile.read(store.stored(name).path()).flatMap(SetupFile::tunedBatch);
+    }
+
+    Planner planner(ModelContents model, EngineOptions options, Optional<Integer> batch) throws IOException {
+        return new Planner(model, options, machine.engine(), memory(), batch);
+    }
+
+    ModelPlan fitting(ModelContents model, EngineOptions options, Optional<Integer> batch) throws IOException {
+        planner(model, options, batch).requireFit();
+        return plan(model, options, batch);
+    }
+
+    private ModelPlan plan(ModelContents model, EngineOptions options, Optional<Integer> batch) throws IOException {
+        return planner(model, options, batch).plan(madeFor(model.name(), model.files()));
+    }
+
+    /** The options file is the owner's and the other slot's too, so only a context of the box's own changes in it. */
+    private static void renew(ModelFolder folder, EngineOptions options, ModelPlan plan) throws IOException {
+        var lines = folder.lines(ModelFolder.OPTIONS);
+        boolean rewrites =
+                options.context().isEmpty() && !lines.equals(plan.file().options());
+        var file = rewrites
+                ? folder.automaticContext().map(plan.file()::after).orElse(plan.file())
+                : plan.file().goingWith(lines);
+        Durable.write(folder.resolve(SetupFile.NAME), file.text(), Durable.PUBLIC);
+        if (rewrites) {
+            Durable.write(folder.resolve(ModelFolder.OPTIONS), plan.optionsText(), Durable.PUBLIC);
+        }
+    }
+
+    // The memory is in whole GiB, since the kernel keeps a little more or less at each boot.
+    private String madeFor(String name, Map<String, Long> files) throws IOException {
+        var memory = memory();
+        var facts = List.of(
+                name,
+                new TreeMap<>(files),
+                machine.image().version(),
+                machine.image().engine(),
+                memory.usesGpu(),
+                memory.usable(machine.engine().memory()) >> 30);
+        return Sha256.of(facts.toString().getBytes(UTF_8)).hex();
     }
 }

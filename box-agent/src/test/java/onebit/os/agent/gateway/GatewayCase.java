@@ -145,7 +145,10 @@ abstract class GatewayCase {
     final void store(String model, ModelKind kind) throws IOException {
         var setup = new ModelSetup(kind, false, false, 4096, 1 << 20);
         var folder = "var/lib/1bit/models/" + model;
-        write(folder + "/setup", new SetupFile(setup, List.of(), List.of(), Optional.empty(), Optional.empty(), "test").text());
+        write(
+                folder + "/setup",
+                new SetupFile(setup, List.of(), List.of(), List.of(), Optional.empty(), Optional.empty(), "test")
+                        .text());
         write(folder + "/model.gguf", "");
     }
 
@@ -171,9 +174,9 @@ abstract class GatewayCase {
         return ask("GET %s HTTP/1.1\r\n%s\r\n".formatted(path, headers));
     }
 
-
     static String posting(String path, String body) {
-        return "POST %s HTTP/1.1\r\n%sContent-Length: %d\r\n\r\n%s".formatted(path, KEY, body.getBytes(UTF_8).length, body);
+        return "POST %s HTTP/1.1\r\n%sContent-Length: %d\r\n\r\n%s"
+                .formatted(path, KEY, body.getBytes(UTF_8).length, body);
     }
 
     final Peer post(String path, String body) throws IOException {

@@ -163,8 +163,8 @@ class AddingTest extends ModelScene {
         var longContext = new EngineOptions(Optional.of(1 << 20), List.of());
 
         assertRefused(() -> box.call(new ModelRequest.Check(novel, EngineOptions.DEFAULT)), "architecture unheard-of");
-        assertRefused(() -> box.call(new ModelRequest.AddFiles(model, longContext, true)), "128.3 GiB", "14.4 GiB");
-        assertRefused(() -> box.call(use("old", 1 << 20)), "128.3 GiB");
+        assertRefused(() -> box.call(new ModelRequest.AddFiles(model, longContext, true)), "129.3 GiB", "14.4 GiB");
+        assertRefused(() -> box.call(use("old", 1 << 20)), "129.3 GiB");
         assertRefused(() -> box.call(add(onWeb("old"))), "called old already");
         box.files.freeSpace = Layout.DATA_RESERVE + model.size() - 1;
         assertRefused(() -> box.call(add(model)), "keeps 1.0 GiB for updates");

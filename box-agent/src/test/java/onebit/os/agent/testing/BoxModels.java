@@ -54,7 +54,8 @@ public record BoxModels(TestBox box) {
                         new EngineProfile.Options("-m", "--alias", "--host", "--port", "--ctx-size", Map.of()),
                         List.of("/health"),
                         new EngineProfile.Memory(true, 256, 0, EngineProfile.Reserve.NONE, 0),
-                        List.of())));
+                        List.of(),
+                        EngineProfile.Models.PLAIN)));
         return this;
     }
 

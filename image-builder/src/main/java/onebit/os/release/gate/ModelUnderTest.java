@@ -2,7 +2,7 @@ package onebit.os.release.gate;
 
 import java.io.IOException;
 import onebit.os.base.Text;
-import onebit.os.model.EngineOptions;
+import onebit.os.model.Planner;
 
 /**
  * One of the gate's models in the image under test. The gate and the making of a base run it in just the same way.
@@ -14,7 +14,7 @@ record ModelUnderTest(Bench bench, String word, long context) {
     private static final int MAX_PERPLEXITY_RUNS = 20;
 
     static ModelUnderTest of(Bench bench, GateSettings.Model model) throws IOException {
-        return new ModelUnderTest(bench, bench.word(model.file()), EngineOptions.DEFAULT.contextFor(model.header()));
+        return new ModelUnderTest(bench, bench.word(model.file()), Planner.modestContext(model.header()));
     }
 
     /** llama-server never goes past the context that a model was trained for. */
