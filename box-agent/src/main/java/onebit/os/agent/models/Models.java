@@ -36,7 +36,7 @@ public final class Models {
     private final Switch engine;
     private final Adding adding;
     private final Leftovers leftovers;
-    private final Loader loader;
+    public final Loader loader;
     private final Listing listing;
     public final Watchdog watchdog;
     public final Upkeep upkeep;

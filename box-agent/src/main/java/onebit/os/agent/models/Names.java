@@ -27,7 +27,7 @@ record Names(Machine machine, ModelStore store) {
     }
 
     /** With no model, the alias is dropped. */
-    void alias(String pattern, Optional<String> model) throws IOException {
+    void alias(String pattern, Optional<String> model, boolean isResumed) throws IOException {
         var changes = new LinkedHashMap<ModelFolder, List<String>>();
         if (model.isPresent()) {
             var folder = store.requireWhole(model.get());
@@ -43,6 +43,9 @@ record Names(Machine machine, ModelStore store) {
             if (aliases.remove(pattern)) {
                 changes.putIfAbsent(folder, aliases);
             }
+        }
+        if (changes.isEmpty() && !isResumed) {
+            throw new BadInput("the box has no alias " + pattern, "`model list` shows those that it has");
         }
         try {
             for (var change : changes.entrySet()) {

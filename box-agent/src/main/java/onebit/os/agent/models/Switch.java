@@ -123,7 +123,7 @@ final class Switch {
     }
 
     void alias(ModelRequest.Alias request, Context context) throws IOException {
-        alone(context, () -> names.alias(request.pattern(), request.model()));
+        alone(context, () -> names.alias(request.pattern(), request.model(), context.isResumed()));
     }
 
     /** Returns the aliases that went with it. The probe takes the place of the default chat model. */

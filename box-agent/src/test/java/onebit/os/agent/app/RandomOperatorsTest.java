@@ -2,6 +2,14 @@ package onebit.os.agent.app;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import org.apache.commons.io.function.Uncheck;
+import onebit.os.model.SetupFile;
+import onebit.os.model.EngineOptions;
+import onebit.os.agent.testing.FakeHardware;
+import onebit.os.agent.testing.TestLeases;
+import onebit.os.agent.serving.Catalog;
+import java.util.stream.Collectors;
+import java.time.Duration;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.util.ArrayList;
@@ -39,19 +47,28 @@ import org.junit.jupiter.params.provider.MethodSource;
 /**
  * Two operators give seeded random commands at the same time, while the power is cut, the agent is killed or the disk
  * fills. Afterwards each value on the box must be one that the commands' outcomes allow, and the status must be true.
+ * Meanwhile clients ask for the models, of which the memory holds few.
  */
 class RandomOperatorsTest {
     private static final int ROUNDS = 25;
-    private static final List<String> MODELS = List.of("a", "b", "broken");
+    private static final List<String> MODELS = List.of("a", "b", "c", "broken");
+    private static final long LIMIT_MIB = 1400;
+
+    /** Each is set together with as many MiB. */
+    private static final List<Integer> CONTEXTS = List.of(500, 700, 900);
+
     private static final String ANY = "any value";
 
     private final List<String> history = new CopyOnWriteArrayList<>();
     private final Map<String, Set<String>> possible = new ConcurrentHashMap<>();
     private final Set<String> overwritten = ConcurrentHashMap.newKeySet();
+    private final List<String> answering = new CopyOnWriteArrayList<>();
+    private final List<String> brokenPromises = new CopyOnWriteArrayList<>();
     private TestBox box;
     private TestPublisher publisher;
     private TestSettings settings;
     private BoxModels models;
+    private TestLeases gateway;
     private int newest = 1;
 
     /**
@@ -82,6 +99,10 @@ class RandomOperatorsTest {
             models = new BoxModels(box).equip().plant("a", true);
             box.engines.failing.put("broken", "unknown tensor type");
             publisher.publish("1");
+            box.engines.beforeStop = this::requireNoAnswer;
+            box.engines.afterStart = _ -> requireWithinBudget();
+            box.write(BoxModels.STATE + "settings/memory-limit", LIMIT_MIB + "M\n");
+            new FakeHardware(box).device("cpu");
             box.boot();
             for (int round = 0; round < ROUNDS; round++) {
                 play(random);
@@ -95,7 +116,8 @@ class RandomOperatorsTest {
         var before = values();
         possible.clear();
         overwritten.clear();
-        var scripts = List.of(script(random), script(random));
+        gateway = new TestLeases(box);
+        var scripts = List.of(script(random), script(random), requests(random), requests(random));
         int mishap = random.nextInt(5);
         switch (mishap) {
             case 0, 1 -> box.power.cutAfter(random.nextInt(80));
@@ -104,7 +126,9 @@ class RandomOperatorsTest {
         }
         Task.awaitAll(
                 scripts.stream().map(script -> Task.start(() -> follow(script))).toList());
+        TestLeases.until(() -> gateway.calls.get() == 0);
         box.awaitJobs();
+        assertThat(brokenPromises).isEmpty();
         boolean wasFull = box.power.isFull();
         box.power.makeRoom();
         box.power.cutAfter(Long.MAX_VALUE);
@@ -119,6 +143,8 @@ class RandomOperatorsTest {
         }
         Trials.settle(box.awaitJobs()).awaitJobs();
         settings.passDeadline();
+        gateway = new TestLeases(box);
+        box.agent.models.upkeep.run();
 
         values().forEach((name, value) -> {
             var allowed = new TreeSet<>(possible.getOrDefault(name, Set.of()));
@@ -128,6 +154,55 @@ class RandomOperatorsTest {
             assertThat(allowed).as(name).containsAnyOf(value, ANY);
         });
         requireTrueStatus();
+        assertThat(brokenPromises).isEmpty();
+    }
+
+    private void requireNoAnswer(String model) {
+        if (answering.contains(model)) {
+            brokenPromises.add("an answer of %s was cut".formatted(model));
+        }
+    }
+
+    // By the engines that run, and what each was started with. A trial puts the probe beside them.
+    private void requireWithinBudget() {
+        var running = new ArrayList<>(box.engines.running());
+        running.remove(DefaultModel.PROBE);
+        long mebibytes = 0;
+        for (var model : running) {
+            var options = box.engines.optionsOf(model);
+            int context = Integer.parseInt(options.get(options.indexOf("--ctx-size") + 1));
+            var setup = Uncheck.get(() -> SetupFile.read(models.file(model).getParent()));
+            mebibytes += CONTEXTS.contains(context)
+                    ? context
+                    : setup.map(file -> file.setup().memory() >> 20).orElse(0L);
+        }
+        if (mebibytes > LIMIT_MIB) {
+            brokenPromises.add("%s take %d MiB".formatted(running, mebibytes));
+        }
+    }
+
+    private List<Command> requests(Random random) {
+        return random.ints(random.nextInt(4), 0, MODELS.size())
+                .mapToObj(index -> new Command("request for " + MODELS.get(index), () -> request(MODELS.get(index))))
+                .toList();
+    }
+
+    // No model starves: a request is refused only for a reason that no waiting would cure.
+    private void request(String model) throws IOException {
+        try (var _ = gateway.acquire(model)) {
+            answering.add(model);
+            try {
+                assertThat(box.engines.ready()).contains(model);
+                Task.sleep(Duration.ofMillis(2));
+            } finally {
+                answering.remove(model);
+            }
+        } catch (Failure e) {
+            if (!box.power.isCut()) {
+                assertThat(e.problem()).containsPattern("has no model|not all there|broken did not load|that are pinned:");
+            }
+            throw e;
+        }
     }
 
     private boolean follow(List<Command> script) throws IOException {
@@ -158,9 +233,9 @@ class RandomOperatorsTest {
         var script = new ArrayList<Command>();
         for (int left = 1 + random.nextInt(3); left > 0; left--) {
             script.add(
-                    switch (random.nextInt(3)) {
-                        case 0 -> modelCommand(random);
-                        case 1 -> settingsCommand(random);
+                    switch (random.nextInt(4)) {
+                        case 0, 1 -> modelCommand(random);
+                        case 2 -> settingsCommand(random);
                         default -> updateCommand(random);
                     });
         }
@@ -170,8 +245,16 @@ class RandomOperatorsTest {
     private Command modelCommand(Random random) {
         var name = MODELS.get(random.nextInt(MODELS.size()));
         var stored = Map.of("model " + name, "stored");
-        return switch (random.nextInt(4)) {
-            case 0 -> new Command("model add --no-use " + name, stored, Map.of(), () -> models.add(name, false));
+        int context = CONTEXTS.get(random.nextInt(CONTEXTS.size()));
+        var options = new EngineOptions(Optional.of(context), List.of(), Optional.of((long) context << 20));
+        return switch (random.nextInt(12)) {
+            case 4 -> call("model load " + name, Map.of(), new ModelRequest.Load(name));
+            case 5 -> call("model unload " + name, Map.of(), new ModelRequest.Unload(name));
+            case 6 -> call("model pin " + name, Map.of("pinned " + name, "true"), new ModelRequest.Pin(name));
+            case 7 -> call("model unpin " + name, Map.of("pinned " + name, "false"), new ModelRequest.Unpin(name));
+            case 8 -> call("model alias x " + name, Map.of("alias", name), new ModelRequest.Alias("x", Optional.of(name)));
+            case 9 -> call("model set %s %s".formatted(name, context), Map.of(), new ModelRequest.Set(name, options, List.of()));
+            case 0, 10, 11 -> new Command("model add --no-use " + name, stored, Map.of(), () -> models.add(name, false));
             // A model that does not load is kept.
             case 1 -> new Command("model add " + name, Map.of("in use", name), stored, () -> models.add(name, true));
             case 2 ->
@@ -183,10 +266,14 @@ class RandomOperatorsTest {
             default ->
                 new Command(
                         "model remove " + name,
-                        Map.of("model " + name, "none"),
-                        Map.of("in use", "probe"),
+                        Map.of("model " + name, "none", "pinned " + name, "false"),
+                        Map.of("in use", "probe", "alias", ""),
                         () -> box.call(new ModelRequest.Remove(name)));
         };
+    }
+
+    private Command call(String name, Map<String, String> sets, ModelRequest<?> request) {
+        return new Command(name, sets, Map.of(), () -> box.call(request));
     }
 
     private Command settingsCommand(Random random) throws IOException {
@@ -249,6 +336,10 @@ class RandomOperatorsTest {
     private Map<String, String> values() throws IOException {
         var values = new TreeMap<String, String>();
         MODELS.forEach(name -> values.put("model " + name, Files.exists(models.file(name)) ? "stored" : "none"));
+        var catalog = Catalog.read(box.path("/"));
+        MODELS.forEach(name -> values.put("pinned " + name, "false"));
+        catalog.models().forEach(model -> values.put("pinned " + model.name(), Boolean.toString(model.pinned())));
+        values.put("alias", catalog.aliases().stream().map(Catalog.Alias::model).collect(Collectors.joining(" ")));
         values.put("in use", DefaultModel.inUse(box.path("/")));
         values.put("hostname", settings.stored().get("hostname").strip());
         values.put("key", settings.stored().get("api-key").strip());
@@ -261,6 +352,11 @@ class RandomOperatorsTest {
         var values = values();
         assertThat(status.jobs()).isEmpty();
         assertThat(models.requireSound()).isEqualTo(values.get("in use")).isNotEqualTo("broken");
+        for (var name : MODELS) {
+            if (values.get("pinned " + name).equals("true")) {
+                assertThat(box.engines.ready()).contains(name);
+            }
+        }
         assertThat(status.serving().orElseThrow().health()).isEqualTo(200);
         assertThat(box.call(new KeyRequest.Show()).text()).isEqualTo(values.get("key"));
         assertThat(status.settings().orElseThrow().hostname()).isEqualTo(values.get("hostname"));
