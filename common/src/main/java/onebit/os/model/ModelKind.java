@@ -33,4 +33,13 @@ public enum ModelKind {
         }
         return flags.has("--embeddings", "--embedding") ? Optional.of(EMBEDDING) : Optional.empty();
     }
+
+    /** The link in /var/lib/1bit that names its default. The chat model's is the one that every version boots with. */
+    public String defaultLink() {
+        return switch (this) {
+            case CHAT -> "model";
+            case EMBEDDING -> "embedding-model";
+            case RERANKING -> "reranking-model";
+        };
+    }
 }

@@ -10,7 +10,10 @@ import java.util.Optional;
  * @param aliases those that it gains
  */
 public record ModelRole(boolean byDefault, Optional<Boolean> pinned, List<String> aliases) {
-    public static final ModelRole NONE = new ModelRole(false, Optional.empty(), List.of());
+    /** Files in a model's folder, so that they go wherever the model goes. */
+    public static final String PINNED = "pinned";
+
+    public static final String ALIASES = "aliases";
 
     public boolean isPinned() {
         return pinned.orElse(false);

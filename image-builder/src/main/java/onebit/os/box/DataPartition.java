@@ -1,10 +1,13 @@
 package onebit.os.box;
 
+import static java.util.Objects.requireNonNull;
+
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
 import onebit.os.base.Failed;
@@ -15,18 +18,25 @@ import onebit.os.disk.Layout;
 import onebit.os.format.Gpt;
 import onebit.os.model.EngineOptions;
 import onebit.os.model.Model;
+import onebit.os.model.ModelKind;
 import onebit.os.model.Planner;
 import onebit.os.model.SetupFile;
 import onebit.os.profile.EngineProfile;
 import onebit.os.sandbox.Sandbox;
 import onebit.os.sandbox.Toolbox;
+import onebit.os.settings.ModelRole;
 import onebit.os.tree.HostFolder;
 import onebit.os.tree.Tree;
 import org.apache.commons.io.IOUtils;
 
 /** A data partition with models on it, made by the locked mke2fs, for a box that has no internet. */
 record DataPartition(
-        Toolbox tools, List<Model> models, Map<String, EngineOptions> options, EngineProfile engine, Path work) {
+        Toolbox tools,
+        List<Model> models,
+        Map<String, EngineOptions> options,
+        Map<String, ModelRole> roles,
+        EngineProfile engine,
+        Path work) {
     private static final String MODELS = "/lib/1bit/models/";
 
     /** The room that the models need, with the file system's own share. */
@@ -35,8 +45,8 @@ record DataPartition(
     }
 
     void writeTo(FlashTarget target, Gpt.Partition partition) throws IOException {
-        var tree = Tree.builder()
-                .symlink("/lib/1bit/model", "models/" + models.getFirst().name());
+        var tree = Tree.builder();
+        var defaults = new EnumMap<ModelKind, String>(ModelKind.class);
         var disk = tools.sandbox().device(target.path().toAbsolutePath(), "/disk");
         var withFiles = disk.readOnly(work.resolve("data"), "/data");
         for (var model : models) {
@@ -47,11 +57,22 @@ record DataPartition(
                             MODELS + model.name() + "/" + SetupFile.NAME,
                             plan.file().text())
                     .file(MODELS + model.name() + "/" + SetupFile.PROVISIONAL, "");
+            var role = requireNonNull(roles.get(model.name()));
+            if (defaults.isEmpty() || role.byDefault()) {
+                defaults.put(plan.setup().kind(), model.name());
+            }
+            if (role.isPinned()) {
+                tree.file(MODELS + model.name() + "/" + ModelRole.PINNED, "");
+            }
+            if (!role.aliases().isEmpty()) {
+                tree.file(MODELS + model.name() + "/" + ModelRole.ALIASES, String.join("\n", role.aliases()) + "\n");
+            }
             for (var part : model.parts()) {
                 tree.file(MODELS + model.name() + "/" + part.name(), "");
                 withFiles = withFiles.readOnly(part.file(), "/data" + MODELS + model.name() + "/" + part.name());
             }
         }
+        defaults.forEach((kind, name) -> tree.symlink("/lib/1bit/" + kind.defaultLink(), "models/" + name));
         HostFolder.write(tree.build(), Files.createDirectory(work.resolve("data")));
         try (var folders = Files.walk(work.resolve("data"))) {
             for (var folder : folders.filter(path -> Files.isDirectory(path, LinkOption.NOFOLLOW_LINKS))

@@ -11,6 +11,7 @@ import onebit.os.model.EngineOptions;
 import onebit.os.model.Model;
 import onebit.os.settings.BoxConfig;
 import onebit.os.settings.BoxSettings;
+import onebit.os.settings.ModelRole;
 import onebit.os.settings.Setting;
 import onebit.os.settings.SettingsChange;
 import onebit.os.settings.SshKey;
@@ -21,22 +22,26 @@ import onebit.os.store.Store;
  * What `flash` puts on a disk beside the image.
  *
  * @param options of those models that have their own, by name
+ * @param roles of each model, by name
  */
-public record FlashContents(BoxSettings settings, List<Model> models, Map<String, EngineOptions> options) {
+public record FlashContents(
+        BoxSettings settings, List<Model> models, Map<String, EngineOptions> options, Map<String, ModelRole> roles) {
     /** Reads only the models' headers. */
     public static FlashContents of(BoxConfig config) throws IOException {
         var settings = config.applyTo(BoxSettings.NONE);
         var models = new LinkedHashMap<String, Model>();
         var options = new HashMap<String, EngineOptions>();
+        var roles = new HashMap<String, ModelRole>();
         for (var entry : config.models()) {
             var model = entry.find();
             var twin = models.putIfAbsent(model.name(), model);
             if (twin != null && !twin.parts().equals(model.parts())) {
                 throw entry.clash(model.name());
             }
+            roles.putIfAbsent(model.name(), entry.role());
             entry.options().ifPresent(own -> options.put(model.name(), own));
         }
-        return new FlashContents(settings, List.copyOf(models.values()), options);
+        return new FlashContents(settings, List.copyOf(models.values()), options, roles);
     }
 
     public boolean hasSshKeys() {
@@ -45,7 +50,10 @@ public record FlashContents(BoxSettings settings, List<Model> models, Map<String
 
     public FlashContents withSshKeys(List<SshKey> keys) throws IOException {
         return new FlashContents(
-                SettingsChange.NONE.with(Setting.SSH_KEYS, SshKeys.lines(keys)).applyTo(settings), models, options);
+                SettingsChange.NONE.with(Setting.SSH_KEYS, SshKeys.lines(keys)).applyTo(settings),
+                models,
+                options,
+                roles);
     }
 
     public Optional<String> hostName() {

@@ -39,7 +39,12 @@ public record Flasher(Store store, DiskImage image, FlashTarget target) {
         var data = contents.models().isEmpty()
                 ? Optional.<DataPartition>empty()
                 : Optional.of(new DataPartition(
-                        dataTools.get(), contents.fetchModels(store), contents.options(), image.engine(), work));
+                        dataTools.get(),
+                        contents.fetchModels(store),
+                        contents.options(),
+                        contents.roles(),
+                        image.engine(),
+                        work));
         var table = PartitionTables.forDisk(
                 image.manifest().version(), image.rootSize(), target.size(), target.sectorSize(), data.isPresent());
         var verity = image.verifyRoot(work.resolve("verity"));

@@ -20,6 +20,7 @@ import onebit.os.model.EngineOptions;
 import onebit.os.model.Model;
 import onebit.os.settings.BoxConfig;
 import onebit.os.settings.BoxToml;
+import onebit.os.settings.ModelRole;
 import onebit.os.settings.Setting;
 import onebit.os.settings.SettingsFiles;
 import onebit.os.store.Store;
@@ -146,15 +147,28 @@ class BoxConfigTest {
                 network = { address = "10.0.0.2/24", dns = ["::1", "9.9.9.9"] }
                 update = { channel = "weekly", login = "me:hunter2" }
                 tls = { certificate = "lab.pem", key = "lab.pem" }
-                models = [{ source = "mine.gguf", name = "own", sha256 = "%s", context = 64, options = ["-t", "1"] }]
+                serving = { routing = "strict", idle_time = "30m", memory_limit = "100G" }
+                [[models]]
+                source = "mine.gguf"
+                name = "own"
+                sha256 = "%s"
+                context = 64
+                memory = "1.3G"
+                options = ["-t", "1"]
+                default = true
+                pinned = true
+                aliases = ["claude-*"]
                 """.formatted(KEY, Sha256.of(model))));
         var box = FlashContents.of(config);
         assertThat(box.models().getFirst().parts().getFirst().sha256()).contains(Sha256.of(model));
-        assertThat(box.options()).containsEntry("own", new EngineOptions(Optional.of(64), List.of("-t", "1")));
+        assertThat(box.options())
+                .containsEntry(
+                        "own", new EngineOptions(Optional.of(64), List.of("-t", "1"), Optional.of(1_395_864_371L)));
 
         var whole = BoxToml.of(box.settings(), List.of(), config.models());
         var again = FlashContents.of(BoxConfig.read(Shared.write(work.resolve("elsewhere/box.toml"), whole)));
         assertThat(again.settings()).isEqualTo(box.settings());
+        assertThat(again.roles()).containsEntry("own", new ModelRole(true, Optional.of(true), List.of("claude-*")));
         assertThat(again.options()).isEqualTo(box.options());
         assertThat(again.models().getFirst().parts())
                 .isEqualTo(box.models().getFirst().parts());
@@ -162,7 +176,8 @@ class BoxConfigTest {
         var secrets = Stream.of(Setting.values()).filter(Setting::isSecret).toList();
         var without = BoxToml.of(box.settings(), secrets, List.of());
         assertThat(without).doesNotContain("hunter2", "PRIVATE").contains("Café");
-        assertThat(read(without)).containsOnlyKeys("ssh-keys", "network", "channel");
+        assertThat(read(without))
+                .containsOnlyKeys("ssh-keys", "network", "channel", "routing", "idle-time", "memory-limit");
     }
 
     @Test

@@ -22,6 +22,9 @@ import onebit.os.api.UpdateStatus;
 import onebit.os.api.Wire;
 import onebit.os.crypto.Checksums;
 import onebit.os.gguf.ProbeModel;
+import onebit.os.model.EngineOptions;
+import onebit.os.model.ModelKind;
+import onebit.os.model.ModelSetup;
 import onebit.os.settings.SettingDifference;
 import onebit.os.testing.Cli;
 import org.apache.commons.io.function.IOFunction;
@@ -277,7 +280,8 @@ class BoxCommandTest {
                 ModelRequest.Stored.STORED,
                 List.of("--ctx-size", "64", "-t", "1"),
                 Optional.empty(),
-                List.of(file), Optional.empty());
+                List.of(file),
+                Optional.empty());
         remote = command -> reply(command, Wire.result(new SettingsRequest.Plan("abc", List.of(), Optional.empty())))
                 + reply(command, Wire.result(List.of(old)));
         Files.write(work.resolve("new.gguf"), ProbeModel.gguf());
@@ -286,6 +290,38 @@ class BoxCommandTest {
                 """.formatted("A".repeat(64)));
         assertThat(box("", "lab", "config", "box.toml", "--dry-run").succeeded().out())
                 .containsSubsequence("old -> served, context 128 -t 1", "+  models  new (", "Nothing was changed.");
+    }
+
+    @Test
+    void theListShowsHowEachModelIsServedAndConfigChangesOnlyWhatDiffers() throws IOException {
+        var setup = new ModelSetup(ModelKind.CHAT, true, false, 4096, 3L << 30);
+        var serving = new ModelRequest.Serving(
+                "loaded", true, true, List.of("gpt-4o"), Optional.of(setup), EngineOptions.DEFAULT);
+        var files = List.of(new ModelFile("a.gguf", 1, Optional.empty(), Optional.empty()));
+        var list = Wire.result(List.of(
+                new ModelRequest.Stored("a", 1, "in use", List.of(), Optional.empty(), files, Optional.of(serving))));
+        remote = command -> reply(command, list);
+        assertThat(box("", "lab", "model", "list").succeeded().out().replaceAll(" +", " "))
+                .contains("a 1 B in use, loaded, pinned chat, pictures 4096 3.0 GiB gpt-4o");
+
+        remote = command -> reply(command, Wire.result(new SettingsRequest.Plan("abc", List.of(), Optional.empty())))
+                + reply(command, list);
+        Files.writeString(work.resolve("box.toml"), """
+                models = [{ name = "a", source = "a.gguf", pinned = false, aliases = ["gpt-4o", "claude-*"] }]
+                """);
+        assertThat(box("", "lab", "config", "box.toml", "--dry-run").succeeded().out())
+                .containsSubsequence("a -> unpinned", "a -> alias claude-*")
+                .doesNotContain("gpt-4o", "served");
+    }
+
+    @Test
+    void aBadChangeOfAModelNeverReachesTheBox() throws IOException {
+        box("", "lab", "model", "set", "a").failed(2, "nothing to set");
+        box("", "lab", "model", "set", "a", "--context", "4k").failed(2, "'4k' is not a context size");
+        box("", "lab", "model", "set", "a", "--memory", "24").failed(2, "with its unit");
+        box("", "lab", "model", "alias", "fast").failed(2, "either a model or --remove");
+        box("", "lab", "model", "alias", "a b", "a").failed(2, "invalid as an alias");
+        assertThat(commands).isEmpty();
     }
 
     @Test

@@ -65,7 +65,7 @@ class UserPathTest {
                 api_key = "%s"
                 ssh_keys = ["id.pub"]
                 time_zone = "Asia/Tokyo"
-                models = ["first.gguf"]
+                models = [{ source = "first.gguf", aliases = ["claude-*"] }]
                 [network]
                 address = "10.0.2.15/24"
                 allow = ["203.0.113.0/24"]
@@ -270,6 +270,37 @@ class UserPathTest {
     }
 
     @Test
+    @Order(7)
+    void twoModelsTakeTurnsInTheMemoryAndAFrozenEngineIsRestarted() throws IOException {
+        // The default is pinned, and beside it there is room for only one of the other two.
+        long share = owner.status().get("model-memory-limit").asLong() * 55 / 100;
+        owner.box("model", "pin", "My_Own").succeeded();
+        owner.box("model", "unload", "first").succeeded();
+        owner.box("model", "unload", "hub-Q8_0").succeeded();
+        owner.box("model", "set", "first", "--memory", share).succeeded();
+        owner.box("model", "set", "hub-Q8_0", "--memory", share).succeeded();
+        var lines = vm.shell("""
+                ask() {
+                    curl -s -m 200 -o /tmp/answer -w '%%{http_code} ' -H 'X-Api-Key: %s' 127.0.0.1:8002/v1/chat/completions \\
+                        --json '{"model":"'$1'","messages":[{"role":"user","content":"w"}],"temperature":0}'
+                    echo $(grep -o '"model":"[^"]*"' /tmp/answer) $(LC_ALL=C ls /run/1bit-engines)
+                }
+                ask hub-Q8_0; ask claude-opus
+                exec 9</run/lock/1bit-gpu.lock; flock 9; ask hub-Q8_0; exec 9<&-
+                systemctl kill --signal=STOP 1bit-serve@first; ask first >/dev/null; ask first""".formatted(KEY));
+        assertThat(lines.lines())
+                .containsExactly(
+                        "200 \"model\":\"hub-Q8_0\" My_Own hub-Q8_0",
+                        "200 \"model\":\"first\" My_Own first",
+                        "503 My_Own first",
+                        "200 \"model\":\"first\" My_Own first");
+        assertThat(owner.box("status").succeeded().out()).contains("the engine of first was frozen");
+        owner.box("model", "unload", "first").succeeded();
+        owner.box("model", "unpin", "My_Own").succeeded();
+        owner.box("model", "pin", "first").succeeded();
+    }
+
+    @Test
     @Order(8)
     void aModelThatCannotWorkLeavesTheOldOneServing() throws IOException {
         // Its header promises a layer that it lacks, which only the engine notices.
@@ -309,7 +340,10 @@ class UserPathTest {
         vm.powerOn();
         vm.awaitHealthy();
         assertThat(vm.api().ask("w")).isEqualTo("xYz");
+        Operator.until(
+                "the pinned model", () -> vm.shell("ls /run/1bit-engines").contains("first"));
         assertThat(owner.box("status").succeeded().out()).contains("the data partition is full");
+        owner.box("model", "unpin", "first").succeeded();
         owner.box("model", "remove", "hub-Q8_0").succeeded();
         assertThat(owner.box("status").succeeded().out()).doesNotContain("the data partition is full");
     }

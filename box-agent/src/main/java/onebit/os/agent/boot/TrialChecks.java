@@ -66,6 +66,8 @@ public record TrialChecks(Machine machine, Engines engines, Vitals vitals, IORun
             return askAndUnloadProbe(expected);
         }
         // A model that fills the memory leaves no room even for the probe, so they take turns.
+        // The trial has a deadline, so it cannot wait for a client for ever.
+        machine.time().await(FOR_A_SERVICE, () -> !engines.isBusy());
         engines.unload(own);
         var finding = load(DefaultModel.PROBE);
         if (finding.isEmpty()) {

@@ -16,7 +16,7 @@ final class Health {
 
     static void answer(Services services, Connection connection, ClassicHttpRequest request, Reply reply)
             throws IOException, HttpException, Refusal {
-        var model = DefaultModel.forClients(services.root());
+        var model = DefaultModel.inUse(services.root());
         var address = EngineAddress.of(services.root(), model);
         if (address.isPresent()) {
             new Forwarding(

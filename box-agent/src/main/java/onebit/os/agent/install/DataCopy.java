@@ -15,7 +15,6 @@ import onebit.os.agent.calls.Context;
 import onebit.os.agent.machine.Durable;
 import onebit.os.agent.machine.Machine;
 import onebit.os.agent.serving.Catalog;
-import onebit.os.agent.serving.DefaultModel;
 import onebit.os.base.BadInput;
 import onebit.os.base.Task;
 import onebit.os.base.Text;
@@ -59,8 +58,7 @@ record DataCopy(Machine machine, Disks disks, Mounts mounts, Context context) {
         // A box that has models and no link serves the probe by its owner's choice.
         if (isNew || hadNone) {
             for (var kind : ModelKind.values()) {
-                var link = DefaultModel.link(machine.root(), kind);
-                add(link, mounts.state(Durable.nameOf(link)));
+                add(machine.state(kind.defaultLink()), mounts.state(kind.defaultLink()));
             }
             var removed = machine.root().resolve(Catalog.REMOVED);
             add(removed, mounts.state(Durable.nameOf(removed)));

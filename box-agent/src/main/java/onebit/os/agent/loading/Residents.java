@@ -18,6 +18,7 @@ import onebit.os.agent.machine.Machine;
 import onebit.os.agent.serving.Catalog;
 import onebit.os.agent.serving.DefaultModel;
 import onebit.os.base.Text;
+import onebit.os.settings.ModelRole;
 
 /** The models whose memory counts. It starts and stops their engines, and asks nobody's leave. */
 final class Residents {
@@ -41,8 +42,11 @@ final class Residents {
     SortedSet<String> names() throws IOException {
         var names = new TreeSet<>(engines.started());
         for (var model : Mark.LOADED.models(root)) {
-            if (!names.contains(model) && engines.state(model) != Engines.State.STOPPED) {
+            if (names.contains(model) || engines.state(model) != Engines.State.STOPPED) {
                 names.add(model);
+            } else {
+                // A gate or an operator has stopped it. Asking systemd again would slow each load.
+                Mark.LOADED.remove(root, model);
             }
         }
         // The boot starts this one by itself, and may not have yet.
@@ -64,7 +68,7 @@ final class Residents {
     }
 
     boolean isPinned(String model) {
-        return Files.exists(root.resolve(Catalog.MODELS).resolve(model).resolve(Catalog.PINNED));
+        return Files.exists(root.resolve(Catalog.MODELS).resolve(model).resolve(ModelRole.PINNED));
     }
 
     /** One that the boot or an earlier agent loaded, and that nobody has used, counts from when this agent first saw it. */
@@ -77,7 +81,6 @@ final class Residents {
     /** Makes the engine answer. One that is loading already with the stored options is waited for. */
     void start(String model, Optional<List<String>> arguments) throws IOException {
         var begun = machine.time().uptime();
-        Mark.LOADED.put(root, model);
         try {
             if (arguments.isEmpty()
                     && engines.started().contains(model)
@@ -90,6 +93,7 @@ final class Residents {
             figures.add(Counter.FAILED_LOADS, model, 1);
             throw e;
         }
+        Mark.LOADED.put(root, model);
         var now = machine.time().uptime();
         loadedAt.put(model, now);
         failures.forget(model);

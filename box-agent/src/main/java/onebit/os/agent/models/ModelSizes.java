@@ -4,7 +4,6 @@ import java.io.IOException;
 import java.util.ArrayList;
 import onebit.os.agent.loading.Sizes;
 import onebit.os.agent.machine.Machine;
-import onebit.os.agent.serving.Catalog;
 import onebit.os.agent.serving.DefaultModel;
 import onebit.os.agent.status.HardwareReader;
 import onebit.os.base.BadInput;
@@ -12,6 +11,7 @@ import onebit.os.base.Failure;
 import onebit.os.base.Text;
 import onebit.os.disk.Layout;
 import onebit.os.model.SetupFile;
+import onebit.os.settings.ModelRole;
 
 /** Admission's figures, from the models' setups and the engine's profile. */
 record ModelSizes(Machine machine, ModelStore store, Setups setups) implements Sizes {
@@ -58,7 +58,7 @@ record ModelSizes(Machine machine, ModelStore store, Setups setups) implements S
         long needed = memory;
         for (var folder : store.allStored()) {
             var name = folder.name();
-            if (!name.equals(model) && (name.equals(byDefault) || folder.has(Catalog.PINNED))) {
+            if (!name.equals(model) && (name.equals(byDefault) || folder.has(ModelRole.PINNED))) {
                 long size = memoryOf(name);
                 needed += size;
                 others.add("%s (%s)".formatted(name, Text.size(size)));

@@ -16,6 +16,7 @@ import onebit.os.agent.serving.Catalog;
 import onebit.os.base.BadInput;
 import onebit.os.base.IoErrors;
 import onebit.os.model.Aliases;
+import onebit.os.settings.ModelRole;
 
 /** Writes the names that a request can give beside the stored ones: aliases, and those of removed models. */
 record Names(Machine machine, ModelStore store) {
@@ -23,7 +24,7 @@ record Names(Machine machine, ModelStore store) {
     private static final String NEXT = ".aliases.next";
 
     List<String> aliasesOf(String model) throws IOException {
-        return Catalog.lines(store.stored(model).resolve(Catalog.ALIASES));
+        return Catalog.lines(store.stored(model).resolve(ModelRole.ALIASES));
     }
 
     /** With no model, the alias is dropped. */
@@ -53,7 +54,7 @@ record Names(Machine machine, ModelStore store) {
             }
             // The new model comes first, so an alias that moves is never missing.
             for (var folder : changes.keySet()) {
-                Durable.rename(folder.resolve(NEXT), folder.resolve(Catalog.ALIASES));
+                Durable.rename(folder.resolve(NEXT), folder.resolve(ModelRole.ALIASES));
             }
         } finally {
             for (var folder : changes.keySet()) {

@@ -11,7 +11,6 @@ import onebit.os.agent.loading.Loader;
 import onebit.os.agent.machine.Durable;
 import onebit.os.agent.machine.Engines;
 import onebit.os.agent.machine.Machine;
-import onebit.os.agent.serving.Catalog;
 import onebit.os.agent.serving.DefaultModel;
 import onebit.os.api.ModelRequest;
 import onebit.os.base.BadInput;
@@ -23,6 +22,7 @@ import onebit.os.base.TryLater;
 import onebit.os.model.EngineOptions;
 import onebit.os.model.ModelKind;
 import onebit.os.model.ModelPlan;
+import onebit.os.settings.ModelRole;
 import org.apache.commons.io.function.IORunnable;
 import org.apache.commons.io.function.IOSupplier;
 
@@ -78,7 +78,7 @@ final class Switch {
     void unload(String name, Context context) throws IOException {
         alone(context, () -> {
             requireLoadable(name);
-            if (store.stored(name).has(Catalog.PINNED)) {
+            if (store.stored(name).has(ModelRole.PINNED)) {
                 throw new BadInput(name + " is pinned", "run `model unpin %s` first".formatted(name));
             }
             if (machine.isOnTrial()) {
@@ -95,7 +95,7 @@ final class Switch {
             var next = folder.resolve(".pinned.next");
             try {
                 Durable.write(next, "", Durable.PUBLIC);
-                load(name, Optional.empty(), context, () -> Durable.rename(next, folder.resolve(Catalog.PINNED)));
+                load(name, Optional.empty(), context, () -> Durable.rename(next, folder.resolve(ModelRole.PINNED)));
             } finally {
                 Durable.delete(next);
             }
@@ -103,7 +103,7 @@ final class Switch {
     }
 
     void unpin(String name, Context context) throws IOException {
-        alone(context, () -> store.requireWhole(name).delete(Catalog.PINNED));
+        alone(context, () -> store.requireWhole(name).delete(ModelRole.PINNED));
     }
 
     void set(ModelRequest.Set request, Context context) throws IOException {
@@ -196,7 +196,7 @@ final class Switch {
 
     private ModelPlan plan(String name, EngineOptions options) throws IOException {
         var plan = setups.plan(name, options);
-        if (store.stored(name).has(Catalog.PINNED)) {
+        if (store.stored(name).has(ModelRole.PINNED)) {
             sizes.requireRoomToPin(name, plan.setup().memory());
         }
         return plan;

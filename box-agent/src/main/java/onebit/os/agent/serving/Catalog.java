@@ -16,6 +16,7 @@ import onebit.os.agent.machine.Durable;
 import onebit.os.model.ModelKind;
 import onebit.os.model.ModelSetup;
 import onebit.os.model.SetupFile;
+import onebit.os.settings.ModelRole;
 
 /**
  * The models that a request can name, as the gateway and the agent both read them from the data partition.
@@ -28,11 +29,6 @@ import onebit.os.model.SetupFile;
  */
 public record Catalog(
         List<Entry> models, Map<ModelKind, String> defaults, List<Alias> aliases, Set<String> removed, boolean strict) {
-    /** In a model's folder, so that they go wherever the model goes. */
-    public static final String PINNED = "pinned";
-
-    public static final String ALIASES = "aliases";
-
     /** These three are below the root of the file system. apply-settings makes the last. */
     public static final String MODELS = "var/lib/1bit/models";
 
@@ -67,7 +63,7 @@ public record Catalog(
             if (entry != null) {
                 models.add(entry);
                 removed.remove(entry.name());
-                for (var pattern : lines(folder.resolve(ALIASES))) {
+                for (var pattern : lines(folder.resolve(ModelRole.ALIASES))) {
                     aliases.add(new Alias(pattern, entry.name()));
                     removed.remove(pattern);
                 }
@@ -98,7 +94,7 @@ public record Catalog(
                             Durable.nameOf(folder),
                             SetupFile.read(folder).map(SetupFile::setup),
                             Files.getLastModifiedTime(file).toMillis() / 1000,
-                            Files.exists(folder.resolve(PINNED))));
+                            Files.exists(folder.resolve(ModelRole.PINNED))));
                 }
             }
         } catch (NoSuchFileException _) {

@@ -15,24 +15,14 @@ public final class DefaultModel {
 
     private DefaultModel() {}
 
-    public static String forClients(Path root) throws IOException {
-        return inUse(root);
-    }
-
     /** The default chat model, which a boot loads. On a box that has none, it is the probe. */
     public static String inUse(Path root) throws IOException {
         return chosen(root, ModelKind.CHAT).orElse(PROBE);
     }
 
-    /** The link that names a kind's default. The chat model's is the one that every version boots with. */
+    /** The link that names a kind's default. */
     public static Path link(Path root, ModelKind kind) {
-        return root.resolve("var/lib/1bit")
-                .resolve(
-                        switch (kind) {
-                            case CHAT -> "model";
-                            case EMBEDDING -> "embedding-model";
-                            case RERANKING -> "reranking-model";
-                        });
+        return root.resolve("var/lib/1bit").resolve(kind.defaultLink());
     }
 
     /** A link to a model that has gone counts as none. */

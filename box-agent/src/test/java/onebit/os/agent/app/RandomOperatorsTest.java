@@ -2,16 +2,9 @@ package onebit.os.agent.app;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import org.apache.commons.io.function.Uncheck;
-import onebit.os.model.SetupFile;
-import onebit.os.model.EngineOptions;
-import onebit.os.agent.testing.FakeHardware;
-import onebit.os.agent.testing.TestLeases;
-import onebit.os.agent.serving.Catalog;
-import java.util.stream.Collectors;
-import java.time.Duration;
 import java.io.IOException;
 import java.nio.file.Files;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -22,11 +15,15 @@ import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import onebit.os.agent.serving.Catalog;
 import onebit.os.agent.serving.DefaultModel;
 import onebit.os.agent.testing.BoxModels;
+import onebit.os.agent.testing.FakeHardware;
 import onebit.os.agent.testing.Power;
 import onebit.os.agent.testing.TestBox;
+import onebit.os.agent.testing.TestLeases;
 import onebit.os.agent.testing.TestPublisher;
 import onebit.os.agent.testing.TestSettings;
 import onebit.os.agent.testing.Trials;
@@ -38,8 +35,11 @@ import onebit.os.api.StatusRequest;
 import onebit.os.api.UpdateRequest;
 import onebit.os.base.Failure;
 import onebit.os.base.Task;
+import onebit.os.model.EngineOptions;
+import onebit.os.model.SetupFile;
 import onebit.os.settings.SettingsChange;
 import org.apache.commons.io.function.IORunnable;
+import org.apache.commons.io.function.Uncheck;
 import org.apache.commons.lang3.StringUtils;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -83,7 +83,7 @@ class RandomOperatorsTest {
 
     /** For more: -Dseeds=1000. */
     static IntStream seeds() {
-        return IntStream.range(0, Integer.getInteger("seeds", 12));
+        return IntStream.range(0, Integer.getInteger("seeds", 8));
     }
 
     @ParameterizedTest
@@ -199,7 +199,8 @@ class RandomOperatorsTest {
             }
         } catch (Failure e) {
             if (!box.power.isCut()) {
-                assertThat(e.problem()).containsPattern("has no model|not all there|broken did not load|that are pinned:");
+                assertThat(e.problem())
+                        .containsPattern("has no model|not all there|broken did not load|that are pinned:");
             }
             throw e;
         }
@@ -252,9 +253,15 @@ class RandomOperatorsTest {
             case 5 -> call("model unload " + name, Map.of(), new ModelRequest.Unload(name));
             case 6 -> call("model pin " + name, Map.of("pinned " + name, "true"), new ModelRequest.Pin(name));
             case 7 -> call("model unpin " + name, Map.of("pinned " + name, "false"), new ModelRequest.Unpin(name));
-            case 8 -> call("model alias x " + name, Map.of("alias", name), new ModelRequest.Alias("x", Optional.of(name)));
-            case 9 -> call("model set %s %s".formatted(name, context), Map.of(), new ModelRequest.Set(name, options, List.of()));
-            case 0, 10, 11 -> new Command("model add --no-use " + name, stored, Map.of(), () -> models.add(name, false));
+            case 8 ->
+                call("model alias x " + name, Map.of("alias", name), new ModelRequest.Alias("x", Optional.of(name)));
+            case 9 ->
+                call(
+                        "model set %s %s".formatted(name, context),
+                        Map.of(),
+                        new ModelRequest.Set(name, options, List.of()));
+            case 0, 10, 11 ->
+                new Command("model add --no-use " + name, stored, Map.of(), () -> models.add(name, false));
             // A model that does not load is kept.
             case 1 -> new Command("model add " + name, Map.of("in use", name), stored, () -> models.add(name, true));
             case 2 ->

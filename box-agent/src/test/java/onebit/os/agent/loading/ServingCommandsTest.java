@@ -3,23 +3,23 @@ package onebit.os.agent.loading;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import org.apache.commons.io.file.PathUtils;
-import java.nio.file.StandardCopyOption;
-import java.nio.file.Path;
-import onebit.os.agent.testing.FakeHardware;
 import java.io.IOException;
 import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
 import java.nio.file.attribute.FileTime;
 import java.util.List;
 import java.util.Optional;
 import onebit.os.agent.serving.Catalog;
 import onebit.os.agent.serving.CatalogCache;
 import onebit.os.agent.testing.BoxModels;
+import onebit.os.agent.testing.FakeHardware;
 import onebit.os.agent.testing.Mishap;
 import onebit.os.agent.testing.TestBox;
 import onebit.os.api.ModelRequest;
 import onebit.os.base.BadInput;
 import onebit.os.model.EngineOptions;
+import org.apache.commons.io.file.PathUtils;
 import org.junit.jupiter.api.Test;
 
 /** What an operator stores about how models are served. */
@@ -146,15 +146,12 @@ class ServingCommandsTest extends LoadingScene {
 
     @Test
     void aPinHappensWholeOrNotAtAll() throws IOException {
-        new Mishap(
-                        other -> copyTo(other, "big6"),
-                        other -> other.call(new ModelRequest.Pin("big6")),
-                        (other, told) -> {
-                            new BoxModels(other).requireSound();
-                            if (told != Mishap.Told.NOTHING) {
-                                assertThat(serving(other, "big6").pinned()).isEqualTo(told == Mishap.Told.DONE);
-                            }
-                        })
+        new Mishap(other -> copyTo(other, "big6"), other -> other.call(new ModelRequest.Pin("big6")), (other, told) -> {
+                    new BoxModels(other).requireSound();
+                    if (told != Mishap.Told.NOTHING) {
+                        assertThat(serving(other, "big6").pinned()).isEqualTo(told == Mishap.Told.DONE);
+                    }
+                })
                 .atEveryStep();
     }
 
