@@ -56,7 +56,7 @@ record Result(String name, String unit, List<Double> ours, List<Double> peer) {
 
     @Override
     public String toString() {
-        return "%-18s ours %-28s".formatted(name, summary(ours))
+        return "%-26s ours %-28s".formatted(name, summary(ours))
                 + (peer.isEmpty() ? "" : "peer %-28s ratio %.2f".formatted(summary(peer), median(peer) / median(ours)));
     }
 

@@ -39,12 +39,14 @@ final class Rows {
     private final int runs;
     private final Lazy<Ours> ours;
     private final Lazy<Mkosi> peer;
+    private final Lazy<FrontEnds> frontEnds;
 
     Rows(Path work, int runs) {
         this.work = work;
         this.runs = runs;
         this.ours = new Lazy<>(() -> built("ours"));
         this.peer = new Lazy<>(() -> new Mkosi(work.resolve("peer"), ours.get().image));
+        this.frontEnds = new Lazy<>(() -> new FrontEnds(work.resolve("front-ends"), ours.get().image));
     }
 
     Map<String, IOSupplier<List<Result>>> byName() {
@@ -63,6 +65,9 @@ final class Rows {
         rows.put("flash", this::flash);
         rows.put("delta", this::delta);
         rows.put("commands", this::commands);
+        for (var row : List.of("request", "token", "swap")) {
+            rows.put(row, () -> frontEnds.get().measure(row, runs));
+        }
         return rows;
     }
 

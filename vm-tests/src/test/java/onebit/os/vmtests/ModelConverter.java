@@ -24,10 +24,9 @@ import onebit.os.tree.HostFolder;
 
 /**
  * llama.cpp's converter, from the project's lock. PyTorch and the other libraries that it imports have a lock of their
- * own, so that no user's lock depends on them. To renew that lock, delete it and run RealModelTest.
+ * own, so that no user's lock depends on them. To renew it, delete vm-tests/converter.lock and run RealModelTest.
  */
 final class ModelConverter {
-    private static final Path LIBRARIES_LOCK = Places.home().resolve("vm-tests/converter.lock");
     private static final List<String> LIBRARIES =
             List.of("python3-requests", "python3-sentencepiece", "python3-transformers");
     private static final Set<String> CONVERTER = Set.of("llama.cpp-tools", "python3-gguf");
@@ -61,18 +60,8 @@ final class ModelConverter {
 
     private static List<LockedPackage> packages() throws IOException {
         var project = Shared.PROJECT.lock();
-        if (!Files.exists(LIBRARIES_LOCK)) {
-            var request = new Request(
-                    project.request().suite(), List.of("main"), new TreeMap<>(Map.of("libraries", LIBRARIES)));
-            var resolver =
-                    new Resolver(Shared.STORE, Shared.MIRROR, Shared.PACKAGES.toolbox(Tools.APT), Optional.empty());
-            AtomicFile.writeString(
-                    LIBRARIES_LOCK,
-                    LockFile.text(resolver.resolve(request, Optional.of(Shared.AS_OF), List.of(), Places.home())));
-        }
-        var libraries = LockFile.read(LIBRARIES_LOCK);
         return Stream.concat(
-                        libraries.packages().stream().map(locked -> locked.listedOn(libraries.date())),
+                        OwnLock.packages("converter", LIBRARIES).stream(),
                         project.packages().stream().filter(locked -> CONVERTER.contains(locked.name())))
                 .toList();
     }
