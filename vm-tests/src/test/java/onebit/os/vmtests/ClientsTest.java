@@ -16,13 +16,19 @@ import tools.jackson.databind.JsonNode;
 class ClientsTest {
     private static final String KEY = RootContainer.KEY;
 
-    /** Silent for longer than nginx's default time-out; then each piece only once the test has seen the one before. */
+    /** Healthy, but silent for longer than nginx's default time-out; then each piece once the test has seen the last. */
     private static final String SLOW_ENGINE = """
             use IO::Socket::UNIX;
             umask 7;
-            my $client = IO::Socket::UNIX->new(Local => "/run/1bit-engines/probe/api.sock", Listen => 1)->accept;
-            my $length;
-            while (($_ = <$client>) ne "\\r\\n") { $length = $1 if /^Content-Length: (\\d+)/i }
+            my $server = IO::Socket::UNIX->new(Local => "/run/1bit-engines/probe/api.sock", Listen => 1);
+            my ($client, $length);
+            while (1) {
+                $client = $server->accept;
+                while (($_ = <$client>) ne "\\r\\n") { $length = $1 if /^Content-Length: (\\d+)/i }
+                last if $length;
+                print $client "HTTP/1.0 200 OK\\r\\n\\r\\n";
+                close $client;
+            }
             read $client, my $body, $length;
             sleep 65;
             print $client "HTTP/1.1 200 OK\\r\\nContent-Type: text/event-stream\\r\\n\\r\\n";

@@ -8,8 +8,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import onebit.os.channel.Manifest;
-import onebit.os.definition.EngineKind;
-import onebit.os.engine.Engine;
 import onebit.os.image.DiskImage;
 import onebit.os.image.Papers;
 import onebit.os.model.LoadableArchitectures;
@@ -54,7 +52,9 @@ class HrxRoundTest {
             vm.awaitHealthy();
             addAModel(vm);
             addedOptionsAreLlamaServers(vm, DiskImage.read(image).engine());
-            stockRoutesAreLlamaServers(vm);
+            assertThat(vm.shell(CURL + "/v1/messages -d '{}' -w %{http_code}"))
+                    .contains("engine has no /v1/messages")
+                    .endsWith("501");
             new Operator(stack.cli, vm).box("model", "use", "probe").succeeded();
 
             var report = new SmokeTest(vm).run(_ -> {});
@@ -100,16 +100,6 @@ class HrxRoundTest {
                         .singleElement()
                         .asString()
                         .containsPattern("^(-\\S+, +)*" + flag + "[, ]"));
-    }
-
-    /** The stand-in has no routes of its own, so the server that answers here is the stock engine's. */
-    private static void stockRoutesAreLlamaServers(Vm vm) throws IOException {
-        var routes = Engine.of(EngineKind.STOCK).profile().routes();
-        assertThat(vm.shell("""
-                        for route in %s /no-such; do
-                            ask() { %s$route -o /dev/null -w '%%{http_code}' "$@"; }
-                            if [ "$(ask)$(ask -d '{}')" = 404404 ]; then echo $route; fi
-                        done""".formatted(String.join(" ", routes), CURL))).isEqualTo("/no-such");
     }
 
     @Test

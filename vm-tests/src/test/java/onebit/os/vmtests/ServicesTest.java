@@ -6,8 +6,11 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import onebit.os.base.Json;
 import onebit.os.base.Task;
 import onebit.os.crypto.Certificates;
+import onebit.os.definition.EngineKind;
+import onebit.os.engine.Engine;
 import onebit.os.gguf.ProbeModel;
 import onebit.os.testing.TestModels;
 import org.junit.jupiter.api.AfterAll;
@@ -30,6 +33,8 @@ class ServicesTest {
     @BeforeAll
     static void start() throws IOException {
         box = new RootContainer();
+        // On a busy host, an engine's threads spend their time waiting for each other.
+        box.withEnv("LLAMA_ARG_THREADS", "1");
         box.start();
         healthBeforeTheEngine = box.api("").health(PATIENCE);
         box.startEngine("probe");
@@ -127,31 +132,60 @@ class ServicesTest {
                 Transferable.of(TestModels.shouting('b')), "/var/lib/1bit/models/%s/loud.gguf".formatted(name));
         var chat = CURL
                 + "http://127.0.0.1:8002/v1/chat/completions -i --json '{\"messages\":[{\"role\":\"user\",\"content\":\"a\"}],\"model\":\"%s\"}'";
-        box.shell("ln -s probe /run/1bit/model; ln -s models/%s /var/lib/1bit/model".formatted(name));
+        box.shell("ln -s models/%s /var/lib/1bit/model".formatted(name));
         try {
-            assertThat(box.shell(chat.formatted("gpt-4o"))).contains("503", "Retry-After: 1", "Allow-Origin: *");
+            assertThat(box.shell(chat.formatted("gpt-4o"))).contains("503", "Retry-After: 1", "Allow-Origin: *", "is not loaded");
             box.startEngine(name);
             box.awaitHealthy();
             assertThat(box.shell(chat.formatted("gpt-4o"))).contains("\"content\":\"Bcd");
             assertThat(box.shell(chat.formatted("probe"))).contains("\"content\":\"bcd");
         } finally {
-            box.shell("rm /run/1bit/model /var/lib/1bit/model");
+            box.shell("rm -r /var/lib/1bit/model /var/lib/1bit/models");
         }
     }
 
     @Test
-    void aLargeBodyGetsTheRightRefusal() throws IOException {
-        var send = " -o /dev/null -w '%{http_code} ' -H Expect: -X POST -T /tmp/large http://127.0.0.1:8000/tokenize; ";
-        assertThat(box.shell(
-                        "truncate -s 256M /tmp/large; curl -s" + send + "truncate -s +1 /tmp/large; " + CURL + send))
-                .isEqualTo("401 413 ");
+    void aBodyAtTheLimitIsAnsweredAndOnePastItIsRefused() throws IOException {
+        box.shell("""
+                end='"content":"a","model":"probe"}'
+                { printf '{'; head -c $((100 * 1024 * 1024 - 1 - ${#end})) /dev/zero | tr '\\0' ' '; printf %s "$end"; } >/tmp/large""");
+        var send = " -w ' %{http_code}' -H Expect: -X POST -T /tmp/large http://127.0.0.1:8000";
+        assertThat(box.shell(CURL + send + "/tokenize")).isEqualTo("{\"tokens\":[100]} 200");
+        assertThat(box.shell("curl -s" + send + "/tokenize")).endsWith(" 401");
+        assertThat(box.shell("echo >>/tmp/large; " + CURL + send + "/v1/messages; rm /tmp/large"))
+                .startsWith("{\"type\":\"error\",\"error\":{\"type\":\"request_too_large\"")
+                .endsWith(" 413");
+    }
+
+    @Test
+    void nginxsOwnErrorsAreJsonToo() throws IOException {
+        for (var bad : List.of("-d a http://127.0.0.1:8000/", "--path-as-is http://127.0.0.1:8000/../a", "-H A:" + "a".repeat(9000) + " http://127.0.0.1:8000/v1/models")) {
+            assertThat(Json.MAPPER.readTree(box.shell(CURL + bad)).at("/error/type").asString())
+                    .isEqualTo("invalid_request_error");
+        }
+    }
+
+    @Test
+    void noOtherOriginIsAllowedToManageTheBox() throws IOException {
+        var curl = CURL + "-i -H 'Origin: http://chat.example' http://127.0.0.1:8000/box/v1/status ";
+        assertThat(box.shell(curl + "; " + curl + "-X OPTIONS")).contains("403").doesNotContain("Access-Control", "204");
+    }
+
+    @Test
+    void theProfilesRoutesAreLlamaServers() throws IOException {
+        var routes = Engine.of(EngineKind.STOCK).profile().routes();
+        assertThat(box.shell("""
+                        for route in %s /no-such; do
+                            ask() { curl -s --unix-socket /run/1bit-engines/probe/api.sock http://localhost$route -o /dev/null -w '%%{http_code}' "$@"; }
+                            if [ "$(ask)$(ask -d '{}')" = 404404 ]; then echo $route; fi
+                        done""".formatted(String.join(" ", routes)))).isEqualTo("/no-such\n");
     }
 
     @Test
     void aClientThatVanishesEndsTheEnginesWork() throws IOException {
         // With no end to its answer, and no stream on which the engine could notice by writing.
         box.shell("""
-                %1$s http://127.0.0.1:8000/completion --json '{"prompt":"a","ignore_eos":true,"n_predict":-1,"n_cmpl":4}' >/tmp/answer &
+                %1$s http://127.0.0.1:8000/completion --json '{"prompt":"a","ignore_eos":true,"n_predict":-1}' >/tmp/answer &
                 until %1$s http://127.0.0.1:8000/slots | grep -q '"is_processing":true'; do kill -0 $!; done
                 kill $!""".formatted(CURL));
         Operator.until(
