@@ -14,9 +14,10 @@
     next
 }
 
-# Of a fault, the words that name it.
+# Of a fault, the words that name it. The agent's watchdog looks for those of a lost GPU.
 match($0, /[a-z0-9_-]+\.(c|cpp|h):[0-9]+: (GGML_ASSERT\(.*\) failed|fatal error)/) ||
-match($0, /vk::[A-Za-z:]+: Error[A-Za-z]+|ErrorDeviceLost|[Dd]evice lost|HSA_STATUS_ERROR[A-Z_]*|Memory access fault/) ||
+match(tolower($0), /device[ _]?lost|context is lost/) ||
+match($0, /vk::[A-Za-z:]+: Error[A-Za-z]+|HSA_STATUS_ERROR[A-Z_]*|Memory access fault/) ||
 match($0, /Context size has been exceeded|exceeds the available context size|Compute error|[Oo]ut of memory/) ||
 match($0, /^terminate called after throwing an instance of '[A-Za-z_:]+'/) {
     print substr($0, RSTART, RLENGTH)
