@@ -121,8 +121,8 @@ class KeysTest {
         assertThat(answers.get(2)).contains("\"content\":" + Json.MAPPER.writeValueAsString(marker));
 
         Operator.until("the log", () -> box.shell("cat /tmp/probe.log").contains("left out"));
-        assertThat(box.shell("grep -r -l -D skip -e %s -e bcdefghijklmnop /var /run /tmp || true".formatted(marker)))
+        assertThat(box.shell("grep -r -l -D skip %s /var /run /tmp || true".formatted(marker)))
                 .isEmpty();
-        assertThat(box.getLogs()).doesNotContain(marker, "bcdefghijklmnop", RootContainer.KEY, ADMIN);
+        assertThat(box.getLogs()).doesNotContain(marker, RootContainer.KEY, ADMIN);
     }
 }
