@@ -197,6 +197,22 @@ public sealed interface ModelRequest<R> extends Request<R> {
         }
     }
 
+    /** Measures the model's batch sizes, with prompts of this length. Meanwhile no model answers. */
+    @Call(value = "model.tune", job = true)
+    record Tune(String name, Optional<Integer> promptTokens) implements ModelRequest<Said> {
+        public static final int MIN_PROMPT = 512;
+        public static final int MAX_PROMPT = 65_536;
+
+        public Tune {
+            if (promptTokens
+                    .filter(tokens -> tokens < MIN_PROMPT || tokens > MAX_PROMPT)
+                    .isPresent()) {
+                throw new BadInput(
+                        "--prompt is out of range", "give %d to %d tokens".formatted(MIN_PROMPT, MAX_PROMPT));
+            }
+        }
+    }
+
     /** Reads those files of a stored model whose SHA-256 the box does not know, and keeps their hashes. */
     @Call(value = "model.hash", job = true)
     record Hash(String name) implements ModelRequest<Stored> {}

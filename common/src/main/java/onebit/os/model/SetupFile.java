@@ -61,6 +61,12 @@ public record SetupFile(
         return new SetupFile(setup, lines, arguments, automaticContexts, ownMemory, tunedBatch, madeFor);
     }
 
+    /** With nothing but the options for the engine. */
+    public SetupFile withOptionsAlone() {
+        var plain = new ModelSetup(setup.kind(), false, false, setup.context(), setup.memory());
+        return new SetupFile(plain, options, options, automaticContexts, ownMemory, Optional.empty(), madeFor);
+    }
+
     public String text() {
         var text = new StringBuilder();
         add(text, "kind", setup.kind().name().toLowerCase(Locale.ROOT));

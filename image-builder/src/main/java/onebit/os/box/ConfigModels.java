@@ -8,7 +8,9 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import onebit.os.api.ModelFile;
 import onebit.os.api.ModelRequest;
 import onebit.os.base.BadInput;
 import onebit.os.base.Sha256;
@@ -134,8 +136,8 @@ public final class ConfigModels {
 
     private static void requireSame(Box box, ModelEntry entry, ModelRequest.Stored have) throws IOException {
         if (!entry.sha256().isEmpty()
-                && !entry.sha256().equals(hashes(have))
-                && !entry.sha256().equals(hashes(box.call(new ModelRequest.Hash(have.name()))))) {
+                && !isPinnedTo(entry, have)
+                && !isPinnedTo(entry, box.call(new ModelRequest.Hash(have.name())))) {
             throw new BadInput(
                             "the box has another model that is called " + have.name(),
                             "remove that one with `model remove`, or give this one another name")
@@ -158,6 +160,19 @@ public final class ConfigModels {
         return model.serving()
                 .orElseGet(() -> new ModelRequest.Serving(
                         "", isInUse(model), false, List.of(), Optional.empty(), EngineOptions.parse(model.options())));
+    }
+
+    /** A companion may be missing on either side, since older versions took none along. */
+    private static boolean isPinnedTo(ModelEntry entry, ModelRequest.Stored model) {
+        var files = model.files();
+        return (entry.sha256().size() > files.size()
+                        || ModelEntry.covers(
+                                entry.sha256(),
+                                files.stream().map(ModelFile::name).toList()))
+                && IntStream.range(0, Math.min(files.size(), entry.sha256().size()))
+                        .allMatch(index -> files.get(index)
+                                .sha256()
+                                .equals(Optional.of(entry.sha256().get(index).hex())));
     }
 
     private static List<Sha256> hashes(ModelRequest.Stored model) {

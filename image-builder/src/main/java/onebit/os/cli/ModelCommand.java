@@ -95,6 +95,15 @@ final class ModelCommand {
         return ask(new ModelRequest.Unpin(name));
     }
 
+    @Command(description = "Measure which batch size reads a model's prompts fastest. Meanwhile no model answers.")
+    int tune(
+            @Parameters(paramLabel = "NAME") String name,
+            @Option(names = "--prompt", paramLabel = "TOKENS", description = "The prompt's length (default: 8192).")
+                    Optional<Integer> prompt)
+            throws IOException {
+        return ask(new ModelRequest.Tune(name, prompt));
+    }
+
     @Command(description = "Give a model another name in the API.")
     int alias(
             @Parameters(index = "0", paramLabel = "ALIAS", description = "A name, or a pattern such as 'claude-*'.")

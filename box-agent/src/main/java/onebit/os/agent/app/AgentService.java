@@ -25,6 +25,7 @@ final class AgentService {
         // Apart, since a load can take minutes and may be the one that hangs.
         repeat(agent.models.watchdog::look);
         repeat(agent.models.upkeep::run);
+        repeat(agent.models.setupUpkeep::run);
         new SocketServer(agent.dispatcher, "root").serve(socket);
         return 0;
     }

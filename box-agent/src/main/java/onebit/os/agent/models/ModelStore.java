@@ -95,6 +95,13 @@ record ModelStore(Machine machine) {
         stored(incoming.name()).delete(FileList.FILE);
     }
 
+    /** The first version stored a file with no Latin letter in its name as ".gguf", which no engine is given. */
+    synchronized void nameNamelessFile(ModelFolder stored) throws IOException {
+        if (stored.has(".gguf") && stored.ggufs().isEmpty()) {
+            Durable.rename(stored.resolve(".gguf"), stored.resolve("model.gguf"));
+        }
+    }
+
     synchronized void note(ModelFolder stored, Origin origin) throws IOException {
         origin.write(stored.path());
     }

@@ -40,6 +40,7 @@ public final class Models {
     private final Listing listing;
     public final Watchdog watchdog;
     public final Upkeep upkeep;
+    public final SetupUpkeep setupUpkeep;
 
     public Models(Machine machine, Engines engines, Fetcher fetcher, Jobs jobs, Routes routes) {
         this.jobs = jobs;
@@ -52,6 +53,7 @@ public final class Models {
         upkeep = new Upkeep(machine, engines, sizes, loader, new StoredSettings(machine)::idleTime);
         listing = new Listing(machine, store, engines, loader, sizes);
         engine = new Switch(machine, loader, store, setups, sizes);
+        setupUpkeep = new SetupUpkeep(machine, store, setups, loader);
         adding = new Adding(machine, fetcher, store, setups, claims, engine);
         leftovers = new Leftovers(machine, fetcher, store, claims, adding);
 
@@ -67,6 +69,7 @@ public final class Models {
                         ModelRequest.AddFiles.class,
                         (request, context) -> adding.add(request.model(), request.options(), request.serve(), context))
                 .on(ModelRequest.Remove.class, this::remove)
+                .on(ModelRequest.Tune.class, new Tuning(machine, engines, loader, engine, setups)::tune)
                 .on(ModelRequest.Hash.class, this::hash)
                 .on(ModelRequest.CatchUp.class, (_, context) -> doWhatWaits(context));
         new ServingCalls(engine, loader, watchdog).addTo(routes);

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.Closeable;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -12,6 +13,7 @@ import onebit.os.agent.fetch.Fetcher;
 import onebit.os.agent.machine.Durable;
 import onebit.os.agent.machine.Journal;
 import onebit.os.agent.machine.Machine;
+import onebit.os.agent.serving.EngineAddress;
 import onebit.os.agent.settings.StoredSettings;
 import onebit.os.agent.status.HardwareReader;
 import onebit.os.api.Hardware;
@@ -51,7 +53,11 @@ public final class Setups {
             var options = folder.options();
             var plan = plan(contents, options, tunedBatch(name));
             try {
+                boolean matters = matters(folder, plan);
+                // Before, in case the agent dies; and after, for an engine that the boot has started meanwhile.
+                markIf(matters, name);
                 renew(folder, options, plan);
+                markIf(matters, name);
             } catch (IOException e) {
                 // On a full disk the model still runs, with its options alone.
                 Journal.error("The setup of %s could not be stored: %s".formatted(name, IoErrors.reason(e)));
@@ -129,7 +135,7 @@ public final class Setups {
     }
 
     /** Empty unless the folder's setup was made for its options and files, and for this box as it is now. */
-    Optional<SetupFile> fresh(ModelFolder folder) throws IOException {
+    private Optional<SetupFile> fresh(ModelFolder folder) throws IOException {
         var lines = folder.lines(ModelFolder.OPTIONS);
         var madeFor = madeFor(folder.name(), folder.sizes());
         return SetupFile.read(folder.path())
@@ -161,8 +167,61 @@ public final class Setups {
         return plan(model, options, batch);
     }
 
-    private ModelPlan plan(ModelContents model, EngineOptions options, Optional<Integer> batch) throws IOException {
+    ModelPlan plan(ModelContents model, EngineOptions options, Optional<Integer> batch) throws IOException {
         return planner(model, options, batch).plan(madeFor(model.name(), model.files()));
+    }
+
+    /** The models whose engines were started with a setup that has changed since. */
+    List<String> outdatedEngines() throws IOException {
+        // The mark is written before the setup, and must not be seen without it.
+        return store.whileUnchanged(
+                () -> Durable.list(outdated()).stream().map(Durable::nameOf).toList());
+    }
+
+    void engineIsCurrent(String name) throws IOException {
+        Durable.delete(outdated().resolve(name));
+    }
+
+    /** For a model that ran with its options alone, and does not load with more. It lasts until the next version. */
+    void keepToOptions(String name) throws IOException {
+        store.whileUnchanged(() -> {
+            var folder = store.requireWhole(name);
+            var file = SetupFile.read(folder.path());
+            if (file.isPresent()) {
+                Durable.write(
+                        folder.resolve(SetupFile.NAME),
+                        file.orElseThrow().withOptionsAlone().text(),
+                        Durable.PUBLIC);
+            }
+            return file;
+        });
+    }
+
+    private void markIf(boolean matters, String name) throws IOException {
+        if (matters && EngineAddress.isStarted(machine.root(), name)) {
+            Durable.write(outdated().resolve(name), "", Durable.PUBLIC);
+        }
+    }
+
+    private Path outdated() {
+        return machine.run("outdated-engines");
+    }
+
+    /** More slots can wait for the next load, which for a large model takes minutes. */
+    private static boolean matters(ModelFolder folder, ModelPlan plan) throws IOException {
+        var lines = folder.lines(ModelFolder.OPTIONS);
+        var old = SetupFile.read(folder.path()).filter(file -> file.options().equals(lines));
+        var before = old.map(SetupFile::arguments).orElse(lines);
+        return !withoutSlots(before).equals(withoutSlots(plan.arguments()))
+                || !EngineOptions.parse(lines)
+                        .context()
+                        .equals(EngineOptions.parse(plan.file().options()).context())
+                || old.filter(file -> file.setup().memory() > plan.setup().memory() * 11 / 10)
+                        .isPresent();
+    }
+
+    private static String withoutSlots(List<String> arguments) {
+        return (" " + String.join(" ", arguments)).replaceAll(" (--parallel|--ctx-size|--ctx-checkpoints) \\d+", "");
     }
 
     /** The options file is the owner's and the other slot's too, so only a context of the box's own changes in it. */

@@ -194,6 +194,17 @@ final class Switch {
         Durable.delete(machine.state(ModelStore.SETUP_ERROR));
     }
 
+    boolean hasRoomFor(String name, ModelPlan plan) throws IOException {
+        try {
+            if (store.stored(name).has(Catalog.PINNED)) {
+                sizes.requireRoomToPin(name, plan.setup().memory());
+            }
+            return plan.setup().memory() <= sizes.budget();
+        } catch (BadInput _) {
+            return false;
+        }
+    }
+
     private ModelPlan plan(String name, EngineOptions options) throws IOException {
         var plan = setups.plan(name, options);
         if (store.stored(name).has(ModelRole.PINNED)) {
@@ -244,7 +255,7 @@ final class Switch {
         });
     }
 
-    private <T> T locked(Context context, IOSupplier<T> work) throws IOException {
+    <T> T locked(Context context, IOSupplier<T> work) throws IOException {
         if (lock.isLocked()) {
             context.step("waiting for other work on the models to end");
         }

@@ -19,6 +19,7 @@ import onebit.os.agent.machine.Engines;
 import onebit.os.agent.serving.DefaultModel;
 import onebit.os.base.Task;
 import onebit.os.model.ModelKind;
+import onebit.os.model.SetupFile;
 import org.apache.commons.io.function.Uncheck;
 
 /** Engines that load at once, unless a test says otherwise. They outlive the agent, as units do. */
@@ -216,7 +217,9 @@ public final class FakeEngines implements Engines {
     private void start(String model, Optional<List<String>> given) throws IOException {
         var folder = root.resolve("var/lib/1bit/models").resolve(model);
         var stored = Durable.read(folder.resolve("options")).orElse("").lines().toList();
-        var options = given.orElse(stored);
+        // As the serve script does.
+        var setup = SetupFile.read(folder).filter(file -> file.options().equals(stored));
+        var options = given.or(() -> setup.map(SetupFile::arguments)).orElse(stored);
         boolean isThere = model.equals(DefaultModel.PROBE)
                 || Durable.list(folder).stream()
                         .anyMatch(file -> file.toString().endsWith(".gguf"));
