@@ -11,10 +11,15 @@ import java.nio.file.Path;
 import java.util.Base64;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.IntStream;
 import javax.imageio.ImageIO;
 import onebit.os.base.Json;
-import onebit.os.base.Text;
+import onebit.os.engine.Engine;
+import onebit.os.model.EngineOptions;
+import onebit.os.model.ModelSources;
+import onebit.os.model.Planner;
+import onebit.os.model.SetupFile;
 import onebit.os.testing.Cli;
 import onebit.os.testing.FileServer;
 import onebit.os.testing.TestModels;
@@ -22,6 +27,7 @@ import onebit.os.vm.Api;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.testcontainers.containers.BindMode;
+import org.testcontainers.images.builder.Transferable;
 import tools.jackson.databind.JsonNode;
 
 /** Real models behind the image's own proxy and engine, asked through the official openai client. */
@@ -38,12 +44,18 @@ class RealModelTest {
                 .out());
     }
 
-    /** The image's root on this host's own CPU, with a model stored as `model add` stores it. */
-    private static RootContainer servingOnHost(RootContainer box, Path model, String... options) throws IOException {
-        box.withFileSystemBind(model.toString(), "/var/lib/1bit/models/real/model.gguf", BindMode.READ_ONLY)
-                .start();
-        box.shell("cd /var/lib/1bit; ln -s models/real model; printf '%s\\n' --ctx-size 2048 "
-                + Text.shellWords(List.of(options)) + " >model/options");
+    /** The image's root on this host's own CPU, with a model stored as `flash` stores it: nobody gives it a flag. */
+    private static RootContainer servingOnHost(RootContainer box, Path file) throws IOException {
+        var model = ModelSources.find(file.toString(), Optional.of("real"), Optional.empty());
+        var folder = "/var/lib/1bit/models/real/";
+        for (var part : model.parts()) {
+            box.withFileSystemBind(part.file().toString(), folder + part.name(), BindMode.READ_ONLY);
+        }
+        box.start();
+        var plan = Planner.forUnknownBox(model.contents(), EngineOptions.DEFAULT, Engine.profileOf("stock", ""));
+        box.copyFileToContainer(Transferable.of(plan.optionsText()), folder + "options");
+        box.copyFileToContainer(Transferable.of(plan.file().text()), folder + SetupFile.NAME);
+        box.shell("cd /var/lib/1bit; ln -s models/real model");
         box.startEngine("real");
         box.shell("""
                 until curl --fail --silent http://127.0.0.1:8000/health; do
@@ -110,16 +122,27 @@ class RealModelTest {
     @Test
     void anEmbeddingModelPutsTheAnswerNearestToTheQuestion() throws IOException {
         try (var box = new RootContainer()) {
-            servingOnHost(box, RealModel.EMBEDDING.gguf(), "--embeddings");
+            servingOnHost(box, RealModel.EMBEDDING.gguf());
 
             assertThat(best(onHost(box, "embed", ""))).isOne();
         }
     }
 
     @Test
+    void aModelThatNeedsItsWholeInputAtOnceEmbedsUpToItsContext() throws IOException {
+        var model = Files.write(
+                work.resolve("long.gguf"), TestModels.withNumber(ShapedModel.qwen3(1), "qwen3.context_length", 2048));
+        try (var box = new RootContainer()) {
+            // Each letter is a token.
+            assertThat(servingOnHost(box, model).api(RootContainer.KEY).embed("a".repeat(2000)))
+                    .isNotEmpty();
+        }
+    }
+
+    @Test
     void aRerankerPutsTheAnswerFirst() throws IOException {
         try (var box = new RootContainer()) {
-            servingOnHost(box, RealModel.RERANKING.gguf(), "--reranking");
+            servingOnHost(box, RealModel.RERANKING.gguf());
 
             assertThat(best(onHost(box, "rerank", ""))).isOne();
         }
@@ -128,8 +151,8 @@ class RealModelTest {
     @Test
     void aModelThatSeesNamesAPicturesColour() throws IOException {
         // At its own setting it cuts any picture into 17 tiles, which takes a minute.
-        var projector = Files.write(
-                work.resolve("projector.gguf"),
+        Files.write(
+                work.resolve("mmproj-F16.gguf"),
                 TestModels.withNumber(
                         Files.readAllBytes(RealModel.VISION.projector()), "clip.vision.preproc_image_size", 512));
         var picture = new BufferedImage(64, 64, BufferedImage.TYPE_INT_RGB);
@@ -139,8 +162,7 @@ class RealModelTest {
         ImageIO.write(picture, "png", png);
 
         try (var box = new RootContainer()) {
-            box.withFileSystemBind(projector.toString(), "/projector.gguf", BindMode.READ_ONLY);
-            servingOnHost(box, RealModel.VISION.gguf(), "--mmproj", "/projector.gguf");
+            servingOnHost(box, Files.copy(RealModel.VISION.gguf(), work.resolve("sees.gguf")));
 
             assertThat(onHost(box, "look", Base64.getEncoder().encodeToString(png.toByteArray()))
                             .asString())

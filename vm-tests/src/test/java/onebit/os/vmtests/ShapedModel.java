@@ -26,8 +26,9 @@ final class ShapedModel {
         var words = IntStream.range(3 + 256, TOKENS).mapToObj("word%d"::formatted);
         // Unknown, control, control, then bytes and words.
         var types = Stream.of(List.of(2, 3, 3), Collections.nCopies(256, 6), Collections.nCopies(TOKENS - 259, 1));
-        gguf.put("general.architecture", architecture)
-                .put(architecture + ".attention.layer_norm_rms_epsilon", 1e-5f)
+        gguf.put("general.architecture", architecture);
+        put("block_count", layers).put("context_length", 32_768).put("embedding_length", WIDTH);
+        gguf.put(architecture + ".attention.layer_norm_rms_epsilon", 1e-5f)
                 .put("tokenizer.ggml.model", "llama")
                 .putStrings(
                         "tokenizer.ggml.tokens",
@@ -37,7 +38,6 @@ final class ShapedModel {
                         "tokenizer.ggml.token_type", types.flatMap(List::stream).toList())
                 .zeros("token_embd.weight", WIDTH, TOKENS)
                 .zeros("output_norm.weight", WIDTH);
-        put("block_count", layers).put("context_length", 32_768).put("embedding_length", WIDTH);
     }
 
     /** Five of every six layers have a window, which only the architecture's name says. */

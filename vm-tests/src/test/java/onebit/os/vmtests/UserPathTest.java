@@ -252,8 +252,8 @@ class UserPathTest {
 
         TestModels.split(TestModels.shouting('w'), work.resolve("repository"), "hub-Q8_0");
         TestModels.publishOnHub(work.resolve("web"), "owner/repo", work.resolve("repository"));
-        // The first three requests are the operator's, for the listing and the header.
-        web.cuts.addAll(List.of(100_000, 100_000, 100_000, 1_000_000));
+        // The first four requests are the operator's, for the listing and the two headers.
+        web.cuts.addAll(List.of(100_000, 100_000, 100_000, 100_000, 1_000_000));
         owner.box("model", "add", "hf:owner/repo:Q8_0").succeeded();
         assertThat(web.requests).anyMatch(request -> request.endsWith("00001-of-00002.gguf bytes=1000000-"));
         assertThat(vm.api().ask("v")).isEqualTo("Wxyz");
@@ -266,7 +266,19 @@ class UserPathTest {
         owner.box("model", "use", "My_Own", "--context", "1024", "--", "--threads", "1")
                 .succeeded();
         assertThat(vm.shell("xargs -0 </proc/$(systemctl show -P MainPID 1bit-serve@My_Own.service)/cmdline"))
-                .contains("--ctx-size 1024 --threads 1");
+                .contains("--parallel 4 --ctx-size 4096 --threads 1");
+    }
+
+    /** Ten loads of the engine. */
+    @Test
+    @Tag("long")
+    @Order(6)
+    void tuningLoadsTheModelInItsOwnUnitAndLeavesTheBoxServing() throws IOException {
+        var answer = vm.api().ask("w");
+        assertThat(owner.box("model", "tune", "first", "--prompt", "512").succeeded().out())
+                .containsPattern("256 +\\d+ +\\d+ to \\d+")
+                .doesNotContain("failed", "answers");
+        assertThat(vm.api().ask("w")).isEqualTo(answer);
     }
 
     @Test
