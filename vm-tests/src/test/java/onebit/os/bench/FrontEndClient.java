@@ -171,7 +171,8 @@ final class FrontEndClient {
             }
             case "swap" -> {
                 engine.destroyForcibly().onExit().join();
-                Timing swap = (side, round) -> side == direct ? timeLoad() : side.ask(round % 2 == 0 ? "b" : "a", 1, false);
+                Timing swap =
+                        (side, round) -> side == direct ? timeLoad() : side.ask(round % 2 == 0 ? "b" : "a", 1, false);
                 print("swap", "ms", added(10, swap), 1e6);
             }
             default -> throw new IllegalArgumentException(row);
@@ -216,6 +217,7 @@ final class FrontEndClient {
     }
 
     private static void print(String name, String unit, long[] nanos, double perUnit) {
-        System.out.printf("added %s %s %f %f %f%n", name, unit, nanos[0] / perUnit, nanos[1] / perUnit, nanos[2] / perUnit);
+        System.out.printf(
+                "added %s %s %f %f %f%n", name, unit, nanos[0] / perUnit, nanos[1] / perUnit, nanos[2] / perUnit);
     }
 }

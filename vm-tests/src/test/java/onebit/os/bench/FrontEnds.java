@@ -29,7 +29,10 @@ final class FrontEnds {
         var theirs = Packages.merged(Shared.PACKAGES.unpackAll(lemonade));
         root = Files.createDirectories(folder);
         DiskImage.withRoot(image, ours -> {
-            var both = Tree.builder().overlay(theirs.filter(path -> path.startsWith("/usr"))).overlay(ours).build();
+            var both = Tree.builder()
+                    .overlay(theirs.filter(path -> path.startsWith("/usr")))
+                    .overlay(ours)
+                    .build();
             HostFolder.write(both.filter(path -> !path.matches("/usr/lib/(modules|firmware)(/.*)?")), root);
             return root;
         });
@@ -43,7 +46,8 @@ final class FrontEnds {
     List<Result> measure(String row, int runs) throws IOException {
         var results = new LinkedHashMap<String, Result>();
         for (int run = 0; run < runs; run++) {
-            for (var line : once(row).lines().filter(one -> one.startsWith("added ")).toList()) {
+            for (var line :
+                    once(row).lines().filter(one -> one.startsWith("added ")).toList()) {
                 // added NAME UNIT OURS ROUTER LEMONADE
                 var fields = line.split(" ", -1);
                 for (var peer : PEERS) {

@@ -32,7 +32,15 @@ class ApisTest {
         store("rank", RealModel.RERANKING.gguf(), "--threads", "1");
         // The model's own template has no place for tools.
         box.copyFileToContainer(Transferable.of(Io.resource(ApisTest.class, "tools.jinja")), "/tools.jinja");
-        store("tools", RealModel.CHAT.quantised("Q8_0"), "--ctx-size", "1024", "--threads", "1", "--chat-template-file", "/tools.jinja");
+        store(
+                "tools",
+                RealModel.CHAT.quantised("Q8_0"),
+                "--ctx-size",
+                "1024",
+                "--threads",
+                "1",
+                "--chat-template-file",
+                "/tools.jinja");
         box.shell("ln -s models/chat /var/lib/1bit/model");
         box.startAgent();
         // Their first load works out their kind, as `model add` would have.

@@ -1,23 +1,14 @@
 package onebit.os.vmtests;
 
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
-import java.util.TreeMap;
 import java.util.stream.Stream;
-import onebit.os.base.AtomicFile;
 import onebit.os.base.Lazy;
-import onebit.os.base.Places;
 import onebit.os.debian.Packages;
-import onebit.os.debian.Resolver;
 import onebit.os.debian.Tools;
-import onebit.os.pins.LockFile;
 import onebit.os.pins.LockedPackage;
-import onebit.os.pins.Request;
 import onebit.os.testing.Shared;
 import onebit.os.tree.Globs;
 import onebit.os.tree.HostFolder;

@@ -24,13 +24,18 @@ public final class OwnLock {
         var file = Places.home().resolve("vm-tests/" + name + ".lock");
         if (!Files.exists(file)) {
             var request = new Request(
-                    Shared.PROJECT.lock().request().suite(), List.of("main"), new TreeMap<>(Map.of("libraries", asked)));
+                    Shared.PROJECT.lock().request().suite(),
+                    List.of("main"),
+                    new TreeMap<>(Map.of("libraries", asked)));
             var resolver =
                     new Resolver(Shared.STORE, Shared.MIRROR, Shared.PACKAGES.toolbox(Tools.APT), Optional.empty());
             AtomicFile.writeString(
-                    file, LockFile.text(resolver.resolve(request, Optional.of(Shared.AS_OF), List.of(), Places.home())));
+                    file,
+                    LockFile.text(resolver.resolve(request, Optional.of(Shared.AS_OF), List.of(), Places.home())));
         }
         var lock = LockFile.read(file);
-        return lock.packages().stream().map(locked -> locked.listedOn(lock.date())).toList();
+        return lock.packages().stream()
+                .map(locked -> locked.listedOn(lock.date()))
+                .toList();
     }
 }

@@ -134,7 +134,8 @@ class ServicesTest {
                 + "http://127.0.0.1:8002/v1/chat/completions -i --json '{\"messages\":[{\"role\":\"user\",\"content\":\"a\"}],\"model\":\"%s\"}'";
         box.shell("ln -s models/%s /var/lib/1bit/model".formatted(name));
         try {
-            assertThat(box.shell(chat.formatted("gpt-4o"))).contains("503", "Retry-After: 1", "Allow-Origin: *", "is not loaded");
+            assertThat(box.shell(chat.formatted("gpt-4o")))
+                    .contains("503", "Retry-After: 1", "Allow-Origin: *", "is not loaded");
             box.startEngine(name);
             box.awaitHealthy();
             assertThat(box.shell(chat.formatted("gpt-4o"))).contains("\"content\":\"Bcd");
@@ -159,8 +160,14 @@ class ServicesTest {
 
     @Test
     void nginxsOwnErrorsAreJsonToo() throws IOException {
-        for (var bad : List.of("-d a http://127.0.0.1:8000/", "--path-as-is http://127.0.0.1:8000/../a", "-H A:" + "a".repeat(9000) + " http://127.0.0.1:8000/v1/models")) {
-            assertThat(Json.MAPPER.readTree(box.shell(CURL + bad)).at("/error/type").asString())
+        for (var bad : List.of(
+                "-d a http://127.0.0.1:8000/",
+                "--path-as-is http://127.0.0.1:8000/../a",
+                "-H A:" + "a".repeat(9000) + " http://127.0.0.1:8000/v1/models")) {
+            assertThat(Json.MAPPER
+                            .readTree(box.shell(CURL + bad))
+                            .at("/error/type")
+                            .asString())
                     .isEqualTo("invalid_request_error");
         }
     }
@@ -168,7 +175,9 @@ class ServicesTest {
     @Test
     void noOtherOriginIsAllowedToManageTheBox() throws IOException {
         var curl = CURL + "-i -H 'Origin: http://chat.example' http://127.0.0.1:8000/box/v1/status ";
-        assertThat(box.shell(curl + "; " + curl + "-X OPTIONS")).contains("403").doesNotContain("Access-Control", "204");
+        assertThat(box.shell(curl + "; " + curl + "-X OPTIONS"))
+                .contains("403")
+                .doesNotContain("Access-Control", "204");
     }
 
     @Test

@@ -68,12 +68,18 @@ class UnderLoadTest {
         var expected = ProbeModel.answerAfter(letter).replace('z', model.equals("loud") ? 'Z' : 'z');
         return ask(model, "" + letter, ",\"stream\":true").thenAccept(response -> {
             assertThat(response.body()).endsWith("data: [DONE]\n\n");
-            var events = response.body().lines()
+            var events = response.body()
+                    .lines()
                     .filter(line -> line.startsWith("data: {"))
                     .map(line -> Json.MAPPER.readTree(line.substring("data: ".length())))
                     .toList();
             assertThat(events).allMatch(event -> event.get("model").asString().equals(model));
-            assertThat(String.join("", events.stream().map(event -> event.at("/choices/0/delta/content").asString("")).toList()))
+            assertThat(String.join(
+                            "",
+                            events.stream()
+                                    .map(event ->
+                                            event.at("/choices/0/delta/content").asString(""))
+                                    .toList()))
                     .isEqualTo(expected);
         });
     }
@@ -85,7 +91,10 @@ class UnderLoadTest {
     private static void awaitGatewaysConnections(int count) throws IOException {
         Operator.until(
                 count + " requests at the engines",
-                () -> box.shell("grep /run/1bit-engines/ /proc/net/unix").lines().count() >= count);
+                () -> box.shell("grep /run/1bit-engines/ /proc/net/unix")
+                                .lines()
+                                .count()
+                        >= count);
     }
 
     /** The engines are frozen until all have arrived, so that they really are under way together. */
@@ -110,7 +119,8 @@ class UnderLoadTest {
         var answers = IntStream.range(0, 4)
                 .mapToObj(number -> ask("plain", number + "x".repeat(700), ",\"ignore_eos\":true,\"max_tokens\":200"))
                 .toList();
-        assertThat(answers).allSatisfy(answer -> assertThat(answer.join().body()).contains("\"completion_tokens\":200"));
+        assertThat(answers)
+                .allSatisfy(answer -> assertThat(answer.join().body()).contains("\"completion_tokens\":200"));
     }
 
     @Test
@@ -134,7 +144,9 @@ class UnderLoadTest {
             done.set(true);
         }
         assertThat(Task.awaitAll(clients)).allMatch(count -> count > 0);
-        assertThat(box.shell("grep -c '^Serving loud' /tmp/loud.log").strip()).asInt().isGreaterThan(4);
+        assertThat(box.shell("grep -c '^Serving loud' /tmp/loud.log").strip())
+                .asInt()
+                .isGreaterThan(4);
     }
 
     @Test

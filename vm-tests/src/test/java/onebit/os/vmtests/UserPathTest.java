@@ -275,7 +275,9 @@ class UserPathTest {
     @Order(6)
     void tuningLoadsTheModelInItsOwnUnitAndLeavesTheBoxServing() throws IOException {
         var answer = vm.api().ask("w");
-        assertThat(owner.box("model", "tune", "first", "--prompt", "512").succeeded().out())
+        assertThat(owner.box("model", "tune", "first", "--prompt", "512")
+                        .succeeded()
+                        .out())
                 .containsPattern("256 +\\d+ +\\d+ to \\d+")
                 .doesNotContain("failed", "answers");
         assertThat(vm.api().ask("w")).isEqualTo(answer);

@@ -127,7 +127,8 @@ final class Exchange {
         counts = false;
         try (var answer = services.management().answer(request, connection.client.bodyOf(request), caller)) {
             var out = reply.begin(answer.head());
-            for (int count; reply.hasBody(answer.head()) && (count = answer.body().read(connection.piece)) >= 0; ) {
+            for (int count;
+                    reply.hasBody(answer.head()) && (count = answer.body().read(connection.piece)) >= 0; ) {
                 out.write(connection.piece, 0, count);
                 // A job's progress can take an hour.
                 out.flush();

@@ -42,7 +42,9 @@ final class Inference {
                     501,
                     "route_not_supported",
                     "This box's engine has no %s. It has: %s"
-                            .formatted(route.path(), String.join(", ", services.engineRoutes().get())));
+                            .formatted(
+                                    route.path(),
+                                    String.join(", ", services.engineRoutes().get())));
         }
         if (route != Route.OTHER && !request.getMethod().equals("POST")) {
             throw new Refusal(405, "method_not_allowed", route.path() + " takes only POST");

@@ -143,7 +143,8 @@ record Router(Path root, Catalog catalog) {
 
     private String listed() {
         var each = names().stream()
-                .map(name -> name + kindOf(name).map(kind -> " (" + word(kind) + ")").orElse(""))
+                .map(name ->
+                        name + kindOf(name).map(kind -> " (" + word(kind) + ")").orElse(""))
                 .toList();
         return "The box has: " + String.join(", ", each);
     }

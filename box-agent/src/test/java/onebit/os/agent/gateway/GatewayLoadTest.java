@@ -89,7 +89,8 @@ class GatewayLoadTest extends GatewayCase {
     @Test
     void aFrozenEngineHoldsOnlyItsOwnRequests() throws IOException {
         store("frozen", ModelKind.CHAT);
-        var socket = Files.createDirectories(root.resolve("run/1bit-engines/frozen")).resolve("api.sock");
+        var socket =
+                Files.createDirectories(root.resolve("run/1bit-engines/frozen")).resolve("api.sock");
         var frozen = ServerSocketChannel.open(StandardProtocolFamily.UNIX).bind(UnixDomainSocketAddress.of(socket), 1);
         open.add(frozen);
         var clients = new ArrayList<Peer>();
@@ -137,7 +138,9 @@ class GatewayLoadTest extends GatewayCase {
 
     @Test
     void aBodyPastTheLimitOrTheRoomIsRefusedUnread() throws IOException {
-        assertThat(ask(HEAD.formatted(Spool.MOST_BYTES + 1)).message()).startsWith("HTTP/1.1 413 ").contains("100 MiB");
+        assertThat(ask(HEAD.formatted(Spool.MOST_BYTES + 1)).message())
+                .startsWith("HTTP/1.1 413 ")
+                .contains("100 MiB");
 
         var senders = new ArrayList<Peer>();
         for (int index = 0; index < Spool.ROOM / Spool.MOST_BYTES; index++) {
@@ -145,7 +148,9 @@ class GatewayLoadTest extends GatewayCase {
             senders.add(ask(HEAD.formatted(Spool.MOST_BYTES) + " ".repeat(1 << 20)));
         }
         var large = "{" + " ".repeat(Spool.ROOM % Spool.MOST_BYTES) + "}";
-        assertThat(ask(HEAD.formatted(large.length())).message()).startsWith("HTTP/1.1 503 ").contains("no room");
+        assertThat(ask(HEAD.formatted(large.length())).message())
+                .startsWith("HTTP/1.1 503 ")
+                .contains("no room");
         post(CHAT, HELLO);
         asked();
 

@@ -34,7 +34,10 @@ class GatewayTest extends GatewayCase {
         assertThat(asked.head().strip().lines())
                 .containsExactlyInAnyOrder("GET //a%20b/../c?d=| HTTP/1.1", "Host: 127.0.0.1", "Accept: a/b");
         asked.answer(200, "{}");
-        assertThat(client.message()).startsWith("HTTP/1.1 200 ").contains("X-1bit-Model: real").endsWith("\r\n\r\n{}");
+        assertThat(client.message())
+                .startsWith("HTTP/1.1 200 ")
+                .contains("X-1bit-Model: real")
+                .endsWith("\r\n\r\n{}");
     }
 
     @ParameterizedTest
@@ -114,7 +117,8 @@ class GatewayTest extends GatewayCase {
 
         // An idle one is closed, since it holds a thread of the engine's.
         assertThat(second.rest()).isEmpty();
-        assertThat(client.say("GET /v1/models HTTP/1.0\r\n" + KEY + "\r\n").rest()).contains("\"id\":\"real\"");
+        assertThat(client.say("GET /v1/models HTTP/1.0\r\n" + KEY + "\r\n").rest())
+                .contains("\"id\":\"real\"");
     }
 
     @Test
@@ -201,7 +205,8 @@ class GatewayTest extends GatewayCase {
         until(() -> leases.suspicions.get() == 1);
 
         client.say(posting("/v1/messages", HELLO));
-        asked().beginStream().chunk("event: error\ndata: {\"code\":500,\"message\":\"lost\",\"type\":\"server_error\"}\n\n");
+        asked().beginStream()
+                .chunk("event: error\ndata: {\"code\":500,\"message\":\"lost\",\"type\":\"server_error\"}\n\n");
         assertThat(client.until("}\n\n")).endsWith("""
                 event: error
                 data: {"type":"error","error":{"type":"api_error","message":"lost"}}
@@ -253,7 +258,10 @@ class GatewayTest extends GatewayCase {
     void healthAsksOnlyAnEngineThatRuns() throws IOException {
         var client = ask("HEAD /health HTTP/1.1\r\nConnection: close\r\n\r\n");
         reached(engine).say("HTTP/1.1 200 OK\r\nContent-Length: 15\r\n\r\n");
-        assertThat(client.rest()).startsWith("HTTP/1.1 200 ").endsWith("close\r\n\r\n").doesNotContain("real");
+        assertThat(client.rest())
+                .startsWith("HTTP/1.1 200 ")
+                .endsWith("close\r\n\r\n")
+                .doesNotContain("real");
 
         var loading = get("/health", "");
         reached(engine).answer(503, "");

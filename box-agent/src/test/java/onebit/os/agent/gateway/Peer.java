@@ -9,27 +9,26 @@ import java.nio.channels.SocketChannel;
 import java.util.regex.Pattern;
 
 /** One end of a connection, on which a test plays nginx or an engine. */
-    record Peer(SocketChannel channel) {
-        Peer say(String text) throws IOException {
-            Channels.newOutputStream(channel).write(text.getBytes(UTF_8));
-            return this;
-        }
+record Peer(SocketChannel channel) {
+    Peer say(String text) throws IOException {
+        Channels.newOutputStream(channel).write(text.getBytes(UTF_8));
+        return this;
+    }
 
-        String until(String end) throws IOException {
-            var text = new StringBuilder();
-            var in = Channels.newInputStream(channel);
-            while (!text.toString().endsWith(end)) {
-                int next = in.read();
-                assertThat(next).as("more after: %s", text).isNotNegative();
-                text.append((char) next);
-            }
-            return text.toString();
+    String until(String end) throws IOException {
+        var text = new StringBuilder();
+        var in = Channels.newInputStream(channel);
+        while (!text.toString().endsWith(end)) {
+            int next = in.read();
+            assertThat(next).as("more after: %s", text).isNotNegative();
+            text.append((char) next);
         }
+        return text.toString();
+    }
 
-        String head() throws IOException {
-            return until("\r\n\r\n");
-        }
-
+    String head() throws IOException {
+        return until("\r\n\r\n");
+    }
 
     /** The head, and the body that its Content-Length announces. */
     String message() throws IOException {
@@ -44,7 +43,8 @@ import java.util.regex.Pattern;
     }
 
     Peer answer(int status, String json) throws IOException {
-        return say("HTTP/1.1 %d Reason\r\nContent-Length: %d\r\n\r\n%s".formatted(status, json.getBytes(UTF_8).length, json));
+        return say("HTTP/1.1 %d Reason\r\nContent-Length: %d\r\n\r\n%s"
+                .formatted(status, json.getBytes(UTF_8).length, json));
     }
 
     Peer beginStream() throws IOException {

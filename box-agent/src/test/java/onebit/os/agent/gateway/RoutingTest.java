@@ -52,14 +52,18 @@ class RoutingTest extends GatewayCase {
     private String refusal(int status, String path, String name) throws IOException {
         var answer = post(path, naming(name)).message();
         assertThat(answer).as(name).startsWith("HTTP/1.1 " + status);
-        return Json.MAPPER.readTree(answer.substring(answer.indexOf('{'))).at("/error/message").asString();
+        return Json.MAPPER
+                .readTree(answer.substring(answer.indexOf('{')))
+                .at("/error/message")
+                .asString();
     }
 
     @Test
     void aStoredNameGetsItsModelAndAForeignOneTheDefaultOfItsKind() throws IOException {
         assertGoes(CHAT, CODER, CODER);
         assertGoes("/tokenize", "embed", "embed");
-        for (var foreign : List.of("", "gpt-4o", "gpt-4", "gpt-5", "o3", "claude-sonnet-4-5", "probe", "../real/x", "千问")) {
+        for (var foreign :
+                List.of("", "gpt-4o", "gpt-4", "gpt-5", "o3", "claude-sonnet-4-5", "probe", "../real/x", "千问")) {
             assertGoes(CHAT, foreign, "real");
         }
         assertGoes(EMBED, "text-embedding-3-small", "embed");
@@ -68,12 +72,16 @@ class RoutingTest extends GatewayCase {
     @Test
     void aNearMissAndARemovedModelGetTheList() throws IOException {
         for (var slip : List.of(
-                "qwen3-coder-30b-q4_k_m", "Qwen3-Coder", "Qwen3-Codre-30B-Q4_K_M", CODER + ".gguf", "lab/" + CODER + ":latest")) {
+                "qwen3-coder-30b-q4_k_m",
+                "Qwen3-Coder",
+                "Qwen3-Codre-30B-Q4_K_M",
+                CODER + ".gguf",
+                "lab/" + CODER + ":latest")) {
             assertThat(refusal(404, CHAT, slip)).contains("Did you mean '" + CODER + "'?");
         }
         assertThat(refusal(404, CHAT, "mistral"))
-                .isEqualTo("The model 'mistral' was removed from this box. The box has: real (chat), "
-                        + CODER + " (chat), embed (embedding), gpt-oss (chat)");
+                .isEqualTo("The model 'mistral' was removed from this box. The box has: real (chat), " + CODER
+                        + " (chat), embed (embedding), gpt-oss (chat)");
         assertNoEngineWasAsked();
     }
 
@@ -117,7 +125,8 @@ class RoutingTest extends GatewayCase {
     @ParameterizedTest
     @ValueSource(ints = {0, 3950, 3975, 70_000, 3_000_000})
     void theNameCountsWhereverItStands(int padding) throws IOException {
-        var form = "\uFEFF{\"model\":\"embed\",\"messages\":[{\"model\":\"real\",\"c\":\"é\\\"%s\"}] ,\n\"mod\\u0065l\" : \"%s\" ,\"z\":1}";
+        var form =
+                "\uFEFF{\"model\":\"embed\",\"messages\":[{\"model\":\"real\",\"c\":\"é\\\"%s\"}] ,\n\"mod\\u0065l\" : \"%s\" ,\"z\":1}";
         write("var/lib/1bit/models/gpt-oss/aliases", "fast\n");
         post(CHAT, form.formatted("x".repeat(padding), "f\\u0061st"));
         assertThat(reached(engines.get("gpt-oss")).body()).isEqualTo(form.formatted("x".repeat(padding), "gpt-oss"));
@@ -139,7 +148,8 @@ class RoutingTest extends GatewayCase {
                 gpt-oss\r
                 --b--\r
                 """;
-        ask(posting("/v1/audio/transcriptions", form).replace(KEY, KEY + "Content-Type: multipart/form-data; boundary=b\r\n"));
+        ask(posting("/v1/audio/transcriptions", form)
+                .replace(KEY, KEY + "Content-Type: multipart/form-data; boundary=b\r\n"));
         assertThat(reached(engines.get("gpt-oss")).body()).isEqualTo(form);
     }
 
@@ -163,7 +173,8 @@ class RoutingTest extends GatewayCase {
         Files.delete(root.resolve("var/lib/1bit/model"));
         Io.deleteTree(root.resolve("var/lib/1bit/models"));
         assertGoes(CHAT, "gpt-4o", "probe");
-        assertThat(Json.MAPPER.readTree(get("/v1/models", KEY).body()).findValuesAsString("id")).containsExactly("probe");
+        assertThat(Json.MAPPER.readTree(get("/v1/models", KEY).body()).findValuesAsString("id"))
+                .containsExactly("probe");
     }
 
     @Test
@@ -177,7 +188,9 @@ class RoutingTest extends GatewayCase {
                         "aliases":["text-*"],"pictures":false,"meta":{"n_ctx":4096}}""");
         assertThat(get("/v1/models", KEY + "anthropic-version: 2023-06-01\r\n").body())
                 .contains("\"has_more\":false", "\"type\":\"model\",\"display_name\":\"real\"");
-        assertThat(get("/v1/models/gpt-4o", KEY).message()).startsWith("HTTP/1.1 404 ").contains("model_not_found");
+        assertThat(get("/v1/models/gpt-4o", KEY).message())
+                .startsWith("HTTP/1.1 404 ")
+                .contains("model_not_found");
         assertNoEngineWasAsked();
     }
 }

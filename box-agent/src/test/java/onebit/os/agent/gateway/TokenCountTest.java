@@ -75,7 +75,8 @@ class TokenCountTest {
     @Test
     void theFirstTokenIsTheFirstText() {
         var count = new TokenCount(true);
-        var opening = "data: {\"choices\":[{\"delta\":{\"role\":\"assistant\",\"content\":null}}],\"model\":\"a\"}\n\n".getBytes(UTF_8);
+        var opening = "data: {\"choices\":[{\"delta\":{\"role\":\"assistant\",\"content\":null}}],\"model\":\"a\"}\n\n"
+                .getBytes(UTF_8);
         count.read(opening, opening.length);
         assertThat(count.firstToken()).isEmpty();
         var token = "data: {\"choices\":[{\"delta\":{\"reasoning_content\":\"a\"}}]}\n\n".getBytes(UTF_8);

@@ -9,6 +9,7 @@ import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.attribute.FileTime;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import onebit.os.agent.serving.Catalog;
 import onebit.os.agent.serving.CatalogCache;
@@ -19,6 +20,7 @@ import onebit.os.agent.testing.TestBox;
 import onebit.os.api.ModelRequest;
 import onebit.os.base.BadInput;
 import onebit.os.model.EngineOptions;
+import onebit.os.model.ModelKind;
 import org.apache.commons.io.file.PathUtils;
 import org.junit.jupiter.api.Test;
 
@@ -72,6 +74,18 @@ class ServingCommandsTest extends LoadingScene {
 
         box.call(new ModelRequest.Set("a3", EngineOptions.DEFAULT, List.of(ModelRequest.Set.Part.values())));
         assertThat(serving(box, "a3").chosen()).isEqualTo(EngineOptions.DEFAULT);
+    }
+
+    @Test
+    void eachKindHasItsOwnDefault() throws IOException {
+        box.call(set("a3", 512, "--embeddings"));
+        box.call(set("b3", 512, "--embeddings"));
+        box.call(new ModelRequest.Use("b3", Optional.empty()));
+        assertThat(catalog(box).defaults()).isEqualTo(Map.of(ModelKind.CHAT, "main4", ModelKind.EMBEDDING, "b3"));
+
+        box.call(new ModelRequest.Remove("b3"));
+        assertThat(catalog(box).defaults()).isEqualTo(Map.of(ModelKind.CHAT, "main4", ModelKind.EMBEDDING, "a3"));
+        assertThat(box.boot().engines.ready()).containsExactly("main4");
     }
 
     @Test

@@ -89,15 +89,15 @@ class SetupsTest extends ModelScene {
     @Test
     void theContextStaysTheBoxsOwnWhateverInterruptsItsChange() throws IOException {
         var mishap = new Mishap(SetupsTest::flashed, SetupsTest::catchUp, (box, _) -> {
-                    if (!box.power.isFull()) {
-                        boot(box, 8 * GIB);
-                        catchUp(box);
-                        assertThat(box.engines.optionsOf("m")).containsExactly("--ctx-size", "16384");
-                    }
-                    assertThat(box.engines.ready()).containsExactly("m");
-                });
- mishap.cutThePower();
- mishap.fillTheDisk();
+            if (!box.power.isFull()) {
+                boot(box, 8 * GIB);
+                catchUp(box);
+                assertThat(box.engines.optionsOf("m")).containsExactly("--ctx-size", "16384");
+            }
+            assertThat(box.engines.ready()).containsExactly("m");
+        });
+        mishap.cutThePower();
+        mishap.fillTheDisk();
     }
 
     @Test

@@ -115,14 +115,15 @@ class TuningTest extends ModelScene {
     @Test
     void anInterruptedTuningLeavesTheBoxServing() throws IOException {
         fastest = "256";
-        var mishap = new Mishap(this::prepare, box -> box.call(new ModelRequest.Tune("new", Optional.of(512))), (box, told) -> {
+        var mishap = new Mishap(
+                this::prepare, box -> box.call(new ModelRequest.Tune("new", Optional.of(512))), (box, told) -> {
                     assertThat(box.engines.ready()).containsExactly("old");
                     assertThat(box.path(STATE + "models/new/options")).hasContent("--ctx-size\n2048");
                     if (told == Mishap.Told.DONE) {
                         assertThat(tuned(box)).contains(256);
                     }
                 });
- mishap.killTheAgent();
- mishap.fillTheDisk();
+        mishap.killTheAgent();
+        mishap.fillTheDisk();
     }
 }

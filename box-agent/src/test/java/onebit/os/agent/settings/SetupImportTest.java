@@ -170,7 +170,7 @@ class SetupImportTest {
                     models = [
                       { source = "%1$sa.gguf", sha256 = "%2$s", context = 512 },
                       { source = "%1$sb.gguf", sha256 = "%2$s" },
-                      "%1$sc.gguf",
+                      { source = "%1$sc.gguf", pinned = true, aliases = ["fast"] },
                       "d.gguf",
                     ]
                     """.formatted(web.address(), Sha256.of(work.resolve("a.gguf"))));
@@ -178,6 +178,8 @@ class SetupImportTest {
             box.boot().awaitJobs();
         }
         assertThat(models.list()).containsExactly("a in use", "c stored", "b incomplete");
+        assertThat(box.engines.ready()).containsExactly("a", "c");
+        assertThat(box.path("/var/lib/1bit/models/c/aliases")).hasContent("fast");
         assertThat(box.engines.optionsOf("a")).containsExactly("--ctx-size", "512");
         assertThat(String.join("\n", box.agent.settings.status().problems()))
                 .contains("box.toml:5: a model's file cannot come through setup/", "SHA-256");
