@@ -67,7 +67,7 @@ record GgufListing(Collection<String> paths) {
         // Some repositories have a model both whole and in parts.
         return matches.stream()
                 .min(Comparator.comparing((String path) -> wanted == null || !path.endsWith(wanted))
-                        .thenComparing(String::length))
+                        .thenComparingInt(String::length))
                 .orElseThrow();
     }
 
@@ -79,10 +79,10 @@ record GgufListing(Collection<String> paths) {
                         && ModelNames.allParts(name).size() == 1)
                 .stream()
                 .sorted(Comparator.comparing((String path) -> !isNamedFor(path, model))
-                        .thenComparing(path -> -words(path).stream()
+                        .thenComparingLong(path -> -words(path).stream()
                                 .filter(words(model)::contains)
                                 .count())
-                        .thenComparing(path -> rank(path, types))
+                        .thenComparingInt(path -> rank(path, types))
                         .thenComparing(Comparator.naturalOrder()))
                 .toList();
     }

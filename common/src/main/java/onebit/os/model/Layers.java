@@ -42,7 +42,7 @@ record Layers(GgufHeader header) {
 
     /** Without those of the MTP head, which come last. */
     int count() {
-        return (int) Math.clamp(header.own("block_count", 0) - mtpCount(), 0, GgufHeader.MAX_LAYERS);
+        return Math.clamp(header.own("block_count", 0) - mtpCount(), 0, GgufHeader.MAX_LAYERS);
     }
 
     int mtpCount() {

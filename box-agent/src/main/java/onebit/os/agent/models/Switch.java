@@ -196,7 +196,7 @@ final class Switch {
 
     boolean hasRoomFor(String name, ModelPlan plan) throws IOException {
         try {
-            if (store.stored(name).has(Catalog.PINNED)) {
+            if (store.stored(name).has(ModelRole.PINNED)) {
                 sizes.requireRoomToPin(name, plan.setup().memory());
             }
             return plan.setup().memory() <= sizes.budget();
