@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
+import java.lang.management.ManagementFactory;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
@@ -49,6 +50,7 @@ import onebit.os.tree.Content;
 import onebit.os.tree.Tree;
 import org.apache.commons.io.function.IOConsumer;
 import org.apache.commons.io.function.IOSupplier;
+import org.assertj.core.api.Assertions;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -164,7 +166,7 @@ class DamagedInputTest {
         sample.reader().accept(file);
         // Formats pad with zeros, so the bytes that matter are the others and their neighbours.
         var used = IntStream.range(0, good.length).filter(at -> good[at] != 0).toArray();
-        var memory = (com.sun.management.ThreadMXBean) java.lang.management.ManagementFactory.getThreadMXBean();
+        var memory = (com.sun.management.ThreadMXBean) ManagementFactory.getThreadMXBean();
         int refused = 0;
         for (int seed = 0; seed < CASES; seed++) {
             var random = new Random(seed);
@@ -175,8 +177,7 @@ class DamagedInputTest {
             }
             Files.write(file, damaged);
             long before = memory.getTotalThreadAllocatedBytes();
-            var thrown = org.assertj.core.api.Assertions.catchThrowable(
-                    () -> sample.reader().accept(file));
+            var thrown = Assertions.catchThrowable(() -> sample.reader().accept(file));
             assertThat(memory.getTotalThreadAllocatedBytes() - before)
                     .as("seed %d", seed)
                     .isLessThan(MAX_ALLOCATION);

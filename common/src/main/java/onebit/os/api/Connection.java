@@ -9,6 +9,8 @@ import java.util.function.Consumer;
 import onebit.os.base.Failed;
 import onebit.os.base.Io;
 import org.apache.commons.io.function.IOConsumer;
+import org.apache.commons.io.output.CountingOutputStream;
+import org.apache.commons.io.output.TaggedOutputStream;
 
 /** A client's end of one connection to the agent. It carries one request at a time. */
 public final class Connection {
@@ -43,7 +45,7 @@ public final class Connection {
     }
 
     private static void upload(long length, IOConsumer<OutputStream> body, OutputStream stream) throws IOException {
-        var counted = new org.apache.commons.io.output.CountingOutputStream(stream);
+        var counted = new CountingOutputStream(stream);
         body.accept(counted);
         counted.flush();
         if (counted.getByteCount() != length) {
@@ -52,7 +54,7 @@ public final class Connection {
     }
 
     private void write(IOConsumer<OutputStream> writer) throws IOException {
-        var tagged = new org.apache.commons.io.output.TaggedOutputStream(out);
+        var tagged = new TaggedOutputStream(out);
         try {
             writer.accept(tagged);
         } catch (IOException e) {

@@ -8,6 +8,7 @@ import java.time.Instant;
 import me.tongfei.progressbar.ProgressBar;
 import me.tongfei.progressbar.ProgressBarBuilder;
 import me.tongfei.progressbar.ProgressBarStyle;
+import org.apache.commons.io.output.ProxyOutputStream;
 
 /** Progress on standard error: bars on a terminal, plain lines elsewhere. */
 public final class Progress {
@@ -21,7 +22,7 @@ public final class Progress {
 
         /** A stream that advances this meter by what goes through it. */
         default OutputStream counting(OutputStream out) {
-            return new org.apache.commons.io.output.ProxyOutputStream(out) {
+            return new ProxyOutputStream(out) {
                 @Override
                 protected void afterWrite(int count) {
                     advance(count);

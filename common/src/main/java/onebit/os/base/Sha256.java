@@ -11,6 +11,7 @@ import java.util.HexFormat;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.regex.Pattern;
+import org.apache.commons.codec.digest.DigestUtils;
 
 /** A SHA-256 digest, as 64 lower-case hex digits. */
 public record Sha256(String hex) {
@@ -23,7 +24,7 @@ public record Sha256(String hex) {
     }
 
     public static MessageDigest newDigest() {
-        return org.apache.commons.codec.digest.DigestUtils.getSha256Digest();
+        return DigestUtils.getSha256Digest();
     }
 
     public static Sha256 finish(MessageDigest digest) {

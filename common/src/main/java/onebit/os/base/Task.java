@@ -13,6 +13,7 @@ import java.util.concurrent.FutureTask;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import org.apache.commons.io.function.IOSupplier;
+import org.apache.commons.lang3.exception.ExceptionUtils;
 
 /** Work that runs on another thread, and whose failure reaches whoever waits for it unchanged. */
 public final class Task<T> {
@@ -73,7 +74,7 @@ public final class Task<T> {
         } catch (InterruptedException e) {
             throw interrupted(e);
         } catch (ExecutionException e) {
-            throw org.apache.commons.lang3.exception.ExceptionUtils.asRuntimeException(requireNonNull(e.getCause()));
+            throw ExceptionUtils.asRuntimeException(requireNonNull(e.getCause()));
         }
     }
 

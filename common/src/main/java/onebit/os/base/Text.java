@@ -13,6 +13,7 @@ import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.commons.lang3.StringUtils;
+import org.apache.commons.text.similarity.LevenshteinDistance;
 
 /** Wording that messages share. */
 public final class Text {
@@ -58,7 +59,7 @@ public final class Text {
     /** The candidate that the word is most likely a slip for. */
     public static Optional<String> nearest(String word, Collection<String> candidates) {
         var lowerCase = word.toLowerCase(Locale.ROOT);
-        var distance = new org.apache.commons.text.similarity.LevenshteinDistance(Math.max(2, word.length() / 4));
+        var distance = new LevenshteinDistance(Math.max(2, word.length() / 4));
         return candidates.stream()
                 .filter(candidate -> distance.apply(lowerCase, candidate) >= 0)
                 .min(Comparator.comparing(candidate -> distance.apply(lowerCase, candidate)));

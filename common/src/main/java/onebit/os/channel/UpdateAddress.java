@@ -3,6 +3,7 @@ package onebit.os.channel;
 import java.net.URI;
 import java.util.Optional;
 import java.util.regex.Pattern;
+import org.apache.commons.lang3.Validate;
 
 /**
  * A definition's update address, with the login taken out of it.
@@ -18,7 +19,7 @@ public record UpdateAddress(String url, Optional<String> login) {
 
     public static UpdateAddress parse(String text) {
         var parts = FORM.matcher(text);
-        org.apache.commons.lang3.Validate.isTrue(parts.matches(), "not an update address");
+        Validate.isTrue(parts.matches(), "not an update address");
         return new UpdateAddress(
                 parts.group(1) + parts.group(3),
                 Optional.ofNullable(parts.group(2))

@@ -1,5 +1,6 @@
 package onebit.os.channel;
 
+import java.math.BigInteger;
 import java.time.LocalDate;
 import java.time.temporal.IsoFields;
 import java.util.Comparator;
@@ -45,9 +46,7 @@ public final class Versions {
             var b = right.find() ? right.group() : "";
             int order = Integer.compare(rank(a), rank(b));
             if (order == 0) {
-                order = StringUtils.isNumeric(a)
-                        ? new java.math.BigInteger(a).compareTo(new java.math.BigInteger(b))
-                        : a.compareTo(b);
+                order = StringUtils.isNumeric(a) ? new BigInteger(a).compareTo(new BigInteger(b)) : a.compareTo(b);
             }
             if (order != 0 || a.isEmpty()) {
                 return order;

@@ -5,6 +5,7 @@ import java.util.Collections;
 import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.function.BiFunction;
 import onebit.os.base.BadInput;
 
 /**
@@ -49,8 +50,7 @@ public record SettingsChange(Map<Setting, String> values) {
     }
 
     /** {@code located} adds to a refusal where the setting was written. */
-    BoxSettings applyTo(BoxSettings before, java.util.function.BiFunction<Setting, BadInput, BadInput> located)
-            throws IOException {
+    BoxSettings applyTo(BoxSettings before, BiFunction<Setting, BadInput, BadInput> located) throws IOException {
         var all = new HashMap<>(before.values());
         for (var setting : Setting.values()) {
             // A gateway goes with its address, a password with its network, and a key with its certificate.

@@ -7,6 +7,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -34,7 +35,7 @@ public final class SetupFiles {
     private final Map<String, String> stored;
     private final Consumer<SettingsChange> boxsOwnCheck;
     private final Set<Setting> named = new HashSet<>();
-    private final Set<Path> read = new java.util.LinkedHashSet<>();
+    private final Set<Path> read = new LinkedHashSet<>();
     private final List<String> refusals = new ArrayList<>();
     private final List<ModelEntry> models = new ArrayList<>();
     private final Map<String, String> modelUrl = new HashMap<>();

@@ -13,6 +13,8 @@ import onebit.os.base.IoErrors;
 import onebit.os.base.Text;
 import onebit.os.base.TextFile;
 import org.apache.commons.io.ByteOrderMark;
+import org.apache.commons.io.Charsets;
+import org.apache.commons.io.FilenameUtils;
 import org.apache.commons.io.IOUtils;
 import org.apache.commons.io.input.BOMInputStream;
 import org.apache.commons.lang3.StringUtils;
@@ -54,7 +56,7 @@ final class SetupFolder {
 
     /** The file that box.toml names. Its folder is ignored, since the path may be of the computer that it came from. */
     Path beside(String path) {
-        var name = plain(org.apache.commons.io.FilenameUtils.getName(path.replace('\0', ' ')));
+        var name = plain(FilenameUtils.getName(path.replace('\0', ' ')));
         // After a power cut, box.toml may be left with files that were already taken.
         return files.stream()
                 .filter(file -> plain(Strings.CS.removeEnd(fileName(file), SetupFiles.TAKEN))
@@ -73,7 +75,7 @@ final class SetupFolder {
             if (Files.size(file) > TextFile.MAX_SIZE) {
                 throw new BadInput("it is larger than " + Text.size(TextFile.MAX_SIZE), "put only text files here");
             }
-            return IOUtils.toString(in, org.apache.commons.io.Charsets.toCharset(in.getBOMCharsetName(), UTF_8));
+            return IOUtils.toString(in, Charsets.toCharset(in.getBOMCharsetName(), UTF_8));
         } catch (IOException e) {
             throw new BadInput("it cannot be read: " + IoErrors.reason(e), "copy it again", e);
         }

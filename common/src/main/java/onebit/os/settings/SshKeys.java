@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.function.Consumer;
+import java.util.function.IntFunction;
 import onebit.os.base.BadInput;
 import onebit.os.base.Io;
 import onebit.os.base.Places;
@@ -35,7 +36,7 @@ public final class SshKeys {
     }
 
     /** The good keys. Each bad one goes to {@code refused}; {@code where} names a line, counted from 1. */
-    static List<SshKey> in(String text, java.util.function.IntFunction<String> where, Consumer<BadInput> refused) {
+    static List<SshKey> in(String text, IntFunction<String> where, Consumer<BadInput> refused) {
         var lines = text.lines().map(String::strip).toList();
         var keys = new ArrayList<SshKey>();
         boolean empty = true;

@@ -11,6 +11,7 @@ import java.security.cert.X509Certificate;
 import java.security.interfaces.ECPublicKey;
 import java.security.interfaces.EdECPublicKey;
 import java.security.interfaces.RSAPublicKey;
+import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.Base64;
 import java.util.List;
@@ -84,7 +85,7 @@ final class TlsPem {
             return "%s, until %tF, %s, %s"
                     .formatted(
                             own.getSubjectX500Principal().getName().replaceAll("\\p{Cc}", "?"),
-                            own.getNotAfter().toInstant().atZone(java.time.ZoneOffset.UTC),
+                            own.getNotAfter().toInstant().atZone(ZoneOffset.UTC),
                             "serial " + own.getSerialNumber().toString(16),
                             Text.count(chain.size(), "certificate"));
         } catch (BadInput _) {

@@ -3,6 +3,7 @@ package onebit.os.box;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -76,7 +77,7 @@ public record Updates(Box box) {
         var before = contact();
         var version = restart(before.path());
         if (version.isPresent()) {
-            new VerdictWait(box.host(), () -> contact().status(), java.time.InstantSource.system(), Task::sleep)
+            new VerdictWait(box.host(), () -> contact().status(), InstantSource.system(), Task::sleep)
                     .await(version.orElseThrow(), before.status().boot());
         }
         return version.map("Version %s has passed its trial."::formatted);

@@ -1,5 +1,6 @@
 package onebit.os.bump;
 
+import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -20,6 +21,7 @@ import onebit.os.pins.GitRemote;
 import onebit.os.pins.GitWork;
 import org.apache.commons.io.function.IOConsumer;
 import org.apache.commons.lang3.StringUtils;
+import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.eclipse.jgit.api.Git;
 import org.eclipse.jgit.api.Status;
 import org.eclipse.jgit.api.errors.GitAPIException;
@@ -131,9 +133,9 @@ record Checkout(Path folder) {
     // git cannot tell a killed program's lock from a living one's, and one from that minute is the killed bump's.
     private static void removeLocksTakenAfter(Instant start, Repository repository) throws IOException {
         for (var lock : List.of(
-                new java.io.File(repository.getDirectory(), "index.lock").toPath(),
-                new java.io.File(repository.getDirectory(), "HEAD.lock").toPath(),
-                new java.io.File(repository.getCommonDirectory(), repository.getFullBranch() + ".lock").toPath())) {
+                new File(repository.getDirectory(), "index.lock").toPath(),
+                new File(repository.getDirectory(), "HEAD.lock").toPath(),
+                new File(repository.getCommonDirectory(), repository.getFullBranch() + ".lock").toPath())) {
             if (Files.exists(lock)) {
                 var taken = Files.getLastModifiedTime(lock).toInstant();
                 if (!taken.isBefore(start) && taken.isBefore(start.plus(LONGEST_COMMIT))) {
@@ -167,8 +169,7 @@ record Checkout(Path folder) {
                 var _ = Io.lock(journalOf(repository).resolveSibling("1bit-os-bump"))) {
             return Optional.of(work.on(Git.wrap(repository)));
         } catch (GitAPIException | JGitInternalException e) {
-            var reason = org.apache.commons.lang3.exception.ExceptionUtils.getRootCause(e)
-                    .getMessage();
+            var reason = ExceptionUtils.getRootCause(e).getMessage();
             throw new Failed(
                     "git refused the commit: " + StringUtils.normalizeSpace(reason),
                     "cure that and bump again; nothing was changed",

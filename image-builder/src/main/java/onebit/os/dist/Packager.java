@@ -7,6 +7,7 @@ import java.nio.file.Path;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
+import java.util.zip.GZIPOutputStream;
 import onebit.os.base.AtomicFile;
 import onebit.os.base.Io;
 import onebit.os.base.OutputFolder;
@@ -24,6 +25,7 @@ import onebit.os.tree.Globs;
 import onebit.os.tree.HostFolder;
 import onebit.os.tree.Tree;
 import onebit.os.tree.TreePath;
+import org.apache.commons.compress.archivers.ar.ArArchiveOutputStream;
 import org.apache.commons.io.function.IOConsumer;
 
 /** Packs the built program with its own Java runtime. make-packages runs this. */
@@ -105,7 +107,7 @@ public final class Packager {
                 member("data.tar.gz", files));
         var deb = output.resolve("%s_%s_amd64.deb".formatted(NAME, version));
         AtomicFile.write(deb, file -> {
-            try (var ar = new org.apache.commons.compress.archivers.ar.ArArchiveOutputStream(Io.buffered(file))) {
+            try (var ar = new ArArchiveOutputStream(Io.buffered(file))) {
                 for (var member : members) {
                     Deb.putMember(
                             ar,
@@ -123,7 +125,7 @@ public final class Packager {
     }
 
     private static Path compress(Path file, IOConsumer<OutputStream> writer) throws IOException {
-        try (var out = new java.util.zip.GZIPOutputStream(Io.buffered(file), Io.BUFFER_SIZE)) {
+        try (var out = new GZIPOutputStream(Io.buffered(file), Io.BUFFER_SIZE)) {
             writer.accept(out);
         }
         return file;

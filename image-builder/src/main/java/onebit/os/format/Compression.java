@@ -6,6 +6,8 @@ import java.io.InputStream;
 import java.util.Map;
 import org.apache.commons.compress.compressors.CompressorStreamFactory;
 import org.apache.commons.lang3.StringUtils;
+import org.tukaani.xz.ArrayCache;
+import org.tukaani.xz.BasicArrayCache;
 
 /** Compressed streams, told apart by their file names as dpkg, apt and kmod do. */
 public final class Compression {
@@ -18,7 +20,7 @@ public final class Compression {
 
     static {
         // Or each stream, however short, would make and clear a dictionary of 8 MiB.
-        org.tukaani.xz.ArrayCache.setDefaultCache(org.tukaani.xz.BasicArrayCache.getInstance());
+        ArrayCache.setDefaultCache(BasicArrayCache.getInstance());
     }
 
     private Compression() {}

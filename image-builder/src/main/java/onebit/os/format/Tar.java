@@ -23,6 +23,8 @@ import org.apache.commons.compress.archivers.tar.TarArchiveOutputStream;
 import org.apache.commons.compress.archivers.tar.TarConstants;
 import org.apache.commons.io.function.IOBiConsumer;
 import org.apache.commons.io.function.IOFunction;
+import org.apache.commons.io.input.NullInputStream;
+import org.apache.commons.io.output.CountingOutputStream;
 
 /** Trees to and from tar archives. */
 public final class Tar {
@@ -70,13 +72,13 @@ public final class Tar {
 
     /** How many bytes {@link #write} gives, found without reading any file. */
     public static long sizeOf(Archive archive) throws IOException {
-        var counter = new org.apache.commons.io.output.CountingOutputStream(OutputStream.nullOutputStream());
+        var counter = new CountingOutputStream(OutputStream.nullOutputStream());
         write(
                 archive,
                 Instant.EPOCH,
                 counter,
                 "./",
-                (content, tar) -> Io.copy(new org.apache.commons.io.input.NullInputStream(content.size()), tar));
+                (content, tar) -> Io.copy(new NullInputStream(content.size()), tar));
         return counter.getByteCount();
     }
 

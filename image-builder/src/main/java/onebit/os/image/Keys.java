@@ -19,6 +19,7 @@ import onebit.os.base.Sha256;
 import onebit.os.crypto.Certificates;
 import onebit.os.crypto.OpenPgp;
 import onebit.os.definition.Definition;
+import org.apache.commons.lang3.ArrayUtils;
 
 /** The folder with the user's signing keys. Any of them may be missing. */
 public record Keys(Path folder) {
@@ -113,9 +114,7 @@ public record Keys(Path folder) {
     }
 
     private Path trust(byte[] release, byte[] spare) throws IOException {
-        return write(
-                TRUSTED,
-                org.apache.commons.lang3.ArrayUtils.addAll(OpenPgp.publicKeyOf(release), OpenPgp.publicKeyOf(spare)));
+        return write(TRUSTED, ArrayUtils.addAll(OpenPgp.publicKeyOf(release), OpenPgp.publicKeyOf(spare)));
     }
 
     private Optional<byte[]> read(String name) throws IOException {

@@ -20,10 +20,12 @@ import onebit.os.base.Task;
 import onebit.os.base.TryLater;
 import org.apache.commons.lang3.StringUtils;
 import org.apache.commons.lang3.exception.ExceptionUtils;
+import org.eclipse.jgit.api.FetchCommand;
 import org.eclipse.jgit.api.Git;
 import org.eclipse.jgit.api.TransportCommand;
 import org.eclipse.jgit.api.errors.GitAPIException;
 import org.eclipse.jgit.api.errors.JGitInternalException;
+import org.eclipse.jgit.errors.PackProtocolException;
 import org.eclipse.jgit.lib.Repository;
 import org.eclipse.jgit.transport.NetRCCredentialsProvider;
 import org.eclipse.jgit.transport.TagOpt;
@@ -75,7 +77,7 @@ public record GitRemote(SourcePin pin) {
 
     /** As in git, a local repository is never fetched shallow. */
     void fetch(Repository into, String refSpec, int depth) throws IOException {
-        Supplier<org.eclipse.jgit.api.FetchCommand> command = () -> {
+        Supplier<FetchCommand> command = () -> {
             var fetch = Git.wrap(into)
                     .fetch()
                     .setRemote(pin.url())
@@ -86,7 +88,7 @@ public record GitRemote(SourcePin pin) {
         try {
             call(command.get());
         } catch (Failed e) {
-            if (ExceptionUtils.indexOfType(e, org.eclipse.jgit.errors.PackProtocolException.class) < 0) {
+            if (ExceptionUtils.indexOfType(e, PackProtocolException.class) < 0) {
                 throw e;
             }
             // In git's older protocol, JGit loses its place when it deepens a history and has many commits to offer.

@@ -17,6 +17,7 @@ import onebit.os.tree.Content;
 import onebit.os.tree.Tree;
 import onebit.os.tree.TreePath;
 import org.apache.commons.io.function.IORunnable;
+import org.eclipse.jgit.lib.Constants;
 import org.eclipse.jgit.lib.FileMode;
 import org.eclipse.jgit.lib.ObjectId;
 import org.eclipse.jgit.lib.Repository;
@@ -235,8 +236,7 @@ public final class GitSource implements Closeable {
 
     private boolean has(String commit) throws IOException {
         var id = ObjectId.fromString(commit);
-        return repository.getObjectDatabase().has(id)
-                && repository.open(id).getType() == org.eclipse.jgit.lib.Constants.OBJ_COMMIT;
+        return repository.getObjectDatabase().has(id) && repository.open(id).getType() == Constants.OBJ_COMMIT;
     }
 
     private RevCommit parse(String commit) throws IOException {

@@ -19,6 +19,7 @@ import onebit.os.base.Task;
 import onebit.os.base.Text;
 import org.apache.commons.io.IOUtils;
 import org.apache.commons.io.function.IOSupplier;
+import org.apache.commons.io.input.ProxyInputStream;
 
 /**
  * Namespaces for one command, the same for root and for other users: it is user 0 without any capability, sees only
@@ -126,8 +127,7 @@ public final class Sandbox {
         });
         var complaint = new Lazy<>(
                 () -> IOUtils.toString(process.getErrorStream(), UTF_8).strip());
-        return new org.apache.commons.io.input.ProxyInputStream(
-                new BufferedInputStream(process.getInputStream(), 64 * 1024)) {
+        return new ProxyInputStream(new BufferedInputStream(process.getInputStream(), 64 * 1024)) {
             @Override
             protected void afterRead(int count) throws IOException {
                 if (count < 0) {

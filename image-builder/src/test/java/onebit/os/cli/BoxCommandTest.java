@@ -28,6 +28,7 @@ import onebit.os.model.ModelSetup;
 import onebit.os.settings.SettingDifference;
 import onebit.os.testing.Cli;
 import org.apache.commons.io.function.IOFunction;
+import org.apache.commons.io.function.Uncheck;
 import org.apache.sshd.common.config.keys.KeyUtils;
 import org.apache.sshd.common.config.keys.PublicKeyEntry;
 import org.apache.sshd.common.config.keys.writer.openssh.OpenSSHKeyPairResourceWriter;
@@ -65,7 +66,7 @@ class BoxCommandTest {
             @Override
             public void run() {
                 commands.add(line);
-                onExit(org.apache.commons.io.function.Uncheck.apply(remote, this));
+                onExit(Uncheck.apply(remote, this));
             }
         });
         server.start();

@@ -10,6 +10,7 @@ import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import onebit.os.api.NewModel;
 import onebit.os.base.BadInput;
@@ -218,7 +219,7 @@ class SourcesTest {
         assertThat(savedToken(variables)).isEmpty();
     }
 
-    private Optional<String> savedToken(HashMap<String, String> variables) {
+    private Optional<String> savedToken(Map<String, String> variables) {
         return HuggingFace.savedToken(name -> Optional.ofNullable(variables.get(name)), work);
     }
 

@@ -26,6 +26,7 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import onebit.os.base.Json;
 import onebit.os.base.Sha256;
 import org.apache.commons.lang3.StringUtils;
+import org.apache.commons.lang3.math.NumberUtils;
 import tools.jackson.databind.node.ObjectNode;
 
 /** The part of GitHub's REST API that releases use, on loopback, for the repository o/r. Pages hold two items. */
@@ -96,7 +97,7 @@ public final class TestGitHub implements AutoCloseable {
                     .forEach(exchange.getResponseHeaders()::set);
             return new Answer(403, Map.of());
         }
-        int id = org.apache.commons.lang3.math.NumberUtils.toInt(StringUtils.getDigits(path));
+        int id = NumberUtils.toInt(StringUtils.getDigits(path));
         var query = StringUtils.defaultString(exchange.getRequestURI().getQuery());
         var name = StringUtils.substringAfterLast(path, '/');
         return switch (request.replaceAll("/\\d+(?=/|$)", "/N").replaceFirst("(/contents|/git/refs?)/.*", "$1/X")) {
@@ -207,7 +208,7 @@ public final class TestGitHub implements AutoCloseable {
     }
 
     private Answer page(HttpExchange exchange, List<ObjectNode> items) {
-        int page = org.apache.commons.lang3.math.NumberUtils.toInt(
+        int page = NumberUtils.toInt(
                 StringUtils.substringAfter(exchange.getRequestURI().getQuery(), "&page="), 1);
         if (items.size() > page * 2) {
             exchange.getResponseHeaders()

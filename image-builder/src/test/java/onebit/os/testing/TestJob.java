@@ -9,6 +9,7 @@ import onebit.os.base.Io;
 import onebit.os.base.Json;
 import onebit.os.definition.Definition;
 import onebit.os.image.Keys;
+import org.eclipse.jgit.api.Git;
 import tools.jackson.databind.JsonNode;
 
 /** A weekly job: a project, the bare repository that it is pushed to, keys, and settings that publish to a folder. */
@@ -34,10 +35,7 @@ public final class TestJob {
         cli = new Cli(folder).env("ONEBIT_OS_KEYS", keys);
         new Keys(keys).makeMissing();
         stack.project
-                .git(_ -> org.eclipse.jgit.api.Git.init()
-                        .setBare(true)
-                        .setDirectory(origin.toFile())
-                        .call())
+                .git(_ -> Git.init().setBare(true).setDirectory(origin.toFile()).call())
                 .close();
         settings("");
         push();

@@ -14,6 +14,7 @@ import onebit.os.pins.PinName;
 import org.eclipse.jgit.api.Git;
 import org.eclipse.jgit.api.ResetCommand;
 import org.eclipse.jgit.api.errors.GitAPIException;
+import org.eclipse.jgit.diff.DiffFormatter;
 import org.eclipse.jgit.dircache.DirCacheEditor;
 import org.eclipse.jgit.dircache.DirCacheEntry;
 import org.eclipse.jgit.lib.FileMode;
@@ -104,7 +105,7 @@ public final class TestRepository {
     /** The paths that the newest commit changed. */
     public List<String> lastChanged() throws IOException {
         return git(git -> {
-            try (var diff = new org.eclipse.jgit.diff.DiffFormatter(OutputStream.nullOutputStream())) {
+            try (var diff = new DiffFormatter(OutputStream.nullOutputStream())) {
                 var repository = git.getRepository();
                 diff.setRepository(repository);
                 return diff.scan(repository.resolve("HEAD~^{tree}"), repository.resolve("HEAD^{tree}")).stream()

@@ -2,6 +2,7 @@ package onebit.os.bench;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import java.io.File;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -17,6 +18,7 @@ import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 import java.util.Locale;
+import java.util.Random;
 import java.util.concurrent.locks.LockSupport;
 import java.util.regex.Pattern;
 
@@ -183,7 +185,7 @@ final class FrontEndClient {
         Files.deleteIfExists(ENGINE);
         return new ProcessBuilder(engineCommand)
                 .redirectErrorStream(true)
-                .redirectOutput(new java.io.File("/tmp/direct.log"))
+                .redirectOutput(new File("/tmp/direct.log"))
                 .start();
     }
 
@@ -201,7 +203,7 @@ final class FrontEndClient {
     private long[] added(int rounds, Timing timing) throws IOException {
         var samples = new long[sides.size()][rounds];
         var order = new ArrayList<>(sides);
-        var random = new java.util.Random(1);
+        var random = new Random(1);
         for (int round = 0; round < rounds; round++) {
             Collections.shuffle(order, random);
             for (var side : order) {

@@ -28,6 +28,7 @@ import onebit.os.testing.TestStack;
 import onebit.os.vm.Vm;
 import onebit.os.vm.VmSpec;
 import org.apache.commons.io.function.IOSupplier;
+import org.apache.commons.lang3.ArrayUtils;
 import org.apache.commons.lang3.StringUtils;
 
 /** What each row does. docs/performance.md says why that is fair. */
@@ -285,7 +286,7 @@ final class Rows {
             if (new String(bytes, ISO_8859_1).startsWith("\177ELF")) {
                 var path = Path.of(project.folder.resolve("site") + file.getKey());
                 Files.createDirectories(path.getParent());
-                Files.write(path, org.apache.commons.lang3.ArrayUtils.addFirst(bytes, (byte) 0));
+                Files.write(path, ArrayUtils.addFirst(bytes, (byte) 0));
                 changed += Zstd.compress(bytes, 3).length;
             }
         }

@@ -3,6 +3,7 @@ package onebit.os.vmtests;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.io.File;
 import java.io.IOException;
 import java.util.List;
 import onebit.os.base.Json;
@@ -41,7 +42,7 @@ class ClientsTest {
 
     private static ProcessBuilder node(String script, RootContainer box, Object last) {
         return new ProcessBuilder("node", script, box.api(KEY).address().toString(), KEY, last.toString())
-                .directory(new java.io.File("clients"));
+                .directory(new File("clients"));
     }
 
     @Test

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
+import java.net.Proxy;
 import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -241,7 +242,7 @@ class FieldBoxTest {
             var context = SSLContext.getInstance("TLS");
             context.init(null, trust.getTrustManagers(), null);
             var address = URI.create("https://localhost:" + vm.api().address().getPort() + path);
-            var connection = (HttpsURLConnection) address.toURL().openConnection(java.net.Proxy.NO_PROXY);
+            var connection = (HttpsURLConnection) address.toURL().openConnection(Proxy.NO_PROXY);
             connection.setSSLSocketFactory(context.getSocketFactory());
             connection.setRequestProperty("Authorization", "Bearer " + key);
             return connection;

@@ -18,6 +18,8 @@ import onebit.os.testing.TestStack;
 import onebit.os.vm.SmokeTest;
 import onebit.os.vm.TestReport;
 import onebit.os.vm.Vm;
+import org.cyclonedx.Version;
+import org.cyclonedx.parsers.JsonParser;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -114,8 +116,8 @@ class HrxRoundTest {
                 .isEqualTo(manifest);
 
         var sbom = Files.readAllBytes(image.resolveSibling(Papers.SBOM_NAME));
-        var parser = new org.cyclonedx.parsers.JsonParser();
-        assertThat(parser.validate(sbom, org.cyclonedx.Version.VERSION_16)).isEmpty();
+        var parser = new JsonParser();
+        assertThat(parser.validate(sbom, Version.VERSION_16)).isEmpty();
         var components = parser.parse(sbom).getComponents();
         assertThat(components)
                 .anyMatch(one -> one.getPurl().startsWith("pkg:maven/tools.jackson.core/jackson-core@"))

@@ -24,6 +24,7 @@ import onebit.os.testing.Mishaps;
 import onebit.os.testing.Shared;
 import org.apache.commons.io.FileUtils;
 import org.apache.commons.io.function.IORunnable;
+import org.assertj.core.api.Assertions;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -101,7 +102,7 @@ class KilledBuildTest {
 
         var span = Mishaps.timeOf(() -> cli.run("flash", image, disk, "--yes").succeeded());
         Mishaps.kill(cli.builder("flash", image, disk, "--yes"), span, 6, () -> {
-            if (org.assertj.core.api.Assertions.catchThrowable(() -> DiskImage.readTable(disk)) == null) {
+            if (Assertions.catchThrowable(() -> DiskImage.readTable(disk)) == null) {
                 Disks.assertSound(disk, 512);
             }
         });

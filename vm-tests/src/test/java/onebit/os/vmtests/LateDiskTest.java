@@ -6,7 +6,9 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.io.BufferedReader;
 import java.io.IOException;
+import java.net.UnixDomainSocketAddress;
 import java.nio.channels.Channels;
+import java.nio.channels.SocketChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -44,7 +46,7 @@ class LateDiskTest {
         // A socket's path must be short.
         var link = Files.createTempDirectory("").resolve("monitor");
         Files.createSymbolicLink(link, vm.ssh().config().resolveSibling("monitor"));
-        try (var monitor = java.nio.channels.SocketChannel.open(java.net.UnixDomainSocketAddress.of(link))) {
+        try (var monitor = SocketChannel.open(UnixDomainSocketAddress.of(link))) {
             monitor.write(UTF_8.encode(command + "\ninfo status\n"));
             assertThat(new BufferedReader(Channels.newReader(monitor, UTF_8))
                             .lines()

@@ -53,11 +53,11 @@ class UnderLoadTest {
 
     private static CompletableFuture<HttpResponse<String>> ask(String model, String prompt, String more) {
         var body = """
-                {"messages":[{"role":"user","content":"%s"}],"temperature":0%s,"model":"%s"}""";
+                {"messages":[{"role":"user","content":"%s"}],"temperature":0%s,"model":"%s"}""".formatted(prompt, more, model);
         return CLIENT.sendAsync(
                 HttpRequest.newBuilder(chat)
                         .header("X-Api-Key", RootContainer.KEY)
-                        .POST(HttpRequest.BodyPublishers.ofString(body.formatted(prompt, more, model)))
+                        .POST(HttpRequest.BodyPublishers.ofString(body))
                         .build(),
                 HttpResponse.BodyHandlers.ofString());
     }

@@ -7,6 +7,8 @@ import java.util.Optional;
 /** Where the gateway reports what happens, for `usage` and /metrics. It never gets a prompt or an answer. */
 public interface Accounts {
     /**
+     * A request that has ended.
+     *
      * @param key the key's name, or empty if the request had no right one
      * @param model the model that answered, or empty if the request reached none
      * @param route one of the few known paths, or "other"

@@ -7,6 +7,7 @@ import java.time.Duration;
 import java.time.LocalDate;
 import java.time.ZoneOffset;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.TreeSet;
 import java.util.concurrent.ConcurrentHashMap;
@@ -114,7 +115,7 @@ final class UsageLog {
 
     private Map<Subject, Tally> take(LocalDate day) {
         var taken = new HashMap<Subject, Tally>();
-        for (var entry : gathered.keySet()) {
+        for (var entry : List.copyOf(gathered.keySet())) {
             var tally = entry.day().equals(day) ? gathered.remove(entry) : null;
             if (tally != null) {
                 taken.merge(entry.subject(), tally, Tally::plus);

@@ -6,6 +6,7 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.atomic.AtomicReference;
 import onebit.os.agent.machine.Engines;
 import onebit.os.agent.machine.Machine;
@@ -102,7 +103,7 @@ public record TrialChecks(Machine machine, Engines engines, Vitals vitals, IORun
 
     // The probe answers a letter with the rest of the alphabet.
     private Optional<Finding> askProbe(Expectations expected) throws IOException {
-        int letter = java.util.concurrent.ThreadLocalRandom.current().nextInt(ALPHABET.length() - 5);
+        int letter = ThreadLocalRandom.current().nextInt(ALPHABET.length() - 5);
         var question = """
                 {"model":"probe","messages":[{"role":"user","content":"%c"}],"temperature":0,"max_tokens":32}""".formatted(ALPHABET.charAt(letter));
         if (expected.proxy() && !answers(() -> vitals.askProxy("/health").status() != 0)) {

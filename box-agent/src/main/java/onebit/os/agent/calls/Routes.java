@@ -13,6 +13,7 @@ import onebit.os.api.Request;
 import onebit.os.api.Wire;
 import onebit.os.base.Failure;
 import onebit.os.base.IoErrors;
+import org.apache.commons.lang3.exception.ExceptionUtils;
 
 /** The handler of each request. */
 public final class Routes {
@@ -53,7 +54,7 @@ public final class Routes {
             case IOException e ->
                 new Reply.Problem(Reply.Kind.FAILED, IoErrors.asFailure(e).problem(), seeLogs);
             default -> {
-                Journal.error(org.apache.commons.lang3.exception.ExceptionUtils.getStackTrace(exception));
+                Journal.error(ExceptionUtils.getStackTrace(exception));
                 yield new Reply.Problem(
                         Reply.Kind.FAILED,
                         "the agent has a bug: " + exception.getClass().getName(),

@@ -6,6 +6,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.nio.channels.Channels;
 import java.nio.channels.FileChannel;
+import org.apache.commons.io.input.CloseShieldInputStream;
 
 /** A request's whole body, which can be read again and again, by one reader at a time. */
 sealed interface Body extends Closeable {
@@ -33,7 +34,7 @@ sealed interface Body extends Closeable {
     record Spooled(FileChannel file, long length, Runnable giveRoomBack) implements Body {
         @Override
         public InputStream open() throws IOException {
-            return org.apache.commons.io.input.CloseShieldInputStream.wrap(Channels.newInputStream(file.position(0)));
+            return CloseShieldInputStream.wrap(Channels.newInputStream(file.position(0)));
         }
 
         @Override

@@ -6,6 +6,7 @@ import java.net.SocketAddress;
 import java.net.SocketException;
 import java.net.SocketTimeoutException;
 import java.net.StandardProtocolFamily;
+import java.net.StandardSocketOptions;
 import java.net.UnixDomainSocketAddress;
 import java.nio.channels.SelectionKey;
 import java.nio.channels.SocketChannel;
@@ -94,7 +95,7 @@ final class Connection implements Closeable {
     private SelectionKey connectOnce(SocketAddress address, Duration patience) throws IOException {
         var channel = address instanceof UnixDomainSocketAddress
                 ? SocketChannel.open(StandardProtocolFamily.UNIX)
-                : SocketChannel.open().setOption(java.net.StandardSocketOptions.TCP_NODELAY, true);
+                : SocketChannel.open().setOption(StandardSocketOptions.TCP_NODELAY, true);
         var key = poller.add(channel);
         try {
             for (boolean done = channel.connect(address); !done; done = channel.finishConnect()) {

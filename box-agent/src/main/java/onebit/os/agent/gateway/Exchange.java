@@ -1,11 +1,14 @@
 package onebit.os.agent.gateway;
 
 import java.io.IOException;
+import java.io.InterruptedIOException;
 import onebit.os.agent.keys.Verdict;
 import onebit.os.agent.machine.Journal;
 import onebit.os.agent.management.Management;
 import org.apache.hc.core5.http.ClassicHttpRequest;
+import org.apache.hc.core5.http.ConnectionClosedException;
 import org.apache.hc.core5.http.HttpException;
+import org.apache.hc.core5.http.MalformedChunkCodingException;
 
 /** One request: checks its key, has the right part answer it, and reports it to the accounts. */
 final class Exchange {
@@ -55,10 +58,7 @@ final class Exchange {
             return reply.status();
         } catch (Refusal e) {
             return refuse(e);
-        } catch (ClientGone
-                | java.io.InterruptedIOException
-                | org.apache.hc.core5.http.ConnectionClosedException
-                | org.apache.hc.core5.http.MalformedChunkCodingException e) {
+        } catch (ClientGone | InterruptedIOException | ConnectionClosedException | MalformedChunkCodingException e) {
             throw e;
         } catch (IOException | RuntimeException e) {
             // The message of an unforeseen exception could quote a prompt.

@@ -1,6 +1,8 @@
 package onebit.os.agent.gateway;
 
 import java.io.Reader;
+import java.io.StringReader;
+import java.io.Writer;
 import java.util.ArrayList;
 import java.util.List;
 import tools.jackson.core.JacksonException;
@@ -27,14 +29,14 @@ final class JsonText {
         return FACTORY.createParser(ObjectReadContext.empty(), json);
     }
 
-    static JsonGenerator generator(java.io.Writer out) {
+    static JsonGenerator generator(Writer out) {
         return FACTORY.createGenerator(ObjectWriteContext.empty(), out);
     }
 
     /** The string, or the array's strings, of the first property of this name at any depth. Empty if there is none. */
     static List<String> find(String json, String name) {
         var found = new ArrayList<String>();
-        try (var parser = parser(new java.io.StringReader(json))) {
+        try (var parser = parser(new StringReader(json))) {
             for (JsonToken token; (token = parser.nextToken()) != null; ) {
                 if (token == JsonToken.PROPERTY_NAME && parser.currentName().equals(name)) {
                     if (parser.nextToken() == JsonToken.VALUE_STRING) {

@@ -5,6 +5,7 @@ import java.util.Comparator;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.regex.Pattern;
+import org.apache.commons.text.similarity.DamerauLevenshteinDistance;
 
 /** Tells a slip for one of the box's names from a foreign name, such as gpt-4o, which a client has built in. */
 final class NearMiss {
@@ -34,6 +35,6 @@ final class NearMiss {
             return name.length() - word.length();
         }
         int allowed = Math.min(word.length(), name.length()) / SHORTEST;
-        return new org.apache.commons.text.similarity.DamerauLevenshteinDistance(allowed).apply(word, name);
+        return new DamerauLevenshteinDistance(allowed).apply(word, name);
     }
 }

@@ -2,7 +2,7 @@ package onebit.os.agent.gateway;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
-import java.util.Arrays;
+import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.OptionalLong;
@@ -34,7 +34,7 @@ final class TokenCount {
 
     private final boolean hasChoices;
     private final byte[] string = new byte[LONGEST_KEY];
-    private final long[] figures = new long[Key.values().length];
+    private final Map<Key, Long> figures = new EnumMap<>(Key.class);
     private final Map<Long, Long> outputOfChoice = new HashMap<>();
 
     private boolean inString;
@@ -101,7 +101,7 @@ final class TokenCount {
             return;
         }
         if (number >= 0 && (key == Key.INDEX ? hasChoices && depth <= DEEPEST : depth == sectionDepth)) {
-            figures[key.ordinal()] = number;
+            figures.put(key, number);
         }
         number = -1;
         switch (next) {
@@ -155,12 +155,12 @@ final class TokenCount {
         }
         eventHasText = false;
         stringLength = 0;
-        Arrays.fill(figures, 0);
+        figures.clear();
         // An event with only "usage" belongs to the choice before it.
-        figures[Key.INDEX.ordinal()] = choice;
+        figures.put(Key.INDEX, choice);
     }
 
     private long figure(Key which) {
-        return figures[which.ordinal()];
+        return figures.getOrDefault(which, 0L);
     }
 }

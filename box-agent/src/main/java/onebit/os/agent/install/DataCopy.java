@@ -19,6 +19,7 @@ import onebit.os.base.BadInput;
 import onebit.os.base.Task;
 import onebit.os.base.Text;
 import onebit.os.model.ModelKind;
+import org.apache.commons.io.file.PathUtils;
 
 /** Fills the other disk's data partition. What that disk has stays, and a copy gets its name only when it is whole. */
 record DataCopy(Machine machine, Disks disks, Mounts mounts, Context context) {
@@ -159,7 +160,7 @@ record DataCopy(Machine machine, Disks disks, Mounts mounts, Context context) {
     private static long sizeOf(List<Path> folders) throws IOException {
         long size = 0;
         for (var folder : folders) {
-            size += org.apache.commons.io.file.PathUtils.sizeOf(folder);
+            size += PathUtils.sizeOf(folder);
         }
         return size;
     }

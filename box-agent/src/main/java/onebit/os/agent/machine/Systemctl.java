@@ -1,7 +1,9 @@
 package onebit.os.agent.machine;
 
 import java.io.IOException;
+import java.io.StringReader;
 import java.util.List;
+import java.util.Properties;
 import onebit.os.base.Task;
 import org.apache.commons.lang3.StringUtils;
 
@@ -38,8 +40,8 @@ public final class Systemctl implements Systemd {
 
     @Override
     public UnitState state(String unit) throws IOException {
-        var values = new java.util.Properties();
-        values.load(new java.io.StringReader(
+        var values = new Properties();
+        values.load(new StringReader(
                 Programs.output("systemctl", "show", "--property=ActiveState,SubState,InvocationID", "--", unit)));
         return new UnitState(
                 values.getProperty("ActiveState", ""),

@@ -37,10 +37,12 @@ public record Catalog(
 
     /** Exact names come first, and then the pattern that says most. */
     private static final Comparator<Alias> MOST_SPECIFIC_FIRST = Comparator.comparing(Alias::isPattern)
-            .thenComparing(alias -> -alias.pattern().replace("*", "").length())
+            .thenComparingInt(alias -> -alias.pattern().replace("*", "").length())
             .thenComparing(Alias::pattern);
 
     /**
+     * A stored model.
+     *
      * @param setup empty until the agent has looked at a model that an older version or `flash` stored
      * @param added in seconds since 1970
      */
@@ -112,7 +114,7 @@ public record Catalog(
             models.stream()
                     .filter(model -> model.setup().map(ModelSetup::kind).equals(Optional.of(kind)))
                     .min(Comparator.comparing((Entry model) -> !model.name().equals(chosen))
-                            .thenComparing(Entry::added))
+                            .thenComparingLong(Entry::added))
                     .ifPresent(model -> defaults.put(kind, model.name()));
         }
         return defaults;

@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.time.Duration;
 import java.time.ZoneId;
+import java.time.ZoneOffset;
 import java.util.Map;
 import java.util.Optional;
 import onebit.os.agent.machine.Durable;
@@ -43,7 +44,7 @@ public final class StoredSettings {
 
     /** Without a setting, the image's own. */
     public ZoneId timeZone() {
-        return valid(Setting.TIME_ZONE).or(this::zoneOfImage).map(ZoneId::of).orElse(java.time.ZoneOffset.UTC);
+        return valid(Setting.TIME_ZONE).or(this::zoneOfImage).map(ZoneId::of).orElse(ZoneOffset.UTC);
     }
 
     public Optional<Login> updateLogin() {

@@ -2,6 +2,7 @@ package onebit.os.agent.update;
 
 import java.time.Instant;
 import java.time.ZoneId;
+import java.time.temporal.ChronoField;
 import java.util.regex.Pattern;
 
 /** A span of each day, in minutes from midnight. It may go past midnight, and is empty when its ends are the same. */
@@ -17,7 +18,7 @@ record RebootWindow(int from, int to, ZoneId zone) {
     }
 
     boolean contains(Instant instant) {
-        int now = instant.atZone(zone).get(java.time.temporal.ChronoField.MINUTE_OF_DAY);
+        int now = instant.atZone(zone).get(ChronoField.MINUTE_OF_DAY);
         return from <= to ? now >= from && now < to : now >= from || now < to;
     }
 

@@ -2,6 +2,7 @@ package onebit.os.agent.update;
 
 import java.io.IOException;
 import java.nio.file.Path;
+import java.time.temporal.ChronoUnit;
 import java.util.Optional;
 import java.util.stream.Stream;
 import onebit.os.agent.machine.Durable;
@@ -14,10 +15,7 @@ import org.apache.commons.lang3.StringUtils;
 record UpdateNotes(Machine machine) {
     /** The copy in /run keeps this true on a full disk, and the other after a restart. */
     void channelWasRead() throws IOException {
-        var now = machine.time()
-                .now()
-                .truncatedTo(java.time.temporal.ChronoUnit.SECONDS)
-                .toString();
+        var now = machine.time().now().truncatedTo(ChronoUnit.SECONDS).toString();
         write(machine.run("channel-read"), now);
         write(machine.state("update/channel-read"), now);
     }

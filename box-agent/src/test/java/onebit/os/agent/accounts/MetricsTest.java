@@ -10,6 +10,7 @@ import java.util.Optional;
 import onebit.os.agent.testing.FakeHardware;
 import onebit.os.agent.testing.TestBox;
 import onebit.os.base.HostCommand;
+import onebit.os.base.Io;
 import onebit.os.base.Json;
 import onebit.os.profile.BoxProfile;
 import org.junit.jupiter.api.AfterEach;
@@ -88,7 +89,7 @@ class MetricsTest {
     @Test
     void modelsLoadsMemoryAndTemperature() throws IOException {
         new FakeHardware(box).memory(128L << 30).gpu(120L << 30, 20L << 30, 512 << 20);
-        var gpu = onebit.os.base.Io.list(box.path("/sys/bus/pci/drivers/amdgpu")).stream()
+        var gpu = Io.list(box.path("/sys/bus/pci/drivers/amdgpu")).stream()
                 .filter(Files::isDirectory)
                 .findFirst();
         Files.writeString(

@@ -14,6 +14,7 @@ import java.util.Optional;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import onebit.os.agent.accounts.UsageFiles.Subject;
+import onebit.os.agent.machine.RealTime;
 import onebit.os.agent.testing.Mishap;
 import onebit.os.agent.testing.TestBox;
 import onebit.os.api.UsageRequest;
@@ -96,7 +97,7 @@ class UsageTest {
     void itIsStoredWithoutAnOrderlyEnd() throws IOException {
         var log = log();
         log.add(request("ann", "coder", 200));
-        assertThat(new onebit.os.agent.machine.RealTime()
+        assertThat(new RealTime()
                         .await(Duration.ofMinutes(1), () -> !usage(box, 1).isEmpty()))
                 .isTrue();
         log.close();

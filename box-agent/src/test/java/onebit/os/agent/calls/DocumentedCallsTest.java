@@ -21,7 +21,7 @@ class DocumentedCallsTest {
         List<String> listed = Files.readAllLines(Path.of("../docs/agent.md")).stream()
                 .dropWhile(line -> !line.equals("| subject | calls | jobs |"))
                 .takeWhile(line -> line.startsWith("|"))
-                .flatMap(row -> CODE.matcher(row.split("\\|")[column]).results())
+                .flatMap(row -> CODE.matcher(row.split("\\|", -1)[column]).results())
                 .map(code -> code.group(1))
                 .toList();
         assertThat(listed)

@@ -64,10 +64,11 @@ abstract class GatewayCase {
         public Lease acquire(String model, BooleanSupplier clientGone) throws IOException {
             waiting.incrementAndGet();
             try {
-                for (Optional<SocketAddress> address; ; Task.sleep(Duration.ofMillis(10))) {
+                for (; ; Task.sleep(Duration.ofMillis(10))) {
+                    var address = EngineAddress.of(root, model);
                     if (failure != null) {
                         throw failure;
-                    } else if ((address = EngineAddress.of(root, model)).isPresent()) {
+                    } else if (address.isPresent()) {
                         return lease(address.orElseThrow());
                     } else if (clientGone.getAsBoolean()) {
                         throw new IOException("the client has gone");

@@ -8,6 +8,7 @@ import java.net.StandardProtocolFamily;
 import java.net.UnixDomainSocketAddress;
 import java.nio.ByteBuffer;
 import java.nio.channels.ServerSocketChannel;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.util.ArrayList;
 import java.util.concurrent.atomic.AtomicLong;
@@ -119,9 +120,9 @@ class GatewayLoadTest extends GatewayCase {
         var end = "\",\"model\":\"real\"}";
         var threads = (com.sun.management.ThreadMXBean) ManagementFactory.getThreadMXBean();
         var client = ask(HEAD.formatted(Spool.MOST_BYTES) + "{\"a\":\"");
-        var filler = ByteBuffer.wrap("x".repeat(1 << 16).getBytes(java.nio.charset.StandardCharsets.UTF_8));
+        var filler = ByteBuffer.wrap("x".repeat(1 << 16).getBytes(StandardCharsets.UTF_8));
         long allocated = threads.getTotalThreadAllocatedBytes();
-        for (long left = Spool.MOST_BYTES - 6 - end.length(); left > 0; ) {
+        for (long left = Spool.MOST_BYTES - 6L - end.length(); left > 0; ) {
             left -= client.channel().write(filler.clear().limit((int) Math.min(left, 1 << 16)));
         }
         assertThat(root.resolve("tmp")).isEmptyDirectory();
@@ -129,7 +130,7 @@ class GatewayLoadTest extends GatewayCase {
 
         var asked = reached(engine);
         assertThat(asked.head()).contains("Content-Length: " + Spool.MOST_BYTES);
-        for (long left = Spool.MOST_BYTES - end.length(); left > 0; ) {
+        for (long left = (long) Spool.MOST_BYTES - end.length(); left > 0; ) {
             left -= asked.channel().read(filler.clear().limit((int) Math.min(left, 1 << 16)));
         }
         assertThat(asked.until("}")).isEqualTo(end);

@@ -6,11 +6,15 @@ import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.nio.channels.ServerSocketChannel;
 import java.nio.file.Files;
+import java.util.Optional;
 import onebit.os.agent.accounts.Accounts.Finished;
 import onebit.os.agent.serving.UnitEngines;
+import onebit.os.agent.testing.TestBox;
 import onebit.os.base.BadInput;
 import onebit.os.base.Failed;
+import onebit.os.base.Json;
 import onebit.os.base.TryLater;
+import onebit.os.profile.BoxProfile;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -279,6 +283,7 @@ class GatewayTest extends GatewayCase {
 
     @Test
     void metricsAreTheGatewaysOwn() throws IOException {
+        write(BoxProfile.PATH.substring(1), Json.pretty(TestBox.image("1", Optional.empty())));
         assertThat(get("/metrics", KEY).message()).startsWith("HTTP/1.1 200 ").contains("# TYPE ");
         assertThat(get("/box/v1/status", KEY).head()).startsWith("HTTP/1.1 403 ");
         assertNoEngineWasAsked();

@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import onebit.os.agent.machine.Durable;
 import onebit.os.agent.machine.PartitionTables;
@@ -300,7 +301,7 @@ class InstallerTest {
         try (var box = stick(new TestBox())) {
             box.write("/var/lib/1bit/models/spare/spare.gguf", "spare");
             var copying = new CountDownLatch(1);
-            var goOn = new java.util.concurrent.CompletableFuture<Void>();
+            var goOn = new CompletableFuture<Void>();
             box.disks.beforeCopy = _ -> {
                 copying.countDown();
                 goOn.join();

@@ -10,6 +10,7 @@ import java.io.InputStreamReader;
 import java.net.StandardProtocolFamily;
 import java.net.UnixDomainSocketAddress;
 import java.nio.channels.ServerSocketChannel;
+import java.nio.file.Files;
 import java.util.concurrent.CompletableFuture;
 import onebit.os.agent.accounts.Counters;
 import onebit.os.agent.calls.SocketServer;
@@ -51,7 +52,8 @@ class BoxApiTest {
     }
 
     private Answer open(Caller caller, String line, String origin, String body) throws IOException {
-        var request = new BasicHttpRequest(line.split(" ")[0], null, null, line.split(" ")[1]);
+        var words = line.split(" ", 2);
+        var request = new BasicHttpRequest(words[0], null, null, words[1]);
         request.setHeader("Host", "box.local:8000");
         if (!origin.isEmpty()) {
             request.setHeader("Origin", origin);
@@ -126,7 +128,7 @@ class BoxApiTest {
     @Test
     void aLargeBodyAndAMissingAgentAreNamed() throws IOException {
         assertThat(send(ADMIN, "POST /box/v1/status", "", " ".repeat(65_537))).startsWith("413");
-        java.nio.file.Files.delete(box.path("/run/1bit/agent.sock"));
+        Files.delete(box.path("/run/1bit/agent.sock"));
         assertThat(send(ADMIN, "GET /box/v1/status", "", "")).startsWith("503").contains("does not answer");
     }
 }

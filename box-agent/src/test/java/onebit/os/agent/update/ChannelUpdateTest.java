@@ -9,6 +9,7 @@ import java.nio.file.Files;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
 import java.util.Arrays;
+import java.util.Base64;
 import java.util.Optional;
 import onebit.os.agent.machine.Durable;
 import onebit.os.agent.testing.TestBox;
@@ -28,8 +29,7 @@ import onebit.os.testing.FileServer;
 import org.junit.jupiter.api.Test;
 
 class ChannelUpdateTest extends UpdateCase {
-    private static final String LOGIN =
-            "Basic " + java.util.Base64.getEncoder().encodeToString("ann:s3:cr@t".getBytes(UTF_8));
+    private static final String LOGIN = "Basic " + Base64.getEncoder().encodeToString("ann:s3:cr@t".getBytes(UTF_8));
 
     @Test
     void patchesAreEnoughAndProgressIsShown() throws IOException {

@@ -15,6 +15,7 @@ import onebit.os.agent.testing.TestPublisher;
 import onebit.os.api.UpdateRequest;
 import onebit.os.api.UpdateStatus;
 import onebit.os.base.Failure;
+import org.assertj.core.api.ThrowableAssert;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 
@@ -75,10 +76,7 @@ abstract class UpdateCase {
     }
 
     /** A refusal changes nothing, and leaves no litter. */
-    void assertRefused(
-            org.assertj.core.api.ThrowableAssert.ThrowingCallable update,
-            Class<? extends Failure> kind,
-            String... words)
+    void assertRefused(ThrowableAssert.ThrowingCallable update, Class<? extends Failure> kind, String... words)
             throws IOException {
         assertThatThrownBy(update).isInstanceOf(kind).hasMessageContainingAll(words);
         assertNothingWaits(box);

@@ -4,6 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.PipedInputStream;
+import java.io.PipedOutputStream;
 import java.nio.file.Files;
 import java.time.Duration;
 import java.time.Instant;
@@ -83,8 +85,8 @@ class WaitingVersionTest extends UpdateCase {
     @Test
     void itWaitsForAnUploadAConfirmationAndTheGate() throws Exception {
         window("00:00-24:00");
-        var bytes = new java.io.PipedOutputStream();
-        var body = new java.io.PipedInputStream(bytes);
+        var bytes = new PipedOutputStream();
+        var body = new PipedInputStream(bytes);
         var begun = new CountDownLatch(1);
         var upload = Task.start(() ->
                 box.agent.dispatcher.answer(new UpdateRequest.Put("file", 1), Dispatcher.Caller.ROOT, new Context() {

@@ -1,5 +1,6 @@
 package onebit.os.release.guard;
 
+import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -79,7 +80,7 @@ final class Attempt {
         long kills = host.outOfMemoryKills();
         var builder = new ProcessBuilder(step.command())
                 .directory(step.folder().toFile())
-                .redirectInput(new java.io.File("/dev/null"))
+                .redirectInput(new File("/dev/null"))
                 .redirectErrorStream(true);
         builder.environment().put(ProcessTree.VARIABLE, guard.mark());
         Process process;

@@ -13,6 +13,8 @@ import onebit.os.pins.GitRemote;
 import onebit.os.pins.GitWork;
 import onebit.os.release.Target;
 import org.eclipse.jgit.api.Git;
+import org.eclipse.jgit.api.ResetCommand;
+import org.eclipse.jgit.api.TransportCommand;
 import org.eclipse.jgit.api.errors.GitAPIException;
 
 /** The job's own clone of the project's repository. Nobody else writes to it, so it may be reset at will. */
@@ -27,19 +29,14 @@ record Clone(Path folder, String url, String branch) {
     void refresh() throws IOException {
         with(git -> {
             fetch(git);
-            git.reset()
-                    .setMode(org.eclipse.jgit.api.ResetCommand.ResetType.HARD)
-                    .setRef(UPSTREAM)
-                    .call();
+            git.reset().setMode(ResetCommand.ResetType.HARD).setRef(UPSTREAM).call();
             return git.clean().setCleanDirectories(true).call();
         });
     }
 
     /** Undoes all edits since the last commit. */
     void restore() throws IOException {
-        with(git -> git.reset()
-                .setMode(org.eclipse.jgit.api.ResetCommand.ResetType.HARD)
-                .call());
+        with(git -> git.reset().setMode(ResetCommand.ResetType.HARD).call());
     }
 
     /** A file as it was before the bump. */
@@ -110,7 +107,7 @@ record Clone(Path folder, String url, String branch) {
         call(git.fetch().setRemote(url).setRefSpecs("+refs/heads/" + branch + ":" + UPSTREAM));
     }
 
-    private <T> T call(org.eclipse.jgit.api.TransportCommand<?, T> command) {
+    private <T> T call(TransportCommand<?, T> command) {
         return GitRemote.call(command, url, "cannot use the repository " + url, "the settings");
     }
 

@@ -3,6 +3,7 @@ package onebit.os.release.weekly;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
+import java.io.File;
 import java.io.IOException;
 import java.time.format.TextStyle;
 import java.util.ArrayList;
@@ -87,8 +88,8 @@ public record Schedule(Settings settings, List<String> arguments) {
     /** Runs the very command with --preflight, in an environment as bare as cron's. */
     public void rehearse() throws IOException {
         var builder = new ProcessBuilder("/bin/sh", "-c", command() + " --preflight")
-                .directory(new java.io.File("/"))
-                .redirectInput(new java.io.File("/dev/null"))
+                .directory(new File("/"))
+                .redirectInput(new File("/dev/null"))
                 .redirectErrorStream(true);
         builder.environment().clear();
         builder.environment()

@@ -21,6 +21,8 @@ import onebit.os.tree.Content;
 import onebit.os.tree.HostFolder;
 import onebit.os.tree.Tree;
 import org.apache.commons.io.file.PathUtils;
+import org.apache.commons.io.function.Uncheck;
+import org.jspecify.annotations.NullMarked;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 
@@ -53,8 +55,7 @@ class BoxRuntimeTest {
         var compiler = org.eclipse.jdt.internal.compiler.batch.Main.class;
         var jars = Files.createDirectory(work.resolve("jars"));
         runtime.program().libraries().forEach(library -> copy(MAVEN_OUTPUT.resolve(library.fileName()), jars));
-        for (var type : List.of(
-                compiler, org.jspecify.annotations.NullMarked.class, me.tongfei.progressbar.ProgressBar.class)) {
+        for (var type : List.of(compiler, NullMarked.class, me.tongfei.progressbar.ProgressBar.class)) {
             copy(
                     Path.of(type.getProtectionDomain()
                             .getCodeSource()
@@ -81,7 +82,7 @@ class BoxRuntimeTest {
     }
 
     private static void copy(Path file, Path folder) {
-        org.apache.commons.io.function.Uncheck.run(() -> Files.copy(file, folder.resolve(file.getFileName())));
+        Uncheck.run(() -> Files.copy(file, folder.resolve(file.getFileName())));
     }
 
     @Test
