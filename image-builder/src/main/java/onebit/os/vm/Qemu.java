@@ -20,7 +20,7 @@ import onebit.os.sandbox.Toolbox;
 import org.apache.commons.lang3.StringUtils;
 
 /** One QEMU process: q35, OVMF, and the disk on NVMe. */
-final class Qemu implements Closeable {
+public final class Qemu implements Closeable {
     static final Path KVM = Path.of("/dev/kvm");
 
     static final String FIRMWARE_VARIABLES = "usr/share/OVMF/OVMF_VARS_4M.fd";
@@ -30,7 +30,8 @@ final class Qemu implements Closeable {
     private static final Duration FIRMWARE_PATIENCE = Duration.ofSeconds(20);
 
     // Five-level paging and protection keys make emulation slower, and the box's CPU needs neither.
-    private static final String EMULATED = "tcg -cpu max,la57=off,pku=off,pks=off";
+    // With emulated AVX, a model runs ten times slower on an Intel host.
+    public static final String EMULATED_CPU = "max,la57=off,pku=off,pks=off,avx=off,avx2=off,fma=off,f16c=off,vaes=off";
 
     // The box's own console is its screen. This moves it to the serial port and copies the journal there.
     private static final String SHOW_JOURNAL =
@@ -122,7 +123,7 @@ final class Qemu implements Closeable {
                 -device virtio-net-pci,netdev=net,romfile= -device virtio-rng-pci %s
                 """.formatted(
                 secure ? ",smm=on -global driver=cfi.pflash01,property=secure,value=on" : "",
-                kvm ? "kvm -cpu host" : EMULATED,
+                kvm ? "kvm -cpu host" : "tcg -cpu " + EMULATED_CPU,
                 Workers.CORES,
                 spec.memoryMib,
                 secure ? ".secboot" : "",

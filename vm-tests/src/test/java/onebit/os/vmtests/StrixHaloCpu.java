@@ -9,13 +9,14 @@ import java.util.List;
 import java.util.Map;
 import onebit.os.debian.Tools;
 import onebit.os.testing.Shared;
+import onebit.os.vm.Qemu;
 import onebit.os.vm.Vm;
 import onebit.os.vm.VmSpec;
 
 /** An emulated CPU that gives Strix Halo's id, so that the kernel's microcode loader runs as it would on a box. */
 final class StrixHaloCpu {
     // The loader does nothing under a hypervisor. The revision is the first that takes today's signed patches.
-    private static final String MODEL = "max,la57=off,pku=off,pks=off,hypervisor=off,"
+    private static final String MODEL = Qemu.EMULATED_CPU + ",hypervisor=off,"
             + "vendor=AuthenticAMD,family=26,model=112,stepping=0,ucode-rev=0xb700032";
 
     private StrixHaloCpu() {}
