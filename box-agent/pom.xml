@@ -27,6 +27,18 @@
       <version>5.5.1</version>
     </dependency>
     <dependency>
+      <groupId>io.nayuki</groupId>
+      <artifactId>qrcodegen</artifactId>
+      <version>1.8.0</version>
+    </dependency>
+    <!-- Another implementation, which reads the screen's QR code in the tests. -->
+    <dependency>
+      <groupId>com.google.zxing</groupId>
+      <artifactId>core</artifactId>
+      <version>3.5.4</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
       <groupId>onebit.os</groupId>
       <artifactId>common</artifactId>
       <version>${project.version}</version>

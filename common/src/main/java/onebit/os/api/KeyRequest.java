@@ -1,5 +1,6 @@
 package onebit.os.api;
 
+import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import onebit.os.base.BadInput;
@@ -14,6 +15,13 @@ public sealed interface KeyRequest<R> extends Request<R> {
 
     /** The name of the key that is in the settings. It is never an admin's. */
     String DEFAULT = "default";
+
+    Duration CODE_LIFETIME = Duration.ofMinutes(10);
+
+    /** The address of a box's page that signs in with a code. A browser does not send the part after the # along. */
+    static String signInLink(String scheme, String host, String code) {
+        return "%s://%s:8000/#code=%s".formatted(scheme, host.contains(":") ? "[" + host + "]" : host, code);
+    }
 
     /** {@code added} is a day, which is not known of the default key. */
     record Listed(String name, boolean admin, Optional<String> added) {}
@@ -30,12 +38,35 @@ public sealed interface KeyRequest<R> extends Request<R> {
     @Call("key.add")
     record Add(String name, boolean admin) implements KeyRequest<Said> {
         public Add {
-            requireName(name);
-            if (name.equalsIgnoreCase(DEFAULT)) {
-                throw new BadInput(
-                        "'default' is the name of the box's own key, which is never an admin key",
-                        "choose another name, or make a new default key with `key --rotate`");
-            }
+            requireNewName(name);
+        }
+
+        @Override
+        public boolean allowedFromPage() {
+            return true;
+        }
+    }
+
+    /** Returns a one-time code, with which the page makes an admin key. An earlier one of this call stops working. */
+    @Call("key.code")
+    record MakeCode() implements KeyRequest<Said> {}
+
+    /** Trades a one-time code for an admin key, and returns that. Over HTTP, this call alone needs no key. */
+    @Call("key.claim")
+    record Claim(String code, String name) implements KeyRequest<Said> {
+        public Claim {
+            requireNewName(name);
+        }
+
+        @Override
+        public boolean allowedFromPage() {
+            return true;
+        }
+
+        /** Without the code. */
+        @Override
+        public String toString() {
+            return name;
         }
     }
 
@@ -52,6 +83,20 @@ public sealed interface KeyRequest<R> extends Request<R> {
     record Revoke(String name) implements KeyRequest<Said> {
         public Revoke {
             requireName(name);
+        }
+
+        @Override
+        public boolean allowedFromPage() {
+            return true;
+        }
+    }
+
+    private static void requireNewName(String name) {
+        requireName(name);
+        if (name.equalsIgnoreCase(DEFAULT)) {
+            throw new BadInput(
+                    "'default' is the name of the box's own key, which is never an admin key",
+                    "choose another name, or make a new default key with `key --rotate`");
         }
     }
 

@@ -7,6 +7,7 @@ import onebit.os.model.Aliases;
 import onebit.os.model.EngineOptions;
 import onebit.os.model.Model;
 import onebit.os.model.ModelSetup;
+import onebit.os.model.SuggestedModel;
 
 /**
  * Requests about a box's models. One whose files the client has takes three calls: {@link Prepare}, an {@link
@@ -62,6 +63,33 @@ public sealed interface ModelRequest<R> extends Request<R> {
 
     @Call("model.list")
     record ListModels() implements ModelRequest<List<Stored>> {
+        @Override
+        public boolean allowedFromPage() {
+            return true;
+        }
+    }
+
+    /** Returns those of the image's suggested models that this box can hold, and does not have. */
+    @Call("model.suggested")
+    record Suggested() implements ModelRequest<List<SuggestedModel>> {
+        @Override
+        public boolean allowedFromPage() {
+            return true;
+        }
+    }
+
+    /**
+     * A quantisation that could be added.
+     *
+     * @param size of the download
+     * @param asked whether the source named this one
+     * @param refusal why the box cannot take it
+     */
+    record Choice(String name, String source, long size, boolean asked, ModelSetup setup, Optional<String> refusal) {}
+
+    /** Returns each quantisation in a repository of the hub, or the one model at an address. It reads one header. */
+    @Call("model.choices")
+    record Choices(ModelSource from) implements ModelRequest<List<Choice>> {
         @Override
         public boolean allowedFromPage() {
             return true;

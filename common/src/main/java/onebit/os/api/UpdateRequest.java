@@ -76,6 +76,15 @@ public sealed interface UpdateRequest<R> extends Request<R> {
         }
     }
 
+    /** Returns the notes of the version that waits, in Markdown. They are empty if there are none. */
+    @Call("update.notes")
+    record Notes() implements UpdateRequest<Said> {
+        @Override
+        public boolean allowedFromPage() {
+            return true;
+        }
+    }
+
     /** Ends an update that is under way, and removes a version that waits for a restart. */
     @Call("update.cancel")
     record Cancel() implements UpdateRequest<Said> {

@@ -10,6 +10,7 @@ import java.util.Optional;
  * @param pending the version that is installed, and waits for a restart
  * @param boot an id that changes with each restart
  * @param postponed a version whose trial failed for a cause outside it, and which is fetched again
+ * @param schedule in words, for a box that is held or follows its channel late
  */
 public record UpdateStatus(
         Source source,
@@ -21,7 +22,8 @@ public record UpdateStatus(
         boolean onTrial,
         List<Refused> refused,
         Optional<Refused> postponed,
-        List<String> problems) {
+        List<String> problems,
+        Optional<String> schedule) {
     public enum Source {
         /** The image has no release key. */
         OFF,

@@ -37,6 +37,10 @@ public record ReleaseName(String name, String engine, String version) {
         return name.equals(other.name) && engine.equals(other.engine);
     }
 
+    public ReleaseName withVersion(String other) {
+        return new ReleaseName(name, engine, other);
+    }
+
     public String file(String ending) {
         return this + "." + ending;
     }

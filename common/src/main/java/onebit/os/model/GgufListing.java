@@ -41,8 +41,7 @@ record GgufListing(Collection<String> paths) {
                 .toList();
     }
 
-    /** {@code wanted} is a quantisation, or any longer end of a file's path. */
-    String choose(String repository, @Nullable String wanted) {
+    List<String> requireModels(String repository) {
         var models = models();
         if (models.isEmpty()) {
             boolean safetensors = paths.stream().anyMatch(path -> path.endsWith(".safetensors"));
@@ -53,6 +52,12 @@ record GgufListing(Collection<String> paths) {
                     "name a repository that has one, often called %s-GGUF, or convert it with llama.cpp's convert_hf_to_gguf.py and add that file"
                             .formatted(ModelNames.fileName(repository)));
         }
+        return models;
+    }
+
+    /** {@code wanted} is a quantisation, or any longer end of a file's path. */
+    String choose(String repository, @Nullable String wanted) {
+        var models = requireModels(repository);
         var matches = wanted == null ? models : matching(models, wanted);
         if (matches.stream().map(GgufListing::withoutEnding).distinct().count() != 1) {
             throw new BadInput(

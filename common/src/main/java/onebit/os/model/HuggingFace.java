@@ -1,6 +1,7 @@
 package onebit.os.model;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import java.io.IOException;
 import java.net.URI;
@@ -8,12 +9,15 @@ import java.net.URLEncoder;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.function.Function;
+import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import onebit.os.base.BadInput;
@@ -128,12 +132,7 @@ public record HuggingFace(URI endpoint, Optional<String> token) {
 
     /** The files of OWNER/REPO:QUANT at the repository's present commit. */
     ModelSources.Found find(String reference) throws IOException {
-        var parsed = REFERENCE.matcher(reference);
-        if (!parsed.matches()) {
-            throw new BadInput(
-                    "hf:%s does not name a model".formatted(reference),
-                    "write hf:OWNER/REPO:QUANT, such as hf:OWNER/REPO:Q4_K_M");
-        }
+        var parsed = parse(reference);
         var repository = parsed.group(1);
         var files = files(repository);
         var parts = new ArrayList<Model.Part>();
@@ -148,6 +147,34 @@ public record HuggingFace(URI endpoint, Optional<String> token) {
             parts.add(file);
         }
         return new ModelSources.Found(parts, headersFor(endpoint), chosen, files);
+    }
+
+    /** Every whole model in the repository of OWNER/REPO[:QUANT], smallest first. */
+    public List<Quantisation> quantisations(String reference) throws IOException {
+        var repository = parse(reference).group(1);
+        var files = files(repository);
+        return new GgufListing(files.keySet())
+                .requireModels(repository).stream()
+                        .filter(path -> files.keySet().containsAll(ModelNames.allParts(path)))
+                        .map(path -> new Quantisation(
+                                ModelNames.ofModel(ModelNames.ofFile(path)),
+                                "hf:%s:%s".formatted(repository, path),
+                                ModelNames.allParts(path).stream()
+                                        .mapToLong(part ->
+                                                requireNonNull(files.get(part)).size())
+                                        .sum()))
+                        .sorted(Comparator.comparingLong(Quantisation::size))
+                        .toList();
+    }
+
+    private static MatchResult parse(String reference) {
+        var parsed = REFERENCE.matcher(reference);
+        if (!parsed.matches()) {
+            throw new BadInput(
+                    "hf:%s does not name a model".formatted(reference),
+                    "write hf:OWNER/REPO:QUANT, such as hf:OWNER/REPO:Q4_K_M");
+        }
+        return parsed;
     }
 
     /** By their paths. From the tree, since caches of the hub leave sizes and hashes out of a model's own record. */

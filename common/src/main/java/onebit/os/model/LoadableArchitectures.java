@@ -18,9 +18,19 @@ public final class LoadableArchitectures {
         return "llama.cpp (" + engine + ")";
     }
 
+    public boolean has(String architecture) {
+        return registry.required("gguf_architectures")
+                .valueStream()
+                .allMatch(loadable -> lists(loadable, architecture));
+    }
+
+    private static boolean lists(JsonNode loadable, String architecture) {
+        return loadable.valueStream().map(JsonNode::asString).anyMatch(architecture::equals);
+    }
+
     public void require(String model, String architecture) {
         registry.required("gguf_architectures").forEachEntry((engine, loadable) -> {
-            if (loadable.valueStream().map(JsonNode::asString).noneMatch(architecture::equals)) {
+            if (!lists(loadable, architecture)) {
                 var source =
                         registry.required("sources").required(sourceKey(engine)).asString();
                 throw new BadInput(

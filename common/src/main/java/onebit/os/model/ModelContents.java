@@ -1,5 +1,6 @@
 package onebit.os.model;
 
+import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
 import onebit.os.gguf.GgufHeader;
@@ -11,11 +12,23 @@ import onebit.os.gguf.GgufHeader;
  * @param files the size of each, by its name on the box
  */
 public record ModelContents(String name, GgufHeader header, Map<String, Long> files) {
-    long weights() {
+    public long weights() {
         return files.entrySet().stream()
                 .filter(file -> Companion.of(file.getKey()).isEmpty())
                 .mapToLong(Map.Entry::getValue)
                 .sum();
+    }
+
+    /** The same model in another quantisation, whose header is taken to be alike. */
+    public ModelContents withWeights(String otherName, long bytes) {
+        var others = new HashMap<>(files);
+        others.keySet().removeIf(file -> Companion.of(file).isEmpty());
+        others.put("model.gguf", bytes);
+        return new ModelContents(otherName, header, others);
+    }
+
+    public long size() {
+        return files.values().stream().mapToLong(Long::longValue).sum();
     }
 
     /** As the engine finds it on the box. */

@@ -79,7 +79,7 @@ public record BoxConfig(SettingsChange change, List<ModelEntry> models, Map<Sett
 
     private static String value(Setting setting, TomlTable table, UnaryOperator<String> textOf) {
         var key = setting.keyInTable();
-        if (setting == Setting.WIFI_HIDDEN) {
+        if (setting.isFlag()) {
             return Boolean.toString(table.flag(key, false));
         }
         var entries = setting.isList()

@@ -46,8 +46,10 @@ public final class BoxToml {
         if (setting.isList()) {
             return list(settings.items(setting));
         }
+        if (setting.isFlag()) {
+            return value;
+        }
         return switch (setting) {
-            case WIFI_HIDDEN -> value;
             case TLS_CERTIFICATE, TLS_KEY -> "'''\n" + value + "\n'''";
             default -> quoted(value);
         };

@@ -26,6 +26,8 @@ public enum Setting {
     ALLOW("network.allow", "allow"),
     CHANNEL("update.channel", "channel"),
     REBOOT_WINDOW("update.reboot_window", "reboot-window"),
+    UPDATE_HOLD("update.hold", "update-hold"),
+    UPDATE_DELAY("update.delay", "update-delay"),
     UPDATE_LOGIN("update.login", "update-login"),
     ROUTING("serving.routing", "routing"),
     IDLE_TIME("serving.idle_time", "idle-time"),
@@ -82,6 +84,11 @@ public enum Setting {
 
     public boolean isList() {
         return this == SSH_KEYS || this == DNS || this == ALLOW;
+    }
+
+    /** Whether box.toml gives it as true or false, with no quotes. */
+    boolean isFlag() {
+        return this == WIFI_HIDDEN || this == UPDATE_HOLD;
     }
 
     public boolean isSecret() {

@@ -49,13 +49,15 @@ public final class SetupFiles {
      * @param read the files to erase, in an order that a power cut may interrupt
      * @param refusals about files that were read
      * @param unknown about files that were not, and stay
+     * @param wantsCode whether the screen is to show a one-time code
      */
     public record Outcome(
             Map<String, String> edits,
             List<ModelEntry> models,
             List<Path> read,
             List<String> refusals,
-            List<String> unknown) {}
+            List<String> unknown,
+            boolean wantsCode) {}
 
     private SetupFiles(Path folder, Map<String, String> stored, Consumer<SettingsChange> boxsOwnCheck)
             throws IOException {
@@ -83,6 +85,8 @@ public final class SetupFiles {
         for (var file : unread(MODEL_URL)) {
             take(List.of(file), () -> takeModelUrl(SetupFolder.text(file)));
         }
+        var signIn = unread("sign-?in");
+        read.addAll(signIn);
         for (var names : PAIRS) {
             takeTexts(unread(String.join("|", names)));
         }
@@ -94,7 +98,7 @@ public final class SetupFiles {
         var unknown = unread(".*").stream()
                 .map(file -> shown(file) + " is not a name that setup/README.txt lists")
                 .toList();
-        return new Outcome(edits, models, List.copyOf(read), refusals, unknown);
+        return new Outcome(edits, models, List.copyOf(read), refusals, unknown, !signIn.isEmpty());
     }
 
     private List<Path> unread(String names) {

@@ -19,6 +19,7 @@ final class ValueRules {
 
     private static final String TIME = "([01]?\\d|2[0-3]|24(?=:?00$)):?([0-5]\\d)";
     private static final Pattern WINDOW = Pattern.compile(TIME + " *[-–] *" + TIME);
+    private static final Pattern DAYS = Pattern.compile("(?i)([12]?\\d|30) *(d|days?)?");
     private static final int MAX_SSID_BYTES = 32;
 
     private ValueRules() {}
@@ -40,12 +41,13 @@ final class ValueRules {
             case POWER_MODE -> oneOf(setting, value, POWER_MODES);
             case WIFI_SSID -> ssid(value);
             case WIFI_PASSWORD -> matching(setting, value, "[ -~]{8,63}", "8 to 63 ASCII characters");
-            case WIFI_HIDDEN -> oneOf(setting, value, List.of("true", "false"));
+            case WIFI_HIDDEN, UPDATE_HOLD -> oneOf(setting, value, List.of("true", "false"));
             case ADDRESS -> Addresses.own(value);
             case GATEWAY, DNS -> Addresses.host(setting, value);
             case ALLOW -> Addresses.range(value);
             case CHANNEL -> oneOf(setting, value, List.of(Channel.STABLE, Channel.WEEKLY));
             case REBOOT_WINDOW -> window(value);
+            case UPDATE_DELAY -> delay(value);
             case UPDATE_LOGIN ->
                 matching(setting, value, "[!-~&&[^:]]{1,256}:[ -~]{0,2048}", "USER:PASSWORD, in ASCII");
             case ROUTING -> oneOf(setting, value, List.of("lenient", "strict"));
@@ -105,6 +107,14 @@ final class ValueRules {
             }
         }
         throw invalid(Setting.REBOOT_WINDOW, value, "a span such as 03:00-05:00, or never");
+    }
+
+    private static String delay(String value) {
+        var days = DAYS.matcher(value);
+        if (!days.matches()) {
+            throw invalid(Setting.UPDATE_DELAY, value, "0 to 30 days, such as \"7d\"");
+        }
+        return days.group(1) + "d";
     }
 
     private static String timeZone(String zone) {

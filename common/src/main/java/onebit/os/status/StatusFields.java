@@ -101,6 +101,7 @@ public final class StatusFields {
     private void addUpdates(UpdateStatus updates) {
         put("updates", updates.sourceInWords());
         put("channel-read", updates.channelRead());
+        put("schedule", updates.schedule());
         flag("on-trial", updates.onTrial());
         put("pending", updates.pending());
     }

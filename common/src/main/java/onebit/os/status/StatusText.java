@@ -77,7 +77,7 @@ public record StatusText(BoxStatus status) {
                 .toList();
     }
 
-    String health() {
+    public String health() {
         return status.serving()
                 .map(serving -> {
                     if (serving.health() == 200) {
@@ -92,7 +92,7 @@ public record StatusText(BoxStatus status) {
     }
 
     /** All that is wrong. */
-    List<String> problems() {
+    public List<String> problems() {
         var disk = status.hardware().disk();
         var full = disk.size() > 0 && disk.free() < FULL_BELOW
                 ? List.of("the data partition is full; remove a model")
@@ -180,6 +180,7 @@ public record StatusText(BoxStatus status) {
         var read = updates.channelRead().map(time -> ", last read " + time).orElse(", not read yet");
         return updates.sourceInWords()
                 + (updates.source() == UpdateStatus.Source.CHANNEL ? read : "")
+                + updates.schedule().map("; %s"::formatted).orElse("")
                 + updates.pending().map("; %s waits for a restart"::formatted).orElse("");
     }
 

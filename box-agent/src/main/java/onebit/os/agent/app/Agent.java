@@ -10,6 +10,7 @@ import onebit.os.agent.calls.Jobs;
 import onebit.os.agent.calls.Routes;
 import onebit.os.agent.install.Installer;
 import onebit.os.agent.keys.KeyCalls;
+import onebit.os.agent.keys.OneTimeCodes;
 import onebit.os.agent.machine.Machine;
 import onebit.os.agent.models.Models;
 import onebit.os.agent.serving.ApiKeys;
@@ -44,7 +45,8 @@ public final class Agent {
         proxy = new Proxy(machine);
         serving = new Serving(machine, devices.engines(), proxy);
         apiKeys.addTo(routes);
-        new KeyCalls(machine, apiKeys).addTo(routes);
+        var codes = new OneTimeCodes(machine);
+        new KeyCalls(machine, apiKeys, codes).addTo(routes);
         new UsageReport(machine).addTo(routes);
         var updateState = new UpdateState(machine, devices.boot());
         updates = new Updates(
@@ -64,10 +66,13 @@ public final class Agent {
         setupModels = new SetupModels(machine, models, jobs, routes);
         var parts =
                 new Status.Parts(serving::status, models::status, settings::status, updates::status, trial::problems);
-        new Status(machine, jobs, devices.sensors(), parts).addTo(routes);
+        new Status(machine, jobs, devices.sensors(), parts).addTo(routes, codes);
         var holds = new Installer.Holds(updates::whileUnchanged, models::whileUnchanged, settings::whileUnchanged);
         new Installer(machine, devices.disks(), devices.partitionTables(), holds).addTo(routes);
 
+        routes.on(
+                SystemRequest.Logs.class,
+                (request, _) -> machine.systemd().journal(request.lines(), request.onlyProblems()));
         routes.on(SystemRequest.Reboot.class, (_, _) -> {
             machine.systemd().reboot();
             return new Said("Restarting.");

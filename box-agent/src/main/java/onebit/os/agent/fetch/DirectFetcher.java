@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.net.URI;
 import java.nio.file.Path;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import onebit.os.api.ModelSource;
 import onebit.os.api.NewModel;
@@ -18,6 +19,8 @@ import onebit.os.base.TryLater;
 import onebit.os.gguf.GgufHeader;
 import onebit.os.model.HuggingFace;
 import onebit.os.model.ModelSources;
+import onebit.os.model.Quantisation;
+import org.apache.commons.lang3.StringUtils;
 
 /** Does the work in this process, which on a box is the worker's. */
 public record DirectFetcher(URI hub) implements Fetcher {
@@ -34,6 +37,11 @@ public record DirectFetcher(URI hub) implements Fetcher {
         } catch (Failed e) {
             throw mayPass(e);
         }
+    }
+
+    @Override
+    public List<Quantisation> quantisations(ModelSource source) throws IOException {
+        return new HuggingFace(hub, source.token()).quantisations(StringUtils.substringAfter(source.source(), ':'));
     }
 
     @Override

@@ -8,6 +8,7 @@ import java.net.UnixDomainSocketAddress;
 import java.nio.channels.Channels;
 import java.nio.channels.SocketChannel;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import onebit.os.api.ModelFile;
 import onebit.os.api.ModelSource;
@@ -21,6 +22,7 @@ import onebit.os.base.TryLater;
 import onebit.os.gguf.GgufHeader;
 import onebit.os.model.Companion;
 import onebit.os.model.ModelSources;
+import onebit.os.model.Quantisation;
 import tools.jackson.core.JacksonException;
 import tools.jackson.databind.DeserializationFeature;
 
@@ -42,6 +44,18 @@ public record FetchClient(Path socket) implements Fetcher {
                 throw invalidAnswer();
             }
             return model;
+        }
+    }
+
+    @Override
+    public List<Quantisation> quantisations(ModelSource source) throws IOException {
+        try (var in = send(new FetchCall.ListRepository(source))) {
+            var found = answer(in, FetchCall.ListRepository.Answer.class).quantisations();
+            var repository = source.source().replaceFirst("(?s)^(hf:[^:]*).*", "$1:");
+            if (!found.stream().allMatch(one -> one.source().startsWith(repository))) {
+                throw invalidAnswer();
+            }
+            return found;
         }
     }
 

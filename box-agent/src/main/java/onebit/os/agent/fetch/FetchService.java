@@ -88,6 +88,9 @@ public final class FetchService {
                 Journal.info("Looking for " + ModelSources.shown(find.source().source()));
                 Wire.writeLine(out, Wire.result(fetcher.find(find.source())));
             }
+            case FetchCall.ListRepository list ->
+                Wire.writeLine(
+                        out, Wire.result(new FetchCall.ListRepository.Answer(fetcher.quantisations(list.source()))));
             case FetchCall.Header header ->
                 Wire.writeLine(out, Wire.result(fetcher.header(root.resolve(header.file()))));
             case FetchCall.Open wanted -> send(wanted, out);

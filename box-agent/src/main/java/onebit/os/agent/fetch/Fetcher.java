@@ -5,11 +5,13 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.net.URI;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import onebit.os.api.ModelSource;
 import onebit.os.api.NewModel;
 import onebit.os.gguf.GgufHeader;
+import onebit.os.model.Quantisation;
 
 /**
  * All that reads from a server, or parses a model's file, and so must not run as root. It writes no file: the agent
@@ -33,6 +35,9 @@ public interface Fetcher {
     }
 
     NewModel find(ModelSource source) throws IOException;
+
+    /** Of a source that starts with hf:. */
+    List<Quantisation> quantisations(ModelSource source) throws IOException;
 
     Body open(URI address, Map<String, String> headers, long from) throws IOException;
 

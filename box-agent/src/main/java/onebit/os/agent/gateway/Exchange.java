@@ -81,7 +81,7 @@ final class Exchange {
             health();
             return;
         }
-        var caller = caller();
+        var caller = Management.isClaim(request) ? Verdict.Caller.VISITOR : caller();
         key = caller.key();
         if (Management.answers(request)) {
             manage(caller);

@@ -17,15 +17,17 @@ import onebit.os.api.KeyRequest.Listed;
 import onebit.os.api.Said;
 import onebit.os.base.BadInput;
 
-/** `key add`, `key list` and `key revoke`. */
+/** `key add`, `key list`, `key revoke`, and signing in with a one-time code. */
 public final class KeyCalls {
     static final int MOST_KEYS = 1000;
 
     private final Machine machine;
     private final ApiKeys defaultKey;
     private final NamedKeys named;
+    private final OneTimeCodes codes;
 
-    public KeyCalls(Machine machine, ApiKeys defaultKey) {
+    public KeyCalls(Machine machine, ApiKeys defaultKey, OneTimeCodes codes) {
+        this.codes = codes;
         this.machine = machine;
         this.defaultKey = defaultKey;
         named = new NamedKeys(machine.root());
@@ -34,7 +36,14 @@ public final class KeyCalls {
     public void addTo(Routes routes) {
         routes.on(KeyRequest.Add.class, (request, _) -> new Said(add(request.name(), request.admin())));
         routes.on(KeyRequest.ListKeys.class, (_, _) -> list());
-        routes.on(KeyRequest.Revoke.class, (request, _) -> new Said(revoke(request.name())));
+        routes.on(KeyRequest.Revoke.class, (request, _) -> {
+            codes.noteKeys();
+            return new Said(revoke(request.name()));
+        });
+        routes.on(KeyRequest.MakeCode.class, (_, _) -> new Said(codes.forOperator()));
+        routes.on(
+                KeyRequest.Claim.class,
+                (request, _) -> new Said(codes.redeem(request.code(), () -> add(request.name(), true))));
     }
 
     private synchronized String add(String name, boolean admin) throws IOException {

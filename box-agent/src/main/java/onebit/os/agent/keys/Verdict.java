@@ -3,7 +3,10 @@ package onebit.os.agent.keys;
 /** What the key of a request allows. */
 public sealed interface Verdict {
     /** {@code key} is the key's name. */
-    record Caller(String key, boolean admin) implements Verdict {}
+    record Caller(String key, boolean admin) implements Verdict {
+        /** Someone who has come with a one-time code, and no key. */
+        public static final Caller VISITOR = new Caller("", false);
+    }
 
     enum Refused implements Verdict {
         /** It has no key or a wrong one, which is 401. */

@@ -9,6 +9,8 @@ import org.apache.commons.lang3.StringUtils;
 
 /** The real systemd. */
 public final class Systemctl implements Systemd {
+    private static final int LONGEST_ENTRY = 500;
+
     @Override
     public void start(String unit) throws IOException {
         Programs.output("systemctl", "start", "--", unit);
@@ -63,6 +65,20 @@ public final class Systemctl implements Systemd {
         return Programs.output(
                         "journalctl", "--quiet", "--boot", "--output=cat", "--lines=" + count, "_SYSTEMD_UNIT=" + unit)
                 .lines()
+                .toList();
+    }
+
+    @Override
+    public List<String> journal(int count, boolean onlyProblems) throws IOException {
+        return Programs.output(
+                        "journalctl",
+                        "--quiet",
+                        "--no-hostname",
+                        "--truncate-newline",
+                        "--lines=" + count,
+                        "--priority=" + (onlyProblems ? "warning" : "info"))
+                .lines()
+                .map(line -> StringUtils.abbreviate(line, LONGEST_ENTRY))
                 .toList();
     }
 

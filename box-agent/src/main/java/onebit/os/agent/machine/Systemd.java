@@ -31,6 +31,9 @@ public interface Systemd {
     /** What the unit's own processes last wrote in this boot. */
     List<String> lastLines(String unit, int count) throws IOException;
 
+    /** The last entries of all units, each with its time and its source, and cut to a length. */
+    List<String> journal(int count, boolean onlyProblems) throws IOException;
+
     /** Returns at once, and restarts the box a moment later, so that a client still gets its reply. */
     void reboot() throws IOException;
 

@@ -13,6 +13,7 @@ import java.nio.channels.Channels;
 import java.nio.channels.SocketChannel;
 import java.nio.file.Path;
 import java.util.Set;
+import onebit.os.agent.keys.OneTimeCodes;
 import onebit.os.agent.keys.Verdict;
 import onebit.os.api.Reply;
 import onebit.os.api.Request;
@@ -24,18 +25,31 @@ import org.apache.hc.core5.http.HttpRequest;
 /** /box/v1/CALL: hands an admin's call to the agent, and passes the agent's lines back as they come. */
 record BoxApi(Path root) {
     private static final String PREFIX = "/box/v1/";
+    static final String CLAIM = PREFIX + "key.claim";
     private static final String LINES = "application/x-ndjson";
     private static final int MOST_BYTES = 64 << 10;
 
     /** The calls that change nothing, and so can be a GET. */
-    private static final Set<String> READS =
-            Set.of("status", "job.list", "key.list", "model.list", "update.status", "usage");
+    private static final Set<String> READS = Set.of(
+            "status",
+            "status.words",
+            "model.suggested",
+            "update.notes",
+            "job.list",
+            "key.list",
+            "model.list",
+            "update.status",
+            "usage");
 
     Answer answer(String path, HttpRequest request, InputStream body, Verdict.Caller caller) throws IOException {
         if (isFromOtherOrigin(request)) {
             return refusal(403, "a page of another origin may not manage the box", "use the box's own page");
         }
-        if (!caller.admin()) {
+        // While there is no code, nobody without a key reaches the agent.
+        if (path.equals(CLAIM) && !OneTimeCodes.anyExists(root)) {
+            return refusal(Reply.Problem.of(OneTimeCodes.wrongCode()));
+        }
+        if (!caller.admin() && !path.equals(CLAIM)) {
             return refusal(
                     403,
                     "the key '%s' is no admin key".formatted(caller.key()),

@@ -18,6 +18,11 @@ public record Management(Path root, Counters counters) {
         return path.equals(METRICS) || path.startsWith("/box/");
     }
 
+    /** Whether it is the one call that needs no key. */
+    public static boolean isClaim(HttpRequest request) {
+        return pathOf(request).equals(BoxApi.CLAIM);
+    }
+
     public Answer answer(HttpRequest request, InputStream body, Verdict.Caller caller) throws IOException {
         var path = pathOf(request);
         if (!path.equals(METRICS)) {

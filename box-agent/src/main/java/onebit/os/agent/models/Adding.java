@@ -30,14 +30,17 @@ import org.apache.commons.io.function.IORunnable;
 record Adding(Machine machine, Fetcher fetcher, ModelStore store, Setups setups, Claims claims, Switch engine) {
     /** Changes nothing. */
     ModelPlan check(NewModel model, EngineOptions options) throws IOException {
-        new LoadableArchitectures(Files.readString(machine.path(LoadableArchitectures.PATH)))
-                .require(model.name(), model.header().architecture());
+        architectures().require(model.name(), model.header().architecture());
         ModelFit.requireTypes(model.name(), model.header(), machine.engine());
         var plan = setups.fitting(model.contents(), options, Optional.empty());
         store.requireNew(model.name());
         claims.requireRoom(
                 model.name(), model.size() - store.incoming(model.name()).size());
         return plan;
+    }
+
+    LoadableArchitectures architectures() throws IOException {
+        return new LoadableArchitectures(Files.readString(machine.path(LoadableArchitectures.PATH)));
     }
 
     List<Long> prepare(NewModel model, EngineOptions options) throws IOException {

@@ -56,8 +56,11 @@ public final class Models {
         setupUpkeep = new SetupUpkeep(machine, store, setups, loader);
         adding = new Adding(machine, fetcher, store, setups, claims, engine);
         leftovers = new Leftovers(machine, fetcher, store, claims, adding);
+        var offers = new Offers(machine, fetcher, store, setups, claims, adding);
 
         routes.on(ModelRequest.ListModels.class, (_, _) -> list())
+                .on(ModelRequest.Suggested.class, (_, _) -> offers.suggested())
+                .on(ModelRequest.Choices.class, (request, _) -> offers.choices(request.from()))
                 .on(ModelRequest.Add.class, adding::add)
                 .on(ModelRequest.Check.class, (request, _) -> {
                     adding.check(request.model(), request.options());

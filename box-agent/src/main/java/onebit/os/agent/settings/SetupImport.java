@@ -10,6 +10,7 @@ import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.util.List;
 import java.util.stream.Stream;
+import onebit.os.agent.keys.OneTimeCodes;
 import onebit.os.agent.machine.Durable;
 import onebit.os.agent.machine.Journal;
 import onebit.os.agent.machine.Machine;
@@ -30,6 +31,9 @@ public final class SetupImport {
         Stream.concat(outcome.refusals().stream(), outcome.unknown().stream()).forEach(Journal::error);
         Durable.write(machine.run("setup-problems"), lines(outcome.unknown().stream()), Durable.PRIVATE);
 
+        if (outcome.wantsCode()) {
+            OneTimeCodes.requestOnScreen(machine);
+        }
         if (!outcome.read().isEmpty()) {
             // An import that was cut short has refused files that are no longer there to be read.
             var earlier = taken(setup).isEmpty() ? Stream.<String>empty() : linesOf(refusals(machine));

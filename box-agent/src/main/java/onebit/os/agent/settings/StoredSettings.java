@@ -42,6 +42,19 @@ public final class StoredSettings {
                 .orElseGet(() -> read(Setting.REBOOT_WINDOW).values().isEmpty() ? "03:00-05:00" : "never");
     }
 
+    /** One that is invalid holds too, since its owner meant something by it. */
+    public boolean isHeld() {
+        return !read(Setting.UPDATE_HOLD).values().isEmpty()
+                && !valid(Setting.UPDATE_HOLD).equals(Optional.of("false"));
+    }
+
+    /** How long after first seeing a release on its channel the box takes it. */
+    public Duration updateDelay() {
+        return valid(Setting.UPDATE_DELAY)
+                .map(days -> Duration.parse("P" + days))
+                .orElse(Duration.ZERO);
+    }
+
     /** Without a setting, the image's own. */
     public ZoneId timeZone() {
         return valid(Setting.TIME_ZONE).or(this::zoneOfImage).map(ZoneId::of).orElse(ZoneOffset.UTC);

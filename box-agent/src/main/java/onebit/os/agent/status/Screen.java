@@ -5,15 +5,19 @@ import java.nio.file.Files;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.IntStream;
+import onebit.os.agent.keys.OneTimeCodes;
 import onebit.os.agent.machine.Durable;
 import onebit.os.agent.machine.Machine;
 import onebit.os.api.BoxStatus;
+import onebit.os.api.KeyRequest;
+import onebit.os.api.ServingStatus;
 import onebit.os.base.Text;
 import onebit.os.status.StatusText;
 import org.apache.commons.lang3.StringUtils;
 
 /** Draws the page that /usr/libexec/1bit-os/screen puts on the console. */
-record Screen(Machine machine) {
+record Screen(Machine machine, OneTimeCodes codes) {
     // So that the page does not scroll.
     private static final int MAX_NOTICES = 6;
     private static final int MAX_NOTICE_LENGTH = 240;
@@ -31,10 +35,36 @@ record Screen(Machine machine) {
             rows.add(List.of(
                     "", "and %d more, which `1bit-os box HOST status` shows".formatted(notices.size() - MAX_NOTICES)));
         }
-        var page = "\n  1bit OS\n\n" + Text.columns(rows.stream());
+        var page = "\n  1bit OS\n\n" + Text.columns(rows.stream())
+                + codes.forScreen().map(code -> invitation(status, code)).orElse("");
         // No cursor, home, each line with its rest cleared, then the rest of the screen cleared: no flicker.
         Durable.write(
                 machine.run("screen"), "\033[?25l\033[H" + page.replace("\n", "\033[K\n") + "\033[J", Durable.PRIVATE);
+    }
+
+    /** It comes last, so that it stays in view on a console of only 25 lines. */
+    private static String invitation(BoxStatus status, String code) {
+        var identity = status.identity();
+        // Not every phone resolves a .local name.
+        var host = identity.addresses().stream()
+                .filter(address -> !address.contains(":"))
+                .findFirst()
+                .orElse(identity.host() + ".local");
+        var link = KeyRequest.signInLink(
+                status.serving().map(ServingStatus::scheme).orElse("http"), host, code);
+        var words = List.of(
+                "",
+                "To manage this box, scan this, or open",
+                "",
+                "  " + StatusText.printable(StringUtils.substringBefore(link, '#')),
+                "",
+                "and give the one-time code",
+                "",
+                "  " + code);
+        var square = QrCodeText.of(link);
+        return "\n"
+                + Text.columns(IntStream.range(0, square.size())
+                        .mapToObj(line -> List.of(square.get(line), line < words.size() ? words.get(line) : "")));
     }
 
     // A key that its owner chose is not for whoever walks past. The mark goes before such a key comes, so it is read

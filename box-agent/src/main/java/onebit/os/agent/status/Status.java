@@ -5,6 +5,7 @@ import java.util.ArrayList;
 import java.util.List;
 import onebit.os.agent.calls.Jobs;
 import onebit.os.agent.calls.Routes;
+import onebit.os.agent.keys.OneTimeCodes;
 import onebit.os.agent.machine.Machine;
 import onebit.os.api.BoxStatus;
 import onebit.os.api.ModelStatus;
@@ -13,6 +14,7 @@ import onebit.os.api.ServingStatus;
 import onebit.os.api.SettingsStatus;
 import onebit.os.api.StatusRequest;
 import onebit.os.api.UpdateStatus;
+import onebit.os.status.StatusText;
 import org.apache.commons.io.function.IOSupplier;
 
 /** Puts the box's state together from its parts. A part that fails or hangs becomes a problem, and the rest is still shown. */
@@ -51,9 +53,13 @@ public final class Status {
         updates = new StatusPart<>("updates", parts.updates(), PATIENCE);
     }
 
-    public void addTo(Routes routes) {
-        var screen = new Screen(machine);
+    public void addTo(Routes routes, OneTimeCodes codes) {
+        var screen = new Screen(machine, codes);
         routes.on(StatusRequest.Get.class, (_, _) -> read());
+        routes.on(StatusRequest.GetWithWords.class, (_, _) -> {
+            var text = new StatusText(read());
+            return new StatusRequest.WithWords(text.status(), text.health(), text.rows(), text.problems());
+        });
         routes.on(StatusRequest.DrawScreen.class, (_, _) -> {
             screen.draw(read());
             return new Said("");

@@ -67,6 +67,11 @@ final class ReleaseServer {
                     small(file(url, Checksums.NAME), what), small(file(url, Checksums.SIGNATURE), what), release);
         }
 
+        /** A small file, with one try. */
+        byte[] read(String name) throws IOException {
+            return readOnce(file(url, name));
+        }
+
         /** The signed sums hold no sizes. Not every server tells one, or answers HEAD at all. */
         Download download(String name, Sha256 sha256) throws IOException {
             var file = file(url, name);

@@ -61,6 +61,7 @@ final class Restarter {
     }
 
     Result restart(boolean byWindow, Context context) throws IOException {
+        updater.dropIfHeld();
         var channel = updater.readChannelAtOnce();
         try (var _ = slot.state().lock()) {
             if (channel.isPresent()) {

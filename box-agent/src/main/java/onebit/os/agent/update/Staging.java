@@ -57,7 +57,11 @@ final class Staging {
     }
 
     byte[] readPushed(String name) throws IOException {
-        try (var in = Files.newInputStream(inbox.resolve(name))) {
+        return readSmall(inbox.resolve(name));
+    }
+
+    static byte[] readSmall(Path file) throws IOException {
+        try (var in = Files.newInputStream(file)) {
             return in.readNBytes(Keyring.MAX_SIGNED_SIZE);
         }
     }

@@ -35,9 +35,11 @@ final class Updater {
     private final Staging staging;
     private final UpdateNotes notes;
     private final StoredSettings settings;
+    private final Schedule schedule;
     private final Cancellation cancellation = new Cancellation();
 
-    Updater(IdleSlot slot, Staging staging, StoredSettings settings) {
+    Updater(IdleSlot slot, Staging staging, StoredSettings settings, Schedule schedule) {
+        this.schedule = schedule;
         this.machine = slot.machine();
         this.state = slot.state();
         this.slot = slot;
@@ -161,7 +163,7 @@ final class Updater {
         try {
             var channel = server().channelAtOnce(settings.channel(), release(running()));
             notes.channelWasRead();
-            return Optional.of(channel);
+            return Optional.of(schedule.applyTo(channel));
         } catch (IOException | Failure e) {
             Journal.info("The channel could not be read before the restart: " + e.getMessage());
             return Optional.empty();
@@ -175,10 +177,25 @@ final class Updater {
                 && !waiting.orElseThrow().equals(channel.release().version())
                 && !slot.wasPushed(waiting.orElseThrow())) {
             slot.drop();
-            var text = "Version %s is no longer on the %s channel, and is removed."
-                    .formatted(waiting.orElseThrow(), channel.channel());
+            var text = "Version %s is %s the %s channel, and is removed."
+                    .formatted(
+                            waiting.orElseThrow(),
+                            schedule.inWords().isPresent() ? "not due from" : "no longer on",
+                            channel.channel());
             Journal.info(text);
             context.step(text);
+        }
+    }
+
+    /** Any restart would start a version that waits, so a hold removes it. */
+    void dropIfHeld() throws IOException {
+        if (state.pending().isPresent() && !machine.isOnTrial() && settings.isHeld()) {
+            try (var _ = state.lock()) {
+                if (slot.waiting().isPresent()) {
+                    slot.drop();
+                    Journal.info("The box is held, so the version that waited is removed.");
+                }
+            }
         }
     }
 
@@ -207,9 +224,18 @@ final class Updater {
                     "the running version %s has not been marked good".formatted(running()),
                     "wait for its trial to end; `1bit-os box HOST status` shows that");
         }
-        if (version.isEmpty()) {
+        if (settings.isHeld()) {
             return new Result(
-                    State.UNCHANGED, version, "The channel's release was withdrawn, so there is nothing to install.");
+                    State.UNCHANGED,
+                    version,
+                    "The box is held on version %s, until `update --unhold`.".formatted(running()));
+        } else if (version.isEmpty()) {
+            return new Result(
+                    State.UNCHANGED,
+                    version,
+                    schedule.inWords()
+                            .map("No release is due: the box follows its channel %s."::formatted)
+                            .orElse("The channel's release was withdrawn, so there is nothing to install."));
         } else if (version.equals(running())) {
             return new Result(State.UNCHANGED, version, "Version %s is the current one.".formatted(version));
         } else if (state.refusal(version).isPresent()) {
@@ -249,6 +275,7 @@ final class Updater {
             }
             staging.markVerified(assembly.parts());
             slot.requireFit(release, assembly.folder());
+            new ReleaseNotes(machine).keep(release, sums, assembly.folder(), server);
             context.step("Writing version %s to the idle slot.".formatted(version));
         } catch (Cancellation.Cancelled e) {
             notes.cancel(version);
@@ -290,7 +317,7 @@ final class Updater {
     private Channel readChannel(ReleaseServer server) throws IOException {
         var channel = server.channel(settings.channel(), release(running()));
         notes.channelWasRead();
-        return channel;
+        return schedule.applyTo(channel);
     }
 
     private boolean followsAChannel() throws IOException {

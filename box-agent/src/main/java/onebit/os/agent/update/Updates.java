@@ -30,6 +30,7 @@ public final class Updates {
     private final IdleSlot slot;
     private final Staging staging;
     private final StoredSettings settings;
+    private final Schedule schedule;
     private final Updater updater;
     private final Restarter restarter;
 
@@ -44,7 +45,8 @@ public final class Updates {
         slot = new IdleSlot(machine, state, tables, sysupdate);
         staging = new Staging(machine);
         settings = new StoredSettings(machine);
-        updater = new Updater(slot, staging, settings);
+        schedule = new Schedule(machine, settings);
+        updater = new Updater(slot, staging, settings, schedule);
         restarter = new Restarter(slot, updater, settings, engines, agentHasWork);
     }
 
@@ -63,6 +65,7 @@ public final class Updates {
                     return new Said("Stored %s.".formatted(request.name()));
                 })
                 .on(UpdateRequest.Restart.class, (_, context) -> restarter.restart(false, context))
+                .on(UpdateRequest.Notes.class, (_, _) -> notes())
                 .on(UpdateRequest.Cancel.class, (_, _) -> updater.cancel());
     }
 
@@ -111,7 +114,8 @@ public final class Updates {
                 onTrial,
                 orElse(this::refused, List.of(), problems),
                 orElse(this::postponed, Optional.empty(), problems),
-                problems);
+                problems,
+                orElse(schedule::inWords, Optional.empty(), problems));
     }
 
     /** Looks for the moment to restart, for as long as the agent runs. The timer's half hour could miss a window. */
@@ -132,7 +136,16 @@ public final class Updates {
     }
 
     public void restartIfDue() throws IOException {
+        updater.dropIfHeld();
         restarter.restartIfDue();
+    }
+
+    private Said notes() throws IOException {
+        var waiting = slot.waiting().orElse(null);
+        return new Said(
+                waiting == null
+                        ? ""
+                        : new ReleaseNotes(machine).of(waiting.version()).orElse(""));
     }
 
     private List<UpdateStatus.Refused> refused() throws IOException {

@@ -16,6 +16,7 @@ import onebit.os.agent.accounts.Counters;
 import onebit.os.agent.calls.SocketServer;
 import onebit.os.agent.keys.Verdict.Caller;
 import onebit.os.agent.testing.TestBox;
+import onebit.os.api.KeyRequest;
 import onebit.os.api.Said;
 import onebit.os.api.SystemRequest;
 import onebit.os.base.Task;
@@ -97,7 +98,9 @@ class BoxApiTest {
             POST /box/v1/usage       | [1]                        | 400
             POST /box/v1/job.follow  | {"id":99}                  | 400
             POST /box/v1/key.show    | ''                         | 403
-            POST /box/v1/key.add     | {"name":"a","admin":true}  | 403
+            POST /box/v1/key.code    | ''                         | 403
+            POST /box/v1/key.add     | {"name":"a","admin":true}  | 200
+            POST /box/v1/logs        | {"lines":1001,"onlyProblems":true} | 400
             POST /box/v1/poweroff    | ''                         | 403
             POST /box/v1/../reboot   | ''                         | 404
             POST /box/v2/reboot      | ''                         | 404
@@ -106,6 +109,25 @@ class BoxApiTest {
     void eachOutcomeHasItsStatus(String line, String body, String status) throws IOException {
         assertThat(send(ADMIN, line, "", body))
                 .startsWith(status + " {\"type\":\"" + (status.equals("200") ? "result" : "error"));
+    }
+
+    @Test
+    void aVisitorCanOnlyTradeACodeAndOnlyFromTheBoxsOwnPage() throws IOException {
+        var claim = "POST /box/v1/key.claim";
+        var body = "{\"name\":\"ann\",\"code\":\"%s\"}";
+        var code = box.call(new KeyRequest.MakeCode()).text();
+        assertThat(send(Caller.VISITOR, "GET /box/v1/status", "", "")).startsWith("403");
+        assertThat(send(Caller.VISITOR, claim, "http://other.example", body.formatted(code)))
+                .startsWith("403");
+        assertThat(send(Caller.VISITOR, claim, "", body.formatted(""))).startsWith("400");
+        assertThat(send(Caller.VISITOR, claim, "", body.formatted(code)))
+                .startsWith("200")
+                .contains("1bit-");
+
+        Files.delete(box.path("/run/1bit/agent.sock"));
+        assertThat(send(Caller.VISITOR, claim, "", body.formatted(code)))
+                .startsWith("400")
+                .contains("wrong, used");
     }
 
     @Test

@@ -7,18 +7,14 @@ import java.io.IOException;
 import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.attribute.PosixFilePermissions;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import onebit.os.agent.testing.BoxModels;
 import onebit.os.agent.testing.TestBox;
 import onebit.os.api.ModelRequest;
 import onebit.os.api.ModelStatus;
-import onebit.os.base.Json;
 import onebit.os.base.TryLater;
-import onebit.os.testing.FileServer;
 import org.junit.jupiter.api.Test;
 
 /** What a version with no agent has left, in the form that its scripts wrote, and the setup folder's model. */
@@ -112,20 +108,7 @@ class LeftoversTest extends ModelScene {
 
     @Test
     void theSetupFolderCanNameASplitModelOnTheHub() throws IOException {
-        var commit = "c".repeat(40);
-        var tree = new ArrayList<Object>();
-        for (var part : List.of("m-Q8_0-00001-of-00002", "m-Q8_0-00002-of-00002")) {
-            var gguf = BoxModels.gguf(part);
-            Files.write(
-                    Files.createDirectories(work.resolve("owner/repo/resolve/" + commit))
-                            .resolve(part + ".gguf"),
-                    gguf);
-            tree.add(Map.of(
-                    "type", "file", "path", part + ".gguf", "size", gguf.length, "lfs", Map.of("oid", sha256Of(part))));
-        }
-        var api = Files.createDirectories(work.resolve("api/models/owner/repo/tree"));
-        Files.writeString(api.resolveSibling(FileServer.INDEX), Json.pretty(Map.of("sha", commit)));
-        Files.writeString(api.resolve(commit), Json.pretty(tree));
+        BoxModels.publishOnHub(work, "owner/repo", "m-Q8_0-00001-of-00002", "m-Q8_0-00002-of-00002");
         box.fetcher.hub = Optional.of(web.address());
         box.fetcher.outages.set(5);
         box.write(MODEL_URL, " hf:owner/repo:Q8_0 \r\n");

@@ -110,7 +110,8 @@ class StatusTest {
                 false,
                 List.of(new UpdateStatus.Refused("2", "it was slow")),
                 Optional.empty(),
-                List.of());
+                List.of(),
+                Optional.empty());
         var change = new SettingsStatus.Unconfirmed(List.of("network.address"), 90);
         var busy = new BoxStatus(
                 now.identity(),

@@ -25,6 +25,7 @@ import onebit.os.gguf.GgufWriter;
 import onebit.os.model.EngineOptions;
 import onebit.os.model.LoadableArchitectures;
 import onebit.os.profile.EngineProfile;
+import onebit.os.testing.FileServer;
 
 /** Small models for a test box, and what an operator does with them. */
 public record BoxModels(TestBox box) {
@@ -70,6 +71,30 @@ public record BoxModels(TestBox box) {
                 .put("general.name", name)
                 .vector("weights", new float[64])
                 .toBytes();
+    }
+
+    /** Writes a repository as the hub serves it, with a {@link #gguf} of each name. */
+    public static void publishOnHub(Path hub, String repository, String... names) throws IOException {
+        var commit = "c".repeat(40);
+        var tree = new ArrayList<Object>();
+        for (var name : names) {
+            var gguf = gguf(name);
+            var file = hub.resolve("%s/resolve/%s/%s.gguf".formatted(repository, commit, name));
+            Files.createDirectories(file.getParent());
+            Files.write(file, gguf);
+            tree.add(Map.of(
+                    "type",
+                    "file",
+                    "path",
+                    name + ".gguf",
+                    "size",
+                    gguf.length,
+                    "lfs",
+                    Map.of("oid", Sha256.of(gguf).hex())));
+        }
+        var api = Files.createDirectories(hub.resolve("api/models/" + repository + "/tree"));
+        Files.writeString(api.resolveSibling(FileServer.INDEX), Json.pretty(Map.of("sha", commit)));
+        Files.writeString(api.resolve(commit), Json.pretty(tree));
     }
 
     /** One whose single file is uploaded. */

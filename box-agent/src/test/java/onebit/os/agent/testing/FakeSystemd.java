@@ -95,6 +95,11 @@ public final class FakeSystemd implements Systemd {
     }
 
     @Override
+    public List<String> journal(int count, boolean onlyProblems) {
+        return lastLines("", count);
+    }
+
+    @Override
     public void reboot() {
         change("reboot");
     }

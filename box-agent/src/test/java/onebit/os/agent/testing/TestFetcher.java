@@ -3,6 +3,7 @@ package onebit.os.agent.testing;
 import java.io.IOException;
 import java.net.URI;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -13,6 +14,7 @@ import onebit.os.api.NewModel;
 import onebit.os.base.BadInput;
 import onebit.os.base.TryLater;
 import onebit.os.gguf.GgufHeader;
+import onebit.os.model.Quantisation;
 import org.apache.commons.io.function.IORunnable;
 
 /** The worker's real code in the test's own process, on a network that a test can take down or hold up. */
@@ -37,6 +39,12 @@ public final class TestFetcher implements Fetcher {
             throw new BadInput("this test has no hub", "set TestFetcher.hub");
         }
         return direct().find(source);
+    }
+
+    @Override
+    public List<Quantisation> quantisations(ModelSource source) throws IOException {
+        requireNetwork();
+        return direct().quantisations(source);
     }
 
     @Override

@@ -16,6 +16,7 @@ import java.util.Random;
 import java.util.UUID;
 import java.util.stream.Stream;
 import onebit.os.agent.boot.BootEntries;
+import onebit.os.agent.machine.Durable;
 import onebit.os.agent.machine.Programs;
 import onebit.os.agent.update.UpdateCommands;
 import onebit.os.api.UpdateRequest;
@@ -110,7 +111,13 @@ public final class TestPublisher implements Closeable {
     }
 
     public Path point(String channel, String version) throws IOException {
-        return point(new Channel(channel, name(version), version.isEmpty() ? "" : name(version) + "/", ""));
+        return point(new Channel(channel, name(version), version.isEmpty() ? "" : name(version) + "/", "")
+                .replacing(current(channel)));
+    }
+
+    private Optional<Channel> current(String channel) throws IOException {
+        var text = Durable.read(site.resolve(name("").channelFile(channel)));
+        return text.isEmpty() ? Optional.empty() : Optional.of(Channel.parse(text.orElseThrow()));
     }
 
     public Path point(Channel channel) throws IOException {
@@ -119,9 +126,13 @@ public final class TestPublisher implements Closeable {
         return file;
     }
 
-    /** As `promote --withdraw` does. */
+    /** As `promote --withdraw` does, for the release that the channel names. */
     public void withdraw() throws IOException {
-        point(Channel.STABLE, "");
+        withdraw(current(Channel.STABLE).orElseThrow().release().version());
+    }
+
+    public void withdraw(String version) throws IOException {
+        point(current(Channel.STABLE).orElseThrow().without(version));
     }
 
     /** Sends the sums and the files with these endings, and asks the box to install them. */
