@@ -6,12 +6,14 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Pattern;
 import onebit.os.base.Places;
 import onebit.os.crypto.Certificates;
 import onebit.os.definition.DefinitionFile;
 import onebit.os.gguf.ProbeModel;
+import onebit.os.model.SuggestedModel;
 import onebit.os.release.weekly.Settings;
 import onebit.os.settings.BoxConfig;
 import onebit.os.settings.BoxSettings;
@@ -60,6 +62,14 @@ class ManualTest {
                 .extracting(Settings.Image::id)
                 .containsExactly("stock", "hrx");
         assertThat(Settings.readGate(file).models()).hasSize(1);
+    }
+
+    @Test
+    void theExampleSuggestionsAndScheduleAreAccepted() throws IOException {
+        var list = example("page.md");
+        assertThat(SuggestedModel.parse(list, Files.readString(list))).hasSize(1);
+        assertThat(SettingsFiles.of(BoxConfig.read(example("several-boxes.md")).applyTo(BoxSettings.NONE)))
+                .isEqualTo(Map.of("update-hold", "true\n", "update-delay", "10d\n"));
     }
 
     @Test

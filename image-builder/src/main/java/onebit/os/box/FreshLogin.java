@@ -8,11 +8,9 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import onebit.os.api.SettingsRequest;
 import onebit.os.base.Failed;
-import onebit.os.base.HostCommand;
 import onebit.os.base.TryLater;
 import org.apache.commons.lang3.StringUtils;
 
@@ -49,7 +47,7 @@ final class FreshLogin implements Closeable {
                 "CheckHostIP=no",
                 "UpdateHostKeys=no",
                 "ConnectTimeout=10"));
-        for (var address : addresses(settingsOf(old), login)) {
+        for (var address : addresses(old.settings(), login)) {
             var options = new ArrayList<>(pinned);
             address.ifPresent(name -> options.add("HostName=" + name));
             routes.add(new Ssh(old.host(), old.config(), options));
@@ -73,18 +71,6 @@ final class FreshLogin implements Closeable {
         return login.mayMove()
                 ? List.of(Optional.empty(), Optional.of(login.hostname() + ".local"))
                 : List.of(Optional.empty());
-    }
-
-    private static Map<String, String> settingsOf(Ssh ssh) throws IOException {
-        var command = new ArrayList<>(ssh.command(List.of("true")));
-        command.add(1, "-G");
-        return HostCommand.run(command, "openssh-client")
-                .output()
-                .lines()
-                .collect(Collectors.toMap(
-                        line -> StringUtils.substringBefore(line, ' '),
-                        line -> StringUtils.substringAfter(line, ' '),
-                        (first, _) -> first));
     }
 
     /** One login, by the next route. Returns the route that has reached the box. */

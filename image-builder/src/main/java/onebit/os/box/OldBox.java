@@ -53,7 +53,8 @@ record OldBox(Ssh ssh) implements UpdatePath {
                         .map(line -> new UpdateStatus.Refused(line.group(1), line.group(2)))
                         .toList(),
                 Optional.empty(),
-                all.apply("problem"));
+                all.apply("problem"),
+                Optional.empty());
     }
 
     @Override

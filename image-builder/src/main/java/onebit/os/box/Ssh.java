@@ -5,9 +5,11 @@ import java.io.OutputStream;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import onebit.os.base.BadInput;
 import onebit.os.base.Failed;
@@ -16,6 +18,7 @@ import onebit.os.base.HostCommand;
 import onebit.os.base.Text;
 import onebit.os.base.TryLater;
 import org.apache.commons.io.function.IOConsumer;
+import org.apache.commons.lang3.StringUtils;
 
 /** The user's own ssh, and so their SSH config, agent and known hosts. */
 public record Ssh(String host, Optional<Path> config, List<String> options) {
@@ -55,6 +58,24 @@ public record Ssh(String host, Optional<Path> config, List<String> options) {
             throw failure(result.errors());
         }
         return result;
+    }
+
+    /** The name or address that the SSH config gives the host. */
+    public String hostName() throws IOException {
+        return settings().getOrDefault("hostname", host);
+    }
+
+    /** What `ssh -G` says of the host. */
+    Map<String, String> settings() throws IOException {
+        var command = new ArrayList<>(command(List.of("true")));
+        command.add(1, "-G");
+        return HostCommand.run(command, "openssh-client")
+                .output()
+                .lines()
+                .collect(Collectors.toMap(
+                        line -> StringUtils.substringBefore(line, ' '),
+                        line -> StringUtils.substringAfter(line, ' '),
+                        (first, _) -> first));
     }
 
     Failure failure(String errors) {

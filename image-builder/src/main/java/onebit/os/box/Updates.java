@@ -6,6 +6,7 @@ import java.nio.file.Path;
 import java.time.InstantSource;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 import onebit.os.api.UpdateRequest.Result;
@@ -19,6 +20,8 @@ import onebit.os.base.Text;
 import onebit.os.base.TextFile;
 import onebit.os.channel.ReleaseName;
 import onebit.os.crypto.Checksums;
+import onebit.os.settings.Setting;
+import onebit.os.settings.SettingsChange;
 
 /** Updates a box, from its channel or from a release at hand. The box itself checks every signature and file. */
 public record Updates(Box box) {
@@ -49,7 +52,7 @@ public record Updates(Box box) {
         var name = release.name();
         // First only what is small, so that a release which the box refuses costs no long transfer.
         var wanted = Stream.concat(
-                        Stream.of(Checksums.NAME, Checksums.SIGNATURE),
+                        Stream.of(Checksums.NAME, Checksums.SIGNATURE, name.file(ReleaseName.NOTES)),
                         ReleaseName.PARTS.stream()
                                 .map(part -> name.patch(part, contact.status().running())))
                 .toList();
@@ -63,6 +66,29 @@ public record Updates(Box box) {
             wanted = result.missing();
             if (!unsent.containsAll(wanted) || !unsent.removeAll(wanted)) {
                 throw new Failed(result.text(), "the folder's copy is missing or damaged; fetch the release again");
+            }
+        }
+    }
+
+    /** Sets `hold` under [update], and returns what to tell the operator. */
+    public String hold(boolean held) throws IOException {
+        var settings = new Reconfiguration(box);
+        var change = held
+                ? new SettingsChange(Map.of(Setting.UPDATE_HOLD, "true"))
+                : SettingsChange.NONE.unsetting(Setting.UPDATE_HOLD.key());
+        settings.apply(change, settings.plan(change), _ -> {});
+        return held
+                ? "The box is held on version %s.".formatted(contact().status().running())
+                : "The box takes updates again.";
+    }
+
+    /** Otherwise a second rolling update would pass the box that stopped the first, and go on with the same version. */
+    public void requireNotRolledBack(String version) throws IOException {
+        var status = contact().status();
+        for (var refused : status.refused()) {
+            if (refused.version().equals(version) && !version.equals(status.running())) {
+                throw new Failed(
+                        refused.inWords(), "withdraw that release, or leave this box out to go on with the others");
             }
         }
     }

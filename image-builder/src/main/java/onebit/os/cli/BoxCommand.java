@@ -1,12 +1,14 @@
 package onebit.os.cli;
 
+import static java.util.stream.Collectors.joining;
+
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.ArrayDeque;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Optional;
 import java.util.TreeMap;
-import java.util.TreeSet;
 import java.util.function.BiConsumer;
 import onebit.os.api.SystemRequest;
 import onebit.os.base.BadInput;
@@ -28,7 +30,9 @@ import picocli.CommandLine.Spec;
 @Command(
         description = "Manage running boxes over SSH.",
         subcommands = {
+            FindCommand.class,
             StatusCommand.class,
+            OpenCommand.class,
             InstallCommand.class,
             ModelCommand.class,
             KeyCommand.class,
@@ -67,9 +71,7 @@ final class BoxCommand implements Runnable {
                         hosts.size() < 2
                                 ? "box needs a host and then a command"
                                 : "box has no command '%s'".formatted(hosts.getLast()),
-                        "the commands are: "
-                                + String.join(
-                                        ", ", new TreeSet<>(spec.subcommands().keySet()))));
+                        UsageErrors.commandsOf(spec)));
     }
 
     /** The parser takes a mistyped command for one more host. */
@@ -98,7 +100,43 @@ final class BoxCommand implements Runnable {
     }
 
     int asText(IOFunction<Box, String> action) throws IOException {
-        return onEach(action, (box, text) -> text.lines().forEach(line -> System.out.println(label(box) + line)));
+        return onEach(action, this::print);
+    }
+
+    /** One box at a time, in the order given, until one fails. */
+    int inTurn(IOFunction<Box, String> action) throws IOException {
+        var left = new ArrayDeque<>(boxes());
+        while (!left.isEmpty()) {
+            var box = left.remove();
+            try {
+                print(box, on(box, action));
+            } catch (Failure e) {
+                int status = Main.print(label(box), e);
+                if (!left.isEmpty()) {
+                    System.err.println(
+                            "Stopped before " + left.stream().map(Box::host).collect(joining(" ")));
+                }
+                return status;
+            }
+        }
+        return 0;
+    }
+
+    private void print(Box box, String text) {
+        text.lines().forEach(line -> System.out.println(label(box) + line));
+    }
+
+    /** Each once. */
+    List<String> hosts() {
+        return hosts.stream().distinct().toList();
+    }
+
+    private List<Box> boxes() {
+        if (hosts.isEmpty()) {
+            throw new BadInput(
+                    "no box is named", "put its name before the command, as in: 1bit-os box 1bit-os.local status");
+        }
+        return hosts().stream().map(host -> new Box(host, sshConfig)).toList();
     }
 
     int asJson(IOFunction<Box, Object> action) throws IOException {
@@ -110,16 +148,8 @@ final class BoxCommand implements Runnable {
 
     /** Returns the exit status of the first host that failed. */
     <T> int onEach(IOFunction<Box, T> action, BiConsumer<Box, T> printer) throws IOException {
-        if (hosts.isEmpty()) {
-            throw new BadInput(
-                    "no box is named", "put its name before the command, as in: 1bit-os box 1bit-os.local status");
-        }
         var tasks = new LinkedHashMap<Box, Task<T>>();
-        hosts.stream()
-                .distinct()
-                .map(host -> new Box(host, sshConfig))
-                .toList()
-                .forEach(box -> tasks.put(box, Task.start(() -> on(box, action))));
+        boxes().forEach(box -> tasks.put(box, Task.start(() -> on(box, action))));
         int status = 0;
         for (var task : tasks.entrySet()) {
             try {

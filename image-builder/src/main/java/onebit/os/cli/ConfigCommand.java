@@ -96,7 +96,7 @@ final class ConfigCommand implements Callable<Integer> {
     }
 
     private void requireOneBox(String reason) {
-        if (boxes.hosts.stream().distinct().count() > 1) {
+        if (boxes.hosts().size() > 1) {
             throw new BadInput(reason, "name one box");
         }
     }

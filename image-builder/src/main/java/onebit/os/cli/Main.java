@@ -89,18 +89,23 @@ public final class Main {
                 commandLine.addSubcommand(name, command.get());
             }
         });
-        var usage = commandLine.getParameterExceptionHandler();
         return commandLine
-                .setParameterExceptionHandler((exception, arguments) -> {
-                    // The options after a mistyped command would otherwise be blamed in its place.
-                    var slip = exception.getCommandLine().getCommand() instanceof BoxCommand box
-                            ? box.mistypedCommand().orElse(null)
-                            : null;
-                    return slip == null ? usage.handleParseException(exception, arguments) : print("", slip);
-                })
+                .setParameterExceptionHandler((exception, _) -> print("", UsageErrors.of(exception)))
+                .setExecutionStrategy(Main::execute)
                 .setExpandAtFiles(false)
                 .setCaseInsensitiveEnumValuesAllowed(true)
                 .setExecutionExceptionHandler((exception, _, _) -> report(exception));
+    }
+
+    private static int execute(CommandLine.ParseResult parsed) {
+        var commands = parsed.asCommandLineList();
+        var asksForHelp =
+                commands.stream().filter(CommandLine::isUsageHelpRequested).findFirst();
+        if (asksForHelp.isPresent()) {
+            Help.print(asksForHelp.orElseThrow());
+            return 0;
+        }
+        return new CommandLine.RunLast().execute(parsed);
     }
 
     /** The program's own, from its jar. */

@@ -57,7 +57,9 @@ final class PromoteCommand implements Callable<Integer> {
                         "%s at %s: %s%n",
                         one.release(),
                         one.promotion().target(),
-                        channels.isEmpty() ? "in no channel" : "withdrawn from " + String.join(" and ", channels));
+                        channels.isEmpty()
+                                ? "withdrawn; no channel names it now"
+                                : "withdrawn from " + String.join(" and ", channels));
             }
             return 0;
         }

@@ -95,6 +95,7 @@ public final class ImageBuilder {
         var ownOverlays = inputs.checkOfOwnOverlays(overlays);
         ownOverlays.requireRunnableScripts();
         ownOverlays.requireEngineSettingsToReachIt();
+        ownOverlays.requireValidSuggestions();
         var plan = inputs.installPlan(overlays);
         var installer = new Installer(store, packages);
         if (!installer.isCached(plan)) {

@@ -3,14 +3,17 @@ package onebit.os.image;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import java.io.IOException;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import onebit.os.base.BadInput;
 import onebit.os.base.Text;
+import onebit.os.base.TextFile;
 import onebit.os.debian.Packages;
 import onebit.os.debian.Tools;
+import onebit.os.model.SuggestedModel;
 import onebit.os.store.Key;
 import onebit.os.store.Store;
 import onebit.os.tree.Content;
@@ -63,6 +66,18 @@ record OverlayCheck(List<Overlay> overlays, List<Tree> rendered) {
                                     .formatted(overlays.get(index).folder(), file.getKey()),
                             "move its settings to a drop-in in 1bit-serve@.service.d; if they are for the gateway, use a drop-in with \"gateway\" in its name");
                 }
+            }
+        }
+    }
+
+    /** The box would otherwise be the first to read the list, and its page would have no model to offer. */
+    void requireValidSuggestions() throws IOException {
+        for (int index = 0; index < overlays.size(); index++) {
+            var list = rendered.get(index).find(SuggestedModel.PATH);
+            if (list.isPresent()) {
+                var file = Path.of(overlays.get(index).folder() + SuggestedModel.PATH);
+                SuggestedModel.parse(
+                        file, TextFile.decode(file, list.orElseThrow().bytes()));
             }
         }
     }

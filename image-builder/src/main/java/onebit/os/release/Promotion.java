@@ -34,8 +34,7 @@ public record Promotion(Target target, Keys keys) {
         var commandLine =
                 Uki.sections(target.read(release, release.file("efi"))).getOrDefault(".cmdline", new byte[0]);
         require(manifestOf(release), new String(commandLine, UTF_8), grounds);
-        return new Channel(
-                Channel.STABLE, release, target.urlOf(release), grounds.waiver().orElse(""));
+        return target.channelFor(release, Channel.STABLE, grounds.waiver().orElse(""));
     }
 
     /** Refuses the image with this manifest and kernel command line, unless the grounds are enough. */
@@ -66,13 +65,19 @@ public record Promotion(Target target, Keys keys) {
         }
     }
 
-    /** Empties each channel that names the release, and returns those. Boxes then stay where they are. */
+    /**
+     * Empties each channel that names the release, and returns those. Boxes then stay where they are. The other
+     * channels note the withdrawal too, for boxes that follow them late.
+     */
     public List<String> withdraw(ReleaseName release) throws IOException {
         var emptied = new ArrayList<String>();
-        for (var channel : Channel.NAMES) {
-            if (target.current(release, channel).equals(Optional.of(release))) {
-                target.point(new Channel(channel, new ReleaseName(release.name(), release.engine(), ""), "", ""), keys);
-                emptied.add(channel);
+        for (var name : Channel.NAMES) {
+            var channel = target.channel(release, name).orElse(null);
+            if (channel != null && !channel.withdrawn().contains(release.version())) {
+                target.point(channel.without(release.version()), keys);
+                if (channel.release().equals(release)) {
+                    emptied.add(name);
+                }
             }
         }
         return emptied;

@@ -35,7 +35,7 @@ public record Publishing(Target target, boolean allowsPrivateKernels, Keys keys)
                     "%s has another %s, and a release never changes".formatted(target, name),
                     "release under a higher version");
         }
-        var channel = new Channel(Channel.WEEKLY, name, target.urlOf(name), "");
+        var channel = target.channelFor(name, Channel.WEEKLY, "");
         if (!target.channel(name, Channel.WEEKLY).equals(Optional.of(channel))) {
             target.point(channel, keys);
         }

@@ -98,7 +98,7 @@ public record Site(Path folder) implements Target {
                     "%s holds another image, and a release never changes".formatted(folderOf(name)),
                     "build with a higher --version");
         }
-        point(new Channel(channel, name, urlOf(name), grounds.waiver().orElse("")), keys);
+        point(channelFor(name, channel, grounds.waiver().orElse("")), keys);
         return folderOf(name);
     }
 

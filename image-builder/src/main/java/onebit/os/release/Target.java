@@ -53,6 +53,11 @@ public interface Target {
         return channel(image, channel).map(Channel::release).filter(releasesOf(image)::contains);
     }
 
+    /** The channel file that would name this release. */
+    default Channel channelFor(ReleaseName release, String name, String waiver) throws IOException {
+        return new Channel(name, release, urlOf(release), waiver).replacing(channel(release, name));
+    }
+
     default byte[] read(ReleaseName release, String file) throws IOException {
         try (var in = open(release, file)) {
             return in.readAllBytes();

@@ -42,7 +42,8 @@ class VerdictWaitTest {
                 onTrial,
                 refused,
                 postponed,
-                List.of("a problem"));
+                List.of("a problem"),
+                Optional.empty());
     }
 
     private void await(List<IOSupplier<UpdateStatus>> answers) throws IOException {

@@ -1,5 +1,6 @@
 package onebit.os.cli;
 
+import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.BufferedInputStream;
@@ -11,11 +12,16 @@ import java.security.PublicKey;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.BiFunction;
 import java.util.stream.Stream;
+import onebit.os.api.BoxStatus;
+import onebit.os.api.Hardware;
 import onebit.os.api.ModelFile;
 import onebit.os.api.ModelRequest;
 import onebit.os.api.Reply;
+import onebit.os.api.Request;
 import onebit.os.api.Said;
+import onebit.os.api.ServingStatus;
 import onebit.os.api.SettingsRequest;
 import onebit.os.api.UpdateRequest;
 import onebit.os.api.UpdateStatus;
@@ -29,6 +35,7 @@ import onebit.os.settings.SettingDifference;
 import onebit.os.testing.Cli;
 import org.apache.commons.io.function.IOFunction;
 import org.apache.commons.io.function.Uncheck;
+import org.apache.commons.lang3.StringUtils;
 import org.apache.sshd.common.config.keys.KeyUtils;
 import org.apache.sshd.common.config.keys.PublicKeyEntry;
 import org.apache.sshd.common.config.keys.writer.openssh.OpenSSHKeyPairResourceWriter;
@@ -226,7 +233,8 @@ class BoxCommandTest {
                 false,
                 List.of(),
                 Optional.empty(),
-                List.of());
+                List.of(),
+                Optional.empty());
         var needsRoot = new UpdateRequest.Result(
                 UpdateRequest.State.NEEDS_FILES, "2", "the root does not match", List.of("os_stock_2.root"));
         var received = new CopyOnWriteArrayList<String>();
@@ -325,13 +333,109 @@ class BoxCommandTest {
         assertThat(commands).isEmpty();
     }
 
+    private static UpdateStatus updates(String running, String boot, List<UpdateStatus.Refused> refused) {
+        return new UpdateStatus(
+                UpdateStatus.Source.CHANNEL,
+                "stable",
+                Optional.empty(),
+                running,
+                boot,
+                Optional.empty(),
+                false,
+                refused,
+                Optional.empty(),
+                List.of(),
+                Optional.empty());
+    }
+
+    /** Each host's commands come with its name in their environment. */
+    private static final String THREE_HOSTS = Stream.of("a", "b", "c")
+            .map(host -> "Host %1$s\nSetEnv BOX=%1$s\n".formatted(host))
+            .collect(joining("", "", "Host *"));
+
+    private void answering(BiFunction<String, Request<?>, Object> agent) {
+        remote = command -> {
+            var in = new BufferedInputStream(command.getInputStream());
+            for (var line = Wire.readLine(in); line.isPresent(); line = Wire.readLine(in)) {
+                Wire.writeLine(
+                        command.getOutputStream(),
+                        Wire.result(agent.apply(
+                                command.getEnvironment().getEnv().get("BOX"), Wire.decode(Wire.parse(line.get())))));
+            }
+            return 0;
+        };
+    }
+
+    @Test
+    void aRollingUpdateWaitsForEachVerdictAndStopsAtARollbackAlsoTheSecondTime() throws IOException {
+        var restarted = new CopyOnWriteArrayList<String>();
+        var asked = new CopyOnWriteArrayList<String>();
+        answering((host, request) -> {
+            asked.add(host);
+            if (request instanceof UpdateRequest.Status) {
+                return !restarted.contains(host)
+                        ? updates("1", "first", List.of())
+                        : host.equals("a")
+                                ? updates("2", "second", List.of())
+                                : updates(
+                                        "1",
+                                        "second",
+                                        List.of(new UpdateStatus.Refused("2", "the model does not load")));
+            }
+            var state = restarted.contains(host) ? UpdateRequest.State.UNCHANGED : UpdateRequest.State.WAITING;
+            if (request instanceof UpdateRequest.Restart) {
+                restarted.add(host);
+            }
+            return new UpdateRequest.Result(state, "2", "Nothing to do.");
+        });
+        for (var ofTheFirst : List.of("a: Version 2 has passed its trial.\n", "a: Nothing to do.\n")) {
+            asked.clear();
+            var result = box(THREE_HOSTS, "a", "b", "c", "update", "--rolling")
+                    .failed(1, "b: version 2 was rolled back: the model does not load", "Stopped before c");
+            assertThat(result.out()).isEqualTo(ofTheFirst);
+            assertThat(asked).isSorted().doesNotContain("c");
+        }
+    }
+
+    @Test
+    void severalBoxesGetALineEachAlsoOneThatIsDown() throws IOException {
+        answering((host, _) -> new BoxStatus(
+                new BoxStatus.Identity(host, List.of(), "1bit-os", "2027.01", "stock", "boot"),
+                new Hardware(
+                        0,
+                        Optional.empty(),
+                        false,
+                        Optional.empty(),
+                        Hardware.Npu.NONE,
+                        new Hardware.Disk("", 9L << 30, 3L << 30)),
+                Optional.empty(),
+                Optional.of(new ServingStatus("coder", 200, "running", "https", List.of())),
+                Optional.empty(),
+                Optional.empty(),
+                Optional.of(updates("2027.01", "boot", List.of())),
+                List.of(),
+                host.equals("a") ? List.of() : List.of("two\nlines\033[2J", "another")));
+        var hosts = "Host off\nPort 1\n" + THREE_HOSTS;
+        assertThat(box(hosts, "a", "off", "b", "status")
+                        .failed(75, "off: cannot reach")
+                        .out()
+                        .lines()
+                        .map(StringUtils::normalizeSpace))
+                .containsExactly(
+                        "box version health model memory disk free updates problems",
+                        "a 2027.01 ok coder 3.0 GiB stable",
+                        "off no answer",
+                        "b 2027.01 ok coder 3.0 GiB stable two lines?[2J (and 1 more)");
+        assertThat(box(hosts, "a", "b", "status", "--full").succeeded().out()).containsPattern("b: +Problem +another");
+    }
+
     @Test
     void slipsOnTheCommandLineAreNamed() throws IOException {
         box("", "lab", "reboto").failed(2, "no command 'reboto'", "did you mean reboot?");
         box("", "lab", "modle", "add", "x.gguf", "--no-use").failed(2, "did you mean model?");
         box("", "lab").failed(2, "needs a host and then a command");
         box("", "status").failed(2, "no box is named");
-        assertThat(box("", "lab", "--json", "status").err()).contains("Unknown option: '--json'");
+        assertThat(box("", "lab", "--json", "status").err()).contains("box has no option --json");
         assertThat(box("", "lab", "reboot", "--now").status()).isEqualTo(2);
         assertThat(box("", "lab", "reboot", "now").status()).isEqualTo(2);
         assertThat(box("", "status", "--help").succeeded().out()).contains("--json");

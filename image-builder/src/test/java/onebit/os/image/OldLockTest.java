@@ -40,13 +40,19 @@ class OldLockTest {
         var written = LockFile.read(file);
         var project = Project.read(definition);
 
-        assertThat(project.borrowed()).containsExactly("amd64-microcode", "netcat-openbsd", "openjdk-25-jre-headless");
+        assertThat(project.borrowed())
+                .containsExactly(
+                        "amd64-microcode",
+                        "libjs-marked",
+                        "netcat-openbsd",
+                        "node-dompurify",
+                        "openjdk-25-jre-headless");
         assertThat(project.lock().date()).isEqualTo(written.date());
         assertThat(project.lock().versions()).containsAllEntriesOf(written.versions());
         for (var engine : EngineKind.values()) {
             assertThat(project.imagePackages(engine))
                     .containsAll(written.set(engine.toString()))
-                    .hasSize(written.set(engine.toString()).size() + 2);
+                    .hasSize(written.set(engine.toString()).size() + 4);
         }
         assertThat(project.changesSinceLock(Tools.JAVA.setName())).isEmpty();
         assertThat(file).hasContent(text);

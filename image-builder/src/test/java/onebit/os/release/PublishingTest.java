@@ -208,5 +208,22 @@ class PublishingTest {
                 .contains("weekly and stable");
         assertThat(site.current(IMAGE, "stable")).isEmpty();
         promote.apply("1").succeeded();
+        assertThat(site.channel(IMAGE, "stable").orElseThrow().withdrawn()).containsExactly("2");
+    }
+
+    @Test
+    void aChannelRemembersAWithdrawalOfAnEarlierReleaseUntilThatIsOfferedAgain() throws IOException {
+        var cli = new Cli(work).env("ONEBIT_OS_KEYS", keyFolder);
+        for (var version : List.of("1", "2", "3")) {
+            to("folder").publish(releases.make(TestReleases.manifest(version, "80", false)));
+            if (version.equals("2")) {
+                cli.run("promote", "1", "--to", "site", "--withdraw").succeeded();
+                assertThat(site.current(IMAGE, "weekly")).contains(IMAGE.withVersion("2"));
+            }
+        }
+        cli.run("promote", "3", "--to", "site", "--withdraw").succeeded();
+        assertThat(site.channel(IMAGE, "weekly").orElseThrow().withdrawn()).containsExactly("3", "1");
+        assertThat(site.channelFor(IMAGE.withVersion("1"), "weekly", "").withdrawn())
+                .containsExactly("3");
     }
 }

@@ -171,10 +171,11 @@ public final class GitHubReleases implements Target {
     @Override
     public void point(Channel channel, Keys keys) throws IOException {
         var text = channel.signedBy(keys.releaseKey());
-        var message = channel.release().version().isEmpty()
-                ? "Empty " + channel.fileName()
-                : "Point %s at %s"
-                        .formatted(channel.fileName(), channel.release().version());
+        var message = (channel.release().version().isEmpty()
+                        ? "Empty " + channel.fileName()
+                        : "Point %s at %s"
+                                .formatted(channel.fileName(), channel.release().version()))
+                + (channel.withdrawn().isEmpty() ? "" : "\n\nWithdrawn: " + String.join(" ", channel.withdrawn()));
         if (api.find("/git/ref/heads/" + branch).isEmpty()) {
             var entry = Map.of("path", channel.fileName(), "mode", "100644", "type", "blob", "content", text);
             var tree = api.call("POST", "/git/trees", Map.of("tree", List.of(entry)));
