@@ -9,13 +9,30 @@ const openai = new OpenAI({ baseURL: address + "/v1", apiKey, maxRetries: 0 });
 const anthropic = new Anthropic({ baseURL: address, apiKey, maxRetries: 0 });
 const question = "What is the capital of France?";
 const answer = "The capital of France is Paris.";
-const documents = ["Cats sleep for most of the day.", "Paris is the capital of France.", "The bridge was closed for repairs."];
+const documents = [
+  "Cats sleep for most of the day.",
+  "Paris is the capital of France.",
+  "The bridge was closed for repairs.",
+];
 const greedy = { temperature: 0, max_tokens: 32 };
 const messages = [{ role: "user", content: question }];
-const schema = { type: "object", properties: { city: { type: "string", enum: ["Paris", "Rome"] } }, required: ["city"], additionalProperties: false };
-const best = scores => scores.indexOf(Math.max(...scores));
-const refusal = request => request.then(() => assert.fail("it was answered"), error => error);
-const all = async stream => { const events = []; for await (const event of await stream) events.push(event); return events; };
+const schema = {
+  type: "object",
+  properties: { city: { type: "string", enum: ["Paris", "Rome"] } },
+  required: ["city"],
+  additionalProperties: false,
+};
+const best = (scores) => scores.indexOf(Math.max(...scores));
+const refusal = (request) =>
+  request.then(
+    () => assert.fail("it was answered"),
+    (error) => error,
+  );
+const all = async (stream) => {
+  const events = [];
+  for await (const event of await stream) events.push(event);
+  return events;
+};
 
 const told = {};
 function used(model, input, output, times = 1) {
@@ -30,34 +47,49 @@ const tasks = {
     assert.deepEqual([whole.model, whole.choices[0].message.content], ["chat", answer]);
     // This stream asks for no usage, and the box must count it all the same.
     const chunks = await all(openai.chat.completions.create({ model: "chat", messages, ...greedy, stream: true }));
-    assert.equal(chunks.map(chunk => chunk.choices[0].delta.content ?? "").join(""), answer);
-    assert.ok(chunks.length > 6 && chunks.every(chunk => chunk.model === "chat" && !chunk.usage));
+    assert.equal(chunks.map((chunk) => chunk.choices[0].delta.content ?? "").join(""), answer);
+    assert.ok(chunks.length > 6 && chunks.every((chunk) => chunk.model === "chat" && !chunk.usage));
     used("chat", whole.usage.prompt_tokens, whole.usage.completion_tokens, 2);
 
     const text = { model: "chat", prompt: "1, 2, 3, 4,", temperature: 0, max_tokens: 3 };
     const completed = await openai.completions.create(text);
     assert.equal(completed.choices[0].text, " 5,");
-    assert.equal((await all(openai.completions.create({ ...text, stream: true }))).map(part => part.choices[0].text).join(""), " 5,");
+    assert.equal(
+      (await all(openai.completions.create({ ...text, stream: true }))).map((part) => part.choices[0].text).join(""),
+      " 5,",
+    );
     used("chat", completed.usage.prompt_tokens, completed.usage.completion_tokens, 2);
 
     const asked = { model: "gpt-5", input: question, temperature: 0, max_output_tokens: 32 };
     const response = await openai.responses.create(asked);
     assert.deepEqual([response.model, response.output_text], ["chat", answer]);
     const events = await all(openai.responses.create({ ...asked, stream: true }));
-    assert.equal(events.filter(event => event.type === "response.output_text.delta").map(event => event.delta).join(""), answer);
+    assert.equal(
+      events
+        .filter((event) => event.type === "response.output_text.delta")
+        .map((event) => event.delta)
+        .join(""),
+      answer,
+    );
     used("chat", response.usage.input_tokens, response.usage.output_tokens, 2);
 
-    const embedded = await openai.embeddings.create({ model: "text-embedding-3-small", input: [question, ...documents] });
-    const [first, ...others] = embedded.data.map(one => one.embedding);
+    const embedded = await openai.embeddings.create({
+      model: "text-embedding-3-small",
+      input: [question, ...documents],
+    });
+    const [first, ...others] = embedded.data.map((one) => one.embedding);
     assert.equal(embedded.model, "embed");
-    assert.equal(best(others.map(other => other.reduce((sum, value, index) => sum + value * first[index], 0))), 1);
+    assert.equal(best(others.map((other) => other.reduce((sum, value, index) => sum + value * first[index], 0))), 1);
     used("embed", embedded.usage.prompt_tokens, 0);
 
     const ranked = await openai.post("/rerank", { body: { query: question, documents, top_n: 1 } });
-    assert.deepEqual([ranked.model, ranked.results.map(result => result.index)], ["rank", [1]]);
+    assert.deepEqual([ranked.model, ranked.results.map((result) => result.index)], ["rank", [1]]);
     used("rank", ranked.usage.prompt_tokens, 0);
 
-    assert.deepEqual((await all(openai.models.list())).map(model => model.id), ["chat", "embed", "rank", "tools"]);
+    assert.deepEqual(
+      (await all(openai.models.list())).map((model) => model.id),
+      ["chat", "embed", "rank", "tools"],
+    );
     assert.equal((await openai.models.retrieve("rank")).kind, "reranking");
     const missed = await refusal(openai.chat.completions.create({ model: "chta", messages }));
     assert.ok(missed instanceof OpenAI.NotFoundError && missed.code === "model_not_found", missed);
@@ -75,11 +107,15 @@ const tasks = {
     assert.equal((await anthropic.messages.countTokens({ model: "chat", messages })).input_tokens, input);
     used("chat", input, whole.usage.output_tokens, 2);
 
-    assert.deepEqual((await all(anthropic.models.list())).map(model => model.display_name), ["chat", "embed", "rank", "tools"]);
+    assert.deepEqual(
+      (await all(anthropic.models.list())).map((model) => model.display_name),
+      ["chat", "embed", "rank", "tools"],
+    );
     for (const [type, refused] of Object.entries({
       authentication_error: () => anthropic.withOptions({ apiKey: "not-the-key" }).messages.create(request),
       not_found_error: () => anthropic.messages.create({ ...request, model: "Chat" }),
-      invalid_request_error: () => anthropic.messages.create({ ...request, messages: [{ role: "user", content: "a b ".repeat(3000) }] }),
+      invalid_request_error: () =>
+        anthropic.messages.create({ ...request, messages: [{ role: "user", content: "a b ".repeat(3000) }] }),
     })) {
       const { error } = await refusal(refused());
       assert.deepEqual([error.type, error.error.type], ["error", type]);
@@ -88,24 +124,42 @@ const tasks = {
 
   // So small a model calls a tool only after an example, and when it has to.
   async tools() {
-    const ask = city => ({ role: "user", content: `What is the weather in ${city}?` });
+    const ask = (city) => ({ role: "user", content: `What is the weather in ${city}?` });
     const chat = {
-      model: "tools", ...greedy, max_tokens: 64, tool_choice: "required", parallel_tool_calls: false,
+      model: "tools",
+      ...greedy,
+      max_tokens: 64,
+      tool_choice: "required",
+      parallel_tool_calls: false,
       tools: [{ type: "function", function: { name: "weather", description: "", parameters: schema } }],
       messages: [
         ask("Rome"),
-        { role: "assistant", content: null, tool_calls: [{ id: "a", type: "function", function: { name: "weather", arguments: '{"city":"Rome"}' } }] },
+        {
+          role: "assistant",
+          content: null,
+          tool_calls: [{ id: "a", type: "function", function: { name: "weather", arguments: '{"city":"Rome"}' } }],
+        },
         { role: "tool", tool_call_id: "a", content: "Sunny" },
         ask("Paris"),
       ],
     };
-    for (const { choices } of [await openai.chat.completions.create(chat), await openai.chat.completions.stream(chat).finalChatCompletion()]) {
+    for (const { choices } of [
+      await openai.chat.completions.create(chat),
+      await openai.chat.completions.stream(chat).finalChatCompletion(),
+    ]) {
       const call = choices[0].message.tool_calls[0].function;
-      assert.deepEqual([choices[0].finish_reason, call.name, JSON.parse(call.arguments)], ["tool_calls", "weather", { city: "Paris" }]);
+      assert.deepEqual(
+        [choices[0].finish_reason, call.name, JSON.parse(call.arguments)],
+        ["tool_calls", "weather", { city: "Paris" }],
+      );
     }
 
     const response = {
-      model: "tools", temperature: 0, max_output_tokens: 64, tool_choice: "required", parallel_tool_calls: false,
+      model: "tools",
+      temperature: 0,
+      max_output_tokens: 64,
+      tool_choice: "required",
+      parallel_tool_calls: false,
       tools: [{ type: "function", name: "weather", description: "", parameters: schema }],
       input: [
         ask("Rome"),
@@ -116,12 +170,15 @@ const tasks = {
     };
     const streamed = (await all(openai.responses.create({ ...response, stream: true }))).at(-1).response;
     for (const { output } of [await openai.responses.create(response), streamed]) {
-      const call = output.find(item => item.type === "function_call");
+      const call = output.find((item) => item.type === "function_call");
       assert.deepEqual([call.name, JSON.parse(call.arguments)], ["weather", { city: "Paris" }]);
     }
 
     const message = {
-      model: "tools", ...greedy, max_tokens: 64, tool_choice: { type: "any" },
+      model: "tools",
+      ...greedy,
+      max_tokens: 64,
+      tool_choice: { type: "any" },
       tools: [{ name: "weather", input_schema: schema }],
       messages: [
         ask("Rome"),
@@ -130,8 +187,11 @@ const tasks = {
         ask("Paris"),
       ],
     };
-    for (const { content } of [await anthropic.messages.create(message), await anthropic.messages.stream(message).finalMessage()]) {
-      const call = content.find(block => block.type === "tool_use");
+    for (const { content } of [
+      await anthropic.messages.create(message),
+      await anthropic.messages.stream(message).finalMessage(),
+    ]) {
+      const call = content.find((block) => block.type === "tool_use");
       assert.deepEqual([call.name, call.input], ["weather", { city: "Paris" }]);
     }
   },

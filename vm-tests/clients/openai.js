@@ -12,5 +12,8 @@ const pieces = [];
 for await (const chunk of await client.chat.completions.create({ ...request, stream: true })) {
   if (chunk.choices[0]?.delta.content) pieces.push(chunk.choices[0].delta.content);
 }
-const refused = await client.withOptions({ apiKey: "not-the-key" }).models.list().catch(error => error.constructor.name);
+const refused = await client
+  .withOptions({ apiKey: "not-the-key" })
+  .models.list()
+  .catch((error) => error.constructor.name);
 console.log(JSON.stringify({ models, whole, pieces, refused }));

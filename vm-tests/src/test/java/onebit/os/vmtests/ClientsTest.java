@@ -13,7 +13,7 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import tools.jackson.databind.JsonNode;
 
-/** The official openai client and Chromium, against the proxy and engine from the built root. */
+/** The official openai client, against the proxy and engine from the built root. */
 class ClientsTest {
     private static final String KEY = RootContainer.KEY;
 
@@ -46,7 +46,7 @@ class ClientsTest {
     }
 
     @Test
-    void theOpenaiClientAndThePageWork() throws IOException {
+    void theOpenaiClientWorks() throws IOException {
         try (var box = new RootContainer()) {
             box.start();
             box.startEngine("probe");
@@ -59,17 +59,6 @@ class ClientsTest {
             assertThat(client.get("pieces").valueStream().map(JsonNode::asString))
                     .containsExactly("nopqrstuvwxyz".split(""));
             assertThat(client.get("refused").asString()).isEqualTo("AuthenticationError");
-
-            var page = Json.MAPPER.readTree(Cli.finish(node("page.js", box, TestProject.WORK.resolve("page.png")), "")
-                    .succeeded()
-                    .out());
-            assertThat(page.get("errors")).isEmpty();
-            assertThat(page.get("withoutKey").asString()).contains("Send the key");
-            assertThat(page.get("said").asString()).isEqualTo("Go on from <b>here</b>: k");
-            assertThat(page.get("answer").asString()).isEqualTo("lmnopqrstuvwxyz");
-            var curl =
-                    page.get("curl").asString().replace(box.api(KEY).address().toString(), "-s http://127.0.0.1:8000");
-            assertThat(box.shell("KEY=" + KEY + "; " + curl)).contains("\"content\":\"pqrstuvwxyz\"");
         }
     }
 

@@ -124,7 +124,8 @@ class ImageContentsTest {
         Files.writeString(lock, old);
 
         assertThat(project.cli.run("build").succeeded().err())
-                .contains("the built-in one supplies amd64-microcode, netcat-openbsd, openjdk-25-jre-headless");
+                .contains(
+                        "the built-in one supplies amd64-microcode, libjs-marked, netcat-openbsd, node-dompurify, openjdk-25-jre-headless");
         assertThat(Files.mismatch(project.image(), SharedImage.path())).isEqualTo(-1);
         assertThat(lock).hasContent(old);
         project.cli.run("check", "--offline").succeeded();

@@ -28,7 +28,7 @@ record Operator(Cli cli, Vm vm) {
     }
 
     /** Waits for the restart that a command causes, and fails at once if the command ends without one. */
-    void awaitRestart(Task<Cli.Result> command) throws IOException {
+    void awaitRestart(Task<?> command) throws IOException {
         var restart = Task.start(() -> {
             vm.awaitRestart();
             return true;

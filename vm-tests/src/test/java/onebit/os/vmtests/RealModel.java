@@ -3,6 +3,8 @@ package onebit.os.vmtests;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.junit.jupiter.api.Assumptions.abort;
 
+import java.awt.image.BufferedImage;
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.net.URI;
 import java.nio.file.Files;
@@ -10,6 +12,8 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.stream.IntStream;
+import javax.imageio.ImageIO;
 import onebit.os.base.Download;
 import onebit.os.base.Failure;
 import onebit.os.base.Io;
@@ -17,6 +21,7 @@ import onebit.os.base.Progress;
 import onebit.os.base.Sha256;
 import onebit.os.store.Key;
 import onebit.os.testing.Shared;
+import onebit.os.testing.TestModels;
 import org.apache.commons.io.function.IOConsumer;
 
 /**
@@ -47,6 +52,21 @@ enum RealModel {
         return cached(
                 "mmproj-" + stem() + "-F16.gguf",
                 file -> ModelConverter.convert(download(), file, "--outtype", "f16", "--mmproj"));
+    }
+
+    /** At its own setting it cuts any picture into 17 tiles, which takes a minute. */
+    byte[] quickProjector() throws IOException {
+        return TestModels.withNumber(Files.readAllBytes(projector()), "clip.vision.preproc_image_size", 512);
+    }
+
+    /** A PNG. */
+    static byte[] greenPicture() throws IOException {
+        var picture = new BufferedImage(64, 64, BufferedImage.TYPE_INT_RGB);
+        picture.setRGB(
+                0, 0, 64, 64, IntStream.generate(() -> 0x00c000).limit(64).toArray(), 0, 0);
+        var png = new ByteArrayOutputStream();
+        ImageIO.write(picture, "png", png);
+        return png.toByteArray();
     }
 
     /** By the image's own llama-quantize, to a type such as Q8_0. */

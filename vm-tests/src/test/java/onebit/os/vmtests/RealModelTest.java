@@ -2,8 +2,6 @@ package onebit.os.vmtests;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import java.awt.image.BufferedImage;
-import java.io.ByteArrayOutputStream;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -13,7 +11,6 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.IntStream;
-import javax.imageio.ImageIO;
 import onebit.os.base.Json;
 import onebit.os.engine.Engine;
 import onebit.os.model.EngineOptions;
@@ -150,21 +147,11 @@ class RealModelTest {
 
     @Test
     void aModelThatSeesNamesAPicturesColour() throws IOException {
-        // At its own setting it cuts any picture into 17 tiles, which takes a minute.
-        Files.write(
-                work.resolve("mmproj-F16.gguf"),
-                TestModels.withNumber(
-                        Files.readAllBytes(RealModel.VISION.projector()), "clip.vision.preproc_image_size", 512));
-        var picture = new BufferedImage(64, 64, BufferedImage.TYPE_INT_RGB);
-        picture.setRGB(
-                0, 0, 64, 64, IntStream.generate(() -> 0x00c000).limit(64).toArray(), 0, 0);
-        var png = new ByteArrayOutputStream();
-        ImageIO.write(picture, "png", png);
-
+        Files.write(work.resolve("mmproj-F16.gguf"), RealModel.VISION.quickProjector());
         try (var box = new RootContainer()) {
             servingOnHost(box, Files.copy(RealModel.VISION.gguf(), work.resolve("sees.gguf")));
 
-            assertThat(onHost(box, "look", Base64.getEncoder().encodeToString(png.toByteArray()))
+            assertThat(onHost(box, "look", Base64.getEncoder().encodeToString(RealModel.greenPicture()))
                             .asString())
                     .containsIgnoringCase("green");
         }
