@@ -72,7 +72,11 @@
           <artifactId>maven-surefire-plugin</artifactId>
           <version>3.5.6</version>
           <configuration>
-            <argLine>--enable-native-access=ALL-UNNAMED -Donebit.home=${maven.multiModuleProjectDirectory}</argLine>
+            <argLine>
+              -XX:+UseSerialGC -XX:+UnlockDiagnosticVMOptions -XX:-DisplayVMOutput
+              -XX:CompilerDirectivesFile=${maven.multiModuleProjectDirectory}/scripts/compiler.json
+              --enable-native-access=ALL-UNNAMED -Donebit.home=${maven.multiModuleProjectDirectory}
+            </argLine>
             <environmentVariables>
               <LC_ALL>C.UTF-8</LC_ALL>
               <!-- Tests get packages from the host's mirror or ONEBIT_OS_MIRROR, and never from these. -->

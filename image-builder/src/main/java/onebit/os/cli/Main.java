@@ -1,5 +1,7 @@
 package onebit.os.cli;
 
+import java.lang.management.ManagementFactory;
+import java.util.ArrayList;
 import static java.util.Objects.requireNonNull;
 
 import java.io.IOException;
@@ -130,15 +132,11 @@ public final class Main {
     }
 
     /** Starts this very code again. Not the launcher, which would build a checkout that its owner is editing meanwhile. */
-    public static List<String> commandForAnotherProcess() {
-        return List.of(
-                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                "-XX:+UseSerialGC",
-                "-Xmx768m",
-                "--enable-native-access=ALL-UNNAMED",
-                "-Donebit.home=" + Places.home(),
-                "-cp",
-                System.getProperty("java.class.path"),
-                Main.class.getName());
+    static List<String> commandForAnotherProcess() {
+        var command = new ArrayList<String>();
+        command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
+        command.addAll(ManagementFactory.getRuntimeMXBean().getInputArguments());
+        command.addAll(List.of("-cp", System.getProperty("java.class.path"), Main.class.getName()));
+        return command;
     }
 }

@@ -38,7 +38,7 @@ public final class Packager {
             "/",
             "/{1bit-os,1bit-os.toml,README.md}",
             "/{board,docs,native,overlays,registry,systemd,third_party}{,/**}",
-            "/scripts{,/compiler.json}");
+            "/scripts{,/compiler.json,/java-options}");
 
     private final String version = Main.version();
     private final Instant date = Project.read(Project.builtInFile()).lock().date();

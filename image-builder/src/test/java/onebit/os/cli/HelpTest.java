@@ -70,7 +70,7 @@ class HelpTest {
             build --output            | --output needs a value, DIR             | see `1bit-os build --help`
             build -o a -o b           | --output is given twice                 | give it once
             build now                 | 'now' is one argument too many for build | see `1bit-os build --help`
-            diff                      | diff needs OLD and NEW                  | see `1bit-os diff --help`
+            diff a                    | diff needs NEW                          | see `1bit-os diff --help`
             release                   | release needs --to DIR                  | see `1bit-os release --help`
             box lab logs -n many      | 'many' is invalid for --lines           | give a whole number
             box lab model ad x        | model has no command 'ad'               | did you mean add?

@@ -59,7 +59,7 @@ public final class Cli {
 
     public ProcessBuilder builder(Object... arguments) {
         var command = new ArrayList<>(prefix);
-        command.addAll(Main.commandForAnotherProcess());
+        command.addAll(Program.command());
         Stream.of(arguments).map(Object::toString).forEach(command::add);
         var builder = new ProcessBuilder(command).directory(folder.toFile());
         builder.environment().putAll(environment);

@@ -1,5 +1,6 @@
 package onebit.os.vmtests;
 
+import onebit.os.testing.Program;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
@@ -140,7 +141,7 @@ class WeeklyRunTest {
                 "-c",
                 "case \"$*\" in " + cases + " ;; esac; exec \"$@\"",
                 "sh"));
-        self.addAll(Main.commandForAnotherProcess());
+        self.addAll(Program.command());
         return new Weekly(
                         Settings.read(job.settings, Optional.empty()),
                         self,
