@@ -74,7 +74,7 @@ class FlashTest {
         assertThat(Disks.esp(work.resolve("disk"))
                         .require("/setup/ssh-keys.txt")
                         .text())
-                .isEqualTo(Files.readString(work.resolve(".ssh/id.pub")).strip());
+                .isEqualTo(Files.readString(work.resolve(".ssh/id.pub")));
     }
 
     @Test

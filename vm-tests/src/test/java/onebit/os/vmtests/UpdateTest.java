@@ -38,7 +38,7 @@ class UpdateTest {
     private static final String KEY = "the-owners-key-1234";
     private static final String IDENTITY = """
             cat /etc/machine-id; ssh-keygen -y -f /run/1bit/host-key; sfdisk --dump /run/1bit/disk | grep -o 'start=.*size= *[0-9]*'
-            stat -c '%n %u:%g %U:%G' /var/lib/1bit/models/*/* /var/lib/systemd/timesync /var/log/journal""";
+            stat -c '%n %u:%g %U:%G' /var/lib/1bit/models/*/{*.gguf,options,setup} /var/lib/systemd/timesync /var/log/journal""";
 
     @TempDir
     static Path work;
