@@ -204,7 +204,7 @@ final class Dpkg implements Closeable {
 
     @Override
     public void close() throws IOException {
-        process.destroyForcibly();
+        Sandbox.kill(process);
         Io.deleteTree(work);
     }
 }

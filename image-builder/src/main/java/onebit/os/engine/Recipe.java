@@ -175,7 +175,7 @@ record Recipe(Store store, Packages packages, boolean offline) {
                 out.write(LOGIN.matcher(line).replaceAll("://***@") + "\n");
             }
         } catch (IOException e) {
-            process.destroyForcibly();
+            Sandbox.kill(process);
             throw e;
         }
         IOSupplier<String> output = () -> Files.readString(log);

@@ -1,5 +1,6 @@
 package onebit.os.sandbox;
 
+import java.util.concurrent.locks.LockSupport;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.BufferedInputStream;
@@ -113,7 +114,7 @@ public final class Sandbox {
             var text = new String(output.readAllBytes(), UTF_8);
             return new Result(exitStatus(process, () -> text), text);
         } finally {
-            process.destroyForcibly();
+            kill(process);
         }
     }
 
@@ -140,7 +141,7 @@ public final class Sandbox {
 
             @Override
             public void close() {
-                process.destroyForcibly();
+                kill(process);
             }
         };
     }
@@ -154,6 +155,18 @@ public final class Sandbox {
                     "run `1bit-os doctor` to check this host");
         }
         return result.output();
+    }
+
+    /** Ends a sandbox and all that runs in it. What it has printed can still be read. */
+    public static void kill(Process process) {
+        // Bubblewrap's child asks to die with its parent only once it has set up, so it must be killed itself.
+        while (process.isAlive() && process.children().findAny().isEmpty()) {
+            LockSupport.parkNanos(1_000_000);
+        }
+        if (process.isAlive()) {
+            process.children().forEach(ProcessHandle::destroyForcibly);
+            process.toHandle().destroyForcibly();
+        }
     }
 
     /** Waits for a sandboxed command. If it is the sandbox itself that the host refused, says that instead. */

@@ -1,5 +1,6 @@
 package onebit.os.vm;
 
+import onebit.os.sandbox.Sandbox;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.Closeable;
@@ -163,8 +164,7 @@ public final class Qemu implements Closeable {
 
     @Override
     public void close() throws IOException {
-        // Not Process.destroy(), which would close the pipe under the reader.
-        process.toHandle().destroyForcibly();
+        Sandbox.kill(process);
         console.drain();
     }
 }

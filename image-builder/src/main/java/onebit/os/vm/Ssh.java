@@ -51,7 +51,7 @@ public final class Ssh {
                     "see the serial log; an image from before the agent must be built again",
                     e);
         } finally {
-            process.destroyForcibly();
+            Sandbox.kill(process);
         }
     }
 
