@@ -166,8 +166,14 @@ const scenarios = {
     await press("Connect", "link");
     assert.deepEqual(await page.getByRole("navigation").getByRole("link").allInnerTexts(), ["Chat", "Connect"]);
     await page.getByLabel("Model").selectOption("scripted");
-    await page.context().grantPermissions(["clipboard-read"]);
-    const copied = async (name) => (await press(`Copy ${name}`), page.evaluate(() => navigator.clipboard.readText()));
+    async function copied(name) {
+      await press(`Copy ${name}`);
+      const field = await page.evaluateHandle(() => document.body.appendChild(document.createElement("textarea")));
+      await field.press("Control+V");
+      const text = await field.inputValue();
+      await field.evaluate((element) => element.remove());
+      return text;
+    }
     const keyLine = await copied("the key's line");
     for (const client of ["curl", "OpenAI, JavaScript", "Anthropic, JavaScript"]) {
       await page.getByLabel("Client").selectOption(client);

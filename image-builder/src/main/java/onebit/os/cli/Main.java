@@ -1,12 +1,12 @@
 package onebit.os.cli;
 
-import java.lang.management.ManagementFactory;
-import java.util.ArrayList;
 import static java.util.Objects.requireNonNull;
 
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.lang.management.ManagementFactory;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
@@ -16,7 +16,6 @@ import java.util.function.Predicate;
 import java.util.function.Supplier;
 import onebit.os.base.Failure;
 import onebit.os.base.IoErrors;
-import onebit.os.base.Places;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;

@@ -1,6 +1,5 @@
 package onebit.os.vm;
 
-import onebit.os.sandbox.Sandbox;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.Closeable;
@@ -17,6 +16,7 @@ import java.util.regex.Pattern;
 import onebit.os.base.Progress;
 import onebit.os.base.Task;
 import onebit.os.base.Workers;
+import onebit.os.sandbox.Sandbox;
 import onebit.os.sandbox.Toolbox;
 import org.apache.commons.lang3.StringUtils;
 

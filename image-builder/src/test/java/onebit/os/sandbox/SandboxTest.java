@@ -1,14 +1,14 @@
 package onebit.os.sandbox;
 
-import onebit.os.debian.Tools;
-import onebit.os.base.Task;
-import java.time.Duration;
-import java.util.List;
-import java.util.concurrent.locks.LockSupport;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.locks.LockSupport;
+import onebit.os.base.Task;
+import onebit.os.debian.Tools;
 import onebit.os.testing.Shared;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -28,7 +28,7 @@ class SandboxTest {
 
     @Test
     void oneThatIsKilledWhileItStartsLeavesNothingRunning() throws IOException {
-        var sandbox = Shared.PACKAGES.toolbox(Tools.RELEASE).sandbox();
+        var sandbox = Shared.PACKAGES.toolbox(Tools.CHECKS).sandbox();
         for (int micros = 0; micros < 10_000; micros += 100) {
             var process = sandbox.start(List.of("sleep", "60"), _ -> {});
             var output = Task.start(process.getInputStream()::readAllBytes);

@@ -11,7 +11,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 import onebit.os.base.Task;
-import onebit.os.cli.Main;
 import org.apache.commons.io.IOUtils;
 
 /** Runs 1bit-os as a user does: in a process of its own, in some folder. */

@@ -1,6 +1,5 @@
 package onebit.os.testing;
 
-import org.apache.commons.io.function.Uncheck;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -11,6 +10,7 @@ import onebit.os.base.Lazy;
 import onebit.os.base.Places;
 import onebit.os.cli.Main;
 import onebit.os.cli.Training;
+import org.apache.commons.io.function.Uncheck;
 
 /** Starts the jar as the launcher does. The launcher itself would build a checkout that is edited during a test. */
 public final class Program {
@@ -39,7 +39,8 @@ public final class Program {
     private static Path train() throws IOException {
         var cache = TARGET.resolve("tests.aot");
         try (var _ = Io.lock(TARGET.resolve("tests.aot.lock"))) {
-            if (!Files.exists(cache) || Files.getLastModifiedTime(cache).compareTo(Files.getLastModifiedTime(JAR)) < 0) {
+            if (!Files.exists(cache)
+                    || Files.getLastModifiedTime(cache).compareTo(Files.getLastModifiedTime(JAR)) < 0) {
                 var folder = Files.createTempDirectory(TARGET, "training");
                 var command = new ArrayList<>(java("-XX:AOTCacheOutput=" + cache, Training.class));
                 command.add(folder.toString());

@@ -122,6 +122,7 @@ class CommandsTest {
     }
 
     @Test
+    @Tag("long")
     void runServesTheUsersModelUntilItIsStopped() throws IOException {
         // An odd length, which a disk cannot have.
         var gguf = ProbeModel.gguf();

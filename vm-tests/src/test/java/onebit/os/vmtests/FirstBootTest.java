@@ -26,6 +26,7 @@ class FirstBootTest {
     Path work;
 
     @Test
+    @Tag("long")
     void notepadsFilesAndPowerCutsLeadToAWorkingBox() throws IOException {
         var disk = Disks.writtenWithDd(SharedImage.path(), work.resolve("disk"), Disks.SIZE);
         Cli.finish(new ProcessBuilder("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", work + "/id"), "")

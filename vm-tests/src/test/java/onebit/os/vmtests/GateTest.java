@@ -21,6 +21,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** The gate with the real tools of a real image. With no GPU it must fail, but each other row is judged. */
+@Tag("long")
 class GateTest {
     private static final String CONTEXT = "llama.context_length";
 
@@ -89,7 +90,6 @@ class GateTest {
     }
 
     @Test
-    @Tag("long")
     void onlyTheMissingGpuAndItsShortContextKeepARealModelFromPassing() throws IOException {
         Files.copy(RealModel.CHAT.quantised("Q8_0"), work.resolve("chat.gguf"));
         settings("{ name = \"chat\", file = \"chat.gguf\", base = \"chat.kld\" }");
@@ -102,7 +102,6 @@ class GateTest {
     }
 
     @Test
-    @Tag("long")
     void aLongPromptGoesThroughAndABaseIsNeverReplaced() throws IOException {
         Files.write(work.resolve("long.gguf"), TestModels.withNumber(ProbeModel.gguf(), CONTEXT, 32_768));
         settings("{ name = \"long\", file = \"long.gguf\", base = \"long.kld\" }");
@@ -134,7 +133,6 @@ class GateTest {
     }
 
     @Test
-    @Tag("long")
     void aBoxMakesAWholeBase() throws IOException {
         Files.write(work.resolve("probe.gguf"), ProbeModel.gguf());
 

@@ -49,6 +49,7 @@ class HrxRoundTest {
     }
 
     @Test
+    @Tag("long")
     void itServesAnAddedModelOnTheCpuAndClaimsNothingOfTheGpu() throws IOException {
         try (var vm = SharedImage.boot(image, spec -> spec)) {
             vm.awaitHealthy();

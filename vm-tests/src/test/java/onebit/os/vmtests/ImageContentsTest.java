@@ -8,7 +8,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import onebit.os.base.Json;
 import onebit.os.base.Sha256;
-import onebit.os.channel.Manifest;
 import onebit.os.debian.Packages;
 import onebit.os.disk.Layout;
 import onebit.os.format.Gpt;
@@ -103,9 +102,7 @@ class ImageContentsTest {
                         path -> path.contains("ssh_host_") || path.contains("/sound/") || path.contains("/amdgpu/vega"))
                 .contains("/usr/share/doc/awkward/copyright", "/usr/lib/firmware/amdnpu/17f0_11/npu.sbin");
         assertThat(paths).noneMatch(path -> path.startsWith("/usr/lib/jvm") || path.equals("/usr/bin/java"));
-        for (var locked : Manifest.parse(
-                        SharedImage.root().require(Manifest.PATH).bytes())
-                .packages()) {
+        for (var locked : DiskImage.read(SharedImage.path()).manifest().packages()) {
             assertThat(SharedImage.root().find("/usr/share/doc/" + locked.name() + "/copyright"))
                     .as(locked.name())
                     .isPresent();
@@ -119,8 +116,10 @@ class ImageContentsTest {
         project.write();
         var lock = project.folder.resolve("third_party/debian.lock");
         var old = Files.readString(lock)
-                .replaceAll("(?m)^(  \\{ name = \"(amd64-microcode|netcat-openbsd|openjdk-.*?)\"|java-tools =).*\n", "")
-                .replaceAll("\"(amd64-microcode|netcat-openbsd)\", ", "");
+                .replaceAll(
+                        "(?m)^(  \\{ name = \"(amd64-microcode|libjs-marked|netcat-openbsd|node-dompurify|openjdk-.*?)\"|java-tools =).*\n",
+                        "")
+                .replaceAll("\"(amd64-microcode|libjs-marked|netcat-openbsd|node-dompurify)\", ", "");
         Files.writeString(lock, old);
 
         assertThat(project.cli.run("build").succeeded().err())

@@ -111,7 +111,9 @@ class KeysTest {
                 List.of(chat, "{" + user + ",\"grammar\":\"root ::= x\\n\\\"MARK\\\" ((\"}"),
                 List.of(chat, "{\"messages\":[{\"content\":\"MARK\"}]}"),
                 List.of(chat, "{\"messages\":[{\"content\":\"MARK"),
-                List.of(chat, "{\"messages\":[{\"role\":\"user\",\"content\":\"" + "MARK ".repeat(200_000) + "\"}]}"),
+                List.of(chat, "{\"messages\":[{\"role\":\"user\",\"content\":\"" + "MARK ".repeat(5000) + "\"}]}"),
+                // Too large for any buffer in memory. As a prompt, it would take the probe's tokenizer minutes.
+                List.of(chat, "{" + user + ",\"user\":\"" + "MARK ".repeat(200_000) + "\"}"),
                 List.of("/v1/messages", "{" + user + ",\"system\":\"x-anthropic-billing-header: cch=1 \\nMARK\"}"));
         var answers = new ArrayList<String>();
         for (var request : requests) {

@@ -21,6 +21,7 @@ import onebit.os.testing.Cli;
 import onebit.os.testing.FileServer;
 import onebit.os.testing.TestModels;
 import onebit.os.vm.Api;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.testcontainers.containers.BindMode;
@@ -75,6 +76,7 @@ class RealModelTest {
     }
 
     @Test
+    @Tag("long")
     void aBootedBoxGivesTheTokensThatItsEngineGivesOnTheHost() throws IOException {
         var model = RealModel.CHAT.quantised("Q8_0");
         JsonNode expected;

@@ -16,6 +16,7 @@ import onebit.os.model.EngineOptions;
 import onebit.os.model.ModelFit;
 import onebit.os.model.ModelSources;
 import onebit.os.model.Planner;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -57,6 +58,7 @@ class RealTuningTest {
 
     /** Or no size could ever win. */
     @Test
+    @Tag("long")
     void aRealModelGoesOnWithThePromptAlikeAtAnySize() throws IOException {
         var model = RealModel.CHAT.quantised("Q8_0");
 

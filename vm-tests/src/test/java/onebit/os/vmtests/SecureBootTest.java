@@ -20,6 +20,7 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
+@Tag("long")
 class SecureBootTest {
     @TempDir
     static Path work;
@@ -72,7 +73,6 @@ class SecureBootTest {
     }
 
     @Test
-    @Tag("long")
     void aSignedImageIsReproducible() throws IOException {
         project.cli.run("build", "-o", "again").succeeded();
         assertThat(Files.mismatch(project.image(), project.folder.resolve("again/1bit-os.raw")))
@@ -80,7 +80,6 @@ class SecureBootTest {
     }
 
     @Test
-    @Tag("long")
     void anAlteredOrUnsignedUkiDoesNotBoot() throws IOException {
         var altered = new String(DiskImage.read(project.image()).uki().bytes(), ISO_8859_1)
                 .replace("panic=10", "panic=11")

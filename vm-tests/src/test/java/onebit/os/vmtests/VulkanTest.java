@@ -10,6 +10,7 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** The stock engine's GPU code, on lavapipe: Mesa's Vulkan driver for a CPU. */
+@Tag("long")
 class VulkanTest {
     private static final Duration COMPILING = Duration.ofMinutes(12);
 
@@ -23,7 +24,6 @@ class VulkanTest {
 
     /** Compiling the shaders takes minutes under emulation. */
     @Test
-    @Tag("long")
     void theHardenedUnitAnswersThroughVulkanAndKeepsItsShaders() throws IOException {
         var image = SharedImage.project("lavapipe")
                 .imageKeys("""

@@ -1,6 +1,5 @@
 package onebit.os.vmtests;
 
-import onebit.os.testing.Program;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
@@ -14,7 +13,6 @@ import java.util.concurrent.TimeUnit;
 import onebit.os.base.Difference;
 import onebit.os.channel.Manifest;
 import onebit.os.channel.ReleaseName;
-import onebit.os.cli.Main;
 import onebit.os.image.Keys;
 import onebit.os.pins.BuildRecord;
 import onebit.os.pins.Holds;
@@ -27,6 +25,7 @@ import onebit.os.release.weekly.Settings;
 import onebit.os.release.weekly.Weekly;
 import onebit.os.testing.FileServer;
 import onebit.os.testing.Mishaps;
+import onebit.os.testing.Program;
 import onebit.os.testing.Shared;
 import onebit.os.testing.TestJob;
 import onebit.os.testing.TestTags;

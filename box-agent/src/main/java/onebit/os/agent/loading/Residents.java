@@ -82,11 +82,7 @@ final class Residents {
     void start(String model, Optional<List<String>> arguments) throws IOException {
         var begun = machine.time().uptime();
         try {
-            if (arguments.isEmpty()
-                    && engines.started().contains(model)
-                    && engines.state(model) == Engines.State.LOADING) {
-                engines.awaitLoaded(model);
-            } else {
+            if (arguments.isPresent() || !finishesLoading(model)) {
                 engines.load(model, arguments);
             }
         } catch (Engines.NotLoaded e) {
@@ -100,6 +96,19 @@ final class Residents {
         figures.add(Counter.LOADS, model, 1);
         figures.add(Counter.LOAD_MILLISECONDS, model, now.minus(begun).toMillis());
         Journal.info("Loaded %s in %s.".formatted(model, Text.seconds(now.minus(begun))));
+    }
+
+    private boolean finishesLoading(String model) throws IOException {
+        if (!engines.started().contains(model) || engines.state(model) != Engines.State.LOADING) {
+            return false;
+        }
+        try {
+            engines.awaitLoaded(model);
+            return true;
+        } catch (Engines.NotLoaded _) {
+            // An engine that is just ending looks like one that loads, so this is no failed load yet.
+            return false;
+        }
     }
 
     void stop(String model) throws IOException {
