@@ -44,8 +44,8 @@ const scenarios = {
     await press("Choose Smol <i>LM</i>");
     await sees("Choose a size");
     assert.match(
-      await page.getByRole("row", { name: "smol-F32" }).innerText(),
-      /931\.3 GiB\s+No: smol-F32 needs about/,
+      await page.getByRole("listitem", { name: "smol-F32" }).innerText(),
+      /931\.3 GiB · does not fit: smol-F32 needs about/,
     );
     await look("sizes");
     await press(`Download ${CHAT}`);

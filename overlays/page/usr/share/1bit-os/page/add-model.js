@@ -1,7 +1,7 @@
 // Suggested models, and any other by its name or address. A download starts only once its size has been shown.
 import { call } from "./api.js";
 import { button, dialog, form } from "./controls.js";
-import { badge, field, fill, h, hint, section, table, textInput } from "./dom.js";
+import { badge, field, fill, h, hint, section, textInput } from "./dom.js";
 import { count, size } from "./format.js";
 import { explain } from "./notices.js";
 import { change } from "./state.js";
@@ -17,19 +17,20 @@ function sourceOf(typed) {
 
 function choiceRow(choice, close) {
   const { name, asked, refusal, setup } = choice;
-  return [
-    [name, " ", asked && badge("chosen", "good")],
-    size(choice.size),
-    refusal
-      ? h("span", { className: "problem" }, "No: ", refusal)
-      : ["Yes", hint(`${size(setup.memory)} of memory, context ${count(setup.context)}`)],
+  const fit = refusal
+    ? h("span", { className: "problem" }, "does not fit: ", refusal)
+    : `fits, in ${size(setup.memory)} of memory with a context of ${count(setup.context)}`;
+  return h(
+    "li",
+    { "aria-label": name },
+    h("div", {}, h("strong", {}, name), " ", asked && badge("chosen", "good"), hint(size(choice.size), " · ", fit)),
     !refusal &&
       button("Download", () => close(choice), {
         "aria-label": `Download ${name}`,
         autofocus: asked,
         className: asked ? "primary" : "",
       }),
-  ];
+  );
 }
 
 async function choose(source, token) {
@@ -37,8 +38,9 @@ async function choose(source, token) {
   const choices = await call("model.choices", { from });
   const choice = await dialog("Choose a size", (close) => [
     hint("A larger file answers better, and more slowly."),
-    table(
-      ["File", "Download", "Fits", ""],
+    h(
+      "ul",
+      { className: "items" },
       choices.map((one) => choiceRow(one, close)),
     ),
     h(

@@ -28,7 +28,7 @@ class KeysTest {
         box.start();
         box.shell("""
                 nft --file /usr/lib/1bit-os/engines.nft
-                mkdir -p /var/lib/1bit/keys; install -d -m 0700 -o onebit-gateway /var/lib/1bit-gateway
+                mkdir -p /var/lib/1bit/keys
                 echo ann admin 2027-01-01 >/var/lib/1bit/keys/$(printf %s | sha256sum | cut -c 1-64)""".formatted(ADMIN));
         box.startEngine("probe", "env ONEBIT_NEEDS_TCP=1 serve probe");
         box.awaitHealthy();

@@ -29,6 +29,7 @@ final class RootContainer extends ImageContainer {
         withCommand("sh", "-ec", """
                 mkdir -p /run/1bit; echo cpu >/run/1bit/device; api-key; proxy-secrets
                 install -d -o onebit-proxy /run/1bit-proxy; install -d -o onebit-gateway /run/1bit-gateway
+                install -d -m 0700 -o onebit-gateway /var/lib/1bit-gateway
                 setpriv --reuid=onebit-gateway --regid=onebit-gateway --groups=onebit box gateway &
                 exec %s proxy""".formatted(AS_PROXY));
     }

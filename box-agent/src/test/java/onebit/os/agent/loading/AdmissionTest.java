@@ -56,6 +56,18 @@ class AdmissionTest extends LoadingScene {
     }
 
     @Test
+    void anEngineThatEndsWhileItLooksLikeLoadingIsLoadedAgain() throws IOException {
+        box.engines.hold("main4");
+        box.engines.beforeWait = model -> {
+            box.engines.beforeWait = _ -> {};
+            box.engines.crash(model, "killed");
+            box.engines.release(model);
+        };
+        box.call(new ModelRequest.Load("main4"));
+        assertThat(box.engines.ready()).containsExactly("main4");
+    }
+
+    @Test
     void theLeastRecentlyUsedGoesAndOnlyWhatMust() throws IOException {
         gateway.ask("a3", "b3", "main4", "a3", "c1");
         assertThat(box.engines.log).containsExactly("load a3", "load b3", "unload b3", "load c1");

@@ -45,6 +45,9 @@ public final class FakeEngines implements Engines {
 
     public volatile Consumer<String> afterStart = _ -> {};
 
+    /** Runs when the agent begins to wait for a load. */
+    public volatile Consumer<String> beforeWait = _ -> {};
+
     private final Set<String> held = ConcurrentHashMap.newKeySet();
     private final Map<String, Run> runs = new ConcurrentHashMap<>();
     private final Power power;
@@ -111,6 +114,7 @@ public final class FakeEngines implements Engines {
 
     @Override
     public void awaitLoaded(String model) throws IOException {
+        beforeWait.accept(model);
         while (state(model) == State.LOADING) {
             Task.sleep(Duration.ofMillis(1));
         }
