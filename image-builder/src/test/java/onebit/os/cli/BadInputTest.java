@@ -1,5 +1,6 @@
 package onebit.os.cli;
 
+import onebit.os.model.SuggestedModel;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
@@ -93,6 +94,13 @@ class BadInputTest {
         Shared.write(work.resolve(folder + "after.conf"), "[Unit]\nAfter=site.service\n");
         Shared.write(work.resolve(folder + "tuning.conf"), "[Service]\nEnvironment=A=b\n");
         cli.run("build").failed(2, folder + "tuning.conf no longer reaches the engine", "1bit-serve@.service.d");
+    }
+
+    @Test
+    void aSuggestedModelWithNoSource() throws IOException {
+        define("overlays = [\"site\"]");
+        Shared.write(work.resolve("site" + SuggestedModel.PATH), "[[models]]\nname = \"a\"\nsource = \"lab/a\"\n");
+        cli.run("build").failed(2, "suggested-models.toml:3: ", "hf:OWNER/REPO:QUANT");
     }
 
     @Test
