@@ -1,6 +1,5 @@
 package onebit.os.cli;
 
-import onebit.os.model.SuggestedModel;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
@@ -8,6 +7,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import onebit.os.image.Project;
+import onebit.os.model.SuggestedModel;
 import onebit.os.testing.Cli;
 import onebit.os.testing.FileServer;
 import onebit.os.testing.Shared;

@@ -30,6 +30,7 @@ import org.junit.jupiter.api.TestMethodOrder;
 import org.junit.jupiter.api.io.TempDir;
 
 /** One box through a row of releases, good and bad, with the real sysupdate, boot loader and firmware. */
+@Tag("long")
 @TestMethodOrder(MethodOrderer.OrderAnnotation.class)
 class UpdateTest {
     private static final String A = "2026.53";
@@ -182,7 +183,6 @@ class UpdateTest {
 
     @Test
     @Order(5)
-    @Tag("long")
     void theTimerTakesAReleaseFromTheSpareKeyAndRestartsInTheWindow() throws IOException {
         var lost = new Keys(publisher.keys).releaseKey();
         Files.delete(publisher.keys.resolve(Keys.RELEASE));
@@ -212,7 +212,6 @@ class UpdateTest {
 
     @Test
     @Order(6)
-    @Tag("long")
     void aVersionWhoseRootIsCorruptRollsBack() throws IOException {
         var running = owner.status().get("version").asString();
         var release = publisher.release(publisher.project(), "2027.03");
