@@ -29,9 +29,14 @@ record Clone(Path folder, String url, String branch) {
     void refresh() throws IOException {
         with(git -> {
             fetch(git);
-            git.reset().setMode(ResetCommand.ResetType.HARD).setRef(UPSTREAM).call();
-            return git.clean().setCleanDirectories(true).call();
+            return resetTo(git, UPSTREAM);
         });
+    }
+
+    private static Git resetTo(Git git, String ref) throws GitAPIException {
+        git.reset().setMode(ResetCommand.ResetType.HARD).setRef(ref).call();
+        git.clean().setCleanDirectories(true).call();
+        return git;
     }
 
     /** Undoes all edits since the last commit. */
@@ -69,6 +74,8 @@ record Clone(Path folder, String url, String branch) {
     void push() throws IOException {
         with(git -> {
             fetch(git);
+            // The files of a merge that was killed would pass for a conflict.
+            resetTo(git, "HEAD");
             var merge = git.merge()
                     .include(git.getRepository().exactRef(UPSTREAM))
                     .setMessage("Merge the weekly bump")

@@ -138,6 +138,22 @@ class WeeklyTest {
     }
 
     @Test
+    void aBumpIsPushedAfterAMergeThatWasKilled() throws IOException {
+        leaveUnfinished();
+        job.stack.project.write("added", "upstream");
+        breakTheDefinition();
+        var settings = Settings.read(job.settings, Optional.empty());
+        var clone = Clone.of(settings, Workspace.of(settings, false));
+        Files.writeString(clone.folder().resolve(Definition.FILE_NAME), "[ima");
+        Files.writeString(clone.folder().resolve("added"), "ups");
+
+        clone.push();
+
+        job.pull();
+        assertThat(job.stack.project.folder.resolve("bumped")).exists();
+    }
+
+    @Test
     void aRefusedReleaseIsNotRetriedAndItsBumpIsNotPushed() throws IOException {
         Files.delete(leaveUnfinished().resolve(Checksums.SIGNATURE));
         breakTheDefinition();
