@@ -134,7 +134,7 @@ class WeeklyTest {
         requireWholeOrAbsent.run();
         assertThat(site.current(release.name(), Channel.WEEKLY)).contains(release.name());
         job.pull();
-        assertThat(job.stack.project.folder.resolve("bumped")).exists();
+        assertThat(job.stack.project.folder.resolve("bumped")).as("%s", job.reports()).exists();
     }
 
     @Test
