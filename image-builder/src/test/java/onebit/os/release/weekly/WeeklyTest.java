@@ -134,7 +134,9 @@ class WeeklyTest {
         requireWholeOrAbsent.run();
         assertThat(site.current(release.name(), Channel.WEEKLY)).contains(release.name());
         job.pull();
-        assertThat(job.stack.project.folder.resolve("bumped")).as("%s", job.reports()).exists();
+        assertThat(job.stack.project.folder.resolve("bumped"))
+                .as("%s", job.reports())
+                .exists();
     }
 
     @Test
