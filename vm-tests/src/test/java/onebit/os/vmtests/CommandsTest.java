@@ -50,6 +50,7 @@ class CommandsTest {
     }
 
     @Test
+    @Tag("long")
     void initThenTryGetsAnAnswer() throws IOException {
         var launcher = Places.home().resolve("1bit-os").toString();
         Cli.finish(new ProcessBuilder(launcher, "init", "mine").directory(work.toFile()), "")

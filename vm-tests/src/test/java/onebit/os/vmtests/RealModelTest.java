@@ -148,6 +148,7 @@ class RealModelTest {
     }
 
     @Test
+    @Tag("long")
     void aModelThatSeesNamesAPicturesColour() throws IOException {
         Files.write(work.resolve("mmproj-F16.gguf"), RealModel.VISION.quickProjector());
         try (var box = new RootContainer()) {

@@ -27,6 +27,7 @@ import onebit.os.testing.Shared;
 import onebit.os.testing.TestDeb;
 import onebit.os.testing.TestJob;
 import org.apache.commons.io.function.Uncheck;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -43,6 +44,7 @@ class WeeklyFailureTest {
     }
 
     @Test
+    @Tag("long")
     void aUnitThatFailsIsAFailedTestWhateverItSays() throws IOException {
         var project = new TestProject("weekly-failing-unit").overlay("/etc/systemd/system/bad.service", """
 [Unit]
@@ -82,6 +84,7 @@ WantedBy=sysinit.target
     }
 
     @Test
+    @Tag("long")
     void aBumpThatBreaksTheBuildIsNarrowedDownToAHoldThatWorks() throws IOException {
         var job = new TestJob(work);
         var project = job.stack.project;
