@@ -56,8 +56,8 @@ record Result(String name, String unit, List<Double> ours, List<Double> peer) {
 
     @Override
     public String toString() {
-        return "%-26s ours %-28s".formatted(name, summary(ours))
-                + (peer.isEmpty() ? "" : "peer %-28s ratio %.2f".formatted(summary(peer), median(peer) / median(ours)));
+        return "%-26s ours %-34s ".formatted(name, summary(ours))
+                + (peer.isEmpty() ? "" : "peer %-34s ratio %.2f".formatted(summary(peer), median(peer) / median(ours)));
     }
 
     private String summary(List<Double> values) {
