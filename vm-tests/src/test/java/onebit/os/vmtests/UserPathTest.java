@@ -28,6 +28,7 @@ import onebit.os.testing.TestModels;
 import onebit.os.vm.Api;
 import onebit.os.vm.Vm;
 import onebit.os.vm.VmSpec;
+import org.apache.commons.io.function.Uncheck;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.MethodOrderer;
@@ -303,6 +304,7 @@ class UserPathTest {
                 exec 9</run/lock/1bit-gpu.lock; flock 9; ask hub-Q8_0; exec 9<&-
                 systemctl kill --signal=STOP 1bit-serve@first; ask first >/dev/null; ask first""".formatted(KEY));
         assertThat(lines.lines())
+                .as(() -> Uncheck.get(() -> vm.shell("journalctl -n 60")))
                 .containsExactly(
                         "200 \"model\":\"hub-Q8_0\" My_Own hub-Q8_0",
                         "200 \"model\":\"first\" My_Own first",

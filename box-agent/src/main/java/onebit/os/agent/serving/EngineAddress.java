@@ -5,6 +5,7 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;
 import java.net.UnixDomainSocketAddress;
+import java.nio.file.AccessDeniedException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Optional;
@@ -23,7 +24,13 @@ public final class EngineAddress {
         if (Files.exists(socket)) {
             return Optional.of(UnixDomainSocketAddress.of(socket.toString()));
         }
-        var host = Durable.read(folder.resolve("host")).orElse("");
+        String host;
+        try {
+            host = Durable.read(folder.resolve("host")).orElse("");
+        } catch (AccessDeniedException _) {
+            // systemd makes the folder as root, and gives it to the engine's group a moment later.
+            return Optional.empty();
+        }
         // Without its line end it is still being written.
         return host.endsWith("\n")
                 ? Optional.of(new InetSocketAddress(InetAddress.ofLiteral(host.strip()), PORT))
