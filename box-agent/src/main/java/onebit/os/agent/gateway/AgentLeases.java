@@ -106,6 +106,7 @@ public final class AgentLeases implements Leases {
     private final class Model {
         private final String name;
         private final AtomicBoolean beingExamined = new AtomicBoolean();
+        private volatile boolean wasReady;
         private int leases;
         private int waiters;
         private @Nullable Task<Boolean> arrival;
@@ -116,14 +117,16 @@ public final class AgentLeases implements Leases {
 
         @Nullable
         Lease take() throws IOException {
-            if (ready().isEmpty()) {
+            // Requests for a model that is closed must not keep it looking busy.
+            if (!wasReady && ready().isEmpty()) {
                 return null;
             }
             begin();
             var address = Optional.<SocketAddress>empty();
             try {
-                // Only this second look counts, since the agent can now see the lease.
+                // Only this look counts, since the agent can now see the lease.
                 address = ready();
+                wasReady = address.isPresent();
                 return address.isPresent() ? new Held(this, address.get()) : null;
             } finally {
                 if (address.isEmpty()) {

@@ -79,7 +79,7 @@ record Forwarding(
             if (response.getCode() >= 400) {
                 passError(response, new String(answer.readNBytes(LONGEST_ERROR), UTF_8));
             } else {
-                pass(response, answer);
+                pass(response, answer, engine);
                 reusable = staysOpen;
             }
             return Outcome.ANSWERED;
@@ -133,17 +133,25 @@ record Forwarding(
                         : dialect.error(response.getCode(), "engine_error", said));
     }
 
-    private void pass(ClassicHttpResponse response, InputStream answer) throws IOException, HttpException {
+    private void pass(ClassicHttpResponse response, InputStream answer, HttpChannel engine)
+            throws IOException, HttpException {
         var out = reply.begin(response);
         boolean reshapesErrors = reply.isStream() && Dialect.of(request) == Dialect.ANTHROPIC;
         var piece = connection.piece;
         boolean betweenEvents = true;
         try {
             for (int count; (count = answer.read(piece)) >= 0; ) {
-                tokens.read(piece, count);
                 betweenEvents = count > 1 && piece[count - 1] == '\n' && piece[count - 2] == '\n';
-                if (!(reshapesErrors && betweenEvents && reshapeError(piece, count, out))) {
-                    out.write(piece, 0, count);
+                try {
+                    if (!(reshapesErrors && betweenEvents && reshapeError(piece, count, out))) {
+                        out.write(piece, 0, count);
+                    }
+                    if (!engine.hasInput()) {
+                        out.flush();
+                    }
+                } finally {
+                    // This comes last so that the client does not wait for it.
+                    tokens.read(piece, count);
                 }
             }
         } catch (ClientGone e) {

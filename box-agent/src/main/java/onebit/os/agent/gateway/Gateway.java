@@ -18,7 +18,7 @@ import onebit.os.agent.accounts.Counters;
 import onebit.os.agent.keys.KeyCheck;
 import onebit.os.agent.machine.Journal;
 import onebit.os.agent.management.Management;
-import onebit.os.agent.serving.CatalogCache;
+import onebit.os.agent.serving.Catalog;
 import onebit.os.agent.serving.KeyInForce;
 import onebit.os.agent.serving.UnitEngines;
 import onebit.os.base.Lazy;
@@ -52,7 +52,7 @@ public final class Gateway implements Closeable {
                 root,
                 new KeyCheck(root),
                 new Management(root, counters),
-                new CatalogCache(root),
+                Catalog.cached(root),
                 new Lazy<>(
                         () -> JsonText.find(Files.readString(root.resolve(EngineProfile.PATH.substring(1))), "routes")),
                 new RequestsUnderWay(root.resolve(UnitEngines.BUSY)),

@@ -138,6 +138,11 @@ final class HttpChannel implements Closeable, Flushable {
         }
     }
 
+    /** Whether more has already been received. */
+    boolean hasInput() {
+        return inBuffer.hasBufferedData();
+    }
+
     /** Whether the peer has neither closed nor sent anything. Otherwise the channel is of no more use. */
     boolean isQuiet() {
         try {

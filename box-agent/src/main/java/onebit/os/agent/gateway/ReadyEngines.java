@@ -16,7 +16,9 @@ import onebit.os.agent.serving.LocalHttp;
 /** An engine listens before it has loaded. This asks each run of an engine until it has, and then no more. */
 final class ReadyEngines implements AgentLeases.Engines {
     private final Path root;
-    private final Map<String, Object> readyRuns = new ConcurrentHashMap<>();
+    private final Map<String, Ready> ready = new ConcurrentHashMap<>();
+
+    private record Ready(Object run, SocketAddress address) {}
 
     ReadyEngines(Path root) {
         this.root = root;
@@ -24,9 +26,9 @@ final class ReadyEngines implements AgentLeases.Engines {
 
     @Override
     public Optional<SocketAddress> knownReady(String model) throws IOException {
-        var run = runOf(model);
-        return run.isPresent() && run.get().equals(readyRuns.get(model))
-                ? EngineAddress.of(root, model)
+        var known = ready.get(model);
+        return known != null && runOf(model).equals(Optional.of(known.run()))
+                ? Optional.of(known.address())
                 : Optional.empty();
     }
 
@@ -37,7 +39,7 @@ final class ReadyEngines implements AgentLeases.Engines {
         if (run.isEmpty() || address.isEmpty() || LocalHttp.health(address.get()) != 200) {
             return false;
         }
-        readyRuns.put(model, run.get());
+        ready.put(model, new Ready(run.get(), address.get()));
         return run.equals(runOf(model));
     }
 

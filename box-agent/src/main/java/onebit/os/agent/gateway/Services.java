@@ -6,7 +6,8 @@ import java.util.List;
 import onebit.os.agent.accounts.Accounts;
 import onebit.os.agent.keys.KeyCheck;
 import onebit.os.agent.management.Management;
-import onebit.os.agent.serving.CatalogCache;
+import onebit.os.agent.serving.Catalog;
+import onebit.os.agent.serving.FileCache;
 import onebit.os.base.Lazy;
 
 /**
@@ -19,7 +20,7 @@ record Services(
         Path root,
         KeyCheck keys,
         Management management,
-        CatalogCache catalog,
+        FileCache<Catalog> catalog,
         Lazy<List<String>> engineRoutes,
         RequestsUnderWay underWay,
         Spool spool,

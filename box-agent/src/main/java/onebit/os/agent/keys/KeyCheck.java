@@ -9,11 +9,12 @@ import java.util.Optional;
 import java.util.regex.Pattern;
 import onebit.os.agent.machine.RealTime;
 import onebit.os.agent.machine.Time;
+import onebit.os.agent.serving.FileCache;
 import onebit.os.agent.serving.KeyInForce;
 import onebit.os.api.KeyRequest;
 import org.apache.hc.core5.http.HttpRequest;
 
-/** Names the caller of a request. It reads the key's file each time, so a change needs neither a restart nor the agent. */
+/** Names the caller of a request. It looks at the key's file each time, so a change needs neither a restart nor the agent. */
 public final class KeyCheck {
     /** nginx sets it to the client's address, over whatever the client has sent. */
     public static final String SOURCE = "X-Real-IP";
@@ -21,6 +22,7 @@ public final class KeyCheck {
     private static final Pattern BEARER = Pattern.compile("(?i)Bearer +(\\S+)");
 
     private final Path root;
+    private final FileCache<Optional<String>> defaultKey;
     private final NamedKeys named;
     private final Guesses guesses;
 
@@ -31,6 +33,7 @@ public final class KeyCheck {
 
     KeyCheck(Path root, Time time) {
         this.root = root;
+        defaultKey = KeyInForce.cached(root);
         named = new NamedKeys(root);
         guesses = new Guesses(time);
     }
@@ -49,7 +52,7 @@ public final class KeyCheck {
 
     private Optional<Verdict.Caller> callerWith(String presented) throws IOException {
         // The default key comes first, so that it is no admin even if its owner has set it to an admin's key.
-        if (is(presented, KeyInForce.read(root))) {
+        if (is(presented, defaultKey.current())) {
             return Optional.of(new Verdict.Caller(KeyRequest.DEFAULT, false));
         }
         var found = named.find(presented);

@@ -55,6 +55,19 @@ public record Catalog(
         }
     }
 
+    /** Each change is a rename, which gives its folder a new time. */
+    public static FileCache<Catalog> cached(Path root) {
+        return new FileCache<>(
+                () -> {
+                    var models = root.resolve(MODELS);
+                    var folders =
+                            new ArrayList<>(List.of(root.resolve("run/1bit"), root.resolve("var/lib/1bit"), models));
+                    folders.addAll(Durable.list(models));
+                    return folders;
+                },
+                () -> read(root));
+    }
+
     /** {@code root} is the root of the file system. */
     public static Catalog read(Path root) throws IOException {
         var models = new ArrayList<Entry>();

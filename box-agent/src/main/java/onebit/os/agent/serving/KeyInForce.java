@@ -2,12 +2,13 @@ package onebit.os.agent.serving;
 
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Optional;
 import java.util.regex.Pattern;
 import onebit.os.agent.machine.Durable;
 import onebit.os.api.KeyRequest;
 
-/** The default key as it is now. The gateway reads it for each request, so a change needs no restart. */
+/** The default key as it is now. The gateway looks at its file for each request, so a change needs no restart. */
 public final class KeyInForce {
     private static final String SHUT = "the API is shut: its key must be one line of " + KeyRequest.FORM_IN_WORDS;
 
@@ -20,6 +21,10 @@ public final class KeyInForce {
     private static final Pattern FORM = Pattern.compile(KeyRequest.FORM);
 
     private KeyInForce() {}
+
+    public static FileCache<Optional<String>> cached(Path root) {
+        return new FileCache<>(() -> List.of(root.resolve(PATH)), () -> read(root));
+    }
 
     /** Empty when it is revoked or malformed. {@code root} is the root of the file system. */
     public static Optional<String> read(Path root) throws IOException {

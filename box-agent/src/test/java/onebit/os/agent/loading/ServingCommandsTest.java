@@ -12,7 +12,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import onebit.os.agent.serving.Catalog;
-import onebit.os.agent.serving.CatalogCache;
 import onebit.os.agent.testing.BoxModels;
 import onebit.os.agent.testing.FakeHardware;
 import onebit.os.agent.testing.Mishap;
@@ -123,7 +122,7 @@ class ServingCommandsTest extends LoadingScene {
                 Files.setLastModifiedTime(folder, FileTime.fromMillis(1));
             }
         }
-        var cache = new CatalogCache(box.path("/"));
+        var cache = Catalog.cached(box.path("/"));
         assertThat(cache.current()).isSameAs(cache.current());
         box.write(BoxModels.STATE + "models/a3/aliases", "fast\n");
         assertThat(cache.current().aliases()).containsExactly(new Catalog.Alias("fast", "a3"));

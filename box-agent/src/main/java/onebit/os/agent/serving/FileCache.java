@@ -1,0 +1,56 @@
+package onebit.os.agent.serving;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import org.apache.commons.io.function.IOSupplier;
+import org.jspecify.annotations.Nullable;
+
+/** A value that is read from files. It is always current, and costs one stat(2) of each path while none has changed. */
+public final class FileCache<T> {
+    /** The kernel's clock for files ticks slowly, so a second change can get the time of the first. */
+    private static final long SETTLED_NANOS = 50_000_000;
+
+    private final IOSupplier<List<Path>> paths;
+    private final IOSupplier<T> reader;
+    private volatile @Nullable Snapshot<T> last;
+
+    private record Snapshot<T>(List<Path> paths, List<Long> times, T value) {}
+
+    /** {@code paths} lists the files and folders of which one gets a new time whenever the value changes. */
+    FileCache(IOSupplier<List<Path>> paths, IOSupplier<T> reader) {
+        this.paths = paths;
+        this.reader = reader;
+    }
+
+    public T current() throws IOException {
+        var known = last;
+        if (known != null && known.times().equals(timesOf(known.paths()))) {
+            return known.value();
+        }
+        long now = TimeUnit.MILLISECONDS.toNanos(System.currentTimeMillis());
+        var watched = paths.get();
+        var times = timesOf(watched);
+        var value = reader.get();
+        if (times.stream().allMatch(time -> Math.abs(now - time) > SETTLED_NANOS)) {
+            last = new Snapshot<>(watched, times, value);
+        }
+        return value;
+    }
+
+    private static List<Long> timesOf(List<Path> paths) throws IOException {
+        var times = new ArrayList<Long>(paths.size());
+        for (var path : paths) {
+            try {
+                times.add(Files.getLastModifiedTime(path).to(TimeUnit.NANOSECONDS));
+            } catch (NoSuchFileException _) {
+                times.add(0L);
+            }
+        }
+        return times;
+    }
+}
