@@ -141,7 +141,7 @@ final class FrontEndClient {
         engineCommand.addAll(List.of("--host", ENGINE.toString()));
         direct = new Side(UnixDomainSocketAddress.of(ENGINE), key);
         sides = new ArrayList<>(List.of(direct));
-        for (int port : List.of(8000, 8100, 8200)) {
+        for (int port : List.of(8000, 8100, 8200, 8300)) {
             sides.add(new Side(new InetSocketAddress(InetAddress.ofLiteral("127.0.0.1"), port), key));
         }
     }
@@ -173,6 +173,8 @@ final class FrontEndClient {
             }
             case "swap" -> {
                 engine.destroyForcibly().onExit().join();
+                // nginx alone cannot load a model.
+                sides.removeLast();
                 Timing swap =
                         (side, round) -> side == direct ? timeLoad() : side.ask(round % 2 == 0 ? "b" : "a", 1, false);
                 print("swap", "ms", added(10, swap), 1e6);
@@ -219,7 +221,7 @@ final class FrontEndClient {
     }
 
     private static void print(String name, String unit, long[] nanos, double perUnit) {
-        System.out.printf(
-                "added %s %s %f %f %f%n", name, unit, nanos[0] / perUnit, nanos[1] / perUnit, nanos[2] / perUnit);
+        var figures = Arrays.stream(nanos).mapToObj(added -> "%f".formatted(added / perUnit));
+        System.out.printf("added %s %s %s%n", name, unit, String.join(" ", figures.toList()));
     }
 }

@@ -3,6 +3,7 @@ package onebit.os.bench;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -19,7 +20,7 @@ import onebit.os.vmtests.OwnLock;
 
 /** The image's gateway beside llama-server's router and Debian's Lemonade, each in front of the image's own engine. */
 final class FrontEnds {
-    private static final List<String> PEERS = List.of("router", "lemonade");
+    private static final List<String> PEERS = List.of("router", "lemonade", "nginx-alone");
 
     private final Path root;
 
@@ -36,6 +37,10 @@ final class FrontEnds {
             HostFolder.write(both.filter(path -> !path.matches("/usr/lib/(modules|firmware)(/.*)?")), root);
             return root;
         });
+        // The JVM uses its class archive only while the jar has the date that it has in the image.
+        Files.setLastModifiedTime(
+                root.resolve("usr/lib/1bit-os/java/box.jar"),
+                FileTime.from(Shared.PROJECT.lock().date()));
         for (var script : List.of("systemctl", "start-agent")) {
             var file = root.resolve("usr/libexec/1bit-os").resolve(script);
             Files.writeString(file, Io.resource(OwnLock.class, script)).toFile().setExecutable(true);
@@ -48,9 +53,9 @@ final class FrontEnds {
         for (int run = 0; run < runs; run++) {
             for (var line :
                     once(row).lines().filter(one -> one.startsWith("added ")).toList()) {
-                // added NAME UNIT OURS ROUTER LEMONADE
+                // added NAME UNIT OURS ROUTER LEMONADE [NGINX-ALONE]
                 var fields = line.split(" ", -1);
-                for (var peer : PEERS) {
+                for (var peer : PEERS.subList(0, fields.length - 4)) {
                     var result = resultOf(results, fields[1] + "-" + peer, fields[2]);
                     result.ours().add(Double.valueOf(fields[3]));
                     result.peer().add(Double.valueOf(fields[4 + PEERS.indexOf(peer)]));

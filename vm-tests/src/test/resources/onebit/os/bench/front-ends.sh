@@ -19,6 +19,11 @@ echo $key >/run/1bit/keys/api-key
 echo 'listen 8000;' >/run/1bit-proxy/listen.conf
 # The sandbox has one user, and nginx's worker could not change to another.
 nginx -e stderr -c /usr/lib/1bit-os/nginx.conf -g 'user root; master_process off;' >/tmp/nginx.log 2>&1 &
+# nginx with nothing but the engine behind it shows what one hop costs in C.
+sed -e 's|/run/1bit-gateway/api.sock|/tmp/direct.sock|' -e 's|include /run/1bit-proxy/listen.conf|listen 8300|' \
+    -e '/:8002;/d' -e 's|include page|include /usr/lib/1bit-os/page|' -e 's|/run/1bit-proxy/nginx.pid|/tmp/alone.pid|' \
+    -e 's|^http {|& proxy_next_upstream error non_idempotent;|' /usr/lib/1bit-os/nginx.conf >/tmp/alone.conf
+nginx -e stderr -c /tmp/alone.conf -g 'user root; master_process off;' >/tmp/alone.log 2>&1 &
 box gateway >/tmp/gateway.log 2>&1 &
 start-agent
 memory=$(($(grep MemTotal /proc/meminfo | tr -dc 0-9) * 1024 * 55 / 100))
