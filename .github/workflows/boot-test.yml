@@ -1,7 +1,7 @@
 # Builds the image from 1bit-os.toml and boots it in a VM. It needs no secret.
 #
-# To use it for a definition of your own, copy it to that repository and set the repository variable
-# ONEBIT_OS_REPOSITORY to OWNER/NAME of a public copy of 1bit OS, and ONEBIT_OS_REF to the commit that you use.
+# `1bit-os init` copies it to a new project. There, set the repository variable ONEBIT_OS_REPOSITORY to OWNER/NAME of
+# a public copy of 1bit OS, and ONEBIT_OS_REF to the commit that you use.
 name: Boot test
 
 on:
@@ -21,19 +21,19 @@ jobs:
       ONEBIT_OS_MIRROR: ${{ vars.ONEBIT_OS_MIRROR }}
       ONEBIT_OS_CACHE: ${{ github.workspace }}/cache
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@v7
         with:
           path: project
           persist-credentials: false
 
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@v7
         with:
           repository: ${{ vars.ONEBIT_OS_REPOSITORY || github.repository }}
           ref: ${{ vars.ONEBIT_OS_REF }}
           path: 1bit-os
           persist-credentials: false
 
-      - uses: actions/setup-java@v5
+      - uses: actions/setup-java@v6
         with:
           distribution: temurin
           java-version: "25"
@@ -46,10 +46,18 @@ jobs:
           if [ -e /dev/kvm ]; then sudo chmod 0666 /dev/kvm; fi
 
       # Only the downloads: making the rest again is about as quick as fetching it.
-      - uses: actions/cache@v4
+      - id: restore
+        uses: actions/cache/restore@v6
         with:
           path: ${{ env.ONEBIT_OS_CACHE }}/downloads
-          key: 1bit-os-${{ hashFiles('project/third_party/debian.lock') }}
+          # A failed run may have saved only a part, so each run has a key of its own and takes the newest match.
+          key: 1bit-os-${{ hashFiles('project/third_party/debian.lock') }}-${{ github.run_id }}-${{ github.run_attempt }}
+          restore-keys: |
+            1bit-os-${{ hashFiles('project/third_party/debian.lock') }}-
+            1bit-os-
+
+      - id: restored
+        run: echo "files=${{ hashFiles('cache/downloads/*') }}" >>"$GITHUB_OUTPUT"
 
       - name: Build
         working-directory: project
@@ -59,7 +67,14 @@ jobs:
         working-directory: project
         run: ../1bit-os/1bit-os test
 
-      - uses: actions/upload-artifact@v4
+      # Also after a failure, since mirrors drop old packages.
+      - uses: actions/cache/save@v6
+        if: ${{ !cancelled() && hashFiles('cache/downloads/*') != steps.restored.outputs.files }}
+        with:
+          path: ${{ env.ONEBIT_OS_CACHE }}/downloads
+          key: ${{ steps.restore.outputs.cache-primary-key }}
+
+      - uses: actions/upload-artifact@v7
         if: ${{ !cancelled() }}
         with:
           name: boot-test

@@ -33,8 +33,9 @@ public record Board(
         List<String> powerModeFiles) {
     public static final Board BUILT_IN = read(folder().resolve("board.toml"));
 
-    /** A PCI device. Each id is four lower-case hex digits. */
-    public record Device(String vendor, String device, String driver, List<String> firmware) {
+    /** A PCI device. Each id is four lower-case hex digits. {@code chipFirmware} tells this chip's files from others'. */
+    public record Device(
+            String vendor, String device, String driver, List<String> firmware, List<String> chipFirmware) {
         BoxProfile.Device profile() {
             return new BoxProfile.Device(vendor, device, driver);
         }
@@ -119,6 +120,7 @@ public record Board(
                 id.substring(0, 4),
                 id.substring(5),
                 table.requiredString("driver", Form.ANY),
-                table.strings("firmware", Form.ANY));
+                table.strings("firmware", Form.ANY),
+                table.strings("chip-firmware", Form.ANY));
     }
 }

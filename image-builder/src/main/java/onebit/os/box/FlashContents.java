@@ -44,6 +44,10 @@ public record FlashContents(
         return new FlashContents(settings, List.copyOf(models.values()), options, roles);
     }
 
+    public boolean usesTls() {
+        return settings.get(Setting.TLS_CERTIFICATE).isPresent();
+    }
+
     public boolean hasSshKeys() {
         return !settings.sshKeys().isEmpty();
     }

@@ -6,6 +6,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import java.util.Objects;
 import onebit.os.base.BadInput;
 import onebit.os.base.Text;
 import onebit.os.disk.BlockDevice;
@@ -67,7 +68,7 @@ public final class FlashTarget {
                     : new FlashTarget(path, size, fileSectorSize, null, false);
         }
         if (((int) Files.getAttribute(path, "unix:mode") & FILE_TYPE) != Node.BLOCK_DEVICE) {
-            throw refusal(path, "it is neither a disk nor a file", "`1bit-os flash` with no target lists the disks");
+            throw refusal(path, "it is neither a disk nor a file", "`1bit-os flash` alone lists the disks");
         }
         var disk = BlockDevice.onHost(path.toString()).getFirst();
         if (disk.kind().equals("part")) {
@@ -88,7 +89,7 @@ public final class FlashTarget {
     private static FlashTarget newFile(Path path, long neededSize, int sectorSize) throws IOException {
         var folder = requireNonNull(path.toAbsolutePath().normalize().getParent());
         if (folder.startsWith("/dev") && !folder.startsWith("/dev/shm")) {
-            throw refusal(path, "there is no such device", "`1bit-os flash` with no target lists the disks");
+            throw refusal(path, "there is no such device", "`1bit-os flash` alone lists the disks");
         }
         if (!Files.isDirectory(folder)) {
             throw refusal(path, "there is no folder " + folder, "check the path");
@@ -111,6 +112,13 @@ public final class FlashTarget {
 
     static BadInput refusal(Path path, String why, String fix) {
         return BlockDevice.refusal(path.toString(), why, fix);
+    }
+
+    /** {@code now} is the same name, checked again. */
+    public void requireUnchanged(FlashTarget now) {
+        if (!path.equals(now.path) || size != now.size || empty != now.empty || !Objects.equals(disk, now.disk)) {
+            throw refusal(path, "it is no longer the disk that it was when the command began", "run the command again");
+        }
     }
 
     public Path path() {

@@ -15,8 +15,8 @@ import org.apache.commons.lang3.StringUtils;
 
 /** Follows a box through its restart and its new version's trial, which may take two boots and end in the old version. */
 record VerdictWait(String host, IOSupplier<UpdateStatus> box, InstantSource clock, IOConsumer<Duration> sleeper) {
-    /** Both tries, of 40 minutes each at most, and the boots around them. */
-    static final Duration PATIENCE = Duration.ofMinutes(95);
+    /** Both tries, of 50 minutes each at most, and the boots around them. */
+    static final Duration PATIENCE = Duration.ofMinutes(115);
 
     /** For a box to go down, and for the old version to write down why it is back. */
     static final Duration SETTLING = Duration.ofMinutes(3);

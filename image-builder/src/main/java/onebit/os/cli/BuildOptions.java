@@ -48,12 +48,21 @@ final class BuildOptions {
     Path build(Project project, Store store) throws IOException {
         var started = Instant.now();
         var result = new ImageBuilder(store, source.mirror(), project)
-                .build(engine == null ? project.definition().engine() : engine, version, output, Trials.parse(trials));
+                .build(engineOf(project), version, output, Trials.parse(trials));
         Progress.step(
                 result.rebuilt()
                         ? "Built in " + Text.seconds(Duration.between(started, Instant.now()))
                         : "Nothing has changed");
         new Pruner(store).pruneIfDue(CacheCommand.limit());
         return result.image();
+    }
+
+    List<String> pathsThatVary(Project project, Store store) throws IOException {
+        return new ImageBuilder(store, source.mirror(), project)
+                .pathsThatVary(engineOf(project), version, output, Trials.parse(trials));
+    }
+
+    private EngineKind engineOf(Project project) {
+        return engine == null ? project.definition().engine() : engine;
     }
 }

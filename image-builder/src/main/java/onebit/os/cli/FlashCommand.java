@@ -9,6 +9,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import onebit.os.base.BadInput;
 import onebit.os.base.Failed;
 import onebit.os.base.Progress;
 import onebit.os.base.Text;
@@ -30,7 +31,7 @@ import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-@Command(description = "Write an image to a disk or a file. With no TARGET, list the removable disks.")
+@Command(description = "Write an image to a disk or a file. With no arguments, list the removable disks.")
 final class FlashCommand extends StoreCommand {
     private static final BufferedReader ANSWERS = new BufferedReader(new InputStreamReader(System.in, UTF_8));
 
@@ -77,10 +78,16 @@ final class FlashCommand extends StoreCommand {
     void run(Store store) throws IOException {
         if (targetPath == null) {
             listDisks();
+            if (!source.isEmpty()) {
+                throw new BadInput(
+                        "no TARGET was given, and nothing was written",
+                        "name a disk or a file: 1bit-os flash %s TARGET".formatted(Text.shellWord(source)));
+            }
             return;
         }
         var config = FlashContents.of(configFile == null ? BoxConfig.NONE : BoxConfig.read(configFile));
-        var target = FlashTarget.checked(targetPath, FlashFit.neededDiskSize(config), sectorSize);
+        long neededSize = FlashFit.neededDiskSize(config);
+        var target = FlashTarget.checked(targetPath, neededSize, sectorSize);
         var image = FlashSource.open(source, keyring, store);
         FlashFit.require(config, image);
         if (!config.hasSshKeys() && !yes) {
@@ -88,6 +95,8 @@ final class FlashCommand extends StoreCommand {
         }
         var writing = new Flasher(store, image, target)
                 .prepare(config, () -> tools.toolbox(tools.project(), Tools.DISK, store));
+        // A download can take long enough for sticks to be swapped, and so can the question.
+        target.requireUnchanged(FlashTarget.checked(targetPath, neededSize, sectorSize));
         Progress.step("Target: " + target.description());
         if (!yes
                 && !target.isEmpty()
@@ -95,6 +104,7 @@ final class FlashCommand extends StoreCommand {
                         .formatted(image.manifest().name(), image.manifest().version()))) {
             throw new Failed("the disk was not to be erased, and nothing was written", "answer yes, or give --yes");
         }
+        target.requireUnchanged(FlashTarget.checked(targetPath, neededSize, sectorSize));
         writing.run();
         printNextSteps(config, image);
     }
@@ -141,8 +151,12 @@ final class FlashCommand extends StoreCommand {
                   2. Open the firmware setup. %s
                   3. Set the VRAM share (UMA frame buffer size) to its minimum. Models use the shared memory.
                   4. Boot from USB.
-                The box then shows its state on its screen, and at http://%s.local:8000/
+                The box then shows its state on its screen, and at %s://%s.local:8000/
                 %s
-                """, secureBoot, config.hostName().orElse(image.manifest().name()), next);
+                """,
+                secureBoot,
+                config.usesTls() ? "https" : "http",
+                config.hostName().orElse(image.manifest().name()),
+                next);
     }
 }

@@ -5,18 +5,18 @@ import java.nio.file.Path;
 import java.util.concurrent.Callable;
 import onebit.os.base.Progress;
 import onebit.os.base.Text;
-import onebit.os.image.Project;
+import onebit.os.image.NewProject;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Parameters;
 
-@Command(description = "Start a definition of your own, with a lock, ready to build.")
+@Command(description = "Start a definition of your own, with a lock, a check and a CI workflow.")
 final class InitCommand implements Callable<Integer> {
     @Parameters(paramLabel = "DIR", description = "The folder for it; made if need be.")
     Path folder = Path.of("");
 
     @Override
     public Integer call() throws IOException {
-        var file = Project.start(folder);
+        var file = NewProject.create(folder);
         System.out.println(file);
         Progress.step("Next: cd %s && 1bit-os try".formatted(Text.shellWord(folder.toString())));
         return 0;

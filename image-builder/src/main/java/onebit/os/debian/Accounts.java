@@ -20,6 +20,7 @@ import onebit.os.tree.Content;
 import onebit.os.tree.Meta;
 import onebit.os.tree.Node;
 import onebit.os.tree.Tree;
+import onebit.os.tree.TreePath;
 
 /**
  * The users or the groups of a tree. Debian numbers system accounts in the order of installing, so adding a package
@@ -40,6 +41,7 @@ public final class Accounts {
                 .text()
                 .lines()
                 .map(line -> line.split(":", -1))
+                .filter(row -> row.length > 2)
                 .toList();
     }
 
@@ -55,6 +57,15 @@ public final class Accounts {
         var ids = new TreeMap<String, Integer>();
         rows.forEach(row -> ids.put(row[0], Integer.parseInt(row[2])));
         return ids;
+    }
+
+    /** A row of /etc/passwd. */
+    public record User(String name, int uid, int gid, String home) {}
+
+    public List<User> asUsers() {
+        return rows.stream()
+                .map(row -> new User(row[0], Integer.parseInt(row[2]), Integer.parseInt(row[3]), TreePath.of(row[5])))
+                .toList();
     }
 
     static Tree withStableIds(Tree tree, Map<String, Integer> pinned) throws IOException {

@@ -14,7 +14,6 @@ import java.util.Optional;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
-import onebit.os.base.BadInput;
 import onebit.os.base.Failed;
 import onebit.os.base.Http;
 import onebit.os.base.Malformed;
@@ -77,6 +76,16 @@ final class Apt {
         UnknownPackage(String name) {
             super(name);
             this.name = name;
+        }
+    }
+
+    /** The packages cannot all be installed. */
+    static final class Unsatisfiable extends IOException {
+        final String output;
+
+        Unsatisfiable(String output) {
+            super(output);
+            this.output = output;
         }
     }
 
@@ -143,9 +152,7 @@ final class Apt {
             if (unknown.find()) {
                 throw new UnknownPackage(Objects.requireNonNullElse(unknown.group(1), unknown.group(2)));
             }
-            throw new BadInput(
-                    "apt cannot install these packages together:" + Text.tail(result.output(), 20),
-                    "change the definition's packages, or lock --as-of a day when they fitted");
+            throw new Unsatisfiable(result.output());
         }
         var packages = DOWNLOAD.matcher(result.output())
                 .results()

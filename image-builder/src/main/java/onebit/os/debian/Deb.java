@@ -45,6 +45,10 @@ public record Deb(Tree control, Tar.Archive data) {
         return data.tree();
     }
 
+    boolean hasScripts() {
+        return control.find("/preinst").isPresent() || control.find("/postinst").isPresent();
+    }
+
     /** Reads only the start of the file. */
     public static Stanza controlOf(Path deb) throws IOException {
         var control =

@@ -16,10 +16,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
-import java.util.stream.IntStream;
-import onebit.os.base.Failed;
 import onebit.os.base.Io;
-import onebit.os.base.Text;
 import onebit.os.format.Tar;
 import onebit.os.pins.LockedPackage;
 import onebit.os.sandbox.Sandbox;
@@ -63,7 +60,7 @@ final class Dpkg implements Closeable {
         this.work = work;
         this.log = work.resolve("log");
         var files = Tree.builder().file("/install.sh", Io.resource(Dpkg.class, "install.sh"));
-        stage.sysusers().forEach((name, content) -> files.file("/sysusers.d/" + name, content));
+        files.overlay(stage.forInstallScript());
         HostFolder.write(files.build(), work);
         var tools = packages.toolbox(Tools.BUILD);
         this.process = tools.emptySandbox()
@@ -80,7 +77,16 @@ final class Dpkg implements Closeable {
     /** Goes on {@code from} an earlier stage's result, or starts with nothing. Returns once dpkg has every package. */
     static Dpkg start(Store store, Packages packages, Stage stage, Optional<Tree> from, Consumer<Tree> unpacked)
             throws IOException {
-        var dpkg = new Dpkg(packages, stage, unpacked, store.scratchFolder());
+        var work = store.scratchFolder();
+        // No script of the base set changes its user, and a build is quicker without the compiler.
+        if (from.isPresent() && packages.unpackAll(stage.packages()).stream().anyMatch(Deb::hasScripts)) {
+            HostFolder.write(
+                    Tree.builder()
+                            .file("/owners.so", OwnersLibrary.compile(store, packages))
+                            .build(),
+                    work);
+        }
+        var dpkg = new Dpkg(packages, stage, unpacked, work);
         try {
             var rounds = new ArrayDeque<>(stage.rounds());
             if (from.isPresent()) {
@@ -107,7 +113,7 @@ final class Dpkg implements Closeable {
             var tree = Tar.read(in, keep).tree();
             IOUtils.consume(in);
             if (Sandbox.exitStatus(process, this::output) != 0) {
-                throw failure();
+                throw DpkgFailure.of(output());
             }
             var root = tree.edit().remove(XATTRS);
             MOUNT_POINTS.forEach(path -> root.put(path, new Node.Folder(Meta.FOLDER)));
@@ -188,18 +194,6 @@ final class Dpkg implements Closeable {
 
     private String output() throws IOException {
         return new String(Files.readAllBytes(log), UTF_8);
-    }
-
-    private Failed failure() throws IOException {
-        var lines = output().lines().toList();
-        int error = IntStream.range(0, lines.size())
-                .filter(line -> lines.get(line).startsWith("dpkg: error"))
-                .findFirst()
-                .orElse(lines.size());
-        return new Failed(
-                "dpkg could not install the packages:"
-                        + Text.quote(lines.subList(Math.max(0, error - 12), Math.min(lines.size(), error + 3))),
-                "scripts run without a network and without the dropped paths; remove the package, or `keep` the path that it needs");
     }
 
     @Override

@@ -8,12 +8,12 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.SortedMap;
+import java.util.UUID;
 import java.util.function.Consumer;
-import java.util.regex.Pattern;
 import java.util.stream.Stream;
-import onebit.os.base.BadInput;
 import onebit.os.base.Lazy;
 import onebit.os.base.Progress;
 import onebit.os.base.Sha256;
@@ -24,6 +24,7 @@ import onebit.os.store.Key;
 import onebit.os.store.Store;
 import onebit.os.tree.Content;
 import onebit.os.tree.Globs;
+import onebit.os.tree.Node;
 import onebit.os.tree.PackedTree;
 import onebit.os.tree.Tree;
 import org.apache.commons.io.function.IORunnable;
@@ -59,13 +60,10 @@ public record Installer(Store store, Packages packages) {
             "/var/{cache/debconf,lib/dpkg}/*-old",
             "/var/lib/dbus/machine-id",
             "/var/lib/systemd/random-seed",
-            "/var/log/{,**/}*.log");
+            "/var/log/{alternatives,dpkg,fontconfig,nginx/*}.log");
 
     /** Kept with the listing, as the small files are, or each build would open every package. */
     private static final Globs READ_BY_EVERY_BUILD = Globs.of("/usr/lib/systemd/{boot,system}/**");
-
-    private static final Pattern PRIVATE_KEY = Pattern.compile("(?m)^-----BEGIN [A-Z ]*PRIVATE KEY-----$");
-    private static final int MAX_KEY_FILE_SIZE = 64 * 1024;
 
     public boolean isCached(Plan plan) {
         return store.has(key(plan));
@@ -79,8 +77,63 @@ public record Installer(Store store, Packages packages) {
      * @param meanwhile runs once dpkg has been given its packages, while it sets them up
      */
     public Tree install(Plan plan, Consumer<Tree> unpacked, IORunnable meanwhile) throws IOException {
+        return install(key(plan), plan, unpacked, meanwhile);
+    }
+
+    public Tree install(Plan plan) throws IOException {
+        return install(plan, _ -> {}, IORunnable.noop());
+    }
+
+    /** Runs the scripts of the user's own packages once more, and gives the paths that then differ. */
+    public List<String> pathsThatVary(Plan plan) throws IOException {
+        var first = install(plan).nodes();
+        var second = install(Key.of("installed", Installer.class, UUID.randomUUID()), plan, _ -> {}, IORunnable.noop())
+                .nodes();
+        return Stream.concat(first.keySet().stream(), second.keySet().stream())
+                .filter(path -> !Objects.equals(first.get(path), second.get(path)))
+                .distinct()
+                .sorted()
+                .toList();
+    }
+
+    /** Whether there is a package that the base set does not need. */
+    public boolean hasOwnPackages(Plan plan) throws IOException {
+        var key = Key.of("hashes", Installer.class, Packages.hashes(plan.packages()), plan.baseNames());
+        var answer = store.blob(
+                key,
+                out -> out.write(Stage.of(plan, packages).getLast().rounds().isEmpty() ? 0 : 1));
+        return answer.bytes()[0] == 1;
+    }
+
+    /**
+     * Runs a script in the plan's installed tree with {@code files} laid over it, and then the dpkg triggers that the
+     * script has activated. The result has what they wrote, and not the files themselves.
+     */
+    public Tree process(Plan plan, Tree installed, Tree files, String script) throws IOException {
+        var input = installed.edit().overlay(files).build();
+        var known = new Lazy<>(() -> contentsOf(Stream.of(input, installed)));
+        var folder = store.folder(Key.of("installed", Installer.class, key(plan), files, script), target -> {
+            var stage = new Stage(
+                    List.of(),
+                    plan.trim(),
+                    Tree.builder().file("/last.sh", script).build());
+            var made = store.scratchFolder();
+            run(stage, Optional.of(input), _ -> {}, IORunnable.noop(), known, made);
+            var tree = withoutLeftovers(read(made, known), plan).edit();
+            for (var file : files.files().keySet()) {
+                var path = input.resolve(file);
+                tree.remove(path);
+                Optional.ofNullable(installed.nodes().get(path)).ifPresent(node -> tree.put(path, node));
+            }
+            GeneratedSecrets.requireNone(tree.build(), known.get().keySet());
+            PackedTree.write(tree.build(), target, known.get()::containsKey);
+        });
+        return read(folder, known);
+    }
+
+    private Tree install(Key result, Plan plan, Consumer<Tree> unpacked, IORunnable meanwhile) throws IOException {
         var shipped = new Lazy<>(() -> contentsOf(packages.unpackAll(plan.packages())));
-        var folder = store.folder(key(plan), target -> {
+        var folder = store.folder(result, target -> {
             var stages = Stage.of(plan, packages);
             var base = stages.getFirst();
             var own = stages.getLast();
@@ -89,7 +142,7 @@ public record Installer(Store store, Packages packages) {
                     Installer.class,
                     inputsOf(plan),
                     Packages.hashes(base.packages()),
-                    base.sysusers());
+                    base.forInstallScript());
             var ofBase = new Lazy<>(() -> contentsOf(packages.unpackAll(base.packages())));
             // The tools first, since dpkg and xz wait for them.
             Stream.of(packages.lock().set(Tools.BUILD.setName()), base.packages(), own.packages())
@@ -115,7 +168,11 @@ public record Installer(Store store, Packages packages) {
             Lazy<Map<Sha256, Content>> shipped,
             Path target)
             throws IOException {
-        Progress.step("Installing " + Text.count(stage.packages().size(), from.isEmpty() ? "package" : "more package"));
+        int count = stage.packages().size();
+        Progress.step(
+                count == 0
+                        ? "Running the packages' tools on the overlays' files"
+                        : "Installing " + Text.count(count, from.isEmpty() ? "package" : "more package"));
         try (var dpkg = Dpkg.start(store, packages, stage, from, unpacked);
                 var packer = new PackedTree.Packer(target, shipped.get()::containsKey)) {
             meanwhile.run();
@@ -123,9 +180,21 @@ public record Installer(Store store, Packages packages) {
         }
     }
 
-    private static void finish(Tree made, Plan plan, Map<Sha256, Content> shipped, Path target) throws IOException {
+    // A log's lines have the build's time. The file stays, since its service may not be allowed to create it.
+    private static Tree withoutLeftovers(Tree made, Plan plan) {
         var tree = made.filter(path -> !LEFTOVERS.matches(path) && !plan.trim().drops(path));
-        requireNoGeneratedKey(tree, shipped);
+        var emptied = tree.edit();
+        tree.below("/var/log").forEach((path, node) -> {
+            if (node instanceof Node.File && path.endsWith(".log")) {
+                emptied.put(path, new Node.File(node.meta(), Content.of("")));
+            }
+        });
+        return emptied.build();
+    }
+
+    private static void finish(Tree made, Plan plan, Map<Sha256, Content> shipped, Path target) throws IOException {
+        var tree = withoutLeftovers(made, plan);
+        GeneratedSecrets.requireNone(tree, shipped.keySet());
         var elsewhere = new HashSet<>(shipped.keySet());
         tree.files().forEach((path, content) -> {
             if (!Extents.keeps(content) || READ_BY_EVERY_BUILD.matches(path)) {
@@ -166,22 +235,12 @@ public record Installer(Store store, Packages packages) {
     }
 
     private static Map<Sha256, Content> contentsOf(List<Deb> debs) {
-        var contents = new HashMap<Sha256, Content>();
-        debs.forEach(deb -> deb.files().files().values().forEach(content -> contents.put(content.sha256(), content)));
-        return contents;
+        return contentsOf(debs.stream().map(Deb::files));
     }
 
-    private static void requireNoGeneratedKey(Tree tree, Map<Sha256, Content> shipped) throws IOException {
-        for (var file : tree.files().entrySet()) {
-            var content = file.getValue();
-            if (!shipped.containsKey(content.sha256())
-                    && content.size() < MAX_KEY_FILE_SIZE
-                    && PRIVATE_KEY.matcher(content.text()).find()) {
-                throw new BadInput(
-                        "a package's script made the private key %s, which every box would share"
-                                .formatted(file.getKey()),
-                        "add that path to `drop` in the definition, and have a unit make the key at boot");
-            }
-        }
+    private static Map<Sha256, Content> contentsOf(Stream<Tree> trees) {
+        var contents = new HashMap<Sha256, Content>();
+        trees.forEach(tree -> tree.files().values().forEach(content -> contents.put(content.sha256(), content)));
+        return contents;
     }
 }

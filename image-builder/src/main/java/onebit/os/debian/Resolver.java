@@ -67,7 +67,8 @@ public record Resolver(Store store, Mirror mirror, Toolbox aptTools, Optional<Pa
         var kernel = new Lazy<>(() -> currentKernel(apt, kept));
         var sets = List.copyOf(request.sets().entrySet());
         try {
-            var resolved = Workers.perCore().map(sets, set -> apt.resolve(forApt(set.getValue(), local, kernel)));
+            var resolved = Workers.perCore()
+                    .map(sets, set -> new Conflicts(apt).resolve(forApt(set.getValue(), local, kernel)));
             var packages = union(List.copyOf(request.sets().keySet()), resolved).stream()
                     .map(locked ->
                             keptByHash.getOrDefault(locked.sha256(), locked).inSets(locked.sets()))

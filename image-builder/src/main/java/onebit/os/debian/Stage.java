@@ -14,13 +14,15 @@ import java.util.stream.Stream;
 import onebit.os.base.Workers;
 import onebit.os.pins.LockedPackage;
 import onebit.os.tree.Content;
+import onebit.os.tree.Tree;
 
 /**
  * What one run of dpkg installs.
  *
  * @param rounds see {@link InstallOrder}; within each, the smallest package is first
+ * @param forInstallScript what install.sh uses after the packages: the folder sysusers.d, and the script last.sh
  */
-record Stage(List<List<LockedPackage>> rounds, Trim trim, SortedMap<String, Content> sysusers) {
+record Stage(List<List<LockedPackage>> rounds, Trim trim, Tree forInstallScript) {
     private static final int SLOW_TO_UNPACK = 4 << 20;
 
     /** The base set's stage, whose first round is the essential packages, and the stage of the user's own. */
@@ -44,11 +46,17 @@ record Stage(List<List<LockedPackage>> rounds, Trim trim, SortedMap<String, Cont
         var baseRounds = new ArrayList<>(List.of(essential));
         baseRounds.addAll(order.rounds(name -> base.contains(name) && !essential.contains(name), slow));
         return List.of(
-                new Stage(locked.apply(baseRounds), plan.trim(), plan.baseSysusers()),
+                new Stage(locked.apply(baseRounds), plan.trim(), folderOf(plan.baseSysusers())),
                 new Stage(
                         locked.apply(order.rounds(name -> !base.contains(name), slow)),
                         plan.trim(),
-                        plan.ownSysusers()));
+                        folderOf(plan.ownSysusers())));
+    }
+
+    private static Tree folderOf(SortedMap<String, Content> sysusers) {
+        var files = Tree.builder();
+        sysusers.forEach((name, content) -> files.file("/sysusers.d/" + name, content));
+        return files.build();
     }
 
     /** In the order in which dpkg needs them. */
@@ -57,6 +65,6 @@ record Stage(List<List<LockedPackage>> rounds, Trim trim, SortedMap<String, Cont
     }
 
     boolean isEmpty() {
-        return rounds.isEmpty() && sysusers.isEmpty();
+        return rounds.isEmpty() && forInstallScript.equals(Tree.EMPTY);
     }
 }

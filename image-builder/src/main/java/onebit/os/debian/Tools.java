@@ -9,6 +9,8 @@ public enum Tools {
     BUILD("attr busybox-static dmsetup fakeroot kmod xz-utils"),
     /** The box's Java runtime is cut from this one package, and an image has none of those that it depends on. */
     JAVA("openjdk-25-jre-headless"),
+    /** What compiles owners.c, for the scripts of a definition's own packages. */
+    SCRIPTS("gcc"),
     APT("apt debian-archive-keyring dpkg"),
     VM("openssh-client ovmf-generic qemu-system-x86"),
     /** What checks the units in a definition's overlays. */

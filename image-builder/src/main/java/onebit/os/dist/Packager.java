@@ -38,6 +38,7 @@ public final class Packager {
             "/",
             "/{1bit-os,1bit-os.toml,README.md}",
             "/{board,docs,native,overlays,registry,systemd,third_party}{,/**}",
+            "/.github{,/workflows,/workflows/boot-test.yml}",
             "/scripts{,/compiler.json,/java-options}");
 
     private final String version = Main.version();

@@ -24,11 +24,13 @@ public record Base(
         List<String> packages,
         List<String> retired,
         List<String> kernel,
+        List<String> dkms,
         List<String> cmdline,
         List<String> drop,
         List<String> keep,
         List<Located> initrdModules,
         List<Located> modules,
+        List<Located> generalModules,
         List<Located> firmware,
         SortedMap<String, Integer> ids) {
     public static final Base SET = read(Board.BUILT_IN);
@@ -40,11 +42,13 @@ public record Base(
                 joined(table.strings("packages", any), board.firmwarePackages()),
                 table.strings("retired", any),
                 table.strings("kernel", any),
+                table.strings("dkms", any),
                 joined(table.strings("cmdline", any), board.cmdline()),
                 joined(table.strings("drop", any), board.drop()),
                 table.strings("keep", any),
                 builtIn(table.strings("initrd-modules", any)),
                 builtIn(joined(table.strings("modules", any), board.modules())),
+                builtIn(table.strings("general-modules", any)),
                 builtIn(board.firmware()),
                 DefinitionFile.ids(table.table("ids")));
     }
@@ -68,14 +72,28 @@ public record Base(
     /** What a lock for this definition is resolved from: a set for each engine, and one for each kind of tool. */
     public Request request(Definition definition) {
         var sets = new TreeMap<String, List<String>>();
+        var forDkms = Dkms.namedIn(definition);
+        var named = Located.values(definition.packages()).stream()
+                .filter(name -> !forDkms.contains(name))
+                .toList();
+        boolean debiansKernel = definition.kernel().isEmpty();
         for (var engine : EngineKind.values()) {
             sets.put(
                     engine.toString(),
                     sorted(
                             packages,
-                            definition.kernel().isEmpty() ? kernel : List.of(),
+                            debiansKernel ? kernel : List.of(),
                             Engine.of(engine).packages(),
-                            Located.values(definition.packages())));
+                            named));
+        }
+        if (!forDkms.isEmpty()) {
+            sets.put(
+                    Dkms.SET,
+                    sorted(
+                            dkms,
+                            forDkms,
+                            debiansKernel ? joined(kernel, List.of("linux-headers-KERNEL")) : List.of(),
+                            Located.values(definition.kernel())));
         }
         for (var tools : Tools.values()) {
             sets.put(

@@ -74,7 +74,11 @@ public final class ImageBuilder {
 
     public Result build(EngineKind engineKind, String version, Path outputFolder, Trials trials) throws IOException {
         var image = outputFolder.resolve(IMAGE_NAME);
+        Overlay.requireOutside(outputFolder, "output folder", project.definition());
+        Overlay.requireOutside(store.root(), "cache", project.definition());
         packages.requireLocalFilesUnchanged(project.imagePackages(engineKind));
+        packages.requireLocalFilesUnchanged(
+                Dkms.of(project, project.imagePackages(engineKind)).set());
         requireFitKernel(engineKind);
         var engine = Engine.of(engineKind);
         var inputs = Inputs.read(project, engineKind, () -> prepare(engine, trials, outputFolder), version, store);
@@ -96,6 +100,8 @@ public final class ImageBuilder {
         ownOverlays.requireRunnableScripts();
         ownOverlays.requireEngineSettingsToReachIt();
         ownOverlays.requireValidSuggestions();
+        ownOverlays.requireValidCertificates();
+        ownOverlays.requireRunnableChecks();
         var plan = inputs.installPlan(overlays);
         var installer = new Installer(store, packages);
         if (!installer.isCached(plan)) {
@@ -104,23 +110,38 @@ public final class ImageBuilder {
                     .toList());
         }
 
-        overlays.forEach(extents::prepare);
-        var kernel = new Lazy<>(() -> Kernel.prepare(store, packages, inputs));
+        overlays.all().forEach(extents::prepare);
+        var fromDkms = inputs.dkms().build(store, packages);
+        var kernel = new Lazy<>(() -> Kernel.prepare(
+                store,
+                packages,
+                inputs,
+                ModuleChoice.of(
+                        overlays.ownMerged(),
+                        fromDkms,
+                        !project.definition().packages().isEmpty() && installer.hasOwnPackages(plan))));
         var runtime = new Lazy<>(() -> inputs.runtime().rootFiles(store, packages));
-        var installed = installer.install(plan, extents::prepare, () -> {
+        var fromPackages = installer.install(plan, extents::prepare, () -> {
             extents.prepare(kernel.get().rootFiles());
             extents.prepare(runtime.get());
         });
-        var root =
-                signing.applyTo(Root.assemble(inputs, installed, kernel.get(), runtime.get(), overlays, probeModel()));
+        var installed = new OverlayTools(overlays.ownMerged(), fromPackages).applyFor(installer, plan);
+        var added = runtime.get()
+                .edit()
+                .overlay(fromDkms.filter(path -> !path.startsWith("/usr/lib/modules/")))
+                .build();
+        var root = signing.applyTo(new UnitLinks(overlays.ownMerged(), store, packages)
+                .applyTo(Root.assemble(inputs, installed, kernel.get(), added, overlays, probeModel())));
+        ServiceConflicts.requireNone(root);
 
         engine.audit(
                 inputs.engine(),
                 root,
                 installed,
                 () -> notFromDebian(
-                        inputs, root, List.of(installed, kernel.get().rootFiles(), runtime.get())),
+                        inputs, root, List.of(installed, kernel.get().rootFiles(), added)),
                 store);
+        ownOverlays.requireKnownUsers(root);
         ownOverlays.requireValidUnits(root, store, packages);
         var papers = Task.start(() -> Papers.of(root, store));
 
@@ -131,6 +152,14 @@ public final class ImageBuilder {
                 inputs.key(image, signing.keys()),
                 out -> out.write(stamps(image).getBytes(UTF_8)));
         return new Result(image, true);
+    }
+
+    /** The paths that the definition's own packages make differently each time that they are installed. */
+    public List<String> pathsThatVary(EngineKind engineKind, String version, Path outputFolder, Trials trials)
+            throws IOException {
+        var inputs = Inputs.read(
+                project, engineKind, () -> prepare(Engine.of(engineKind), trials, outputFolder), version, store);
+        return new Installer(store, packages).pathsThatVary(inputs.installPlan(inputs.renderOverlays()));
     }
 
     private void writeDisk(Inputs inputs, Tree root, Kernel kernel, Path file) throws IOException {

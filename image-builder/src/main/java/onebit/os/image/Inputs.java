@@ -35,6 +35,7 @@ record Inputs(
         Identity identity,
         List<LockedPackage> packages,
         List<LockedPackage> tools,
+        Dkms dkms,
         BoxRuntime runtime,
         PreparedEngine engine,
         List<Overlay> overlays,
@@ -52,6 +53,7 @@ record Inputs(
                 new Identity(definition.name(), version, kind, project.lock().date()),
                 project.imagePackages(kind),
                 project.lock().set(Tools.BUILD.setName()),
+                Dkms.of(project, project.imagePackages(kind)),
                 BoxRuntime.of(project.lock(), project.imagePackages(kind), store),
                 engine.get(),
                 overlays,
@@ -70,6 +72,7 @@ record Inputs(
                 identity,
                 Packages.hashes(packages),
                 Packages.hashes(tools),
+                dkms,
                 runtime,
                 engine.files(),
                 engine.profile(),
@@ -82,23 +85,22 @@ record Inputs(
     }
 
     /** The overlays with their templates filled in, in the order in which they are laid. */
-    List<Tree> renderOverlays() throws IOException {
+    RenderedOverlays renderOverlays() throws IOException {
         var templates = new Templates(definition, identity);
         var trees = new ArrayList<Tree>();
         for (var overlay : overlays) {
             trees.add(templates.render(overlay));
         }
-        return trees;
+        return RenderedOverlays.of(trees, builtInOverlays());
     }
 
-    OverlayCheck checkOfOwnOverlays(List<Tree> rendered) {
-        int builtIn = builtInOverlays();
-        return new OverlayCheck(overlays.subList(builtIn, overlays.size()), rendered.subList(builtIn, overlays.size()));
+    OverlayCheck checkOfOwnOverlays(RenderedOverlays rendered) {
+        return new OverlayCheck(overlays.subList(builtInOverlays(), overlays.size()), rendered.own());
     }
 
-    Installer.Plan installPlan(List<Tree> rendered) {
-        var own = sysusersIn(rendered.subList(builtInOverlays(), rendered.size()));
-        var builtIn = sysusersIn(rendered.subList(0, builtInOverlays()));
+    Installer.Plan installPlan(RenderedOverlays rendered) {
+        var own = sysusersIn(rendered.own());
+        var builtIn = sysusersIn(rendered.builtIn());
         builtIn.keySet().removeAll(own.keySet());
         var baseNames = Stream.of(
                         Base.SET.packages().stream(),
@@ -138,6 +140,7 @@ record Inputs(
     /** The packages that the image is made from. Each name is there once, though the user may have added the runtime's package too. */
     List<LockedPackage> withRuntime() {
         var byName = new TreeMap<>(Map.of(runtime.jre().name(), runtime.jre()));
+        dkms.modulePackages().forEach(locked -> byName.put(locked.name(), locked));
         packages.forEach(locked -> byName.put(locked.name(), locked));
         return List.copyOf(byName.values());
     }

@@ -33,8 +33,8 @@ record Kernel(String version, Content vmlinuz, Tree rootFiles, Content microcode
     private static final String FOR_MICROCODE = "/boot/microcode";
     private static final Board.Microcode MICROCODE = Board.BUILT_IN.microcode();
 
-    static Kernel prepare(Store store, Packages packages, Inputs inputs) throws IOException {
-        var files = chooseFiles(store, packages, inputs);
+    static Kernel prepare(Store store, Packages packages, Inputs inputs, ModuleChoice added) throws IOException {
+        var files = chooseFiles(store, packages, inputs, added);
         var tools = packages.lock().set(Tools.BUILD.setName());
         var modules = files.moved(FOR_INITRD, TreePath.ROOT);
         var date = inputs.identity().date();
@@ -50,13 +50,14 @@ record Kernel(String version, Content vmlinuz, Tree rootFiles, Content microcode
                 Content.of(initrd.bytes()));
     }
 
-    private static Tree chooseFiles(Store store, Packages packages, Inputs inputs) throws IOException {
+    private static Tree chooseFiles(Store store, Packages packages, Inputs inputs, ModuleChoice added)
+            throws IOException {
         var definition = inputs.definition();
-        var initrdModules = Base.adjusted(
-                Base.SET.initrdModules(),
-                definition.modules().stream()
-                        .filter(entry -> entry.value().startsWith("-"))
-                        .toList());
+        var removals = definition.modules().stream()
+                .filter(entry -> entry.value().startsWith("-"))
+                .toList();
+        var initrdModules = Base.adjusted(Base.SET.initrdModules(), removals);
+        var general = Base.adjusted(added.general() ? Base.SET.generalModules() : List.of(), removals);
         var modules = Base.adjusted(Base.SET.modules(), definition.modules());
         var firmware = Base.adjusted(Base.SET.firmware(), definition.firmware());
         var depmod = inputs.tools().stream()
@@ -69,20 +70,28 @@ record Kernel(String version, Content vmlinuz, Tree rootFiles, Content microcode
                 Packages.hashes(depmod),
                 initrdModules,
                 modules,
+                general,
+                added,
                 firmware,
                 MICROCODE,
                 definition.kernel());
         return PackedTree.read(store.folder(key, target -> {
             var shipped = Packages.merged(packages.unpackAll(inputs.packages()));
             var version = versionIn(shipped);
-            var available = new Modules(shipped, MODULES + "/" + version, store.scratchFolder());
+            requireMadeFor(version, added.files());
+            var available = new Modules(
+                    shipped.edit().overlay(added.files()).build(), MODULES + "/" + version, store.scratchFolder());
             var toolbox = packages.toolbox(Tools.BUILD);
             // A kernel of the user's own has had its config checked, and may lack any of the other drivers.
             Predicate<Located> wanted = entry ->
                     definition.kernel().isEmpty() || definition.modules().contains(entry) || available.has(entry);
-            var all = Stream.of(initrdModules, modules, available.outOfTree())
+            var required = Stream.of(initrdModules, modules, available.outOfTree())
                     .flatMap(List::stream)
-                    .filter(wanted)
+                    .filter(wanted);
+            var ifThere = Stream.concat(general.stream(), ModuleChoice.namesIn(shipped).stream())
+                    .filter(available::has);
+            var all = Stream.of(required, ifThere, added.loadedAtBoot().stream())
+                    .flatMap(entries -> entries)
                     .toList();
             var vmlinuz = shipped.find(MODULES + "/" + version + "/vmlinuz")
                     .orElseGet(() -> shipped.require("/boot/vmlinuz-" + version));
@@ -103,10 +112,21 @@ record Kernel(String version, Content vmlinuz, Tree rootFiles, Content microcode
     private static String sourcesOf(List<LockedPackage> locked, Store store, Packages packages) throws IOException {
         var hash = store.blob(Key.of("hashes", Kernel.class, Packages.hashes(locked)), out -> {
             var files = Packages.merged(packages.unpackAll(locked))
-                    .filter(path -> Stream.of(MODULES, Firmware.FOLDER, "/boot").anyMatch(path::startsWith));
+                    .filter(path -> Stream.of(MODULES, Firmware.FOLDER, "/boot").anyMatch(path::startsWith)
+                            || ModuleChoice.LOAD_LISTS.matches(path));
             out.write(files.hash().bytes());
         });
         return HexFormat.of().formatHex(hash.bytes());
+    }
+
+    private static void requireMadeFor(String version, Tree modules) {
+        for (var path : modules.files().keySet()) {
+            if (!path.startsWith(MODULES + "/" + version + "/")) {
+                throw new BadInput(
+                        "the module %s is not for the locked kernel, %s".formatted(path, version),
+                        "build it again, or make it a dkms package, which each build compiles");
+            }
+        }
     }
 
     private static String versionIn(Tree tree) {

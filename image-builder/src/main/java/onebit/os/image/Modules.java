@@ -93,7 +93,15 @@ final class Modules {
     }
 
     boolean has(Located module) {
-        return paths.containsKey(normal(module.value()));
+        return paths.containsKey(normal(module.value())) || !matching(module).isEmpty();
+    }
+
+    private List<String> matching(Located entry) {
+        var pattern = Globs.of(folder + "/kernel/" + entry.value());
+        return paths.entrySet().stream()
+                .filter(module -> pattern.matches(module.getValue()))
+                .map(Map.Entry::getKey)
+                .toList();
     }
 
     private List<String> namesFor(Located entry) {
@@ -101,11 +109,7 @@ final class Modules {
         if (paths.containsKey(name) || builtIn.contains(name)) {
             return List.of(name);
         }
-        var pattern = Globs.of(folder + "/kernel/" + entry.value());
-        var matches = paths.entrySet().stream()
-                .filter(module -> pattern.matches(module.getValue()))
-                .map(Map.Entry::getKey)
-                .toList();
+        var matches = matching(entry);
         if (matches.isEmpty()) {
             throw entry.bad(
                     "the kernel %s has no module %s".formatted(TreePath.name(folder), entry.value()),

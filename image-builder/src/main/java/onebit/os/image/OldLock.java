@@ -43,7 +43,11 @@ final class OldLock {
             }
         }
         var java = Tools.JAVA.setName();
-        if (missing.isEmpty() && asked.containsKey(java)) {
+        var scripts = Tools.SCRIPTS.setName();
+        // Only a definition's own packages need these.
+        boolean lacksScripts =
+                !asked.containsKey(scripts) && !definition.packages().isEmpty();
+        if (missing.isEmpty() && asked.containsKey(java) && !lacksScripts) {
             return lock;
         }
 
@@ -67,6 +71,10 @@ final class OldLock {
         if (!asked.containsKey(java) && builtIn.request().sets().containsKey(java)) {
             asked.put(java, builtIn.request().sets().get(java));
             add(BoxRuntime.jreOf(builtIn).listedOn(builtIn.date()), java, packages);
+        }
+        if (lacksScripts) {
+            asked.put(scripts, Tools.SCRIPTS.packages());
+            builtIn.set(scripts).forEach(locked -> add(locked.listedOn(builtIn.date()), scripts, packages));
         }
         packages.sort(Comparator.comparing(LockedPackage::name));
         return new Lock(

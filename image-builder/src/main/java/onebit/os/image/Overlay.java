@@ -1,12 +1,15 @@
 package onebit.os.image;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
+import static java.util.Objects.requireNonNull;
 
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import onebit.os.base.BadInput;
 import onebit.os.base.Places;
 import onebit.os.base.Sha256;
 import onebit.os.board.Board;
@@ -21,6 +24,7 @@ import onebit.os.tree.Tree;
 /** A folder of files to lay over the root at {@code mountPoint}, as it was read. */
 record Overlay(Path folder, String mountPoint, Tree files) {
     private static final long REMEMBER_HASH_FROM = 1 << 20;
+    private static final int MAX_ENTRIES = 200_000;
 
     /** The built-in overlays, then the definition's, in the order in which they are laid. */
     static List<Overlay> readAll(Definition definition, Store store) throws IOException {
@@ -48,7 +52,34 @@ record Overlay(Path folder, String mountPoint, Tree files) {
         return overlays;
     }
 
+    /** A folder that the build writes would otherwise be packed into the next image. */
+    static void requireOutside(Path written, String what, Definition definition) throws IOException {
+        // The canonical path also resolves the symlinks of a folder that is not there yet.
+        var path = written.toFile().getCanonicalFile().toPath();
+        for (var entry : definition.overlays()) {
+            var overlay = definition.folder().resolve(entry.value());
+            if (Files.isDirectory(overlay) && path.startsWith(overlay.toRealPath())) {
+                throw entry.bad(
+                        "the %s %s is inside the overlay %s".formatted(what, written, entry.value()),
+                        "move the overlay's files to a folder of their own, or name another " + what);
+            }
+        }
+    }
+
     private static Overlay read(Path folder, String mountPoint, Store store) throws IOException {
+        // Counting is far quicker than reading.
+        try (var entries = Files.walk(folder.toRealPath())) {
+            if (entries.filter(path -> !path.toString().contains("/.git/"))
+                    .skip(MAX_ENTRIES)
+                    .findAny()
+                    .isPresent()) {
+                throw new BadInput(
+                        "the overlay %s has more than %,d files and folders".formatted(folder, MAX_ENTRIES),
+                        "pack them into an archive or a file system image");
+            }
+        } catch (UncheckedIOException e) {
+            throw requireNonNull(e.getCause());
+        }
         return new Overlay(folder, mountPoint, HostFolder.read(folder, file -> content(file, store)));
     }
 

@@ -3,7 +3,6 @@ package onebit.os.image;
 import static java.util.stream.Collectors.joining;
 
 import java.io.IOException;
-import java.util.List;
 import onebit.os.base.Json;
 import onebit.os.channel.Manifest;
 import onebit.os.channel.UpdateAddress;
@@ -11,6 +10,7 @@ import onebit.os.debian.Accounts;
 import onebit.os.definition.Definition;
 import onebit.os.gguf.ProbeModel;
 import onebit.os.profile.BoxProfile;
+import onebit.os.toml.Located;
 import onebit.os.tree.Content;
 import onebit.os.tree.Meta;
 import onebit.os.tree.Node;
@@ -27,15 +27,19 @@ final class Root {
 
     private Root() {}
 
-    static Tree assemble(Inputs inputs, Tree installed, Kernel kernel, Tree runtime, List<Tree> overlays, Content probe)
+    /** {@code added} has the Java runtime, and the settings of dkms packages. */
+    static Tree assemble(
+            Inputs inputs, Tree installed, Kernel kernel, Tree added, RenderedOverlays overlays, Content probe)
             throws IOException {
-        var allOverlays = Tree.builder();
-        overlays.forEach(overlay -> overlay.files().forEach(allOverlays::file));
         var root = inputs.units()
-                .adjust(installed, allOverlays.build())
+                .adjust(
+                        installed,
+                        overlays.builtInMerged(),
+                        overlays.ownMerged(),
+                        Located.values(inputs.definition().packages()))
                 .edit()
                 .overlay(kernel.rootFiles())
-                .overlay(runtime)
+                .overlay(added)
                 .overlay(inputs.engine().rootFiles())
                 .file(ProbeModel.PATH, probe)
                 .file(OS_RELEASE, osRelease(installed.require(OS_RELEASE).text(), inputs.identity()))
@@ -47,7 +51,7 @@ final class Root {
                 // The data partition outlives an update, and the list of packages must not.
                 .symlink(DPKG, "../.." + DPKG_IN_ROOT);
         installed.below(DPKG).forEach((path, node) -> root.put(DPKG_IN_ROOT + path.substring(DPKG.length()), node));
-        overlays.forEach(root::overlay);
+        overlays.all().forEach(root::overlay);
         root.file(BoxProfile.PATH, Json.pretty(inputs.boxProfile()));
         inputs.definition()
                 .update()
@@ -55,10 +59,11 @@ final class Root {
                 .ifPresent(login ->
                         root.put(UpdateAddress.LOGIN_PATH, new Node.File(Meta.FILE.withMode(0600), Content.of(login))));
         root.file(Manifest.PATH, Json.pretty(inputs.manifest(kernel)));
+        var withHomes = Homes.applyTo(root.build()).edit();
         for (var rule : inputs.definition().files()) {
-            apply(rule, root, installed);
+            apply(rule, withHomes, installed);
         }
-        return root.build();
+        return withHomes.build();
     }
 
     private static String osRelease(String debian, Identity identity) {

@@ -2,6 +2,9 @@ package onebit.os.image;
 
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import onebit.os.base.Places;
@@ -13,44 +16,82 @@ import onebit.os.tree.Tree;
 import onebit.os.tree.TreePath;
 import org.apache.commons.lang3.StringUtils;
 
-/** Decides what starts at boot: systemd/units.toml, and the [Install] section of each unit in an overlay. */
+/** Decides what starts at boot: systemd/units.toml, and the built-in units. {@link UnitLinks} does the user's units. */
 record Units(String settings) {
-    private static final String LOCAL = "/etc/systemd/system";
-    private static final String VENDOR = "/usr/lib/systemd/system";
-    private static final Pattern UNIT_FILE = Pattern.compile("(/etc|/usr/lib|/lib)/systemd/system/[^/@]+\\.[a-z]+");
-    private static final Pattern INSTALL_LINE = Pattern.compile("(?m)^[ \t]*(WantedBy|RequiredBy)[ \t]*=(.*)$");
+    static final String LOCAL = "/etc/systemd/system";
+    static final String VENDOR = "/usr/lib/systemd/system";
+
+    private static final Pattern UNIT_OR_DROP_IN = Pattern.compile(
+            "(?:/etc|/usr/lib|/lib)/systemd/system/([^/]+\\.(?:service|socket|timer|path|mount|automount|target|slice|swap))(\\.d/[^/]+\\.conf)?");
+
+    /** All that the built-in units use, so a stock build need not unpack systemctl. */
+    private static final Pattern INSTALL_LINE = Pattern.compile("(?m)^(WantedBy|RequiredBy)=(.*)$");
 
     static Units builtIn() {
         return new Units(TextFile.read(Places.home().resolve("systemd/units.toml")));
     }
 
-    /** Before the overlays are laid, so that their own links have the last word. */
-    Tree adjust(Tree installed, Tree overlays) throws IOException {
+    /** The unit that a file defines or changes. */
+    static Optional<String> nameIn(String path) {
+        var unit = UNIT_OR_DROP_IN.matcher(path);
+        return unit.matches() ? Optional.of(unit.group(1)) : Optional.empty();
+    }
+
+    static boolean isMasked(Tree root, String unit) {
+        return root.resolve(LOCAL + "/" + unit).equals("/dev/null");
+    }
+
+    static boolean isEnabled(Tree root, String unit) {
+        return !isMasked(root, unit) && linksTo(root, List.of(unit)).findAny().isPresent();
+    }
+
+    /**
+     * Before the overlays are laid, so that their own links have the last word.
+     *
+     * @param named the packages that the definition asks for
+     */
+    Tree adjust(Tree installed, Tree builtIn, Tree own, List<String> named) throws IOException {
         var table = TomlTable.parse(Path.of("systemd/units.toml"), settings);
         var any = TomlTable.Form.ANY;
         var root = installed.edit();
-        var disabled = table.strings("disable", any);
-        Stream.of(LOCAL, VENDOR)
-                .flatMap(folder -> installed.below(folder).keySet().stream())
-                .filter(path -> TreePath.parent(path).endsWith(".wants") && disabled.contains(TreePath.name(path)))
+        Predicate<String> unneeded = unit -> !has(
+                        own, table.table("unless-overlaid").strings(unit, any))
+                && !has(installed, table.table("unless-installed").strings(unit, any))
+                && table.table("unless-named").strings(unit, any).stream().noneMatch(named::contains);
+        linksTo(
+                        installed,
+                        table.strings("disable", any).stream().filter(unneeded).toList())
                 .forEach(root::remove);
-        for (var unit : table.strings("mask", any)) {
-            var exceptions = new Globs(table.table("unless-overlaid").strings(unit, any));
-            if (overlays.nodes().keySet().stream().noneMatch(exceptions::matches)) {
-                root.symlink(LOCAL + "/" + unit, "/dev/null");
-            }
-        }
+        table.strings("mask", any).stream()
+                .filter(unneeded)
+                .forEach(unit -> root.symlink(LOCAL + "/" + unit, "/dev/null"));
         table.strings("mask-generators", any)
                 .forEach(name -> root.symlink("/etc/systemd/system-generators/" + name, "/dev/null"));
         for (var unit : table.strings("enable", any)) {
             enable(VENDOR + "/" + unit, installed.require(VENDOR + "/" + unit), root);
         }
-        for (var file : overlays.files().entrySet()) {
-            if (UNIT_FILE.matcher(file.getKey()).matches()) {
+        for (var unit : table.strings("enable-if-needed", any)) {
+            if (!unneeded.test(unit)) {
+                enable(VENDOR + "/" + unit, installed.require(VENDOR + "/" + unit), root);
+            }
+        }
+        for (var file : builtIn.files().entrySet()) {
+            if (nameIn(file.getKey()).isPresent()) {
                 enable(file.getKey(), file.getValue(), root);
             }
         }
         return root.build();
+    }
+
+    private static boolean has(Tree tree, List<String> patterns) {
+        var globs = new Globs(patterns);
+        return !patterns.isEmpty() && tree.nodes().keySet().stream().anyMatch(globs::matches);
+    }
+
+    private static Stream<String> linksTo(Tree tree, List<String> units) {
+        return Stream.of(LOCAL, VENDOR)
+                .flatMap(folder -> tree.below(folder).keySet().stream())
+                .filter(path -> TreePath.parent(path).endsWith(".wants") && units.contains(TreePath.name(path)));
     }
 
     private static void enable(String path, Content unit, Tree.Builder root) throws IOException {

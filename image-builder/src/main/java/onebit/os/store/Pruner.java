@@ -96,7 +96,8 @@ public record Pruner(Store store) {
     }
 
     private static boolean isKind(Path path) {
-        return Files.isDirectory(path, LinkOption.NOFOLLOW_LINKS) && !path.endsWith("tmp");
+        return Files.isDirectory(path, LinkOption.NOFOLLOW_LINKS)
+                && Store.KINDS.contains(String.valueOf(path.getFileName()));
     }
 
     private static long sizeOf(List<Entry> entries) {

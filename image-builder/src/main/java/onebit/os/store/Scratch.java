@@ -4,6 +4,7 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
+import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.util.Set;
@@ -15,6 +16,9 @@ import org.apache.commons.io.file.PathUtils;
 /** One process's private folder in the cache. A file lock shows that its owner still lives. */
 final class Scratch implements Closeable {
     private static final String LOCK = "lock";
+
+    /** The cache may be a folder with other things in it, and only folders of this name are ever deleted. */
+    private static final String PREFIX = "1bit-os-scratch-";
 
     // Closing any channel to a file drops the process's lock on it, so our own folders are never probed.
     private static final Set<Path> OURS = ConcurrentHashMap.newKeySet();
@@ -31,7 +35,7 @@ final class Scratch implements Closeable {
     static synchronized Scratch claim(Path parent) throws IOException {
         Files.createDirectories(parent);
         removeAbandoned(parent);
-        var folder = Files.createTempDirectory(parent, "");
+        var folder = Files.createTempDirectory(parent, PREFIX);
         OURS.add(folder);
         // Locked before it has its name, so that nobody finds it unlocked.
         var unnamed = folder.resolve("new");
@@ -48,7 +52,7 @@ final class Scratch implements Closeable {
     /** Returns whether any other process still has a folder. */
     static synchronized boolean removeAbandoned(Path parent) throws IOException {
         boolean others = false;
-        try (var folders = Files.newDirectoryStream(parent, folder -> !OURS.contains(folder))) {
+        try (var folders = Files.newDirectoryStream(parent, folder -> isScratch(folder) && !OURS.contains(folder))) {
             for (var folder : folders) {
                 try (var lock = FileChannel.open(folder.resolve(LOCK), StandardOpenOption.WRITE)) {
                     if (lock.tryLock() != null) {
@@ -62,6 +66,11 @@ final class Scratch implements Closeable {
             }
         }
         return others;
+    }
+
+    private static boolean isScratch(Path folder) {
+        return String.valueOf(folder.getFileName()).matches(PREFIX + "\\d+")
+                && Files.isDirectory(folder, LinkOption.NOFOLLOW_LINKS);
     }
 
     // The lock goes last. A folder without one is never removed, so a kill halfway would leave the rest for good.

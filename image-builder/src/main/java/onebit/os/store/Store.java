@@ -15,6 +15,7 @@ import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
 import java.time.Duration;
 import java.util.Optional;
+import java.util.Set;
 import onebit.os.base.Failed;
 import onebit.os.base.Io;
 import onebit.os.base.IoErrors;
@@ -22,12 +23,40 @@ import onebit.os.base.Progress;
 import onebit.os.base.Region;
 import onebit.os.base.Sha256;
 import org.apache.commons.io.function.IOConsumer;
+import org.apache.commons.lang3.Validate;
 
 /**
  * The cache. An entry is made under a temporary name and renamed, so builds can share one store, and it is checked
  * against its checksum on every use, so a damaged one is made again.
  */
 public final class Store implements Closeable {
+    /** The cache's folders. ONEBIT_OS_CACHE may have others beside them, which are never pruned. */
+    static final Set<String> KINDS = Set.of(
+            "apt",
+            "apt-answers",
+            "base-installed",
+            "downloads",
+            "engines",
+            "extents",
+            "fingerprint",
+            "git",
+            "hashes",
+            "initrds",
+            "installed",
+            "java",
+            "kernel",
+            "linkage",
+            "models",
+            "outputs",
+            "packages",
+            "probe",
+            "registry",
+            "sboms",
+            "scans",
+            "toolchains",
+            "tools",
+            "training",
+            "units");
 
     private final Path root;
     private final Scratch scratch;
@@ -170,6 +199,7 @@ public final class Store implements Closeable {
     }
 
     private Path pathOf(Key key) {
+        Validate.isTrue(KINDS.contains(key.kind()), "%s is not among the kinds that are pruned", key.kind());
         return root.resolve(key.kind()).resolve(key.hash().hex());
     }
 

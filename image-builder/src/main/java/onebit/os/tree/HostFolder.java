@@ -46,7 +46,8 @@ public final class HostFolder {
 
             @Override
             public FileVisitResult visitFile(Path path, BasicFileAttributes attributes) throws IOException {
-                if (leftOut.test(inTree(path))) {
+                // In a worktree or a submodule, .git is a file with a path of the host.
+                if (path.endsWith(".git") || leftOut.test(inTree(path))) {
                     return FileVisitResult.CONTINUE;
                 }
                 if (attributes.isSymbolicLink()) {

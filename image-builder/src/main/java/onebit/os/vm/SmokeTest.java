@@ -1,7 +1,5 @@
 package onebit.os.vm;
 
-import static java.util.stream.Collectors.joining;
-
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.time.Duration;
@@ -10,22 +8,38 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.UUID;
 import java.util.function.Consumer;
-import java.util.stream.Stream;
 import onebit.os.base.BadInput;
 import onebit.os.base.Failed;
+import onebit.os.base.Task;
+import onebit.os.base.Text;
 import onebit.os.board.Board;
 import onebit.os.gguf.ProbeModel;
 import onebit.os.image.DiskImage;
+import onebit.os.profile.OwnCheck;
+import onebit.os.status.UnitRestarts;
+import onebit.os.tree.Globs;
 import org.apache.commons.io.function.IORunnable;
+import org.apache.commons.io.function.IOSupplier;
 
 /** What an image must do in a VM before it counts as good. */
 public final class SmokeTest {
     private static final Board BOARD = Board.BUILT_IN;
+    private static final Duration FOR_ANOTHER_RESTART = Duration.ofSeconds(30);
+
     private final Vm vm;
 
-    private record Check(String name, IORunnable body) {}
+    /** The body returns its output. {@code obstacle} says why it cannot run in a VM. */
+    private record Check(String name, Optional<String> obstacle, IOSupplier<String> body) {
+        Check(String name, IORunnable body) {
+            this(name, Optional.empty(), () -> {
+                body.run();
+                return "";
+            });
+        }
+    }
 
     public SmokeTest(Vm vm) {
         this.vm = vm;
@@ -37,11 +51,12 @@ public final class SmokeTest {
         boolean usable = true;
         for (var check : checks()) {
             var started = Instant.now();
-            var outcome = usable ? TestReport.Outcome.PASSED : TestReport.Outcome.NOT_RUN;
-            var detail = usable ? "" : "the VM had failed";
+            var obstacle = usable ? check.obstacle() : Optional.of("the VM had failed");
+            var outcome = obstacle.isEmpty() ? TestReport.Outcome.PASSED : TestReport.Outcome.NOT_RUN;
+            var detail = obstacle.orElse("");
             try {
-                if (usable) {
-                    check.body().run();
+                if (obstacle.isEmpty()) {
+                    detail = check.body().get();
                 }
             } catch (IOException | UncheckedIOException | Failed e) {
                 outcome = TestReport.Outcome.FAILED;
@@ -73,7 +88,7 @@ public final class SmokeTest {
     }
 
     private List<Check> checks() {
-        return List.of(
+        var checks = new ArrayList<>(List.of(
                 new Check("boots until /health says 200", vm::awaitHealthy),
                 new Check("the probe model answers", this::answers),
                 new Check("the answer streams", this::streams),
@@ -83,8 +98,53 @@ public final class SmokeTest {
                 new Check("the data partition is mounted", this::dataIsMounted),
                 new Check("the engine runs as its own user under seccomp", this::engineIsConfined),
                 new Check(BOARD.gpu().driver() + " loads", this::gpuDriverLoads),
-                new Check("the %s firmware is there".formatted(BOARD.name()), this::firmwareIsThere),
-                new Check("powers off cleanly", vm::powerOff));
+                new Check("the %s firmware is there".formatted(BOARD.name()), this::firmwareIsThere)));
+        checks.addAll(ownChecks());
+        // Late, so that a unit has had time to end.
+        checks.add(new Check("no unit keeps restarting", this::noRestartLoop));
+        checks.add(new Check("powers off cleanly", vm::powerOff));
+        return checks;
+    }
+
+    private List<Check> ownChecks() {
+        var own = new OwnChecksInVm(vm);
+        try {
+            return own.list().stream()
+                    .map(check -> new Check("checks.d/" + check.name(), obstacleTo(check), () -> own.run(check)))
+                    .toList();
+        } catch (IOException | BadInput e) {
+            return List.of(new Check("checks.d", () -> {
+                throw new IOException("cannot read the image's checks: " + e.getMessage(), e);
+            }));
+        }
+    }
+
+    private static Optional<String> obstacleTo(OwnCheck check) {
+        return check.needs().stream().findFirst().map(need -> switch (need) {
+            case HARDWARE -> "it needs real hardware";
+            case NETWORK -> "it needs a network, and the test's VM has none";
+        });
+    }
+
+    // One restart is no loop: a unit may end once because it started before something else was ready.
+    private void noRestartLoop() throws IOException {
+        if (restarting(1).isEmpty()) {
+            return;
+        }
+        Task.sleep(FOR_ANOTHER_RESTART);
+        var units = restarting(2);
+        if (!units.isEmpty()) {
+            throw new IOException("systemd keeps restarting " + String.join(", ", units));
+        }
+    }
+
+    /** The units that have been restarted this often. A restart that is still to come counts too. */
+    private Set<String> restarting(int times) throws IOException {
+        var output = vm.shell(Text.shellWords(UnitRestarts.COMMAND)
+                + "; systemctl list-units --state=auto-restart --plain --no-legend | cut -d ' ' -f 1");
+        var restarts = UnitRestarts.parse(output);
+        restarts.values().removeIf(count -> count < times);
+        return restarts.keySet();
     }
 
     private void answers() throws IOException {
@@ -147,13 +207,24 @@ public final class SmokeTest {
     }
 
     private void firmwareIsThere() throws IOException {
-        var patterns = Stream.of(BOARD.gpu(), BOARD.npu())
-                .flatMap(device -> device.firmware().stream())
-                .collect(joining(" "));
-        expect(
-                "missing files",
-                "",
-                vm.shell("cd /usr/lib/firmware && for f in " + patterns + "; do [ -s \"$f\" ] || echo \"$f\"; done"));
+        var blacklist = vm.shell("modprobe --showconfig | sed -n 's/^blacklist //p'")
+                .lines()
+                .toList();
+        for (var device : List.of(BOARD.gpu(), BOARD.npu())) {
+            if (!blacklist.contains(device.driver())) {
+                // A driver lists the files of every chip that it knows.
+                var asked = vm.shell("modinfo --field=firmware " + device.driver())
+                        .lines()
+                        .filter(new Globs(device.chipFirmware())::matches)
+                        .toList();
+                expect(device.driver() + " asks for firmware of this chip", true, !asked.isEmpty());
+                expect(
+                        "missing files that %s asks for".formatted(device.driver()),
+                        "",
+                        vm.shell("cd /usr/lib/firmware && for f in %s; do [ -s \"$f\" ] || echo \"$f\"; done"
+                                .formatted(Text.shellWords(asked))));
+            }
+        }
     }
 
     private static void expect(String what, Object expected, Object found) throws IOException {

@@ -60,11 +60,15 @@ public record TestReport(List<Case> cases) {
         xml.writeAttribute("classname", SUITE);
         xml.writeAttribute("name", one.name());
         xml.writeAttribute("time", seconds(one.time()));
+        // XML has no way to write these characters, and a guest may print any.
+        var detail = one.detail().replaceAll("[\\p{Cntrl}\\uFFFE\\uFFFF&&[^\t\n]]", "?");
         if (one.outcome() != Outcome.PASSED) {
-            // XML has no way to write these characters, and a guest may print any.
-            var detail = one.detail().replaceAll("[\\p{Cntrl}\\uFFFE\\uFFFF&&[^\t\n]]", "?");
             xml.writeStartElement(one.outcome() == Outcome.FAILED ? "failure" : "skipped");
             xml.writeAttribute("message", StringUtils.substringBefore(detail, '\n'));
+            xml.writeCharacters(detail);
+            xml.writeEndElement();
+        } else if (!detail.isEmpty()) {
+            xml.writeStartElement("system-out");
             xml.writeCharacters(detail);
             xml.writeEndElement();
         }

@@ -22,6 +22,7 @@ import java.util.regex.Pattern;
 import onebit.os.base.BadInput;
 import onebit.os.base.Failed;
 import onebit.os.base.Io;
+import onebit.os.base.Progress;
 import onebit.os.base.Task;
 import onebit.os.base.Text;
 import onebit.os.image.DiskImage;
@@ -36,6 +37,7 @@ public final class Vm implements Closeable {
     private static final Duration PATIENCE_EMULATED = Duration.ofMinutes(6);
     private static final Duration BETWEEN_QUESTIONS = Duration.ofMillis(200);
     private static final Pattern POWERED_OFF = Pattern.compile("reboot: Power down");
+    private static final Pattern RESTARTED = Pattern.compile("reboot: Restarting system");
 
     private final Toolbox tools;
     private final VmSpec spec;
@@ -179,11 +181,14 @@ public final class Vm implements Closeable {
         }
     }
 
-    /** Waits for as long as the VM runs. Only a power-off is not a failure. */
+    /** Waits for as long as the VM runs, and through its orderly restarts. Only a power-off is not a failure. */
     public void awaitEnd() throws IOException {
-        qemu.process.onExit().join();
-        if (!poweredOff()) {
-            requireRunning();
+        for (qemu.process.onExit().join(); !poweredOff(); qemu.process.onExit().join()) {
+            if (!qemu.console.saw(RESTARTED)) {
+                requireRunning();
+            }
+            Progress.step("The VM restarts");
+            powerOn();
         }
     }
 

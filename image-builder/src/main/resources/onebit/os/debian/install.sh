@@ -19,15 +19,19 @@ start_fakeroot() {
     daemon=$("$tools/usr/bin/faked-sysv" </dev/null)
     export FAKEROOTKEY="${daemon%%:*}" FAKEROOTDONTTRYCHOWN=1
     export LD_PRELOAD="$tools/usr/lib/x86_64-linux-gnu/libfakeroot/libfakeroot-sysv.so"
+    [ ! -e "$work/owners.so" ] || LD_PRELOAD="$work/owners.so $LD_PRELOAD"
     export DEBIAN_FRONTEND=noninteractive DEBCONF_NONINTERACTIVE_SEEN=true
+    # systemctl then behaves as in a chroot, which it cannot tell that this is.
+    export SYSTEMD_OFFLINE=1
+    mkdir -p /run/lock
+    printf '#!/bin/sh\nexit 101\n' >/usr/sbin/policy-rc.d
+    chmod +x /usr/sbin/policy-rc.d
 }
 
 # What the first packages' scripts need of an empty root.
 prepare() {
     mkdir -p /var/lib/dpkg /etc/ssh
     : >/var/lib/dpkg/status
-    printf '#!/bin/sh\nexit 101\n' >/usr/sbin/policy-rc.d
-    chmod +x /usr/sbin/policy-rc.d
     # base-files needs awk before mawk's script has made the link.
     ln -s mawk /usr/bin/awk
     # Host keys would be thrown away, and making them is slow.
@@ -42,6 +46,10 @@ finish() {
     run_dpkg --configure --pending
     if [ -d "$work/sysusers.d" ]; then
         systemd-sysusers "$work"/sysusers.d/* >&2
+    fi
+    if [ -e "$work/last.sh" ]; then
+        sh -e "$work/last.sh" </dev/null >&2
+        run_dpkg --triggers-only --pending
     fi
     find / -xdev \( -path /proc -o -path /dev -o -path /run \) -prune -o ! -type l -print0 |
         xargs -0 "$tools/usr/bin/getfattr" --absolute-names --dump --match=- --encoding=hex >/.xattrs

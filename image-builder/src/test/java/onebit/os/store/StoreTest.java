@@ -20,7 +20,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 class StoreTest {
-    private static final Key KEY = Key.of("test", Store.class, "input");
+    private static final Key KEY = Key.of("hashes", Store.class, "input");
 
     @TempDir
     Path work;
@@ -74,18 +74,25 @@ class StoreTest {
 
     @Test
     void removesWhatAKilledRunLeft() throws IOException {
-        Shared.write(work.resolve("tmp/123/lock"), "");
-        Shared.write(work.resolve("tmp/123/1/disk"), "large");
+        Shared.write(work.resolve("tmp/1bit-os-scratch-123/lock"), "");
+        Shared.write(work.resolve("tmp/1bit-os-scratch-123/1/disk"), "large");
         Store.open(work).close();
         assertThat(work.resolve("tmp")).isEmptyDirectory();
     }
 
     @Test
+    void anotherProgramsFolderWithALockFileStays() throws IOException {
+        var lock = Shared.write(work.resolve("tmp/123/lock"), "");
+        Store.open(work).close();
+        assertThat(lock).exists();
+    }
+
+    @Test
     void aKeyDependsOnWhereInputsDivideAndOnTheMakersCode() {
-        assertThat(Key.of("test", Store.class, "ab", "c"))
-                .isEqualTo(Key.of("test", Store.class, "ab", "c"))
-                .isNotEqualTo(Key.of("test", Store.class, "a", "bc"))
-                .isNotEqualTo(Key.of("test", Installer.class, "ab", "c"));
+        assertThat(Key.of("hashes", Store.class, "ab", "c"))
+                .isEqualTo(Key.of("hashes", Store.class, "ab", "c"))
+                .isNotEqualTo(Key.of("hashes", Store.class, "a", "bc"))
+                .isNotEqualTo(Key.of("hashes", Installer.class, "ab", "c"));
     }
 
     @Test
@@ -94,14 +101,15 @@ class StoreTest {
             var download = Shared.write(store.download(Sha256.of(new byte[0])), "x".repeat(1000));
             var foreign = Shared.write(work.resolve("photos/holiday.jpg"), "not ours");
             var files = new ArrayList<>(List.of(download, foreign));
+            Shared.write(work.resolve("another-tool/" + "a".repeat(64)), "named by its hash");
             for (var name : List.of("used again", "unused")) {
-                files.add(store.blob(Key.of("test", Store.class, name), out -> out.write(new byte[992]))
+                files.add(store.blob(Key.of("hashes", Store.class, name), out -> out.write(new byte[992]))
                         .file());
             }
             for (var file : files) {
                 Files.setLastModifiedTime(file, FileTime.from(Shared.DATE.plusSeconds(files.indexOf(file))));
             }
-            assertThat(store.findBlob(Key.of("test", Store.class, "used again")))
+            assertThat(store.findBlob(Key.of("hashes", Store.class, "used again")))
                     .isPresent();
 
             assertThat(new Pruner(store).prune(2000)).isEqualTo(1000);
@@ -120,6 +128,7 @@ class StoreTest {
                         .out())
                 .contains("1000 B");
         assertThat(work.resolve("photos/holiday.jpg")).exists();
+        assertThat(work.resolve("another-tool")).isNotEmptyDirectory();
     }
 
     @Test

@@ -97,6 +97,12 @@ final class SharedImage {
                         chown aaa:shadow /var/lib/awkward/state
                         chmod 0040 /var/lib/awkward/state
                         ln /var/lib/awkward/state /var/lib/awkward/state-link
+                        install -d -o aaa -g shadow -m 2755 /var/lib/awkward/shared
+                        mkdir /var/lib/awkward/shared/made-by-root
+                        setpriv --reuid=aaa --regid=aaa --clear-groups sh -ec 'cd /var/lib/awkward
+                            echo >shared/made-by-aaa; mkdir own; ln -s own link; mv "$(mktemp -p own)" own/temporary
+                            echo | mawk "{ print >\\"own/by-stdio\\" }"'
+                        systemctl daemon-reload
                         ln -s awkward-setuid /usr/bin/awkward-symlink
                         """);
         var linked = new Node.File(Meta.PROGRAM, Content.of("one inode"), "/usr/bin/awkward-one");

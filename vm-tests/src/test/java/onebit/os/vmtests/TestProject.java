@@ -28,6 +28,7 @@ final class TestProject {
     final Cli cli;
 
     private final List<TestDeb> debs = new ArrayList<>();
+    private final List<String> debianPackages = new ArrayList<>();
     private String imageKeys = "";
     private String tables = "";
 
@@ -38,6 +39,12 @@ final class TestProject {
 
     TestProject deb(TestDeb deb) {
         debs.add(deb);
+        return this;
+    }
+
+    /** Debian's own packages, which are locked against the mirror. */
+    TestProject packages(String... names) {
+        debianPackages.addAll(List.of(names));
         return this;
     }
 
@@ -74,7 +81,7 @@ final class TestProject {
         Files.createDirectories(folder.resolve("site"));
         var packages = new ArrayList<>(Shared.PROJECT.lock().packages());
         var sets = Stream.of(EngineKind.values()).map(EngineKind::toString).toList();
-        var paths = new ArrayList<String>();
+        var paths = new ArrayList<>(debianPackages);
         for (var deb : debs) {
             var file = deb.writeTo(folder.resolve("debs"));
             paths.add(folder.relativize(file).toString());
@@ -91,6 +98,10 @@ final class TestProject {
                 folder.resolve(Definition.FILE_NAME),
                 "[image]\npackages = %s\noverlays = [\"site\"]\n%s\n%s\n"
                         .formatted(Json.MAPPER.writeValueAsString(paths), imageKeys, tables));
+        if (!debianPackages.isEmpty()) {
+            cli.run("lock", "debian", "--as-of", Shared.AS_OF).succeeded();
+            return file;
+        }
         var definition = DefinitionFile.read(file);
         Shared.write(
                 definition.lock(),

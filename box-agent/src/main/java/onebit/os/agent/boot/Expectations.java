@@ -1,6 +1,9 @@
 package onebit.os.agent.boot;
 
+import static java.util.stream.Collectors.joining;
+
 import java.io.IOException;
+import java.util.List;
 import onebit.os.agent.machine.Durable;
 import onebit.os.agent.machine.Machine;
 
@@ -8,13 +11,22 @@ import onebit.os.agent.machine.Machine;
  * What worked before an update, and so must work in the new version's trial.
  *
  * @param key whether the API's key let a client in
+ * @param checks the image's own checks that passed
  */
-record Expectations(boolean gpu, boolean address, boolean model, boolean key, boolean proxy) {
+record Expectations(boolean gpu, boolean address, boolean model, boolean key, boolean proxy, List<String> checks) {
+    private static final String CHECK = "check=";
+
     static Expectations observe(Machine machine, Vitals vitals) throws IOException {
         int status = vitals.askProxy("/v1/models").status();
         // The gateway lists the models by itself, so only /health speaks for the engine.
         boolean model = status == 200 && vitals.askProxy("/health").status() == 200;
-        return new Expectations(usesGpu(machine), vitals.hasAddress(), model, status != 401, status != 0);
+        return new Expectations(
+                usesGpu(machine),
+                vitals.hasAddress(),
+                model,
+                status != 401,
+                status != 0,
+                new OwnChecks(machine, vitals).passing());
     }
 
     static boolean usesGpu(Machine machine) throws IOException {
@@ -29,7 +41,11 @@ record Expectations(boolean gpu, boolean address, boolean model, boolean key, bo
                 lines.contains("model"),
                 lines.contains("key"),
                 // The first version writes no line about the proxy, and always asks for it.
-                !lines.contains("no-proxy"));
+                !lines.contains("no-proxy"),
+                lines.stream()
+                        .filter(line -> line.startsWith(CHECK))
+                        .map(line -> line.substring(CHECK.length()))
+                        .toList());
     }
 
     String text() {
@@ -37,6 +53,7 @@ record Expectations(boolean gpu, boolean address, boolean model, boolean key, bo
                 + (address ? "address\n" : "")
                 + (model ? "model\n" : "")
                 + (key ? "key\n" : "")
-                + (proxy ? "" : "no-proxy\n");
+                + (proxy ? "" : "no-proxy\n")
+                + checks.stream().map(name -> CHECK + name + "\n").collect(joining());
     }
 }

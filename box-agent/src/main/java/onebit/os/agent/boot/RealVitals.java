@@ -16,6 +16,8 @@ import onebit.os.agent.serving.DefaultModel;
 import onebit.os.agent.serving.EngineAddress;
 import onebit.os.agent.serving.LocalHttp;
 import onebit.os.agent.serving.LocalHttp.Answer;
+import onebit.os.base.HostCommand;
+import onebit.os.profile.OwnCheck;
 
 /** Asks the box's own services over loopback. */
 record RealVitals(Machine machine) implements Vitals {
@@ -45,6 +47,11 @@ record RealVitals(Machine machine) implements Vitals {
                 .output()
                 .strip()
                 .equals("stopping");
+    }
+
+    @Override
+    public HostCommand.Result run(OwnCheck check, Duration timeLimit) throws IOException {
+        return Programs.attempt(check.command(timeLimit));
     }
 
     @Override

@@ -24,10 +24,15 @@ public record TrialChecks(Machine machine, Engines engines, Vitals vitals, IORun
     private static final Duration FOR_AN_ADDRESS = Duration.ofMinutes(3);
     private static final String ALPHABET = "abcdefghijklmnopqrstuvwxyz";
 
-    /** Stops at the first finding. Those that only the image can cause come first. */
+    /** Stops at the first finding. The image's own checks come last, since they may need all the rest. */
     Optional<Finding> run(Expectations expected) throws IOException {
-        List<IOSupplier<Optional<Finding>>> checks =
-                List.of(() -> gpu(expected), () -> models(expected), this::ssh, this::updater, () -> address(expected));
+        List<IOSupplier<Optional<Finding>>> checks = List.of(
+                () -> gpu(expected),
+                () -> models(expected),
+                this::ssh,
+                this::updater,
+                () -> address(expected),
+                () -> new OwnChecks(machine, vitals).judge(expected.checks()));
         for (var check : checks) {
             var finding = check.get();
             if (finding.isPresent()) {

@@ -1,7 +1,10 @@
 package onebit.os.agent.boot;
 
 import java.io.IOException;
+import java.time.Duration;
 import onebit.os.agent.serving.LocalHttp.Answer;
+import onebit.os.base.HostCommand;
+import onebit.os.profile.OwnCheck;
 
 /** What a client of the box would find. */
 public interface Vitals {
@@ -11,6 +14,8 @@ public interface Vitals {
     boolean sshAnswers();
 
     boolean isShuttingDown() throws IOException;
+
+    HostCommand.Result run(OwnCheck check, Duration timeLimit) throws IOException;
 
     /** A GET through the proxy, with the box's key. */
     Answer askProxy(String path) throws IOException;

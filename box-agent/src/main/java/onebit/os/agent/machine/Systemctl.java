@@ -4,7 +4,9 @@ import java.io.IOException;
 import java.io.StringReader;
 import java.util.List;
 import java.util.Properties;
+import java.util.SortedMap;
 import onebit.os.base.Task;
+import onebit.os.status.UnitRestarts;
 import org.apache.commons.lang3.StringUtils;
 
 /** The real systemd. */
@@ -57,6 +59,11 @@ public final class Systemctl implements Systemd {
                 .lines()
                 .map(line -> StringUtils.substringBefore(line, ' '))
                 .toList();
+    }
+
+    @Override
+    public SortedMap<String, Long> restarts() throws IOException {
+        return UnitRestarts.parse(Programs.output(UnitRestarts.COMMAND));
     }
 
     @Override

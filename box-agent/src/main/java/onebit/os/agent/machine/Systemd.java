@@ -2,6 +2,7 @@ package onebit.os.agent.machine;
 
 import java.io.IOException;
 import java.util.List;
+import java.util.SortedMap;
 
 /** The service manager. Each change waits until systemd has made it, and throws if it failed. */
 public interface Systemd {
@@ -27,6 +28,9 @@ public interface Systemd {
     UnitState state(String unit) throws IOException;
 
     List<String> failedUnits() throws IOException;
+
+    /** How often each unit was restarted lately. */
+    SortedMap<String, Long> restarts() throws IOException;
 
     /** What the unit's own processes last wrote in this boot. */
     List<String> lastLines(String unit, int count) throws IOException;

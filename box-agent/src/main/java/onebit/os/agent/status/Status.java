@@ -1,5 +1,6 @@
 package onebit.os.agent.status;
 
+import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -7,6 +8,7 @@ import onebit.os.agent.calls.Jobs;
 import onebit.os.agent.calls.Routes;
 import onebit.os.agent.keys.OneTimeCodes;
 import onebit.os.agent.machine.Machine;
+import onebit.os.agent.machine.Systemd;
 import onebit.os.api.BoxStatus;
 import onebit.os.api.ModelStatus;
 import onebit.os.api.Said;
@@ -15,15 +17,17 @@ import onebit.os.api.SettingsStatus;
 import onebit.os.api.StatusRequest;
 import onebit.os.api.UpdateStatus;
 import onebit.os.status.StatusText;
+import onebit.os.status.UnitRestarts;
 import org.apache.commons.io.function.IOSupplier;
 
 /** Puts the box's state together from its parts. A part that fails or hangs becomes a problem, and the rest is still shown. */
 public final class Status {
     private static final Duration PATIENCE = Duration.ofSeconds(30);
+    private static final int RESTARTS_OF_A_LOOP = 3;
 
     private final Machine machine;
     private final Jobs jobs;
-    private final StatusPart<List<String>> failedUnits;
+    private final StatusPart<List<String>> units;
     private final StatusPart<List<String>> trialProblems;
     private final StatusPart<List<String>> addresses;
     private final StatusPart<BoxStatus.Sensors> sensors;
@@ -44,13 +48,25 @@ public final class Status {
         this.machine = machine;
         this.jobs = jobs;
         this.sensors = new StatusPart<>("the sensors", sensors::read, PATIENCE);
-        failedUnits = new StatusPart<>("the units", machine.systemd()::failedUnits, PATIENCE);
+        units = new StatusPart<>("the units", () -> unitProblems(machine.systemd()), PATIENCE);
         trialProblems = new StatusPart<>("the last trial", parts.trialProblems(), PATIENCE);
         addresses = new StatusPart<>("the addresses", new HardwareReader(machine)::addresses, PATIENCE);
         serving = new StatusPart<>("the API", parts.serving(), PATIENCE);
         models = new StatusPart<>("the models", parts.models(), PATIENCE);
         settings = new StatusPart<>("the settings", parts.settings(), PATIENCE);
         updates = new StatusPart<>("updates", parts.updates(), PATIENCE);
+    }
+
+    private static List<String> unitProblems(Systemd systemd) throws IOException {
+        var problems = new ArrayList<String>();
+        systemd.failedUnits().forEach(unit -> problems.add("the unit %s has failed".formatted(unit)));
+        systemd.restarts().forEach((unit, count) -> {
+            if (count >= RESTARTS_OF_A_LOOP) {
+                problems.add("the unit %s has restarted %d times in the last %d minutes"
+                        .formatted(unit, count, UnitRestarts.MINUTES));
+            }
+        });
+        return problems;
     }
 
     public void addTo(Routes routes, OneTimeCodes codes) {
@@ -67,7 +83,7 @@ public final class Status {
     }
 
     public BoxStatus read() {
-        var unitsNow = failedUnits.start();
+        var unitsNow = units.start();
         var trialNow = trialProblems.start();
         var addressesNow = addresses.start();
         var sensorsNow = sensors.start();
@@ -79,8 +95,7 @@ public final class Status {
         var reader = new HardwareReader(machine);
         var image = machine.image();
         var problems = new ArrayList<String>();
-        unitsNow.await(problems)
-                .ifPresent(units -> units.forEach(unit -> problems.add("the unit %s has failed".formatted(unit))));
+        unitsNow.await(problems).ifPresent(problems::addAll);
         trialNow.await(problems).ifPresent(problems::addAll);
         return new BoxStatus(
                 new BoxStatus.Identity(

@@ -3,14 +3,18 @@ package onebit.os.agent.testing;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
+import java.util.SortedMap;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import onebit.os.agent.machine.Systemd;
 import org.apache.commons.io.function.IORunnable;
 
 /** Units that start and stop as they are told to. A test gives a unit its behaviour with {@link #onStart}. */
 public final class FakeSystemd implements Systemd {
+    public final SortedMap<String, Long> automaticRestarts = new ConcurrentSkipListMap<>();
+
     private static final UnitState INACTIVE = new UnitState("inactive", "dead", "");
 
     /** Each change in this boot, such as "restart ssh.service" or "reboot". */
@@ -78,6 +82,11 @@ public final class FakeSystemd implements Systemd {
     public UnitState state(String unit) {
         power.requireOn();
         return states.getOrDefault(unit, INACTIVE);
+    }
+
+    @Override
+    public SortedMap<String, Long> restarts() {
+        return automaticRestarts;
     }
 
     @Override

@@ -1,10 +1,17 @@
 package onebit.os.agent.testing;
 
 import java.io.IOException;
+import java.time.Duration;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
 import onebit.os.agent.boot.Vitals;
 import onebit.os.agent.serving.DefaultModel;
 import onebit.os.agent.serving.LocalHttp.Answer;
+import onebit.os.base.HostCommand;
 import onebit.os.base.Json;
+import onebit.os.profile.OwnCheck;
 import org.apache.commons.io.function.IORunnable;
 import org.apache.commons.lang3.StringUtils;
 
@@ -21,6 +28,10 @@ public final class FakeVitals implements Vitals {
 
     /** Runs while the probe is asked. */
     public volatile IORunnable duringChat = IORunnable.noop();
+
+    public final Set<String> failingChecks = ConcurrentHashMap.newKeySet();
+    public final Set<String> hangingChecks = ConcurrentHashMap.newKeySet();
+    public final List<String> checksRun = new CopyOnWriteArrayList<>();
 
     private final TestBox box;
 
@@ -41,6 +52,17 @@ public final class FakeVitals implements Vitals {
     @Override
     public boolean isShuttingDown() {
         return shuttingDown;
+    }
+
+    @Override
+    public HostCommand.Result run(OwnCheck check, Duration timeLimit) throws IOException {
+        checksRun.add(check.name());
+        if (hangingChecks.contains(check.name())) {
+            box.machine.time().sleep(timeLimit);
+        }
+        return failingChecks.contains(check.name()) || hangingChecks.contains(check.name())
+                ? new HostCommand.Result(3, "first\nno such table\n", "")
+                : new HostCommand.Result(0, "", "");
     }
 
     @Override

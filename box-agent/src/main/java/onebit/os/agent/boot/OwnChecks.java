@@ -1,0 +1,116 @@
+package onebit.os.agent.boot;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import onebit.os.agent.machine.Durable;
+import onebit.os.agent.machine.Journal;
+import onebit.os.agent.machine.Machine;
+import onebit.os.base.HostCommand;
+import onebit.os.profile.OwnCheck;
+import org.apache.commons.lang3.ObjectUtils;
+import org.apache.commons.lang3.StringUtils;
+
+/** One run of the image's own checks, within their total time limit. */
+final class OwnChecks {
+    /** A service may still be starting, and a rollback is too much for that. */
+    private static final int TRIES = 3;
+
+    private static final Duration BETWEEN_TRIES = Duration.ofSeconds(20);
+    private static final int LONGEST_QUOTE = 200;
+
+    private final Machine machine;
+    private final Vitals vitals;
+    private final Duration deadline;
+
+    OwnChecks(Machine machine, Vitals vitals) {
+        this.machine = machine;
+        this.vitals = vitals;
+        deadline = machine.time().uptime().plus(OwnCheck.TOTAL_TIME_LIMIT);
+    }
+
+    /** The names of those that pass now. */
+    List<String> passing() throws IOException {
+        var names = new ArrayList<String>();
+        for (var check : all()) {
+            if (hasTime() && run(check).status() == 0) {
+                names.add(check.name());
+            }
+        }
+        return names;
+    }
+
+    /** Only a check that passed before the restart counts. The others run last, for the journal. */
+    Optional<Finding> judge(List<String> passedBefore) throws IOException {
+        var outsideImage = Optional.<Finding>empty();
+        var checks = all();
+        for (var check : checks) {
+            var finding = passedBefore.contains(check.name()) ? judge(check) : Optional.<Finding>empty();
+            if (finding.filter(Finding::inImage).isPresent()) {
+                return finding;
+            }
+            outsideImage = outsideImage.or(() -> finding);
+        }
+        for (var check : checks) {
+            if (!passedBefore.contains(check.name()) && hasTime()) {
+                var _ = run(check);
+            }
+        }
+        return outsideImage;
+    }
+
+    private Optional<Finding> judge(OwnCheck check) throws IOException {
+        if (!hasTime()) {
+            return Optional.of(new Finding("no time was left for its check " + check.name(), false));
+        }
+        var result = run(check);
+        for (int tries = 1; result.status() != 0 && tries < TRIES; tries++) {
+            machine.time().sleep(ObjectUtils.min(BETWEEN_TRIES, timeLeft()));
+            result = hasTime() ? run(check) : result;
+        }
+        return result.status() == 0
+                ? Optional.empty()
+                : Optional.of(new Finding(
+                        "its " + failure(check, result), !check.needs().contains(OwnCheck.Need.NETWORK)));
+    }
+
+    private HostCommand.Result run(OwnCheck check) throws IOException {
+        var result = vitals.run(check, ObjectUtils.min(OwnCheck.TIME_LIMIT, timeLeft()));
+        if (result.status() != 0) {
+            Journal.error("The " + failure(check, result));
+        }
+        return result;
+    }
+
+    private static String failure(OwnCheck check, HostCommand.Result result) {
+        var lastLine = result.output().strip().lines().reduce("", (_, last) -> last);
+        return "check %s failed with status %d".formatted(check.name(), result.status())
+                + (lastLine.isEmpty()
+                        ? ""
+                        : ": " + StringUtils.abbreviate(lastLine.replaceAll("\\p{Cntrl}", " "), LONGEST_QUOTE));
+    }
+
+    private List<OwnCheck> all() throws IOException {
+        var checks = new ArrayList<OwnCheck>();
+        for (var file : Durable.list(machine.path(OwnCheck.FOLDER))) {
+            if (Files.isRegularFile(file) && Files.isExecutable(file)) {
+                try (var in = Files.newInputStream(file)) {
+                    checks.add(OwnCheck.of(file.toString(), in.readNBytes(OwnCheck.HEADER_BYTES)));
+                }
+            }
+        }
+        return checks;
+    }
+
+    // For timeout(1), a limit of 0 seconds means none.
+    private boolean hasTime() {
+        return timeLeft().toSeconds() > 0;
+    }
+
+    private Duration timeLeft() {
+        return ObjectUtils.max(Duration.ZERO, deadline.minus(machine.time().uptime()));
+    }
+}

@@ -1,0 +1,97 @@
+package onebit.os.vmtests;
+
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.assertj.core.api.SoftAssertions;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+
+/** Widely used server packages, in batches whose members do not want the same port. */
+@Tag("long")
+class ServerPackagesTest {
+    private static final Duration PATIENCE = Duration.ofMinutes(10);
+
+    /** For each package, a command that succeeds only if it works. */
+    static Stream<Map<String, String>> batches() {
+        return Stream.of(
+                Map.of(
+                        "postgresql", "runuser -u postgres -- psql -h /run/postgresql -c 'create table t (a int)'",
+                        "mariadb-server", "mariadb -e 'create database d'",
+                        "redis-server", "redis-cli save | grep OK",
+                        "memcached", "echo version | nc -w 5 127.0.0.1 11211 | grep VERSION",
+                        "pgbouncer", "nc -z 127.0.0.1 6432",
+                        "dovecot-imapd", "echo 'a logout' | nc -w 30 127.0.0.1 143 | grep STARTTLS",
+                        "chrony", "chronyc tracking && ! systemctl cat systemd-timesyncd",
+                        "apache2", "curl -f 127.0.0.1/",
+                        "php-fpm", "test -S /run/php/php-fpm.sock",
+                        "cron", "systemctl is-active cron && crontab -u nobody /dev/null"),
+                Map.of(
+                        "mosquitto", "nc -z 127.0.0.1 1883",
+                        "etcd-server", "curl -f 127.0.0.1:2379/health",
+                        "rabbitmq-server", "nc -z 127.0.0.1 5672",
+                        "haproxy", "test -S /run/haproxy/admin.sock",
+                        "squid", "nc -z 127.0.0.1 3128",
+                        "caddy", "curl -f 127.0.0.1/",
+                        "unbound", "unbound-control status",
+                        "postfix", "echo QUIT | nc -w 30 127.0.0.1 25 | grep ^220",
+                        "rsyslog", "logger marker && sleep 5 && grep marker /var/log/syslog",
+                        "logrotate", "logrotate --force /etc/logrotate.conf"),
+                Map.of(
+                        "docker.io", "docker network create n",
+                        "nfs-kernel-server",
+                                "exportfs -o ro,fsid=1 127.0.0.1:/var/tmp && mount -t nfs 127.0.0.1:/var/tmp /mnt && umount /mnt",
+                        "samba", "nc -z 127.0.0.1 445 && smbstatus",
+                        "rsync", "rsync -a /etc/skel/ /var/tmp/copy",
+                        "vsftpd", "echo QUIT | nc -w 30 127.0.0.1 21 | grep ^220",
+                        "openvpn", "openvpn --mktun --dev tun9",
+                        "lvm2",
+                                "truncate -s 64M /var/tmp/pv && vgcreate g $(losetup -f --show /var/tmp/pv) && lvcreate -L 8M g",
+                        "mdadm", "modprobe raid1 && mdadm --detail --scan",
+                        "lighttpd", "curl -f 127.0.0.1/",
+                        "tftpd-hpa", "systemctl is-active tftpd-hpa"),
+                Map.of(
+                        "prometheus", "curl -f 127.0.0.1:9090/-/healthy",
+                        "prometheus-node-exporter", "curl -f -o /dev/null 127.0.0.1:9100/metrics",
+                        "fail2ban", "fail2ban-client status sshd",
+                        "smartmontools", "smartctl --info /dev/nvme0",
+                        "snmpd", "systemctl is-active snmpd",
+                        "auditd", "auditctl -s",
+                        "sudo", "sudo -u nobody id",
+                        "podman", "podman network create n",
+                        "wireguard-tools", "ip link add w type wireguard && wg show w"));
+    }
+
+    @Test
+    void aPackageThatMakesASecretStopsTheBuildByName() throws IOException {
+        var project = new TestProject("server-packages").packages("bind9");
+        project.write();
+        project.cli.run("build").failed(2, "/etc/bind/rndc.key", "every box would share");
+    }
+
+    @ParameterizedTest(name = "batch {index}")
+    @MethodSource("batches")
+    void eachMatchesARealInstallAndWorks(Map<String, String> batch, @TempDir Path work) throws IOException {
+        var project = new TestProject("server-packages").packages(batch.keySet().toArray(String[]::new));
+        var image = project.build();
+        var softly = new SoftAssertions();
+        softly.assertThat(RootDpkg.of(project, work).differences()).isEmpty();
+        try (var vm = SharedImage.boot(image, spec -> spec.withFaultsAllowed().withMachine(4096, false))) {
+            vm.awaitHealthy(PATIENCE);
+            softly.assertThat(vm.shell("systemctl is-system-running --wait; systemctl --failed --no-legend", PATIENCE))
+                    .isEqualTo("running");
+            for (var entry : batch.entrySet()) {
+                var result = vm.ssh().attempt(entry.getValue());
+                softly.assertThat(result.status())
+                        .as("%s: %s", entry.getKey(), result.output())
+                        .isZero();
+            }
+        }
+        softly.assertAll();
+    }
+}
