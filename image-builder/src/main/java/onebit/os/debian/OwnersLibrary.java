@@ -13,7 +13,7 @@ final class OwnersLibrary {
 
     static Content compile(Store store, Packages packages) throws IOException {
         var compiler = Packages.hashes(packages.lock().set(Tools.SCRIPTS.setName()));
-        var library = store.blob(Key.of("tools", OwnersLibrary.class, compiler), out -> {
+        var library = store.blob(Key.of("tools", OwnersLibrary.class, "owners.c", compiler), out -> {
             var work = store.scratchFolder();
             Files.writeString(work.resolve("owners.c"), Io.resource(OwnersLibrary.class, "owners.c"));
             packages.toolbox(Tools.SCRIPTS)

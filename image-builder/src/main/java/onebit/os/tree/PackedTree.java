@@ -92,7 +92,8 @@ public final class PackedTree {
             if (!keptElsewhere.test(sha256) && offsets.putIfAbsent(sha256, end) == null) {
                 end += size;
             }
-            return slice(folder, offsets.getOrDefault(sha256, -1L), size, sha256);
+            // A package may ship an empty file, and the caller must still be able to read its own.
+            return size == 0 ? Content.of("") : slice(folder, offsets.getOrDefault(sha256, -1L), size, sha256);
         }
 
         public void finish(Tree tree) throws IOException {

@@ -97,6 +97,37 @@ class BadInputTest {
     }
 
     @Test
+    void anOutputFolderInsideAnOverlay() throws IOException {
+        define("overlays = [\".\"]");
+        cli.run("build").failed(2, "1bit-os.toml:2: the output folder out is inside the overlay .");
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            usr/local/share/ca-certificates/lab.crt | not one                  | is not a PEM certificate
+            etc/1bit/checks.d/disk                  | '#!/bin/sh'              | is not executable
+            """)
+    void anOverlayFileThatWouldDoNothing(String path, String text, String cause) throws IOException {
+        define("overlays = [\"site\"]");
+        Shared.write(work.resolve("site").resolve(path), text + "\n");
+        cli.run("build").failed(2, path, cause);
+    }
+
+    @Test
+    void aCheckWithAnUnknownNeed() throws IOException {
+        define("overlays = [\"site\"]");
+        Shared.write(work.resolve("site/etc/1bit/checks.d/gpu"), "#!/bin/sh\n# 1bit-needs: gpu\n")
+                .toFile()
+                .setExecutable(true);
+        cli.run("build").failed(2, "checks.d/gpu needs 'gpu'", "hardware, network");
+    }
+
+    @Test
+    void flashWithNoTarget() throws IOException {
+        cli.run("flash", image).failed(2, "no TARGET was given");
+    }
+
+    @Test
     void aSuggestedModelWithNoSource() throws IOException {
         define("overlays = [\"site\"]");
         Shared.write(work.resolve("site" + SuggestedModel.PATH), "[[models]]\nname = \"a\"\nsource = \"lab/a\"\n");

@@ -60,6 +60,8 @@ class ResolverTest {
                         .field("Recommends", "extra"),
                 new TestDeb("libapp", "2.1"),
                 new TestDeb("extra", "1"),
+                new TestDeb("chrony", "1").field("Provides", "time-daemon"),
+                new TestDeb("systemd-timesyncd", "1").field("Conflicts", "time-daemon"),
                 new TestDeb("rival", "1").field("Conflicts", "libapp"));
     }
 
@@ -169,9 +171,17 @@ class ResolverTest {
     @Test
     void aConflictIsExplainedInAptsWords() throws IOException {
         publish(now);
-        assertThatThrownBy(() -> resolve("app", "rival"))
+        assertThatThrownBy(() -> resolve("app", "extra", "rival"))
                 .isInstanceOf(BadInput.class)
-                .hasMessageContainingAll("rival", "libapp");
+                .hasMessageContainingAll("install app and rival together", "libapp");
+    }
+
+    @Test
+    void anotherTimeDaemonTakesTheBaseSetsPlace() throws IOException {
+        publish(now);
+        assertThat(resolve("chrony", "systemd-timesyncd").set("image"))
+                .extracting(LockedPackage::name)
+                .containsExactly("chrony");
     }
 
     @Test

@@ -36,6 +36,11 @@ public final class TestDeb {
         return this;
     }
 
+    public TestDeb triggers(String line) {
+        control.file("/triggers", line + "\n");
+        return this;
+    }
+
     public TestDeb file(String path, int mode, String text) {
         files.put(path, new Node.File(Meta.of(mode, 0, 0), Content.of(text)));
         return this;

@@ -142,8 +142,9 @@ class CronTest {
             vm.awaitHealthy();
             assertThat(vm.shell("cat /etc/gr*e.txt")).isEqualTo("first");
             owner.tunnel(Publisher.GUEST_PORT, server);
-            owner.box("update", "--reboot").succeeded();
-            vm.awaitRestart();
+            var update = owner.start("update", "--reboot");
+            owner.awaitRestart(update);
+            update.await().succeeded();
             vm.awaitHealthy();
             assertThat(vm.shell("cat /etc/gr*e.txt")).isEqualTo("second");
         }

@@ -130,8 +130,8 @@ class RecipesTest {
                 PEM
                 ip netns exec far setsid -f openssl s_server -quiet -www -accept 443 -cert lab.pem >/dev/null 2>&1
                 curl -s -S --retry 20 --retry-connrefused --retry-delay 1 -o /dev/null -w '%%{http_code}' \\
-                    --resolve lab.test:443:198.51.100.2 https://lab.test/ 2>/dev/null""";
-        assertThat(vm.shell(script.formatted(LAB.key() + LAB.certificate()))).isEqualTo("200");
+                    --resolve lab.test:443:198.51.100.2 https://lab.test/ 2>/dev/null""".formatted(LAB.key() + LAB.certificate());
+        assertThat(vm.shell(script)).isEqualTo("200");
     }
 
     @Test

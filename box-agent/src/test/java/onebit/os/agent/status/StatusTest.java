@@ -159,9 +159,15 @@ class StatusTest {
             throw new IOException("\033[2Jgone\u009b\u202e\npending=9");
         };
         box.systemd.states.put("mine.service", new Systemd.UnitState("failed", "failed", ""));
+        box.systemd.automaticRestarts.putAll(Map.of("once.service", 1L, "looping.service", 40L));
         var problem = "cannot read the state of the sensors: ?[2Jgone?? pending=9";
         assertThat(json())
-                .containsEntry("problems", List.of("the unit mine.service has failed", problem))
+                .containsEntry(
+                        "problems",
+                        List.of(
+                                "the unit mine.service has failed",
+                                "the unit looping.service has restarted 40 times in the last 15 minutes",
+                                problem))
                 .containsEntry("health", "ok")
                 .doesNotContainKey("millidegrees");
         assertThat(new StatusFields(status()).asLines().lines())
