@@ -112,6 +112,7 @@ public final class ImageBuilder {
 
         overlays.all().forEach(extents::prepare);
         var fromDkms = inputs.dkms().build(store, packages);
+        signing.warnOfUnsigned(fromDkms.filter(ModuleChoice.MODULE_FILES::matches));
         var kernel = new Lazy<>(() -> Kernel.prepare(
                 store,
                 packages,

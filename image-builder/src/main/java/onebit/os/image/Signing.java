@@ -1,5 +1,6 @@
 package onebit.os.image;
 
+import onebit.os.tree.TreePath;
 import java.io.IOException;
 import java.nio.file.Files;
 import onebit.os.base.BadInput;
@@ -32,6 +33,16 @@ record Signing(Keys keys, Store store, Packages packages) {
                         "restore its two files",
                         e);
             }
+        }
+    }
+
+    /** Under Secure Boot, Debian's kernel loads only the modules that Debian has signed. */
+    void warnOfUnsigned(Tree modules) throws IOException {
+        if (keys.signsForSecureBoot()) {
+            modules.files()
+                    .keySet()
+                    .forEach(path -> Progress.step("warning: %s is not signed, and will not load under Secure Boot"
+                            .formatted(TreePath.name(path))));
         }
     }
 

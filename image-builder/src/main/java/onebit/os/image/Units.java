@@ -84,8 +84,10 @@ record Units(String settings) {
     }
 
     private static boolean has(Tree tree, List<String> patterns) {
-        var globs = new Globs(patterns);
-        return !patterns.isEmpty() && tree.nodes().keySet().stream().anyMatch(globs::matches);
+        // Only the folder before a pattern's first wildcard is searched, since each build does this.
+        return patterns.stream()
+                .anyMatch(pattern -> tree.below(TreePath.parent(pattern.replaceFirst("[*{].*", "x"))).keySet().stream()
+                        .anyMatch(Globs.of(pattern)::matches));
     }
 
     private static Stream<String> linksTo(Tree tree, List<String> units) {

@@ -124,7 +124,7 @@ class CommandsTest {
 
     @Test
     @Tag("long")
-    void runServesTheUsersModelUntilItIsStopped() throws IOException {
+    void runServesTheUsersModelThroughARebootUntilItIsStopped() throws IOException {
         // An odd length, which a disk cannot have.
         var gguf = ProbeModel.gguf();
         var model = Files.write(work.resolve("my model.gguf"), Arrays.copyOf(gguf, gguf.length + 7));
@@ -138,8 +138,11 @@ class CommandsTest {
             assertThat(told.get("Model"))
                     .as(Files.readString(work.resolve("err")))
                     .isEqualTo("my_model");
-            assertThat(new Api(URI.create(told.get("API")), told.get("Key")).ask("w"))
-                    .isEqualTo("xyz");
+            var api = new Api(URI.create(told.get("API")), told.get("Key"));
+            assertThat(api.ask("w")).isEqualTo("xyz");
+            Cli.finish(new ProcessBuilder("sh", "-c", told.get("Shell") + " systemctl reboot"), "");
+            Operator.until("the restart", () -> Files.readString(work.resolve("err")).contains("The VM restarts"));
+            Operator.until("the next boot", () -> api.health(Duration.ofSeconds(2)) == 200);
             assertThat(work.resolve("serial.log")).content().contains("Serving my_model");
             var children = process.descendants().toList();
             process.destroy();

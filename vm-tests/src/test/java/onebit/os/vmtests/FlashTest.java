@@ -1,5 +1,6 @@
 package onebit.os.vmtests;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
@@ -39,6 +40,26 @@ class FlashTest {
                 .succeeded()
                 .out()
                 .strip();
+    }
+
+    @Test
+    void aDiskThatIsSwappedBeforeTheAnswerIsNotWritten() throws IOException {
+        var first = Disks.used(work.resolve("first"), 512);
+        var second = Disks.used(work.resolve("second"), 512);
+        var stick = Files.createSymbolicLink(work.resolve("stick"), first);
+        var errors = work.resolve("errors");
+        var flash = cli.builder("flash", image, stick).redirectError(errors.toFile()).start();
+        Operator.until("the question", () -> Files.readString(errors).contains("[y/N]"));
+        Files.delete(stick);
+        Files.createSymbolicLink(stick, second);
+        var before = List.of(FileStamp.of(first), FileStamp.of(second));
+        try (var answer = flash.outputWriter(UTF_8)) {
+            answer.write("y\n");
+        }
+
+        assertThat(flash.onExit().join().exitValue()).isEqualTo(2);
+        assertThat(errors).content().contains("no longer the disk that it was");
+        assertThat(List.of(FileStamp.of(first), FileStamp.of(second))).isEqualTo(before);
     }
 
     @Test

@@ -1,5 +1,9 @@
 package onebit.os.vmtests;
 
+import onebit.os.vm.VmSpec;
+import org.junit.jupiter.api.TestMethodOrder;
+import org.junit.jupiter.api.MethodOrderer;
+import org.junit.jupiter.api.Order;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
@@ -30,6 +34,7 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** Builds one image from the files in docs/recipes.md, and tries each recipe on it. */
 @Tag("long")
+@TestMethodOrder(MethodOrderer.OrderAnnotation.class)
 class RecipesTest {
     private static final Pattern FILE = Pattern.compile("(?ms)^`([\\w./-]+)`:\n\n```\\w*\n(.*?)^```$");
     private static final Pattern PACKAGE = Pattern.compile("(?m)^packages = \\[\"(.*)\"]$");
@@ -45,12 +50,15 @@ class RecipesTest {
     @TempDir
     static Path work;
 
+    private static Publisher publisher;
+    private static TestProject project;
     private static Vm vm;
 
     @BeforeAll
     static void buildAndBoot() throws IOException {
         var page = Files.readString(Places.home().resolve("docs/recipes.md"));
-        var project = new TestProject("recipes");
+        publisher = new Publisher("recipes");
+        project = publisher.project().tables("[update]\nurl = \"http://198.51.100.2/\"");
         for (var file : FILE.matcher(page).results().toList()) {
             project.overlay("/" + file.group(1), file.group(2));
         }
@@ -66,13 +74,14 @@ class RecipesTest {
                 .overlay("/etc/1bit/checks.d/wrong", "#!/bin/sh\necho 'no <table>' >&2; exit 3\n")
                 .packages("acpi-call-dkms");
         writeContainerImage(project.folder.resolve("site/usr/share/containers/web.tar"));
-        vm = SharedImage.boot(project.build(), spec -> spec);
+        vm = SharedImage.boot(project.build("--version", "1"), VmSpec::withFaultsAllowed);
         awaitBoot();
         vm.shell(FAR_NETWORK);
     }
 
     @AfterAll
     static void stop() throws IOException {
+        publisher.close();
         vm.close();
     }
 
@@ -88,7 +97,8 @@ class RecipesTest {
         var layer = work.resolve("layer.tar");
         write(Tree.builder().program("/busybox", Content.of(busybox)).file("/www/index.html", "contained\n"), layer);
         var config = """
-                {"architecture":"amd64","os":"linux","config":{"Cmd":["/busybox","httpd","-f","-h","/www"],"StopSignal":"SIGKILL"},
+                {"architecture":"amd64","os":"linux","config":{"Cmd":["/busybox","sh","-c",
+                 "trap 'exit 0' TERM; /busybox httpd -f -h /www & wait"]},
                  "rootfs":{"type":"layers","diff_ids":["sha256:%s"]}}""".formatted(Sha256.of(layer));
         Files.createDirectories(file.getParent());
         write(
@@ -189,5 +199,23 @@ class RecipesTest {
         assertThat(vm.shell(identity)).isEqualTo(before);
         assertThat(vm.shell("cat /home/admin/note; ls /var/lib/site; wc -l </var/lib/count-boots/boots"))
                 .isEqualTo("kept\n" + (boots + 1));
+    }
+
+    @Test
+    @Order(Integer.MAX_VALUE)
+    void anUpdateComesFromTheFarNetworkAndACheckThatItBreaksRollsItBack() throws IOException {
+        var owner = new Operator(new Cli(work), vm);
+        publisher.release(project.overlay("/usr/local/bin/count-boots", "#!/bin/sh\nexit 1\n"), "2");
+        owner.tunnel(Publisher.GUEST_PORT, publisher.server);
+        // A Unix socket leads from the far network to the tunnel.
+        vm.shell("""
+                relay() { setsid -f $3 systemd-socket-activate -l $1 /usr/lib/systemd/systemd-socket-proxyd $2 >/dev/null 2>&1; }
+                relay /run/far.sock 127.0.0.1:%d; relay 198.51.100.2:80 /run/far.sock 'ip netns exec far'
+                until nc -z 198.51.100.2 80; do sleep 1; done""".formatted(Publisher.GUEST_PORT));
+
+        var update = owner.start("update", "--reboot");
+        owner.awaitRestart(update);
+        vm.awaitRestart();
+        update.await().failed(1, "version 2 was rolled back: its check count-boots failed");
     }
 }
