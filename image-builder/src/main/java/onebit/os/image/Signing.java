@@ -1,6 +1,5 @@
 package onebit.os.image;
 
-import onebit.os.tree.TreePath;
 import java.io.IOException;
 import java.nio.file.Files;
 import onebit.os.base.BadInput;
@@ -13,6 +12,7 @@ import onebit.os.debian.Tools;
 import onebit.os.store.Store;
 import onebit.os.tree.Content;
 import onebit.os.tree.Tree;
+import onebit.os.tree.TreePath;
 
 /** What the user's keys do to an image: whose releases it accepts, and its Secure Boot signatures. */
 record Signing(Keys keys, Store store, Packages packages) {

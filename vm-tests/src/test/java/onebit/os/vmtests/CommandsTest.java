@@ -141,7 +141,8 @@ class CommandsTest {
             var api = new Api(URI.create(told.get("API")), told.get("Key"));
             assertThat(api.ask("w")).isEqualTo("xyz");
             Cli.finish(new ProcessBuilder("sh", "-c", told.get("Shell") + " systemctl reboot"), "");
-            Operator.until("the restart", () -> Files.readString(work.resolve("err")).contains("The VM restarts"));
+            Operator.until(
+                    "the restart", () -> Files.readString(work.resolve("err")).contains("The VM restarts"));
             Operator.until("the next boot", () -> api.health(Duration.ofSeconds(2)) == 200);
             assertThat(work.resolve("serial.log")).content().contains("Serving my_model");
             var children = process.descendants().toList();

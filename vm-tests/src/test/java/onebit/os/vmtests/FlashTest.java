@@ -48,7 +48,9 @@ class FlashTest {
         var second = Disks.used(work.resolve("second"), 512);
         var stick = Files.createSymbolicLink(work.resolve("stick"), first);
         var errors = work.resolve("errors");
-        var flash = cli.builder("flash", image, stick).redirectError(errors.toFile()).start();
+        var flash = cli.builder("flash", image, stick)
+                .redirectError(errors.toFile())
+                .start();
         Operator.until("the question", () -> Files.readString(errors).contains("[y/N]"));
         Files.delete(stick);
         Files.createSymbolicLink(stick, second);

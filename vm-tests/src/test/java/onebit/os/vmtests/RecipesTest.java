@@ -1,9 +1,5 @@
 package onebit.os.vmtests;
 
-import onebit.os.vm.VmSpec;
-import org.junit.jupiter.api.TestMethodOrder;
-import org.junit.jupiter.api.MethodOrderer;
-import org.junit.jupiter.api.Order;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
@@ -25,11 +21,15 @@ import onebit.os.tree.Tree;
 import onebit.os.vm.SmokeTest;
 import onebit.os.vm.TestReport;
 import onebit.os.vm.Vm;
+import onebit.os.vm.VmSpec;
 import org.apache.commons.io.function.Uncheck;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.MethodOrderer;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestMethodOrder;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Builds one image from the files in docs/recipes.md, and tries each recipe on it. */
