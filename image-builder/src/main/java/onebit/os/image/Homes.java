@@ -1,7 +1,6 @@
 package onebit.os.image;
 
 import java.io.IOException;
-import java.util.List;
 import onebit.os.debian.Accounts;
 import onebit.os.tree.Meta;
 import onebit.os.tree.Node;
@@ -18,7 +17,7 @@ final class Homes {
     private Homes() {}
 
     static Tree applyTo(Tree root) throws IOException {
-        List<Accounts.User> users = Accounts.users(root).asUsers().stream()
+        var users = Accounts.users(root).asUsers().stream()
                 .filter(user -> user.home().startsWith(HOME + "/"))
                 .toList();
         if (users.isEmpty()) {
@@ -30,14 +29,21 @@ final class Homes {
                     .edit()
                     .overlay(root.moved(user.home(), user.home()))
                     .build();
-            result.put(user.home(), new Node.Folder(Meta.of(0700, user.uid(), user.gid())));
+            // An owner that a script or [files] has set stays.
+            if (result.get(user.home()).filter(node -> !isRoots(node)).isEmpty()) {
+                result.put(user.home(), new Node.Folder(Meta.of(0700, user.uid(), user.gid())));
+            }
             home.below(user.home())
-                    .forEach((path, node) ->
-                            result.put(path, node.withMeta(node.meta().withOwner(user.uid(), user.gid()))));
+                    .forEach((path, node) -> result.put(
+                            path, isRoots(node) ? node.withMeta(node.meta().withOwner(user.uid(), user.gid())) : node));
             // A home is filled only once, and a later release must be able to add or revoke a key.
             var keys = user.home() + "/.ssh/authorized_keys";
             home.find(keys).ifPresent(content -> result.remove(keys).file(IMAGE_KEYS + user.name(), content));
         }
         return result.build();
+    }
+
+    private static boolean isRoots(Node node) {
+        return node.meta().uid() == 0 && node.meta().gid() == 0;
     }
 }

@@ -59,11 +59,10 @@ final class Root {
                 .ifPresent(login ->
                         root.put(UpdateAddress.LOGIN_PATH, new Node.File(Meta.FILE.withMode(0600), Content.of(login))));
         root.file(Manifest.PATH, Json.pretty(inputs.manifest(kernel)));
-        var withHomes = Homes.applyTo(root.build()).edit();
         for (var rule : inputs.definition().files()) {
-            apply(rule, withHomes, installed);
+            apply(rule, root, installed);
         }
-        return withHomes.build();
+        return Homes.applyTo(root.build());
     }
 
     private static String osRelease(String debian, Identity identity) {

@@ -48,7 +48,8 @@ class OverlayEffectsTest {
                 .overlay("/etc/fstab", "server:/export /mnt nfs4 defaults 0 0\n")
                 .overlay("/etc/modules-load.d/site.conf", "\uFEFFnct6775\r\n")
                 .overlay("/usr/lib/sysusers.d/admin.conf", "u admin 1000 - /home/admin /bin/bash\n")
-                .overlay("/home/admin/.ssh/authorized_keys", "the admin's key\n");
+                .overlay("/home/admin/.ssh/authorized_keys", "the admin's key\n")
+                .tables("[files.\"/home/admin/.ssh/authorized_keys\"]\nmode = \"0600\"");
         project.write();
         built = project.cli.run("build").succeeded();
         root = DiskImage.readRoot(project.image());

@@ -183,6 +183,11 @@ class RecipesTest {
         var before = vm.shell("rm /var/lib/site/greeting; " + identity);
         int boots = Integer.parseInt(vm.shell("wc -l </var/lib/count-boots/boots"));
 
+        vm.shell("systemd-run --unit=looping -p Restart=always -p RestartSec=3 true");
+        var owner = new Operator(new Cli(work), vm);
+        Operator.until(
+                "the loop in the status", () -> owner.box("status").out().contains("looping.service has restarted"));
+
         // Its last check powers the VM off.
         var report = new SmokeTest(vm).run(_ -> {});
         vm.powerOn();
@@ -193,7 +198,7 @@ class RecipesTest {
                 .filteredOn(one -> one.outcome() != TestReport.Outcome.PASSED)
                 .extracting(one -> one.name() + " " + one.outcome())
                 .as(Json.pretty(report))
-                .containsExactly("checks.d/gpu NOT_RUN", "checks.d/wrong FAILED");
+                .containsExactly("checks.d/gpu NOT_RUN", "checks.d/wrong FAILED", "no unit keeps restarting FAILED");
         assertThat(report.junitXml()).contains("<system-out>active", "no &lt;table&gt;");
         assertThat(before.lines()).hasSize(2);
         assertThat(vm.shell(identity)).isEqualTo(before);
