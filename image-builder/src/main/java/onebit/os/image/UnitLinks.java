@@ -28,7 +28,7 @@ import onebit.os.tree.Tree;
 record UnitLinks(Tree overlays, Store store, Packages packages) {
     private static final Pattern INSTALL = Pattern.compile("(?m)^\\W*\\[Install]");
     private static final Pattern DEFAULT_INSTANCE = Pattern.compile("(?m)^\\s*DefaultInstance\\s*=\\s*\\S");
-    private static final Pattern PRESET_LINE = Pattern.compile("(?m)^[ \t]*(?:en|dis)able[ \t]+(\\S+)");
+    private static final Pattern PRESET_LINE = Pattern.compile("(?:en|dis)able\\s+([^\\s*?\\[]+)(\\s.*)?");
     private static final Globs PRESETS = Globs.of("/{etc,usr/lib}/systemd/system-preset/*.preset");
     private static final Globs READ_BY_SYSTEMCTL = Globs.of("/{etc,usr/lib}/systemd/{system,system-preset}/**");
 
@@ -75,15 +75,20 @@ record UnitLinks(Tree overlays, Store store, Packages packages) {
     private List<String> unitsInPresets() throws IOException {
         var units = new ArrayList<String>();
         for (var file : overlays.filter(PRESETS::matches).files().entrySet()) {
-            PRESET_LINE.matcher(file.getValue().text()).results().forEach(line -> {
-                // A pattern would also catch the units that the box needs.
-                if (line.group(1).matches(".*[*?\\[].*")) {
-                    Progress.step("warning: '%s' in the overlay's %s has no effect; name each unit"
-                            .formatted(line.group().strip(), file.getKey()));
-                } else {
-                    units.add(line.group(1));
+            for (var line : file.getValue().text().lines().map(String::strip).toList()) {
+                var preset = PRESET_LINE.matcher(line);
+                if (preset.matches()) {
+                    units.add(preset.group(1));
+                } else if (!line.matches("|[#;].*|ignore\\s.*")) {
+                    // systemd passes over a line that it cannot parse, and a pattern would catch the box's own units.
+                    Progress.step(
+                            "warning: '%s' in the overlay's %s has no effect; write enable or disable and one unit's full name%s"
+                                    .formatted(
+                                            line,
+                                            file.getKey(),
+                                            line.startsWith("\uFEFF") ? ", with no byte order mark" : ""));
                 }
-            });
+            }
         }
         return units;
     }

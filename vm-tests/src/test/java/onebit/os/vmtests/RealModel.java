@@ -85,7 +85,7 @@ enum RealModel {
 
     // The key leaves out our own code, since converting again after each edit would take minutes.
     private Path cached(String name, IOConsumer<Path> maker) throws IOException {
-        var key = new Key("test-models", Sha256.of((name + files() + ModelConverter.identity()).getBytes(UTF_8)));
+        var key = new Key("models", Sha256.of((name + files() + ModelConverter.identity()).getBytes(UTF_8)));
         return Shared.STORE
                 .folder(key, folder -> maker.accept(folder.resolve(name)))
                 .resolve(name);

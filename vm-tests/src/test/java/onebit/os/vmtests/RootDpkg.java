@@ -144,7 +144,8 @@ record RootDpkg(SortedMap<String, String> expected, SortedMap<String, String> fo
         Trees.comparable(tree).forEach((path, node) -> {
             var meta = node.meta();
             var link = switch (node) {
-                case Node.Symlink symlink -> " -> " + symlink.target();
+                // deb-systemd-helper writes /lib until systemd is unpacked, which depends on the order of the packages.
+                case Node.Symlink symlink -> " -> " + symlink.target().replaceFirst("^/lib/", "/usr/lib/");
                 case Node.File file when !file.linkGroup().isEmpty() -> " = " + file.linkGroup();
                 default -> "";
             };
