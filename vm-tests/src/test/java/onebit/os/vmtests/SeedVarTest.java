@@ -72,6 +72,6 @@ class SeedVarTest {
         box.shell("head -c 600000 /dev/zero | tee /data/filler >/tmp/image/lib/db/large; ! " + SEED);
         assertThat(box.shell("ls /data").lines()).containsExactly("filler");
         box.shell("rm /data/filler; " + SEED);
-        assertThat(files()).contains("db/large|onebit|600000", "db/table|onebit|6");
+        assertThat(files()).contains("db/large|root|600000", "db/table|onebit|6");
     }
 }
