@@ -16,6 +16,7 @@ import onebit.os.vm.VmSpec;
 import org.apache.commons.io.function.IOSupplier;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -102,6 +103,7 @@ class BootedImageTest {
     }
 
     @Test
+    @Tag("long")
     void theDriversTakeTheBoardsArguments() throws IOException {
         assertThat(vm.shell("""
                         modprobe -a amdgpu thunderbolt; cd /sys/module
@@ -213,17 +215,21 @@ class BootedImageTest {
     }
 
     @Test
-    void onlyNearbyAddressesReachSshAndTheApi() throws IOException {
-        // All inside the guest, on its loopback interface.
+    void onlyNearbyAddressesReachAnyPort() throws IOException {
+        // All inside the guest, from a network made for this. Port 9100 stands for a package's service.
         var reached = vm.shell("""
-                for from in 192.168.77.1 203.0.113.7; do
-                    ip address add $from/32 dev lo
-                    for port in 22 8000; do
-                        curl -s -o /dev/null --http0.9 --connect-timeout 2 -m 5 -w '%{num_connects} ' --interface $from http://127.0.0.1:$port/health
+                ip netns add far; ip link add far0 type veth peer name far1 netns far
+                ip link set far0 up; ip -n far link set far1 up
+                setsid -f nc -l -k 9100 >/dev/null 2>&1
+                for net in 192.168.77 203.0.113; do
+                    ip address add $net.1/24 dev far0; ip -n far address add $net.7/24 dev far1
+                    for port in 22 8000 9100; do
+                        if ip netns exec far nc -z -w 3 $net.1 $port 2>/dev/null; then echo $net:$port; fi
                     done
-                done; true
+                done
+                ip netns delete far
                 """);
-        assertThat(reached).isEqualTo("1 1 0 0");
+        assertThat(reached.lines()).containsExactly("192.168.77:22", "192.168.77:8000", "192.168.77:9100");
         assertThat(vm.shell("nft list set inet onebit on_link4")).contains("10.0.2.0/24");
     }
 }

@@ -101,6 +101,7 @@ class RealModelTest {
     }
 
     @Test
+    @Tag("long")
     void tryPrintsTheAnswerOfASplitModelFromAHub() throws IOException {
         var parts = Files.createDirectory(work.resolve("parts"));
         SharedImage.onHost()

@@ -313,7 +313,6 @@ class UserPathTest {
         assertThat(owner.box("status").succeeded().out()).contains("the engine of first was frozen");
         owner.box("model", "unload", "first").succeeded();
         owner.box("model", "unpin", "My_Own").succeeded();
-        owner.box("model", "pin", "first").succeeded();
     }
 
     @Test
@@ -342,8 +341,10 @@ class UserPathTest {
     }
 
     @Test
+    @Tag("long")
     @Order(10)
     void aFullDiskWithADamagedSuperblockStillBootsAndSaysSo() throws IOException {
+        owner.box("model", "pin", "first").succeeded();
         vm.shell(
                 "cd /var/lib/1bit/models/hub-Q8_0; fallocate -l $(($(df -B 1 --output=avail . | tail -n 1) - 1000000)) filler; cat /dev/zero >>filler; head -c 9999 /dev/zero >/var/last; sync");
         owner.box("model", "add", "first.gguf", "--name", "more").failed(2, "the box has", "free");
