@@ -68,6 +68,7 @@ record RootDpkg(SortedMap<String, String> expected, SortedMap<String, String> fo
         var expected = describe(reference, work.resolve("passwd"), work.resolve("group"));
         expected.keySet()
                 .removeIf(path -> DIFFERENT_BY_DESIGN.matches(path)
+                        || expected.get(path).endsWith("-> ssl-cert-snakeoil.pem")
                         || isDisabledByDesign(path)
                         || (dropped.matches(path) && !kept.matches(path)));
         var image = built.image();

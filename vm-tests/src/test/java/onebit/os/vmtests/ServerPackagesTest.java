@@ -7,9 +7,9 @@ import java.util.Map;
 import java.util.stream.Stream;
 import org.assertj.core.api.SoftAssertions;
 import org.junit.jupiter.api.Tag;
-import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /** Widely used server packages, in batches whose members do not want the same port. */
@@ -29,12 +29,11 @@ class ServerPackagesTest {
                         "dovecot-imapd", "echo 'a logout' | nc -w 30 127.0.0.1 143 | grep STARTTLS",
                         "chrony", "chronyc tracking && ! systemctl cat systemd-timesyncd",
                         "apache2", "curl -f 127.0.0.1/",
-                        "php-fpm", "test -S /run/php/php-fpm.sock",
-                        "cron", "systemctl is-active cron && crontab -u nobody /dev/null"),
+                        "php-fpm", "test -S /run/php/php-fpm.sock && update-alternatives --query awk",
+                        "cron", "systemctl is-active cron && echo | crontab -u nobody -"),
                 Map.of(
                         "mosquitto", "nc -z 127.0.0.1 1883",
                         "etcd-server", "curl -f 127.0.0.1:2379/health",
-                        "rabbitmq-server", "nc -z 127.0.0.1 5672",
                         "haproxy", "test -S /run/haproxy/admin.sock",
                         "squid", "nc -z 127.0.0.1 3128",
                         "caddy", "curl -f 127.0.0.1/",
@@ -43,18 +42,25 @@ class ServerPackagesTest {
                         "rsyslog", "logger marker && sleep 5 && grep marker /var/log/syslog",
                         "logrotate", "logrotate --force /etc/logrotate.conf"),
                 Map.of(
-                        "docker.io", "docker network create n",
+                        "docker.io docker-cli", "docker network create n",
                         "nfs-kernel-server",
-                                "exportfs -o ro,fsid=1 127.0.0.1:/var/tmp && mount -t nfs 127.0.0.1:/var/tmp /mnt && umount /mnt",
-                        "samba", "nc -z 127.0.0.1 445 && smbstatus",
-                        "rsync", "rsync -a /etc/skel/ /var/tmp/copy",
-                        "vsftpd", "echo QUIT | nc -w 30 127.0.0.1 21 | grep ^220",
-                        "openvpn", "openvpn --mktun --dev tun9",
+                        "exportfs -o ro,fsid=1 127.0.0.1:/var/tmp && mount -t nfs 127.0.0.1:/var/tmp /mnt && umount /mnt",
+                        "samba",
+                        "nc -z 127.0.0.1 445 && smbstatus",
+                        "rsync",
+                        "rsync -a /etc/skel/ /var/tmp/copy",
+                        "vsftpd",
+                        "echo QUIT | nc -w 30 127.0.0.1 21 | grep ^220",
+                        "openvpn",
+                        "openvpn --mktun --dev tun9",
                         "lvm2",
-                                "truncate -s 64M /var/tmp/pv && vgcreate g $(losetup -f --show /var/tmp/pv) && lvcreate -L 8M g",
-                        "mdadm", "modprobe raid1 && mdadm --detail --scan",
-                        "lighttpd", "curl -f 127.0.0.1/",
-                        "tftpd-hpa", "systemctl is-active tftpd-hpa"),
+                        "truncate -s 64M /var/tmp/pv && vgcreate g $(losetup -f --show /var/tmp/pv) && lvcreate -L 8M g",
+                        "mdadm",
+                        "modprobe raid1 && mdadm --detail --scan",
+                        "lighttpd",
+                        "curl -f 127.0.0.1/",
+                        "tftpd-hpa",
+                        "systemctl is-active tftpd-hpa"),
                 Map.of(
                         "prometheus", "curl -f 127.0.0.1:9090/-/healthy",
                         "prometheus-node-exporter", "curl -f -o /dev/null 127.0.0.1:9100/metrics",
@@ -67,17 +73,18 @@ class ServerPackagesTest {
                         "wireguard-tools", "ip link add w type wireguard && wg show w"));
     }
 
-    @Test
-    void aPackageThatMakesASecretStopsTheBuildByName() throws IOException {
-        var project = new TestProject("server-packages").packages("bind9");
+    @ParameterizedTest
+    @CsvSource({"bind9, /etc/bind/rndc.key", "rabbitmq-server, /var/lib/rabbitmq/.erlang.cookie"})
+    void aPackageThatMakesASecretStopsTheBuildByName(String name, String secret) throws IOException {
+        var project = new TestProject("server-packages").packages(name);
         project.write();
-        project.cli.run("build").failed(2, "/etc/bind/rndc.key", "every box would share");
+        project.cli.run("build").failed(2, secret, "every box would share");
     }
 
     @ParameterizedTest(name = "batch {index}")
     @MethodSource("batches")
     void eachMatchesARealInstallAndWorks(Map<String, String> batch, @TempDir Path work) throws IOException {
-        var project = new TestProject("server-packages").packages(batch.keySet().toArray(String[]::new));
+        var project = new TestProject("server-packages").packages(String.join(" ", batch.keySet()).split(" "));
         var image = project.build();
         var softly = new SoftAssertions();
         softly.assertThat(RootDpkg.of(project, work).differences()).isEmpty();
