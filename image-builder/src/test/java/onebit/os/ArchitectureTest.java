@@ -78,7 +78,7 @@ class ArchitectureTest {
                 .haveNameMatching(named.formatted(client))
                 .should()
                 .onlyDependOnClassesThat()
-                .haveNameMatching("(?!onebit).*|" + named.formatted(client + "|Failure|BadInput|Failed|TryLater"))
+                .haveNameMatching("(?!onebit).*|" + named.formatted(client + "|Cause|Failure|BadInput|Failed|TryLater"))
                 .check(PROGRAM);
     }
 

@@ -11,6 +11,7 @@ import java.util.Optional;
  * @param boot an id that changes with each restart
  * @param postponed a version whose trial failed for a cause outside it, and which is fetched again
  * @param schedule in words, for a box that is held or follows its channel late
+ * @param changes what the pending version brings, in one line
  */
 public record UpdateStatus(
         Source source,
@@ -23,7 +24,8 @@ public record UpdateStatus(
         List<Refused> refused,
         Optional<Refused> postponed,
         List<String> problems,
-        Optional<String> schedule) {
+        Optional<String> schedule,
+        Optional<String> changes) {
     public enum Source {
         /** The image has no release key. */
         OFF,

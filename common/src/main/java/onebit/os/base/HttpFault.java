@@ -25,7 +25,8 @@ public abstract sealed class HttpFault extends IOException {
             case Refused _ ->
                 new BadInput("cannot get " + what, "check the address, and whether it needs a token", this);
             case Blocked blocked -> new Failed("cannot get " + what, blocked.fix(), this);
-            case Unreachable _ -> new TryLater("cannot reach " + what, "check the network, or try again later");
+            case Unreachable _ ->
+                new TryLater("cannot reach " + what, "check the network, or try again later").causedBy(Cause.NETWORK);
         };
     }
 

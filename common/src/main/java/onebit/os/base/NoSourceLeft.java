@@ -39,8 +39,8 @@ public final class NoSourceLeft extends IOException {
                                                 Http.shown(entry.getKey()),
                                                 entry.getValue().why()))
                                 .collect(joining()));
-        boolean mayPass = any(HttpFault.Unreachable.class).findAny().isPresent()
-                && any(HttpFault.Refused.class).noneMatch(refused -> refused.status() == 200);
+        boolean wrongBytes = any(HttpFault.Refused.class).anyMatch(refused -> refused.status() == 200);
+        boolean mayPass = any(HttpFault.Unreachable.class).findAny().isPresent() && !wrongBytes;
         boolean missing = any(HttpFault.Refused.class).anyMatch(refused -> refused.status() != 0);
         var fix = Stream.of(
                         mayPass
@@ -51,7 +51,9 @@ public final class NoSourceLeft extends IOException {
                 .flatMap(advice -> advice)
                 .distinct()
                 .collect(joining("\n   or: "));
-        return mayPass ? new TryLater(problem, fix) : new Failed(problem, fix, this);
+        return mayPass
+                ? new TryLater(problem, fix).causedBy(Cause.NETWORK)
+                : new Failed(problem, fix, this).causedBy(wrongBytes ? Cause.PIN_MISMATCH : Cause.UNKNOWN);
     }
 
     private <T extends HttpFault> Stream<T> any(Class<T> kind) {

@@ -19,6 +19,11 @@ public final class Places {
         return Path.of(home);
     }
 
+    /** The script that starts this program. */
+    public static Path launcher() {
+        return home().resolve(NAME);
+    }
+
     /** Under sudo it is root's own, also with -E: files of root in the caller's cache would break their next build. */
     public static Path cache() {
         return variable("ONEBIT_OS_CACHE")

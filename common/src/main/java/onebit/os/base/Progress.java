@@ -12,6 +12,9 @@ import org.apache.commons.io.output.ProxyOutputStream;
 
 /** Progress on standard error: bars on a terminal, plain lines elsewhere. */
 public final class Progress {
+    /** Set by the weekly job's guard, which takes a line that starts with its value as meant for itself. */
+    public static final String GUARD_MARK = "ONEBIT_OS_GUARD";
+
     private Progress() {}
 
     /** Counts the bytes of one long job. Any thread may advance it. */
@@ -36,6 +39,11 @@ public final class Progress {
 
     public static void step(String what) {
         System.err.println(what);
+    }
+
+    /** A sentence that must not get lost when the work succeeds. Under the guard it goes into the job's report. */
+    public static void remark(String sentence) {
+        step(Places.variable(GUARD_MARK).map(mark -> mark + " ").orElse("") + sentence);
     }
 
     public static Meter meter(String what, long totalBytes) {

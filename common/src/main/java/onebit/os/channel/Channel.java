@@ -1,11 +1,19 @@
 package onebit.os.channel;
 
+import static java.util.stream.Collectors.joining;
+
 import java.io.IOException;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.HashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Optional;
 import java.util.function.UnaryOperator;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import onebit.os.base.BadInput;
 import onebit.os.base.Malformed;
 import onebit.os.crypto.OpenPgp;
 import org.apache.commons.lang3.StringUtils;
@@ -17,36 +25,79 @@ import org.apache.commons.lang3.StringUtils;
  * @param url of the release's folder, with a final slash; relative to the channel file, or absolute
  * @param waiver why it went out without a hardware gate, or empty
  * @param withdrawn the versions that a box which follows late must not take, although it has seen them here
+ * @param history when it came to name each of its last versions, newest first
  */
-public record Channel(String channel, ReleaseName release, String url, String waiver, List<String> withdrawn) {
+public record Channel(
+        String channel, ReleaseName release, String url, String waiver, List<String> withdrawn, List<Move> history) {
     public static final String WEEKLY = "weekly";
     public static final String STABLE = "stable";
-    public static final List<String> NAMES = List.of(WEEKLY, STABLE);
+    public static final String NAME_FORM = "[a-z0-9][a-z0-9-]{0,31}";
+    public static final String NAME_IN_WORDS = "a name of up to 32 letters, digits and hyphens, such as stable";
 
     /** Far more than can be withdrawn within a box's longest delay. */
     private static final int MAX_WITHDRAWN = 100;
 
+    private static final int MAX_HISTORY = 100;
+    private static final Pattern MOVE = Pattern.compile("([^\\s@]*)@(\\d{1,12})");
+
+    /** The version is empty for a withdrawal. */
+    public record Move(String version, Instant time) {}
+
     public Channel(String channel, ReleaseName release, String url, String waiver) {
-        this(channel, release, url, waiver, List.of());
+        this(channel, release, url, waiver, List.of(), List.of());
     }
 
-    /** As the successor of another file, whose withdrawals it keeps. Naming a version offers it again. */
-    public Channel replacing(Optional<Channel> earlier) {
+    /** A name that a user typed. */
+    public static String name(String typed) {
+        var name = typed.strip().toLowerCase(Locale.ROOT);
+        if (!name.matches(NAME_FORM)) {
+            throw new BadInput("'%s' cannot name a channel".formatted(typed), "give " + NAME_IN_WORDS);
+        }
+        return name;
+    }
+
+    /** As the successor of another file, whose withdrawals and history it keeps. Naming a version offers it again. */
+    public Channel replacing(Optional<Channel> earlier, Instant now) {
         var versions = earlier.stream()
                 .flatMap(one -> one.withdrawn.stream())
                 .filter(version -> !version.equals(release.version()));
-        return new Channel(channel, release, url, waiver, versions.toList());
+        return new Channel(
+                channel,
+                release,
+                url,
+                waiver,
+                versions.toList(),
+                earlier.orElse(this).historyWith(release.version(), now));
     }
 
     /** Empty if it names this version, and otherwise only with one more withdrawal. */
-    public Channel without(String version) {
+    public Channel without(String version, Instant now) {
         var versions = Stream.concat(Stream.of(version), withdrawn.stream())
                 .distinct()
                 .limit(MAX_WITHDRAWN)
                 .toList();
         return version.equals(release.version())
-                ? new Channel(channel, release.withVersion(""), "", "", versions)
-                : new Channel(channel, release, url, waiver, versions);
+                ? new Channel(channel, release.withVersion(""), "", "", versions, historyWith("", now))
+                : new Channel(channel, release, url, waiver, versions, history);
+    }
+
+    /** For how long in all it has named this version. */
+    public Duration timeOn(String version, Instant now) {
+        var time = Duration.ZERO;
+        var until = now;
+        for (var move : history) {
+            time = move.version().equals(version) ? time.plus(Duration.between(move.time(), until)) : time;
+            until = move.time();
+        }
+        return time;
+    }
+
+    private List<Move> historyWith(String version, Instant now) {
+        return !history.isEmpty() && history.getFirst().version().equals(version)
+                ? history
+                : Stream.concat(Stream.of(new Move(version, now.truncatedTo(ChronoUnit.SECONDS))), history.stream())
+                        .limit(MAX_HISTORY)
+                        .toList();
     }
 
     public String fileName() {
@@ -55,7 +106,7 @@ public record Channel(String channel, ReleaseName release, String url, String wa
 
     public String signedBy(byte[] releaseKey) throws IOException {
         return OpenPgp.clearSign(
-                "channel=%s\nname=%s\nengine=%s\nversion=%s\nurl=%s\nwaiver=%s\nwithdrawn=%s"
+                "channel=%s\nname=%s\nengine=%s\nversion=%s\nurl=%s\nwaiver=%s\nwithdrawn=%s\nhistory=%s"
                         .formatted(
                                 channel,
                                 release.name(),
@@ -63,7 +114,11 @@ public record Channel(String channel, ReleaseName release, String url, String wa
                                 release.version(),
                                 url,
                                 StringUtils.normalizeSpace(waiver),
-                                String.join(" ", withdrawn)),
+                                String.join(" ", withdrawn),
+                                history.stream()
+                                        .map(move -> move.version() + "@"
+                                                + move.time().getEpochSecond())
+                                        .collect(joining(" "))),
                 releaseKey);
     }
 
@@ -83,6 +138,10 @@ public record Channel(String channel, ReleaseName release, String url, String wa
                 new ReleaseName(field.apply("name"), field.apply("engine"), field.apply("version")),
                 field.apply("url"),
                 field.apply("waiver"),
-                List.of(StringUtils.split(field.apply("withdrawn"))));
+                List.of(StringUtils.split(field.apply("withdrawn"))),
+                MOVE.matcher(field.apply("history"))
+                        .results()
+                        .map(move -> new Move(move.group(1), Instant.ofEpochSecond(Long.parseLong(move.group(2)))))
+                        .toList());
     }
 }

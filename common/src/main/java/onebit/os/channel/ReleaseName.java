@@ -1,5 +1,6 @@
 package onebit.os.channel;
 
+import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import onebit.os.crypto.Checksums;
@@ -11,9 +12,14 @@ public record ReleaseName(String name, String engine, String version) {
 
     public static final String MANIFEST = "manifest.json";
     public static final String NOTES = "notes.md";
+    public static final String SUMMARY = "summary.json";
+    public static final String SBOM = "cdx.json";
 
     /** What an update needs, in the order of installing. */
     public static final List<String> PARTS = List.of("verity", "root", "efi");
+
+    public static final Comparator<ReleaseName> NEWEST_FIRST =
+            Comparator.comparing(ReleaseName::version, Versions.ORDER.reversed());
 
     public static ReleaseName of(Manifest manifest) {
         return new ReleaseName(manifest.name(), manifest.engine(), manifest.version());
@@ -51,6 +57,13 @@ public record ReleaseName(String name, String engine, String version) {
 
     public String channelFile(String channel) {
         return name + "_" + engine + "." + channel;
+    }
+
+    /** The channel of this image that a file of this name holds, if it is such a file. */
+    public Optional<String> channelIn(String fileName) {
+        return Optional.of(StringUtils.substringAfterLast(fileName, '.'))
+                .filter(channel -> channel.matches(Channel.NAME_FORM)
+                        && channelFile(channel).equals(fileName));
     }
 
     @Override

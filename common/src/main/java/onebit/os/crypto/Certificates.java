@@ -18,9 +18,13 @@ import java.security.spec.MGF1ParameterSpec;
 import java.security.spec.PSSParameterSpec;
 import java.time.Instant;
 import java.util.Date;
+import java.util.List;
 import onebit.os.base.Malformed;
 import org.bouncycastle.asn1.pkcs.PrivateKeyInfo;
 import org.bouncycastle.asn1.x500.X500Name;
+import org.bouncycastle.asn1.x509.Extension;
+import org.bouncycastle.asn1.x509.GeneralName;
+import org.bouncycastle.asn1.x509.GeneralNames;
 import org.bouncycastle.cert.jcajce.JcaX509v3CertificateBuilder;
 import org.bouncycastle.openssl.PEMKeyPair;
 import org.bouncycastle.openssl.PEMParser;
@@ -37,19 +41,32 @@ public final class Certificates {
 
     /** RSA with 2048 bits, the one kind that all UEFI firmware accepts. It never expires. */
     public static Pair selfSigned(String commonName) throws IOException {
+        return make(commonName, List.of());
+    }
+
+    /** A client goes by the alternative name alone. */
+    public static Pair forServer(String host) throws IOException {
+        var names = new GeneralNames(new GeneralName(GeneralName.dNSName, host));
+        return make(host, List.of(Extension.create(Extension.subjectAlternativeName, false, names)));
+    }
+
+    private static Pair make(String commonName, List<Extension> extensions) throws IOException {
         try {
             var generator = KeyPairGenerator.getInstance("RSA");
             generator.initialize(2048);
             var keys = generator.generateKeyPair();
             var name = new X500Name("CN=" + commonName);
-            var certificate = new JcaX509v3CertificateBuilder(
-                            name,
-                            new BigInteger(100, new SecureRandom()),
-                            Date.from(Instant.parse("2000-01-01T00:00:00Z")),
-                            Date.from(Instant.parse("9999-12-31T23:59:59Z")),
-                            name,
-                            keys.getPublic())
-                    .build(new JcaContentSignerBuilder("SHA256withRSA").build(keys.getPrivate()));
+            var builder = new JcaX509v3CertificateBuilder(
+                    name,
+                    new BigInteger(100, new SecureRandom()),
+                    Date.from(Instant.parse("2000-01-01T00:00:00Z")),
+                    Date.from(Instant.parse("9999-12-31T23:59:59Z")),
+                    name,
+                    keys.getPublic());
+            for (var extension : extensions) {
+                builder.addExtension(extension);
+            }
+            var certificate = builder.build(new JcaContentSignerBuilder("SHA256withRSA").build(keys.getPrivate()));
             return new Pair(pem(certificate), pem(keys.getPrivate()));
         } catch (GeneralSecurityException | OperatorCreationException e) {
             throw new IllegalStateException("this Java has no RSA", e);

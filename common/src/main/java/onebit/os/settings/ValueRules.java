@@ -45,7 +45,7 @@ final class ValueRules {
             case ADDRESS -> Addresses.own(value);
             case GATEWAY, DNS -> Addresses.host(setting, value);
             case ALLOW -> Addresses.range(value);
-            case CHANNEL -> oneOf(setting, value, List.of(Channel.STABLE, Channel.WEEKLY));
+            case CHANNEL -> matching(setting, value.toLowerCase(Locale.ROOT), Channel.NAME_FORM, Channel.NAME_IN_WORDS);
             case REBOOT_WINDOW -> window(value);
             case UPDATE_DELAY -> delay(value);
             case UPDATE_LOGIN ->

@@ -104,6 +104,7 @@ public final class StatusFields {
         put("schedule", updates.schedule());
         flag("on-trial", updates.onTrial());
         put("pending", updates.pending());
+        put("changes", updates.changes());
     }
 
     private void flag(String key, boolean set) {

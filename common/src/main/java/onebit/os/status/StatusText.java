@@ -60,6 +60,7 @@ public record StatusText(BoxStatus status) {
                         row("Memory", Text.size(hardware.memory())),
                         row("Disk", "%s free of %s".formatted(Text.size(disk.free()), Text.size(disk.size()))),
                         row("Updates", status.updates().map(StatusText::updates)),
+                        row("Changes", status.updates().flatMap(UpdateStatus::changes)),
                         row(
                                 "Settings",
                                 status.settings()

@@ -54,6 +54,7 @@ record OldBox(Ssh ssh) implements UpdatePath {
                         .toList(),
                 Optional.empty(),
                 all.apply("problem"),
+                Optional.empty(),
                 Optional.empty());
     }
 

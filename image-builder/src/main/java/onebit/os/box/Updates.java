@@ -52,7 +52,11 @@ public record Updates(Box box) {
         var name = release.name();
         // First only what is small, so that a release which the box refuses costs no long transfer.
         var wanted = Stream.concat(
-                        Stream.of(Checksums.NAME, Checksums.SIGNATURE, name.file(ReleaseName.NOTES)),
+                        Stream.of(
+                                Checksums.NAME,
+                                Checksums.SIGNATURE,
+                                name.file(ReleaseName.NOTES),
+                                name.file(ReleaseName.SUMMARY)),
                         ReleaseName.PARTS.stream()
                                 .map(part -> name.patch(part, contact.status().running())))
                 .toList();

@@ -3,6 +3,7 @@ package onebit.os.bump;
 import static java.util.stream.Collectors.joining;
 
 import java.util.List;
+import onebit.os.base.Markdown;
 import onebit.os.base.Text;
 import onebit.os.pins.GitSource;
 import onebit.os.pins.Pins;
@@ -57,7 +58,7 @@ public record BumpReport(
         return new BumpReport(subject, moves, added, removed, held, id);
     }
 
-    private static String shortened(String value) {
+    public static String shortened(String value) {
         return Pins.COMMIT.accepts(value) ? value.substring(0, 12) : value;
     }
 
@@ -75,17 +76,29 @@ public record BumpReport(
     public String markdown() {
         var text = new StringBuilder("## " + subject + "\n");
         if (!moves.isEmpty()) {
-            text.append("\n| pin | from | to |\n|---|---|---|\n");
-            moves.forEach(move -> text.append(
-                    row(move.name(), tagged(move.fromTag(), move.from()), tagged(move.toTag(), move.to()))));
+            text.append('\n')
+                    .append(Markdown.table(
+                            List.of("pin", "from", "to"),
+                            moves.stream()
+                                    .map(move -> List.of(
+                                            move.name(),
+                                            tagged(move.fromTag(), move.from()),
+                                            tagged(move.toTag(), move.to())))));
         }
         moves.forEach(move -> describe(move, text));
         if (!moves.isEmpty() || !added.isEmpty() || !removed.isEmpty()) {
             text.append("\n### Architectures\n\n- Added: %s\n- Removed: %s\n".formatted(list(added), list(removed)));
         }
         if (!held.isEmpty()) {
-            text.append("\n### Held\n\n| pin | held at | held back from | why |\n|---|---|---|---|\n");
-            held.forEach(one -> text.append(row(one.name(), code(one.at()), code(one.offered()), plain(one.reason()))));
+            text.append("\n### Held\n\n")
+                    .append(Markdown.table(
+                            List.of("pin", "held at", "held back from", "why"),
+                            held.stream()
+                                    .map(one -> List.of(
+                                            one.name(),
+                                            code(one.at()),
+                                            code(one.offered()),
+                                            Markdown.plain(one.reason())))));
         }
         return text.toString();
     }
@@ -98,20 +111,17 @@ public record BumpReport(
         var count = move.from().isEmpty() ? "recorded" : Text.count(commits.size(), "commit");
         text.append("\n### %s: %s\n\n".formatted(move.name(), count));
         if (!move.note().isEmpty()) {
-            text.append(plain(move.note())).append(commits.isEmpty() ? "\n" : "\n\n");
+            text.append(Markdown.plain(move.note())).append(commits.isEmpty() ? "\n" : "\n\n");
         }
-        commits.stream()
-                .limit(MAX_COMMITS_SHOWN)
-                // As code, so that another repository's "fixes #1" and "@name" do nothing in this one.
-                .forEach(one -> text.append(
-                        "- %s %s\n".formatted(code(one.id()), code(StringUtils.abbreviate(one.subject(), 120)))));
-        if (commits.size() > MAX_COMMITS_SHOWN) {
-            text.append("- and %d older\n".formatted(commits.size() - MAX_COMMITS_SHOWN));
-        }
+        text.append(listOf(commits));
     }
 
-    private static String row(String... cells) {
-        return "| " + String.join(" | ", cells) + " |\n";
+    public static String listOf(List<GitSource.Commit> commits) {
+        return Markdown.list(
+                commits.stream()
+                        .map(one -> code(one.id()) + " " + code(StringUtils.abbreviate(one.subject(), 120)))
+                        .toList(),
+                MAX_COMMITS_SHOWN);
     }
 
     private static String list(List<String> names) {
@@ -123,10 +133,6 @@ public record BumpReport(
     }
 
     private static String code(String value) {
-        return value.isEmpty() ? "-" : "`" + shortened(value).replace('`', '\'').replaceAll("\\p{Cntrl}", " ") + "`";
-    }
-
-    private static String plain(String text) {
-        return text.replaceAll("[\\\\`*_|<\\[]", "\\\\$0");
+        return Markdown.code(shortened(value));
     }
 }

@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
 import onebit.os.base.BadInput;
+import onebit.os.base.Cause;
 import onebit.os.base.Failed;
 import onebit.os.base.Text;
 import onebit.os.base.TryLater;
@@ -78,17 +79,19 @@ public record Check(List<Finding> findings) {
         var mismatches = details(Verdict.MISMATCH);
         if (!mismatches.isEmpty()) {
             throw new Failed(
-                    "found " + Text.count(mismatches.size(), "fault") + ":" + Text.quote(mismatches),
-                    findings.stream()
-                            .filter(one -> one.verdict() == Verdict.MISMATCH)
-                            .map(Finding::fix)
-                            .distinct()
-                            .collect(joining("; ")));
+                            "found " + Text.count(mismatches.size(), "fault") + ":" + Text.quote(mismatches),
+                            findings.stream()
+                                    .filter(one -> one.verdict() == Verdict.MISMATCH)
+                                    .map(Finding::fix)
+                                    .distinct()
+                                    .collect(joining("; ")))
+                    .causedBy(Cause.PIN_MISMATCH);
         }
         if (!details(Verdict.UNREACHABLE).isEmpty()) {
             throw new TryLater(
-                    "some pins could not be checked:" + Text.quote(details(Verdict.UNREACHABLE)),
-                    "check the network, or check the rest with --offline");
+                            "some pins could not be checked:" + Text.quote(details(Verdict.UNREACHABLE)),
+                            "check the network, or check the rest with --offline")
+                    .causedBy(Cause.NETWORK);
         }
     }
 

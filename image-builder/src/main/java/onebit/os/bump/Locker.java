@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.regex.Pattern;
 import onebit.os.base.BadInput;
+import onebit.os.base.Cause;
 import onebit.os.base.Progress;
 import onebit.os.base.Text;
 import onebit.os.debian.AptTools;
@@ -55,8 +56,9 @@ public record Locker(Store store, Mirror mirror, Optional<Path> keyring, Optiona
         var broken = holds.brokenBy(resolution.lock());
         if (!broken.isEmpty()) {
             throw new BadInput(
-                    "the new lock would break a hold:" + Text.quote(broken),
-                    "hold a package at the version that the present lock has, or take the hold out");
+                            "the new lock would break a hold:" + Text.quote(broken),
+                            "hold a package at the version that the present lock has, or take the hold out")
+                    .causedBy(Cause.PIN_MISMATCH);
         }
         var held = holds.packages().entrySet().stream()
                 .map(hold -> new BumpReport.Held(

@@ -4,25 +4,29 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Comparator;
 import java.util.List;
-import java.util.concurrent.Callable;
 import onebit.os.base.Difference;
 import onebit.os.base.Json;
 import onebit.os.base.Text;
 import onebit.os.image.ImageDiff;
+import onebit.os.store.Store;
 import org.apache.commons.lang3.StringUtils;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
 @Command(description = "Show how two images differ: pins, packages, files and sizes.")
-final class DiffCommand implements Callable<Integer> {
+final class DiffCommand extends StoreCommand {
     private static final int FILES_SHOWN = 40;
 
-    @Parameters(index = "0", paramLabel = "OLD", description = "An image, its folder, or its manifest.")
-    Path older = Path.of("");
+    @Parameters(index = "0", paramLabel = "OLD", description = ImageForms.DESCRIPTION + "; or a manifest.")
+    String older = "";
 
     @Parameters(index = "1", paramLabel = "NEW", description = "Another.")
-    Path newer = Path.of("");
+    String newer = "";
+
+    @Mixin
+    ImageForms forms = new ImageForms();
 
     @Option(names = "--all", description = "List every file, not only the 40 whose size changed most.")
     boolean all;
@@ -31,10 +35,15 @@ final class DiffCommand implements Callable<Integer> {
     boolean json;
 
     @Override
-    public Integer call() throws IOException {
-        var diff = ImageDiff.between(older, newer);
+    void run(Store store) throws IOException {
+        var diff = ImageDiff.between(side(older, store), side(newer, store));
         System.out.print(json ? Json.pretty(diff) : asText(diff));
-        return 0;
+    }
+
+    private ImageDiff.Side side(String source, Store store) throws IOException {
+        return source.endsWith(".json")
+                ? ImageDiff.Side.ofManifest(Path.of(source))
+                : ImageDiff.Side.of(forms.open(source, store));
     }
 
     private String asText(ImageDiff diff) {

@@ -1,8 +1,11 @@
 package onebit.os.cli;
 
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.concurrent.Callable;
 import onebit.os.base.Json;
+import onebit.os.base.Places;
+import onebit.os.release.weekly.Schedule;
 import onebit.os.vm.Doctor;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -18,7 +21,14 @@ final class DoctorCommand implements Callable<Integer> {
 
     @Override
     public Integer call() throws IOException {
-        var findings = Doctor.examine(source::project, source::mirror);
+        var findings = new ArrayList<>(Doctor.examine(source::project, source::mirror));
+        for (var job : Schedule.ofOtherCopies()) {
+            findings.add(new Doctor.Finding(
+                    "weekly job",
+                    Doctor.Verdict.NOTE,
+                    job + ", and this is " + Places.launcher(),
+                    "to move the job to this copy, run `1bit-os weekly --install` again"));
+        }
         if (json) {
             System.out.print(Json.pretty(findings));
         } else {

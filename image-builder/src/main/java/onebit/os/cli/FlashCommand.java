@@ -8,14 +8,12 @@ import java.io.InputStreamReader;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Objects;
-import java.util.Optional;
 import onebit.os.base.BadInput;
 import onebit.os.base.Failed;
 import onebit.os.base.Progress;
 import onebit.os.base.Text;
 import onebit.os.box.FlashContents;
 import onebit.os.box.FlashFit;
-import onebit.os.box.FlashSource;
 import onebit.os.box.FlashTarget;
 import onebit.os.box.Flasher;
 import onebit.os.debian.Tools;
@@ -35,11 +33,7 @@ import picocli.CommandLine.Parameters;
 final class FlashCommand extends StoreCommand {
     private static final BufferedReader ANSWERS = new BufferedReader(new InputStreamReader(System.in, UTF_8));
 
-    @Parameters(
-            index = "0",
-            arity = "0..1",
-            paramLabel = "IMAGE",
-            description = "A .raw or .raw.zst file, or the address of a release.")
+    @Parameters(index = "0", arity = "0..1", paramLabel = "IMAGE", description = ImageForms.DESCRIPTION + ".")
     String source = "";
 
     @Parameters(
@@ -57,11 +51,8 @@ final class FlashCommand extends StoreCommand {
     @Nullable
     Path configFile;
 
-    @Option(
-            names = "--key",
-            paramLabel = "FILE",
-            description = "The public keys that a release must be signed by (default: your own).")
-    Optional<Path> keyring = Optional.empty();
+    @Mixin
+    ImageForms forms = new ImageForms();
 
     @Option(names = "--sector-size", paramLabel = "BYTES", description = "For a file: 512 (the default) or 4096.")
     int sectorSize = 512;
@@ -88,7 +79,7 @@ final class FlashCommand extends StoreCommand {
         var config = FlashContents.of(configFile == null ? BoxConfig.NONE : BoxConfig.read(configFile));
         long neededSize = FlashFit.neededDiskSize(config);
         var target = FlashTarget.checked(targetPath, neededSize, sectorSize);
-        var image = FlashSource.open(source, keyring, store);
+        var image = forms.open(source, store);
         FlashFit.require(config, image);
         if (!config.hasSshKeys() && !yes) {
             config = offerSshKeys(config);

@@ -8,6 +8,7 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
 import onebit.os.base.BadInput;
+import onebit.os.base.Cause;
 import onebit.os.base.Failed;
 import onebit.os.base.Json;
 import onebit.os.base.OutputFolder;
@@ -16,15 +17,16 @@ import onebit.os.base.TextFile;
 import onebit.os.base.TryLater;
 import onebit.os.box.Ssh;
 import onebit.os.debian.Tools;
-import onebit.os.image.DiskImage;
 import onebit.os.release.gate.BaseMaker;
 import onebit.os.release.gate.Bench;
+import onebit.os.release.gate.Comparison;
 import onebit.os.release.gate.Gate;
 import onebit.os.release.gate.GateReport;
 import onebit.os.release.gate.GateSettings;
 import onebit.os.release.gate.Row;
 import onebit.os.release.guard.GpuLocks;
 import onebit.os.release.weekly.Settings;
+import onebit.os.sandbox.Toolbox;
 import onebit.os.store.Store;
 import org.apache.commons.io.function.IOFunction;
 import picocli.CommandLine.Command;
@@ -41,7 +43,22 @@ final class GateCommand extends StoreCommand {
             names = "--local",
             paramLabel = "IMAGE",
             description = "Run this image's engine here. Its kernel and firmware stay untested.")
-    Optional<Path> image = Optional.empty();
+    Optional<String> image = Optional.empty();
+
+    @Option(
+            names = "--against",
+            paramLabel = "OLD",
+            description = "In place of the checks, compare replies and speeds with this image's or release's engine.")
+    Optional<String> against = Optional.empty();
+
+    @Option(
+            names = "--waive",
+            paramLabel = "REASON",
+            description = "With --against: accept a slow-down. The report has the reason.")
+    Optional<String> waiver = Optional.empty();
+
+    @Mixin
+    ImageForms forms = new ImageForms();
 
     @Option(
             names = {"-F", "--ssh-config"},
@@ -89,8 +106,14 @@ final class GateCommand extends StoreCommand {
         if (text.isPresent() && !makeBase) {
             throw new BadInput("--text is for making a base, which then holds the text", "add --make-base");
         }
+        if (against.isPresent() ? makeBase || waiver.filter(String::isBlank).isPresent() : waiver.isPresent()) {
+            throw new BadInput(
+                    "--waive needs --against and a reason, and --make-base goes with neither", "leave one out");
+        }
         var settings = Settings.readGate(file);
-        if (makeBase) {
+        if (against.isPresent()) {
+            compare(settings, store);
+        } else if (makeBase) {
             makeBases(settings, store);
         } else {
             check(settings, store);
@@ -114,29 +137,62 @@ final class GateCommand extends StoreCommand {
         System.out.print(json ? Json.pretty(report) : report.markdown());
         if (!report.passed()) {
             throw new Failed(
-                    "the hardware gate failed: "
-                            + report.faults().stream().map(Row::check).collect(joining(", ")),
-                    "see " + saved);
+                            "the hardware gate failed: "
+                                    + report.faults().stream().map(Row::check).collect(joining(", ")),
+                            "see " + saved)
+                    .causedBy(Cause.TEST_FAILED);
         }
+    }
+
+    private void compare(GateSettings settings, Store store) throws IOException {
+        Comparison.requireModels(settings);
+        OutputFolder.requireWritable(output);
+        var old = forms.open(against.orElseThrow(), store);
+        var reason =
+                waiver.orElse(settings.waivers().getOrDefault(old.manifest().version(), ""));
+        var report = onBench(settings, store, bench -> {
+            try (var oldBench = host.isPresent()
+                    ? bench.besideOn(ssh(), old, settings, store)
+                    : Bench.local(old, settings, store, tools(store))) {
+                return new Comparison(oldBench, bench).run(settings, reason);
+            }
+        });
+        var saved = report.saveIn(output);
+        System.out.print(json ? Json.pretty(report) : report.markdown());
+        if (!report.failures().isEmpty()) {
+            throw new Failed(
+                            "the comparison with %s failed: %s"
+                                    .formatted(old.manifest().version(), String.join("; ", report.failures())),
+                            "see %s; to accept a slow-down, give --waive, or add [[gate.waivers]] to the settings"
+                                    .formatted(saved))
+                    .causedBy(Cause.TEST_FAILED);
+        }
+    }
+
+    private Ssh ssh() {
+        return new Ssh(host.orElseThrow(), sshConfig, List.of());
+    }
+
+    private Toolbox tools(Store store) throws IOException {
+        return source.toolbox(source.project(), Tools.RELEASE, store);
     }
 
     private <T> T onBench(GateSettings settings, Store store, IOFunction<Bench, T> work) throws IOException {
         try (var locks = new GpuLocks();
-                var bench = host.isPresent()
-                        ? Bench.on(new Ssh(host.orElseThrow(), sshConfig, List.of()), settings)
-                        : local(settings, locks, store)) {
+                var bench = host.isPresent() ? Bench.on(ssh(), settings) : local(settings, locks, store)) {
             return work.apply(bench);
         }
     }
 
     private Bench local(GateSettings settings, GpuLocks locks, Store store) throws IOException {
-        var disk = DiskImage.read(image.orElseThrow());
+        var disk = forms.open(image.orElseThrow(), store);
         if (!GpuLocks.heldByGuard()) {
             var limits = Settings.readLimits(file);
             locks.take(limits.gpuLocks(), Instant.now().plus(limits.patience())).ifPresent(busy -> {
-                throw new TryLater("another program holds the GPU lock " + busy, "try again when it is done");
+                throw new TryLater("another program holds the GPU lock " + busy, "try again when it is done")
+                        .causedBy(Cause.HOST_BUSY);
             });
         }
-        return Bench.local(disk, settings, store, source.toolbox(source.project(), Tools.RELEASE, store));
+        return Bench.local(disk, settings, store, tools(store));
     }
 }

@@ -6,6 +6,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 import onebit.os.base.BadInput;
+import onebit.os.channel.Channel;
 import onebit.os.release.Promotion;
 import onebit.os.release.gate.GateReport;
 import picocli.CommandLine.Option;
@@ -24,11 +25,18 @@ final class GroundsOptions {
             description = "Go without a hardware gate. The reason is published.")
     Optional<String> waiver = Optional.empty();
 
-    Promotion.Grounds read() throws IOException {
+    Promotion.Grounds read(String channel, Optional<Promotion.Soak> soak) throws IOException {
+        boolean stable = channel.equals(Channel.STABLE);
+        if (!stable && (waiver.isPresent() || report.isPresent())) {
+            throw new BadInput(
+                    "--waive and --report are for the stable channel", "add --channel stable, or leave them out");
+        }
         if (report.filter(Files::notExists).isPresent()) {
             throw new BadInput("there is no " + report.orElseThrow(), "name the .json file that `1bit-os gate` wrote");
         }
         return new Promotion.Grounds(
-                waiver.isPresent() ? List.of() : GateReport.read(report.orElse(GateReport.defaultFolder())), waiver);
+                !stable || waiver.isPresent() ? List.of() : GateReport.read(report.orElse(GateReport.defaultFolder())),
+                waiver,
+                soak);
     }
 }

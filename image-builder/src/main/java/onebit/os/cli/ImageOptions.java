@@ -1,15 +1,18 @@
 package onebit.os.cli;
 
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import onebit.os.base.OutputFolder;
 import onebit.os.base.Progress;
+import onebit.os.box.ImageSource;
+import onebit.os.crypto.Checksums;
 import onebit.os.debian.Tools;
 import onebit.os.image.DiskImage;
-import onebit.os.image.ImageBuilder;
 import onebit.os.store.Store;
 import onebit.os.vm.Vm;
 import onebit.os.vm.VmSpec;
+import org.apache.commons.io.FilenameUtils;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -22,28 +25,42 @@ final class ImageOptions {
     @Parameters(
             arity = "0..1",
             paramLabel = "IMAGE",
-            description = "The image (default: out/1bit-os.raw). It is copied, never changed.")
-    Path image = Path.of("out", ImageBuilder.IMAGE_NAME);
+            description = ImageForms.WITH_DEFAULT + " It is copied, never changed.")
+    String image = ImageForms.DEFAULT;
+
+    @Mixin
+    ImageForms forms = new ImageForms();
 
     @Option(
             names = {"-o", "--output"},
             paramLabel = "DIR",
-            description = "Where the serial log and any report go (default: the image's folder).")
+            description = "Where the serial log and any report go (default: the image's folder, or out for a release).")
     @Nullable
     Path output;
 
     @Mixin
     ProjectOptions source = new ProjectOptions();
 
+    /** A release never changes, so nothing is written into one. */
     Path outputFolder() {
-        return output != null ? output : image.resolveSibling("");
+        if (output != null) {
+            return output;
+        }
+        var folder = Files.isDirectory(Path.of(image))
+                ? Path.of(image)
+                : Path.of(image).resolveSibling("");
+        boolean published = ImageSource.isAddress(image)
+                || Files.exists(folder.resolve(Checksums.SIGNATURE))
+                || ImageSource.isChannelFile(FilenameUtils.getName(image));
+        return published ? Path.of("out") : folder;
     }
 
     /** Checks only the partition table: whether the rest is sound is for the boot to show. */
-    VmSpec checkedSpec() throws IOException {
-        DiskImage.readTable(image);
+    VmSpec checkedSpec(Store store) throws IOException {
+        var file = forms.rawFile(image, store);
+        DiskImage.readTable(file);
         OutputFolder.requireWritable(outputFolder());
-        return VmSpec.of(image, outputFolder().resolve(SERIAL_LOG));
+        return VmSpec.of(file, outputFolder().resolve(SERIAL_LOG));
     }
 
     Vm boot(VmSpec spec, Store store) throws IOException {

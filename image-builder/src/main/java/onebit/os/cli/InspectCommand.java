@@ -1,32 +1,33 @@
 package onebit.os.cli;
 
 import java.io.IOException;
-import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.Callable;
 import onebit.os.base.Json;
 import onebit.os.base.Text;
 import onebit.os.image.DiskImage;
-import onebit.os.image.ImageBuilder;
+import onebit.os.store.Store;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 import tools.jackson.databind.node.ObjectNode;
 
 @Command(description = "Show what an image holds, read from the image itself.")
-final class InspectCommand implements Callable<Integer> {
-    @Parameters(arity = "0..1", paramLabel = "IMAGE", description = "The image (default: out/1bit-os.raw).")
-    Path file = Path.of("out", ImageBuilder.IMAGE_NAME);
+final class InspectCommand extends StoreCommand {
+    @Parameters(arity = "0..1", paramLabel = "IMAGE", description = ImageForms.WITH_DEFAULT)
+    String source = ImageForms.DEFAULT;
+
+    @Mixin
+    ImageForms forms = new ImageForms();
 
     @Option(names = "--json", description = "Print it as JSON.")
     boolean json;
 
     @Override
-    public Integer call() throws IOException {
-        var image = DiskImage.read(file);
+    void run(Store store) throws IOException {
+        var image = forms.open(source, store);
         System.out.print(json ? Json.pretty(asJson(image)) : asText(image));
-        return 0;
     }
 
     private static ObjectNode asJson(DiskImage image) {

@@ -16,6 +16,7 @@ import java.util.function.Predicate;
 import java.util.function.Supplier;
 import onebit.os.base.Failure;
 import onebit.os.base.IoErrors;
+import onebit.os.release.guard.StepFailure;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -121,6 +122,7 @@ public final class Main {
             case UncheckedIOException e -> IoErrors.asFailure(requireNonNull(e.getCause()));
             default -> throw exception;
         };
+        StepFailure.of(failure).tellGuard();
         return print("", failure);
     }
 

@@ -1,9 +1,7 @@
 package onebit.os.cli;
 
 import java.io.IOException;
-import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Optional;
 import java.util.TreeSet;
@@ -15,27 +13,36 @@ import onebit.os.channel.Versions;
 import onebit.os.definition.EngineKind;
 import onebit.os.image.Keys;
 import onebit.os.release.Promotion;
-import onebit.os.release.Site;
-import onebit.os.release.Target;
-import onebit.os.release.weekly.TargetSettings;
+import onebit.os.release.Publishing;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
-@Command(description = "Point the stable channel at a published release that has passed the hardware gate.")
+@Command(
+        description =
+                "Point a channel at a published release, or withdraw one. For stable, it must have passed the hardware gate.")
 final class PromoteCommand implements Callable<Integer> {
     @Parameters(paramLabel = "VERSION", description = "Such as 2027.01.")
     String version = "";
 
     @Mixin
-    SettingsOptions source = new SettingsOptions();
+    TargetOptions targets = new TargetOptions();
 
     @Option(
-            names = "--to",
-            paramLabel = "DIR",
-            description = "A folder of releases, in place of the settings' targets.")
-    Optional<Path> folder = Optional.empty();
+            names = "--channel",
+            paramLabel = "CHANNEL",
+            description = "Any name (default: stable). With --withdraw, the only channel to empty.")
+    Optional<String> channelName = Optional.empty();
+
+    @Option(
+            names = "--from",
+            paramLabel = "CHANNEL",
+            description = "With --days: the release must have been on this channel.")
+    Optional<String> from = Optional.empty();
+
+    @Option(names = "--days", paramLabel = "N", description = "With --from: for at least this many days.")
+    Optional<Integer> days = Optional.empty();
 
     @Mixin
     GroundsOptions grounds = new GroundsOptions();
@@ -43,65 +50,77 @@ final class PromoteCommand implements Callable<Integer> {
     @Option(names = "--withdraw", description = "Take the release out of each channel that names it.")
     boolean withdraw;
 
-    private record Found(Promotion promotion, ReleaseName release) {}
+    private record Found(Publishing at, ReleaseName release) {}
 
     @Override
     public Integer call() throws IOException {
         var keys = Keys.ofUser();
         keys.releaseKey();
+        var channel = channelName.map(Channel::name);
+        var soak = soak();
         var found = find(keys);
         if (withdraw) {
             for (var one : found) {
-                var channels = one.promotion().withdraw(one.release());
+                var channels = one.at().withdraw(one.release(), channel);
                 System.out.printf(
                         "%s at %s: %s%n",
                         one.release(),
-                        one.promotion().target(),
+                        one.at().target(),
                         channels.isEmpty()
-                                ? "withdrawn; no channel names it now"
+                                ? "withdrawn; %s it now"
+                                        .formatted(channel.map(name -> name + " does not name")
+                                                .orElse("no channel names"))
                                 : "withdrawn from " + String.join(" and ", channels));
             }
             return 0;
         }
+        var to = channel.orElse(Channel.STABLE);
+        var evidence = grounds.read(to, soak);
         // All are approved before any moves.
-        var approved = new LinkedHashMap<Found, Channel>();
-        for (var one : found) {
-            approved.put(one, one.promotion().approve(one.release(), grounds.read()));
+        for (var one : found.stream().skip(1).toList()) {
+            one.at().approve(one.release(), to, evidence);
         }
-        for (var one : approved.entrySet()) {
-            var target = one.getKey().promotion().target();
-            target.point(one.getValue(), keys);
-            System.out.printf("%s is stable at %s%n", one.getKey().release(), target);
+        for (var one : found) {
+            one.at().promote(one.release(), to, evidence);
+            System.out.printf(
+                    "%s is %s at %s%n",
+                    one.release(),
+                    to.equals(Channel.STABLE) ? to : "on " + to,
+                    one.at().target());
         }
         return 0;
     }
 
+    private Optional<Promotion.Soak> soak() {
+        if (from.isPresent() != days.isPresent() || days.orElse(1) < 1 || (withdraw && from.isPresent())) {
+            throw new BadInput(
+                    "--from and --days go together, with one day or more, and not with --withdraw",
+                    "write them as in: --from weekly --days 5");
+        }
+        return from.map(name -> new Promotion.Soak(Channel.name(name), days.orElseThrow()));
+    }
+
     private List<Found> find(Keys keys) throws IOException {
-        var targets = folder.isPresent()
-                ? List.<Target>of(new Site(folder.orElseThrow()))
-                : source.read().images().stream()
-                        .flatMap(image -> image.targets().stream())
-                        .distinct()
-                        .map(TargetSettings::open)
-                        .toList();
+        var engine = targets.settings.engine;
+        var places = targets.open(engine, keys);
         var found = new ArrayList<Found>();
         var versions = new TreeSet<>(Versions.ORDER);
-        for (var target : targets) {
-            for (var release : target.releases()) {
-                if (source.engine
-                        .map(EngineKind::toString)
-                        .orElse(release.engine())
-                        .equals(release.engine())) {
+        for (var place : places) {
+            for (var release : place.target().releases()) {
+                if (engine.map(EngineKind::toString).orElse(release.engine()).equals(release.engine())) {
                     versions.add(release.version());
                     if (release.version().equals(version.strip())) {
-                        found.add(new Found(new Promotion(target, keys), release));
+                        found.add(new Found(place, release));
                     }
                 }
             }
         }
         if (found.isEmpty()) {
             throw new BadInput(
-                    "version %s is not published at %s".formatted(version, targets),
+                    "version %s is not published at %s"
+                            .formatted(
+                                    version,
+                                    places.stream().map(Publishing::target).toList()),
                     versions.isEmpty() ? "publish it first" : "name one of " + String.join(", ", versions));
         }
         return found;

@@ -1,15 +1,16 @@
 package onebit.os.cli;
 
 import java.io.IOException;
-import java.nio.file.Path;
-import java.util.Locale;
-import onebit.os.base.BadInput;
+import java.util.Optional;
+import onebit.os.channel.Channel;
 import onebit.os.debian.Tools;
-import onebit.os.image.DiskImage;
-import onebit.os.image.ImageBuilder;
+import onebit.os.definition.EngineKind;
 import onebit.os.image.Keys;
+import onebit.os.release.NewRelease;
+import onebit.os.release.Publishing;
 import onebit.os.release.ReleaseMaker;
 import onebit.os.release.Site;
+import onebit.os.release.notes.Notes;
 import onebit.os.store.Store;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -18,54 +19,66 @@ import picocli.CommandLine.Parameters;
 
 @Command(
         description =
-                "Add an image to a folder of releases, signed, and point a channel at it. Serve that folder at the update address.")
+                "Sign an image, add it to a folder of releases or to the settings' targets, and point a channel at it.")
 final class ReleaseCommand extends StoreCommand {
-    enum ChannelName {
-        WEEKLY,
-        STABLE
-    }
+    @Parameters(arity = "0..1", paramLabel = "IMAGE", description = ImageForms.WITH_DEFAULT)
+    String image = ImageForms.DEFAULT;
 
-    @Parameters(arity = "0..1", paramLabel = "IMAGE", description = "The image (default: out/1bit-os.raw).")
-    Path image = Path.of("out", ImageBuilder.IMAGE_NAME);
+    @Mixin
+    ImageForms forms = new ImageForms();
 
-    @Option(names = "--to", required = true, paramLabel = "DIR", description = "The folder of releases.")
-    Path site = Path.of("");
+    @Mixin
+    TargetOptions targets = new TargetOptions();
 
     @Option(
             names = "--channel",
             paramLabel = "CHANNEL",
-            description = "weekly (the default), or stable with a gate report or --waive.")
-    ChannelName channel = ChannelName.WEEKLY;
+            description = "Any name (default: weekly). stable needs a gate report or --waive.")
+    String channelName = Channel.WEEKLY;
 
     @Option(
             names = "--allow-private-kernels",
-            description = "Everyone who can read this folder may have the private kernels.")
+            description = "Everyone who can read the targets may have the private kernels.")
     boolean allowPrivateKernels;
 
+    @Option(
+            names = "--move-to",
+            paramLabel = "URL",
+            description = "Allow the image this update address, or none, although the release before has another.")
+    Optional<String> moveTo = Optional.empty();
+
     @Mixin
-    GroundsOptions grounds = new GroundsOptions();
+    GroundsOptions groundsOptions = new GroundsOptions();
 
     @Mixin
     ProjectOptions source = new ProjectOptions();
 
     @Override
     void run(Store store) throws IOException {
-        if (channel == ChannelName.WEEKLY && (grounds.waiver.isPresent() || grounds.report.isPresent())) {
-            throw new BadInput(
-                    "--waive and --report are for the stable channel", "add --channel stable, or leave them out");
-        }
+        var channel = Channel.name(channelName);
+        var grounds = groundsOptions.read(channel, Optional.empty());
         var keys = Keys.ofUser();
-        var built = DiskImage.read(image);
-        if (built.manifest().privateKernels() && !allowPrivateKernels) {
-            throw new BadInput(
-                    image + " holds private kernels", "if the folder is not public, give --allow-private-kernels");
+        var built = forms.open(image, store);
+        var places = targets.open(Optional.of(EngineKind.named(built.manifest().engine())), keys).stream()
+                .map(one -> new Publishing(
+                        one.target(),
+                        new Publishing.Policy(
+                                allowPrivateKernels || one.policy().privateKernels(), moveTo.or(one.policy()::moveTo)),
+                        keys))
+                .toList();
+        var release = NewRelease.checked(built, places, channel, store);
+        release.publish(grounds, () -> {
+            var project = source.project();
+            return release.make(
+                    new ReleaseMaker(store, source.toolbox(project, Tools.RELEASE, store), keys),
+                    new Notes(project, store, source.mirror()),
+                    store.scratchFolder());
+        });
+        for (var place : places) {
+            System.out.println(
+                    place.target() instanceof Site site
+                            ? site.folderOf(release.name())
+                            : place.target().urlOf(release.name()));
         }
-        System.out.println(new Site(site)
-                .publish(
-                        built,
-                        channel.name().toLowerCase(Locale.ROOT),
-                        grounds.read(),
-                        keys,
-                        () -> new ReleaseMaker(store, source.toolbox(source.project(), Tools.RELEASE, store), keys)));
     }
 }

@@ -40,7 +40,7 @@ final class RunCommand extends StoreCommand {
     @Override
     void run(Store store) throws IOException {
         var model = modelOptions.find(options.source.offline).orElse(null);
-        var spec = options.checkedSpec()
+        var spec = options.checkedSpec(store)
                 .withAccess(apiPort, sshPort, Map.of())
                 .withMachine(
                         Objects.requireNonNullElse(memory, model == null ? VmSpec.MEMORY_MIB : model.memoryMib()),

@@ -24,7 +24,7 @@ final class TestCommand extends StoreCommand {
 
     @Override
     void run(Store store) throws IOException {
-        var spec = options.checkedSpec();
+        var spec = options.checkedSpec(store);
         var xml = options.outputFolder().resolve("junit.xml");
         // An earlier run's pass must not outlive a run that is killed.
         Files.deleteIfExists(xml);
@@ -36,14 +36,18 @@ final class TestCommand extends StoreCommand {
         System.out.print(json ? Json.pretty(report) : summary(report));
         var failure = report.firstFailure();
         if (failure.isPresent()) {
-            throw new Failed(failure.orElseThrow().detail(), "see %s and %s".formatted(spec.serialLog(), xml));
+            throw new Failed(failure.orElseThrow().detail(), "see %s and %s".formatted(spec.serialLog(), xml))
+                    .causedBy(report.cause());
         }
     }
 
     private static String line(TestReport.Case one) {
         return switch (one.outcome()) {
             case PASSED -> "ok       %s (%s)".formatted(one.name(), Text.seconds(one.time()));
-            case FAILED -> "FAILED   %s: %s".formatted(one.name(), StringUtils.substringBefore(one.detail(), ":\n"));
+            case FAILED ->
+                "FAILED   %s: %s"
+                        .formatted(
+                                one.name(), StringUtils.stripEnd(StringUtils.substringBefore(one.detail(), '\n'), ":"));
             case NOT_RUN -> "not run  %s: %s".formatted(one.name(), one.detail());
         };
     }

@@ -11,6 +11,7 @@ import onebit.os.release.weekly.Schedule;
 import onebit.os.release.weekly.Status;
 import onebit.os.release.weekly.Weekly;
 import onebit.os.release.weekly.Workspace;
+import onebit.os.store.Pruner;
 import onebit.os.store.Store;
 import org.apache.commons.lang3.StringUtils;
 import org.jspecify.annotations.Nullable;
@@ -68,11 +69,15 @@ final class WeeklyCommand extends StoreCommand {
             install(new Schedule(settings, source.asWords()));
         } else if (action.status) {
             var status = Status.read(settings);
-            System.out.print(json ? Json.pretty(status) : status.inWords());
+            System.out.print(json ? Json.pretty(status.asJson(settings)) : status.inWords(settings));
             status.requireRecent();
         } else {
             var mode = action.preflight ? Weekly.Mode.PREFLIGHT : dryRun ? Weekly.Mode.DRY_RUN : Weekly.Mode.RELEASE;
-            print(new Weekly(settings, Main.commandForAnotherProcess(), source.asWords()).run(mode));
+            long cacheLimit = CacheCommand.limit();
+            var report = new Weekly(settings, Main.commandForAnotherProcess(), source.asWords()).run(mode);
+            // No step can prune the cache, since this process has it open.
+            new Pruner(store).pruneUnlessShared(cacheLimit);
+            print(report);
         }
     }
 
@@ -86,11 +91,9 @@ final class WeeklyCommand extends StoreCommand {
                     report.summary(),
                     step == null
                             ? "read the report"
-                            : step.failures().getLast().lines().stream()
-                                    .filter(line -> line.startsWith("  fix: "))
-                                    .map(line -> StringUtils.substringAfter(line, ": "))
-                                    .findFirst()
-                                    .orElse("the report has the log, and the command that reproduces this"));
+                            : StringUtils.defaultIfEmpty(
+                                    step.failures().getLast().fix(),
+                                    "the report has the log, and the command that reproduces this"));
         }
         if (!json && (report.dryRun || Progress.onTerminal())) {
             System.out.println(action.preflight ? "The preflight passed." : StringUtils.capitalize(report.summary()));

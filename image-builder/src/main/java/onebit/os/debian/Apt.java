@@ -96,10 +96,16 @@ final class Apt {
         this.state = state;
     }
 
-    /** Has apt read the index, which is when it checks the signature and the lists' hashes. */
+    /** Has apt read the indexes, which share one folder. That is when it checks the signatures and the lists' hashes. */
     static Apt open(
-            Toolbox tools, Index index, List<String> components, Path keyring, List<LocalDeb> local, Store store)
+            Toolbox tools,
+            List<Index> indexes,
+            List<String> components,
+            Path keyring,
+            List<LocalDeb> local,
+            Store store)
             throws IOException {
+        var index = indexes.getFirst();
         // apt tells an armoured keyring from a binary one by its name.
         var keyringPath = keyring.toString().endsWith(".asc") ? "/work/keyring.asc" : "/work/keyring.gpg";
         var files = Tree.builder()
@@ -108,8 +114,15 @@ final class Apt {
                 .file(keyringPath.substring("/work".length()), Content.of(keyring))
                 .file(
                         "/sources.list",
-                        "deb [signed-by=%s] copy:%s %s %s\ndeb [trusted=yes] copy:%s ./\n"
-                                .formatted(keyringPath, ARCHIVE, index.suite(), String.join(" ", components), LOCAL))
+                        indexes.stream()
+                                        .map(one -> "deb [signed-by=%s] copy:%s %s %s\n"
+                                                .formatted(
+                                                        keyringPath,
+                                                        ARCHIVE,
+                                                        one.suite(),
+                                                        String.join(" ", components)))
+                                        .collect(joining())
+                                + "deb [trusted=yes] copy:%s ./\n".formatted(LOCAL))
                 .file(
                         "/local/Packages",
                         local.stream().map(LocalDeb::indexEntry).collect(joining()))
@@ -126,7 +139,13 @@ final class Apt {
         var settings = files.build();
         var sandbox = tools.sandbox().readOnly(index.folder(), ARCHIVE).env("APT_CONFIG", "/work/apt.conf");
         // The signed file has the hashes of the lists.
-        var state = Key.of("apt", Apt.class, tools.root().getFileName(), settings, Sha256.of(index.signedFile()));
+        var state = Key.of(
+                "apt",
+                Apt.class,
+                tools.root().getFileName(),
+                settings,
+                Sha256.of(index.signedFile()),
+                Sha256.of(indexes.getLast().signedFile()));
         var work = store.folder(state, folder -> {
             HostFolder.write(settings, folder);
             var update =

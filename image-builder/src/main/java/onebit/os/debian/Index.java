@@ -51,6 +51,11 @@ public record Index(URI archive, Path folder, String suite, Stanza release) {
         return fetch(List.of(mirror.snapshotAt(until)), suite, folder);
     }
 
+    /** Only a released suite gets security updates through an archive of their own. */
+    boolean isReleased() {
+        return release.get("Suite").matches("(old)*stable");
+    }
+
     Path signedFile() {
         return folder.resolve("dists/" + suite + "/InRelease");
     }

@@ -24,7 +24,13 @@ import org.apache.commons.lang3.StringUtils;
  * @param archives the mirrors, best first
  * @param byHash folders, here or on the web, whose files are named by their SHA-256
  */
-public record Mirror(List<URI> archives, URI snapshots, List<URI> byHash, boolean offline) {
+public record Mirror(List<URI> archives, URI snapshots, List<URI> byHash, boolean offline, List<URI> securityArchives) {
+    /** Where the security archive, and no other, keeps its packages. */
+    private static final String SECURITY_POOL = "pool/updates/";
+
+    private static final String SECURITY = "https://security.debian.org/debian-security/";
+    private static final String BESIDE = "../debian-security/";
+
     private static final String SNAPSHOTS = "https://snapshot.debian.org/archive/debian/";
 
     /**
@@ -45,12 +51,28 @@ public record Mirror(List<URI> archives, URI snapshots, List<URI> byHash, boolea
         this(archive.stream().toList(), snapshots, List.of(), offline);
     }
 
+    public Mirror(List<URI> archives, URI snapshots, List<URI> byHash, boolean offline) {
+        this(
+                archives,
+                snapshots,
+                byHash,
+                offline,
+                archives.stream().map(one -> one.resolve(BESIDE)).toList());
+    }
+
     public static Mirror choose(Optional<String> option, boolean offline) throws IOException {
         var named = option.or(() -> Places.variable("ONEBIT_OS_MIRROR"));
         var archives = (named.isPresent() ? named : HostSources.debianMirror(Path.of("/")))
                 .map(Stream::of)
                 .orElseGet(() -> Stream.of(StringUtils.split(
-                        Places.variable("ONEBIT_OS_PUBLIC_MIRRORS").orElse(PUBLIC_MIRRORS))));
+                        Places.variable("ONEBIT_OS_PUBLIC_MIRRORS").orElse(PUBLIC_MIRRORS))))
+                .map(Mirror::folderAddress)
+                .toList();
+        // A caching proxy has it beside the main archive. Public mirrors need not have it at all.
+        var security = Places.variable("ONEBIT_OS_SECURITY_MIRROR")
+                .map(address -> Stream.of(folderAddress(address)))
+                .orElseGet(() -> Stream.concat(
+                        archives.stream().limit(1).map(one -> one.resolve(BESIDE)), Stream.of(URI.create(SECURITY))));
         var byHash = Stream.concat(
                 Places.callersCache().stream()
                         .map(cache -> cache.resolve("downloads"))
@@ -58,10 +80,16 @@ public record Mirror(List<URI> archives, URI snapshots, List<URI> byHash, boolea
                         .map(Path::toUri),
                 Places.variable("ONEBIT_OS_FILES").stream().map(Mirror::folderOfFiles));
         return new Mirror(
-                archives.map(Mirror::folderAddress).toList(),
+                archives,
                 folderAddress(Places.variable("ONEBIT_OS_SNAPSHOTS").orElse(SNAPSHOTS)),
                 byHash.toList(),
-                offline);
+                offline,
+                security.toList());
+    }
+
+    /** The same for Debian's security archive. */
+    Mirror security() {
+        return new Mirror(securityArchives, snapshots.resolve(BESIDE), byHash, offline, securityArchives);
     }
 
     public Optional<URI> primary() {
@@ -70,9 +98,11 @@ public record Mirror(List<URI> archives, URI snapshots, List<URI> byHash, boolea
 
     /** The addresses that may have a file which the index of {@code indexDate} named, best first. */
     public List<URI> sources(String path, Instant indexDate) {
+        var own = path.startsWith(SECURITY_POOL) ? security() : this;
         return Stream.concat(
-                        archives.stream(),
-                        HOURS_AFTER_INDEX.stream().map(hours -> snapshotAt(indexDate.plus(Duration.ofHours(hours)))))
+                        own.archives.stream(),
+                        HOURS_AFTER_INDEX.stream()
+                                .map(hours -> own.snapshotAt(indexDate.plus(Duration.ofHours(hours)))))
                 .map(archive -> file(archive, path))
                 .toList();
     }

@@ -16,6 +16,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentMap;
 import java.util.stream.Stream;
 import onebit.os.base.BadInput;
+import onebit.os.base.Cause;
 import onebit.os.base.Download;
 import onebit.os.base.Failed;
 import onebit.os.base.IoErrors;
@@ -99,11 +100,12 @@ public final class Packages {
         for (var locked : wanted) {
             if (locked.local() && !download(locked).isAt(file(locked))) {
                 throw new BadInput(
-                        Files.exists(file(locked))
-                                ? "%s has SHA-256 %s, but the lock says %s"
-                                        .formatted(file(locked), Sha256.of(file(locked)), locked.sha256())
-                                : "the local package %s is not there".formatted(file(locked)),
-                        "put the locked file back, or run `1bit-os lock`");
+                                Files.exists(file(locked))
+                                        ? "%s has SHA-256 %s, but the lock says %s"
+                                                .formatted(file(locked), Sha256.of(file(locked)), locked.sha256())
+                                        : "the local package %s is not there".formatted(file(locked)),
+                                "put the locked file back, or run `1bit-os lock`")
+                        .causedBy(Cause.PIN_MISMATCH);
             }
         }
     }
@@ -170,7 +172,11 @@ public final class Packages {
     }
 
     private Toolbox makeToolbox(Tools tools) throws IOException {
-        var set = lock.set(tools.setName());
+        // QEMU runs under a shell, and every lock has one among its build tools.
+        var set = lock.packages().stream()
+                .filter(locked -> locked.sets().contains(tools.setName())
+                        || (tools == Tools.VM && locked.name().equals("busybox-static")))
+                .toList();
         if (!has(tools)) {
             throw new BadInput("the lock lacks some of the " + tools.setName(), "run `1bit-os lock`");
         }

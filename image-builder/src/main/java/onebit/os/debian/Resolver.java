@@ -58,11 +58,20 @@ public record Resolver(Store store, Mirror mirror, Toolbox aptTools, Optional<Pa
             keptByHash.put(locked.sha256(), locked);
         }
         var index = Index.find(mirror, request.suite(), asOf, store.scratchFolder());
-        new Workers(request.components().size())
-                .map(request.components(), component -> index.fetchList(component + "/binary-amd64/Packages", store));
+        var indexes = new ArrayList<>(List.of(index));
+        if (index.isReleased()) {
+            indexes.add(Index.find(mirror.security(), request.suite() + "-security", asOf, index.folder()));
+        }
+        for (var one : indexes) {
+            new Workers(request.components().size())
+                    .map(request.components(), component -> one.fetchList(component + "/binary-amd64/Packages", store));
+        }
+        // The snapshot archive finds each package by this date, and a released suite's own index can be months old.
+        var date =
+                indexes.stream().map(Index::date).max(Comparator.naturalOrder()).orElseThrow();
         var keys = keyring.orElseGet(() -> aptTools.root().resolve(AptTools.KEYRING));
-        var apt = Apt.open(aptTools, index, request.components(), keys, List.copyOf(local.values()), store);
-        index.requireValid(asOf);
+        var apt = Apt.open(aptTools, indexes, request.components(), keys, List.copyOf(local.values()), store);
+        indexes.forEach(one -> one.requireValid(asOf));
 
         var kernel = new Lazy<>(() -> currentKernel(apt, kept));
         var sets = List.copyOf(request.sets().entrySet());
@@ -77,7 +86,7 @@ public record Resolver(Store store, Mirror mirror, Toolbox aptTools, Optional<Pa
             for (var locked : keptByHash.values()) {
                 apt.otherVersion(locked).ifPresent(version -> passedOver.put(locked.name(), version));
             }
-            return new Resolution(new Lock(request, index.date(), packages), passedOver);
+            return new Resolution(new Lock(request, date, packages), passedOver);
         } catch (Apt.UnknownPackage e) {
             var problem = "%s has no package named %s".formatted(request.suite(), e.name);
             var fix = Text.nearest(e.name, apt.packageNames())

@@ -14,7 +14,9 @@ import java.util.TreeMap;
 import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import onebit.os.base.Cause;
 import onebit.os.base.Failed;
+import onebit.os.base.Failure;
 import onebit.os.base.HostTrust;
 import onebit.os.base.Io;
 import onebit.os.base.Places;
@@ -23,6 +25,7 @@ import onebit.os.base.Proxies;
 import onebit.os.base.Sha256;
 import onebit.os.base.Text;
 import onebit.os.base.TextFile;
+import onebit.os.base.ToolErrors;
 import onebit.os.base.Workers;
 import onebit.os.debian.Packages;
 import onebit.os.debian.Tools;
@@ -69,7 +72,8 @@ record Recipe(Store store, Packages packages, boolean offline) {
                         opt -> run(
                                 "toolchain",
                                 "Fetching the ROCm toolchain",
-                                sandbox(script).writable(opt, "/opt")))
+                                sandbox(script).writable(opt, "/opt"),
+                                false))
                 .resolve(TreePath.name(TOOLCHAIN));
     }
 
@@ -85,7 +89,7 @@ record Recipe(Store store, Packages packages, boolean offline) {
             sandbox = sandbox.readOnly(written(privateKernels.orElseThrow()), PRIVATE_KERNELS)
                     .env("PRIVATE_KERNELS", PRIVATE_KERNELS);
         }
-        run("compile", "Compiling the engine", sandbox);
+        run("compile", "Compiling the engine", sandbox, privateKernels.isPresent());
         var downloads = new TreeMap<String, Sha256>();
         try (var paths = Files.find(
                 build, Integer.MAX_VALUE, (path, about) -> about.isDirectory() && DOWNLOAD.matches(path.toString()))) {
@@ -159,7 +163,7 @@ record Recipe(Store store, Packages packages, boolean offline) {
         return folder;
     }
 
-    private void run(String step, String what, Sandbox sandbox) throws IOException {
+    private void run(String step, String what, Sandbox sandbox, boolean hasPrivateSource) throws IOException {
         // A temporary file is its owner's alone, and a compiler quotes the private source.
         var log = Files.createTempFile(Files.createDirectories(store.root().resolve("logs")), step + "-", ".log");
         Progress.step("%s; its log is %s".formatted(what, log));
@@ -180,10 +184,25 @@ record Recipe(Store store, Packages packages, boolean offline) {
         }
         IOSupplier<String> output = () -> Files.readString(log);
         if (Sandbox.exitStatus(process, output) != 0) {
-            throw new Failed(
-                    "the engine's %s step failed:%s".formatted(step, Text.tail(output.get(), 25)),
-                    (offline ? "if it needs a download, leave --offline out; " : "") + "see the whole log, " + log);
+            var fix = (offline ? "if it needs a download, leave --offline out; " : "") + "see the whole log, " + log;
+            var failed = "the engine's %s step failed".formatted(step);
+            // What goes to no terminal ends up in a mail, a webhook or a CI log.
+            throw hasPrivateSource && !Progress.onTerminal()
+                    ? withoutSource(failed, output.get().lines().toList(), fix)
+                    : new Failed(failed + ":" + Text.tail(output.get(), 25), fix);
         }
         Files.delete(log);
+    }
+
+    private static Failure withoutSource(String failed, List<String> log, String fix) {
+        var found = ToolErrors.in(log);
+        var place = found.flatMap(one -> ToolErrors.AT_SOURCE_LINE
+                        .matcher(log.get(one.line()))
+                        .results()
+                        .findFirst())
+                .map(match -> " at " + match.group(1))
+                .orElse("");
+        return new Failed(failed + place + "; its output is not shown, since it may quote the private kernels", fix)
+                .causedBy(found.map(ToolErrors.Found::cause).orElse(Cause.UNKNOWN));
     }
 }

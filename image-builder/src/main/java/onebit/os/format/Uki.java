@@ -74,6 +74,10 @@ public final class Uki {
         });
     }
 
+    public static String commandLine(byte[] uki) throws IOException {
+        return new String(sections(uki).getOrDefault(".cmdline", new byte[0]), UTF_8);
+    }
+
     /** A section's bytes by its name. */
     public static Map<String, byte[]> sections(byte[] uki) throws IOException {
         return Malformed.guard("UKI", () -> {

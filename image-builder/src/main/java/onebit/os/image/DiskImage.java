@@ -10,6 +10,7 @@ import java.nio.file.StandardOpenOption;
 import java.util.Optional;
 import java.util.UUID;
 import onebit.os.base.BadInput;
+import onebit.os.base.Io;
 import onebit.os.base.Malformed;
 import onebit.os.base.Region;
 import onebit.os.channel.Manifest;
@@ -40,7 +41,7 @@ public record DiskImage(
             var esp = FatReader.read(disk.at(first(table, Layout.ESP_TYPE).offset()));
             var uki = esp.find(Esp.ukiPath(manifest.name(), manifest.version()))
                     .orElseThrow(() -> new Malformed("its ESP has no UKI"));
-            var commandLine = new String(Uki.sections(uki.bytes()).getOrDefault(".cmdline", new byte[0]), UTF_8);
+            var commandLine = Uki.commandLine(uki.bytes());
             return new DiskImage(file, disk.channel().size(), table, manifest, root.size(), esp, uki, commandLine);
         });
     }
@@ -59,7 +60,7 @@ public record DiskImage(
         return withRootReader(file, reader -> work.apply(reader.readTree()));
     }
 
-    static <T> T withRootReader(Path file, IOFunction<ErofsReader, T> work) throws IOException {
+    public static <T> T withRootReader(Path file, IOFunction<ErofsReader, T> work) throws IOException {
         return reading(
                 file,
                 (disk, table) -> work.apply(
@@ -91,6 +92,14 @@ public record DiskImage(
                 return verity;
             }
         });
+    }
+
+    /** Writes the root's file system and its hash tree to new files, if the root is whole. */
+    public void copyRoot(Path root, Path hashTree) throws IOException {
+        long length = verifyRoot(hashTree).dataBlocks() * Verity.BLOCK;
+        try (var in = Io.slice(file, first(table, Layout.ROOT_TYPE).offset(), length)) {
+            Files.copy(in, root);
+        }
     }
 
     /** The first partition of a type: for the root and verity, slot A. */

@@ -3,7 +3,6 @@ package onebit.os.image;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -46,17 +45,21 @@ public record ImageDiff(
 
     public record Size(String name, long before, long after) {}
 
-    private record Side(Manifest manifest, Optional<DiskImage> disk) {
-        static Side read(Path named) throws IOException {
-            var file = Files.isDirectory(named) ? named.resolve(ImageBuilder.IMAGE_NAME) : named;
-            if (!file.toString().endsWith(".json")) {
-                var disk = DiskImage.read(file);
-                return new Side(disk.manifest(), Optional.of(disk));
-            }
+    /** An image, or only its manifest. */
+    public record Side(Manifest manifest, Optional<DiskImage> disk) {
+        public static Side of(DiskImage disk) {
+            return new Side(disk.manifest(), Optional.of(disk));
+        }
+
+        public static Side of(Manifest manifest) {
+            return new Side(manifest, Optional.empty());
+        }
+
+        public static Side ofManifest(Path file) {
             try {
                 var text = TextFile.read(file);
                 Malformed.unless(text.contains("\"kernel\""), "it names no kernel");
-                return new Side(Manifest.parse(text.getBytes(UTF_8)), Optional.empty());
+                return of(Manifest.parse(text.getBytes(UTF_8)));
             } catch (Malformed e) {
                 throw new BadInput(
                         "%s is not an image's manifest: %s".formatted(file, e.getMessage()),
@@ -94,16 +97,15 @@ public record ImageDiff(
         }
     }
 
-    /** Each is an image, the folder that holds it, or a manifest. */
-    public static ImageDiff between(Path older, Path newer) throws IOException {
-        var before = Side.read(older);
-        var after = Side.read(newer);
+    public static ImageDiff between(Side before, Side after) throws IOException {
         var disks =
                 Stream.of(before, after).flatMap(side -> side.disk().stream()).toList();
         boolean both = disks.size() == 2;
         var facts = new ArrayList<>(Difference.between(before.facts(), after.facts()));
         if (both) {
-            facts.addAll(Difference.between(commandLine(disks.getFirst()), commandLine(disks.getLast())));
+            facts.addAll(Difference.between(
+                    commandLine(disks.getFirst().commandLine()),
+                    commandLine(disks.getLast().commandLine())));
         }
         return new ImageDiff(
                 facts,
@@ -123,8 +125,9 @@ public record ImageDiff(
                                 || DRIVES_THE_GPU.matcher(one.name()).matches());
     }
 
-    private static Map<String, String> commandLine(DiskImage disk) {
-        return Map.of("command line", disk.commandLine().replaceAll("(roothash|1bit\\.root[^=]*)=\\S+ ?", ""));
+    /** Without the words that differ in each image. */
+    public static Map<String, String> commandLine(String words) {
+        return Map.of("command line", words.replaceAll("(roothash|1bit\\.root[^=]*)=\\S+ ?", ""));
     }
 
     private static List<Size> sizes(DiskImage before, DiskImage after) {
@@ -142,7 +145,8 @@ public record ImageDiff(
                         after -> files(Workers.perCore().map(List.of(before, after), ErofsReader::readTreeAsStored))));
     }
 
-    private static List<FileChange> files(List<Tree> roots) {
+    /** Of an older root and a newer one, whose contents can be read. */
+    public static List<FileChange> files(List<Tree> roots) {
         var before = roots.getFirst().nodes();
         var after = roots.getLast().nodes();
         return Stream.concat(before.keySet().stream(), after.keySet().stream())

@@ -24,9 +24,10 @@ public record Papers(Content manifest, Content sbom) {
         var licences = Licences.files(manifest, root);
         var libraries = Library.inImage(root);
         var sbom = store.blob(
-                Key.of("sboms", Papers.class, text, licences, libraries),
+                Key.of("sboms", Papers.class, text, licences, libraries, SourcePackage.statusIn(root)),
                 out -> out.write(
-                        Sbom.json(manifest, libraries, Licences.names(licences)).getBytes(UTF_8)));
+                        Sbom.json(manifest, SourcePackage.of(manifest, root), libraries, Licences.names(licences))
+                                .getBytes(UTF_8)));
         return new Papers(Content.of(text.bytes()), Content.of(sbom.bytes()));
     }
 

@@ -7,6 +7,7 @@ import java.nio.file.Path;
 import java.util.List;
 import onebit.os.base.AtomicFile;
 import onebit.os.base.BadInput;
+import onebit.os.base.Cause;
 import onebit.os.base.Places;
 import onebit.os.base.Workers;
 import onebit.os.debian.Mirror;
@@ -66,7 +67,9 @@ public record Project(Definition definition, Lock lock, List<String> borrowed) {
         var changes = changesSinceLock(set);
         if (!changes.isEmpty()) {
             throw new BadInput(
-                    "%s is stale: %s".formatted(definition.lock(), String.join("; ", changes)), "run `1bit-os lock`");
+                            "%s is stale: %s".formatted(definition.lock(), String.join("; ", changes)),
+                            "run `1bit-os lock`")
+                    .causedBy(Cause.PIN_MISMATCH);
         }
     }
 

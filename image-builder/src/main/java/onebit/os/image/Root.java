@@ -24,7 +24,7 @@ final class Root {
 
     private static final String DPKG = "/var/lib/dpkg";
     private static final String ALTERNATIVES = "/etc/dpkg/alternatives";
-    private static final String DPKG_IN_ROOT = "/usr/lib/sysimage/dpkg";
+    static final String DPKG_IN_ROOT = "/usr/lib/sysimage/dpkg";
 
     private Root() {}
 

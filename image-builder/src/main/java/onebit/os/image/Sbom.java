@@ -1,6 +1,7 @@
 package onebit.os.image;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import com.github.packageurl.MalformedPackageURLException;
 import com.github.packageurl.PackageURL;
@@ -14,6 +15,7 @@ import java.util.stream.Stream;
 import onebit.os.base.Json;
 import onebit.os.base.Sha256;
 import onebit.os.channel.Manifest;
+import onebit.os.debian.DebianVersions;
 import onebit.os.image.runtime.Library;
 import onebit.os.tree.TreePath;
 import org.cyclonedx.Version;
@@ -35,8 +37,14 @@ public final class Sbom {
     private Sbom() {}
 
     /** {@code licences} are by the name of a package, or by "pin:" and the name of a pin. */
-    public static String json(Manifest manifest, List<Library> libraries, Map<String, List<String>> licences) {
-        var image = component(Component.Type.OPERATING_SYSTEM, "image", manifest.name(), manifest.version());
+    public static String json(
+            Manifest manifest,
+            Map<String, SourcePackage> sources,
+            List<Library> libraries,
+            Map<String, List<String>> licences) {
+        // Scanners take one operating system from an SBOM, and that must be Debian.
+        var image =
+                component(Component.Type.APPLICATION, "image:" + manifest.name(), manifest.name(), manifest.version());
         image.addProperty(new Property("1bit-os:engine", manifest.engine()));
         image.addProperty(new Property("1bit-os:trial", Boolean.toString(manifest.trial())));
         image.addProperty(new Property("1bit-os:private-kernels", Boolean.toString(manifest.privateKernels())));
@@ -49,9 +57,12 @@ public final class Sbom {
         bom.setSerialNumber(
                 "urn:uuid:" + UUID.nameUUIDFromBytes(Json.pretty(manifest).getBytes(UTF_8)));
         var parts = new Dependency(image.getBomRef());
+        var debian = distribution(manifest);
         Stream.of(
+                        Stream.of(debian),
                         manifest.pins().stream().map(Sbom::of),
-                        manifest.packages().stream().map(one -> of(one, manifest.suite())),
+                        manifest.packages().stream()
+                                .map(one -> of(one, requireNonNull(sources.get(one.name())), debian.getVersion())),
                         libraries.stream().map(Sbom::of))
                 .flatMap(components -> components)
                 .forEach(component -> {
@@ -73,9 +84,34 @@ public final class Sbom {
         }
     }
 
-    private static Component of(Manifest.DebianPackage one, String suite) {
+    /** Advisories go by the release's number, which testing has only in the version of base-files. */
+    private static Component distribution(Manifest manifest) {
+        var number = manifest.packages().stream()
+                .filter(one -> one.name().equals("base-files"))
+                .map(one -> one.version().replaceFirst("\\D.*", ""))
+                .findFirst()
+                .orElse(manifest.suite());
+        var debian = component(Component.Type.OPERATING_SYSTEM, "os:debian", "debian", number);
+        debian.addProperty(new Property("syft:distro:versionCodename", manifest.suite()));
+        return debian;
+    }
+
+    private static Component of(Manifest.DebianPackage one, SourcePackage source, String release) {
         var component = component(Component.Type.LIBRARY, one.name(), one.name(), one.version());
-        component.setPurl(purl("deb", "debian", one.name(), one.version(), Map.of("distro", suite)));
+        // Grype reads the source package from the purl, and Trivy from its own properties.
+        component.setPurl(purl(
+                "deb",
+                "debian",
+                one.name(),
+                one.version(),
+                Map.of("distro", "debian-" + release, "upstream", source.name() + "@" + source.version())));
+        Stream.of(
+                        new Property("aquasecurity:trivy:SrcName", source.name()),
+                        new Property("aquasecurity:trivy:SrcEpoch", DebianVersions.epoch(source.version())),
+                        new Property("aquasecurity:trivy:SrcVersion", DebianVersions.upstream(source.version())),
+                        new Property("aquasecurity:trivy:SrcRelease", DebianVersions.revision(source.version())))
+                .filter(property -> !property.getValue().isEmpty())
+                .forEach(component::addProperty);
         component.addHash(new Hash(Hash.Algorithm.SHA_256, one.sha256()));
         return component;
     }
@@ -103,7 +139,7 @@ public final class Sbom {
     private static Component component(Component.Type type, String reference, String name, String version) {
         var component = new Component();
         component.setType(type);
-        component.setBomRef(type == Component.Type.OPERATING_SYSTEM ? reference + ":" + name : reference);
+        component.setBomRef(reference);
         component.setName(name);
         component.setVersion(version);
         return component;

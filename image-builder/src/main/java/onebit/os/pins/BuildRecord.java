@@ -10,6 +10,7 @@ import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import onebit.os.base.BadInput;
+import onebit.os.base.Cause;
 import onebit.os.base.Failed;
 import onebit.os.base.Sha256;
 import onebit.os.base.Text;
@@ -49,9 +50,10 @@ public record BuildRecord(Path file, List<String> pins, SortedMap<String, Sha256
     public void requireFor(List<String> current) {
         if (!isFor(current)) {
             throw new BadInput(
-                    file + (Files.exists(file) ? " is stale: it has" : " is missing, so there is")
-                            + " no record of the toolchain and the downloads for these pins",
-                    HOW_TO_RECORD);
+                            file + (Files.exists(file) ? " is stale: it has" : " is missing, so there is")
+                                    + " no record of the toolchain and the downloads for these pins",
+                            HOW_TO_RECORD)
+                    .causedBy(Cause.PIN_MISMATCH);
         }
     }
 
@@ -59,7 +61,9 @@ public record BuildRecord(Path file, List<String> pins, SortedMap<String, Sha256
         var missing = used.stream().filter(name -> !hashes.containsKey(name)).toList();
         if (!missing.isEmpty()) {
             throw new BadInput(
-                    "%s is stale: it has no hash of %s".formatted(file, String.join(", ", missing)), HOW_TO_RECORD);
+                            "%s is stale: it has no hash of %s".formatted(file, String.join(", ", missing)),
+                            HOW_TO_RECORD)
+                    .causedBy(Cause.PIN_MISMATCH);
         }
     }
 
@@ -80,9 +84,10 @@ public record BuildRecord(Path file, List<String> pins, SortedMap<String, Sha256
                 .toList();
         if (!faults.isEmpty()) {
             throw new Failed(
-                    "the engine's build used something other than what %s records:%s"
-                            .formatted(file, Text.quote(faults)),
-                    "if you know why it changed, delete its line there and run `1bit-os lock engine`");
+                            "the engine's build used something other than what %s records:%s"
+                                    .formatted(file, Text.quote(faults)),
+                            "if you know why it changed, delete its line there and run `1bit-os lock engine`")
+                    .causedBy(Cause.PIN_MISMATCH);
         }
         var all = new TreeMap<>(hashes);
         all.putAll(found);

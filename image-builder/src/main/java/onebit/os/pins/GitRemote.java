@@ -12,6 +12,7 @@ import java.time.Duration;
 import java.util.TreeMap;
 import java.util.function.Supplier;
 import okhttp3.HttpUrl;
+import onebit.os.base.Cause;
 import onebit.os.base.Failed;
 import onebit.os.base.HttpFault;
 import onebit.os.base.Places;
@@ -64,8 +65,9 @@ public record GitRemote(SourcePin pin) {
         var asked = Task.start(this::refs);
         if (!asked.finishesWithin(SHORT_PATIENCE)) {
             throw new TryLater(
-                    "%s: no answer in %d s".formatted(cannotFetch(), SHORT_PATIENCE.toSeconds()),
-                    "check the network and run the command again");
+                            "%s: no answer in %d s".formatted(cannotFetch(), SHORT_PATIENCE.toSeconds()),
+                            "check the network and run the command again")
+                    .causedBy(Cause.NETWORK);
         }
         return asked.await();
     }
@@ -133,7 +135,8 @@ public record GitRemote(SourcePin pin) {
         } catch (HttpFault.Blocked e) {
             throw new Failed(what + ": " + e.why(), e.fix(), e);
         } catch (IOException e) {
-            throw new TryLater(what + ": " + e.getMessage(), "check the network and run the command again");
+            throw new TryLater(what + ": " + e.getMessage(), "check the network and run the command again")
+                    .causedBy(Cause.NETWORK);
         }
     }
 

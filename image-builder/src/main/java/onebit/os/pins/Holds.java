@@ -9,6 +9,7 @@ import java.util.Optional;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import onebit.os.base.BadInput;
+import onebit.os.base.Cause;
 import onebit.os.base.Text;
 import onebit.os.base.TextFile;
 import onebit.os.definition.Definition;
@@ -82,7 +83,8 @@ public record Holds(Path file, SortedMap<PinName, Hold> pins, SortedMap<String, 
     public void requireKeptBy(Pins current) {
         var broken = brokenBy(current);
         if (!broken.isEmpty()) {
-            throw new BadInput("a hold is not kept:" + Text.quote(broken), "put the pin back, or change the hold");
+            throw new BadInput("a hold is not kept:" + Text.quote(broken), "put the pin back, or change the hold")
+                    .causedBy(Cause.PIN_MISMATCH);
         }
     }
 

@@ -4,6 +4,7 @@ import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Optional;
 import java.util.TreeMap;
+import onebit.os.base.Cause;
 import onebit.os.base.Failed;
 
 /**
@@ -38,11 +39,12 @@ public record RemoteRefs(SourcePin pin, Map<String, String> commits) {
         var commit = releases.get(tag);
         if (commit == null) {
             throw new Failed(
-                    "%s has no tag %s at %s".formatted(pin.name(), tag, pin.url()),
-                    releases.isEmpty()
-                            ? "it has no release tag at all; give the pin a branch and a commit in " + Pins.FILE
-                            : "its newest release is %1$s; `1bit-os bump %2$s --to %1$s` takes that"
-                                    .formatted(releases.lastKey(), pin.name()));
+                            "%s has no tag %s at %s".formatted(pin.name(), tag, pin.url()),
+                            releases.isEmpty()
+                                    ? "it has no release tag at all; give the pin a branch and a commit in " + Pins.FILE
+                                    : "its newest release is %1$s; `1bit-os bump %2$s --to %1$s` takes that"
+                                            .formatted(releases.lastKey(), pin.name()))
+                    .causedBy(Cause.PIN_MISMATCH);
         }
         return commit;
     }

@@ -1,23 +1,24 @@
 package onebit.os.release;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import java.io.IOException;
-import java.util.ArrayList;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
 import onebit.os.base.BadInput;
+import onebit.os.base.Text;
 import onebit.os.channel.Channel;
 import onebit.os.channel.Manifest;
 import onebit.os.channel.ReleaseName;
 import onebit.os.format.Uki;
-import onebit.os.image.Keys;
 import onebit.os.release.gate.GateReport;
 
-/** The only way into the stable channel, and the way out of any channel. */
-public record Promotion(Target target, Keys keys) {
+/** What a release must have shown before a channel may name it. */
+public record Promotion(Target target) {
     /** What speaks for a release: gate reports, of any image, or the owner's reason to do without. */
-    public record Grounds(List<GateReport> reports, Optional<String> waiver) {
+    public record Grounds(List<GateReport> reports, Optional<String> waiver, Optional<Soak> soak) {
+        public static final Grounds NONE = new Grounds(List.of(), Optional.empty(), Optional.empty());
+
         public Grounds {
             if (waiver.filter(reason -> reason.isBlank() || reason.length() > 500)
                     .isPresent()) {
@@ -27,19 +28,44 @@ public record Promotion(Target target, Keys keys) {
         }
     }
 
-    /** Checks a published release, and returns the channel that would make it stable. */
-    public Channel approve(ReleaseName release, Grounds grounds) throws IOException {
-        Publishing.requireNotOlder(target, release, Channel.STABLE);
-        SignedRelease.verify(release + " at " + target, file -> target.open(release, file), keys);
-        var commandLine =
-                Uki.sections(target.read(release, release.file("efi"))).getOrDefault(".cmdline", new byte[0]);
-        require(manifestOf(release), new String(commandLine, UTF_8), grounds);
-        return target.channelFor(release, Channel.STABLE, grounds.waiver().orElse(""));
+    /** That another channel has named the release for this many days. */
+    public record Soak(String channel, int days) {}
+
+    /** For a release that is published and verified. */
+    void require(ReleaseName release, String channel, Grounds grounds) throws IOException {
+        if (grounds.soak().isPresent()) {
+            requireSoaked(release, grounds.soak().orElseThrow());
+        }
+        requireGate(manifestOf(release), Uki.commandLine(target.read(release, release.file("efi"))), channel, grounds);
     }
 
-    /** Refuses the image with this manifest and kernel command line, unless the grounds are enough. */
-    public void require(Manifest image, String commandLine, Grounds grounds) throws IOException {
-        if (grounds.waiver().isPresent()) {
+    private void requireSoaked(ReleaseName release, Soak soak) throws IOException {
+        var other = target.channel(release, soak.channel())
+                .orElseThrow(() -> Target.refusal(
+                        "%s has no channel %s".formatted(target, soak.channel()), "name one that the release was on"));
+        if (other.withdrawn().contains(release.version())) {
+            throw Target.refusal(
+                    "%s was withdrawn from %s".formatted(release, soak.channel()), "promote another release");
+        }
+        var time = other.timeOn(release.version(), Instant.now());
+        if (time.compareTo(Duration.ofDays(soak.days())) < 0) {
+            throw Target.refusal(
+                    "%s has been on %s for %s and %d h, not %s"
+                            .formatted(
+                                    release,
+                                    soak.channel(),
+                                    Text.count((int) time.toDays(), "day"),
+                                    time.toHoursPart(),
+                                    Text.count(soak.days(), "day")),
+                    other.release().equals(release)
+                            ? "promote it later"
+                            : "that channel does not name it now; give fewer --days, or promote a newer release");
+        }
+    }
+
+    /** Refuses the image with this manifest and kernel command line for the stable channel, unless the grounds are enough. */
+    void requireGate(Manifest image, String commandLine, String channel, Grounds grounds) throws IOException {
+        if (!channel.equals(Channel.STABLE) || grounds.waiver().isPresent()) {
             return;
         }
         var name = ReleaseName.of(image);
@@ -63,24 +89,6 @@ public record Promotion(Target target, Keys keys) {
                         fix);
             }
         }
-    }
-
-    /**
-     * Empties each channel that names the release, and returns those. Boxes then stay where they are. The other
-     * channels note the withdrawal too, for boxes that follow them late.
-     */
-    public List<String> withdraw(ReleaseName release) throws IOException {
-        var emptied = new ArrayList<String>();
-        for (var name : Channel.NAMES) {
-            var channel = target.channel(release, name).orElse(null);
-            if (channel != null && !channel.withdrawn().contains(release.version())) {
-                target.point(channel.without(release.version()), keys);
-                if (channel.release().equals(release)) {
-                    emptied.add(name);
-                }
-            }
-        }
-        return emptied;
     }
 
     private Manifest manifestOf(ReleaseName release) throws IOException {

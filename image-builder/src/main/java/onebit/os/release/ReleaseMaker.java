@@ -8,14 +8,11 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import onebit.os.base.BadInput;
-import onebit.os.base.Io;
 import onebit.os.base.Progress;
 import onebit.os.base.Workers;
 import onebit.os.channel.ReleaseName;
 import onebit.os.crypto.Checksums;
 import onebit.os.crypto.OpenPgp;
-import onebit.os.disk.Layout;
-import onebit.os.format.Verity;
 import onebit.os.image.DiskImage;
 import onebit.os.image.Keys;
 import onebit.os.image.Papers;
@@ -27,9 +24,6 @@ import org.apache.commons.io.function.IOSupplier;
 public record ReleaseMaker(Store store, Toolbox tools, Keys keys) {
     /** zstd cannot make a patch between larger files. */
     private static final long MAX_PATCHED_SIZE = (2L << 30) - 1;
-
-    /** An earlier release whose files are at hand, for patches. */
-    public record Earlier(ReleaseName name, Path folder) {}
 
     /** Refuses, before any work, an image that boxes could not update from. */
     public static void requireReleasable(DiskImage image, Keys keys) throws IOException {
@@ -48,24 +42,17 @@ public record ReleaseMaker(Store store, Toolbox tools, Keys keys) {
         }
     }
 
-    /** Fills an empty folder. */
-    public void make(DiskImage image, List<Earlier> earlier, String notes, Path folder) throws IOException {
+    /** Adds to a folder that may hold the notes, and signs all that is in it. */
+    public void make(DiskImage image, List<EarlierReleases.Fetched> earlier, Path folder) throws IOException {
         var name = ReleaseName.of(image.manifest());
         Progress.step("Making the release " + name);
-        var verity = image.verifyRoot(folder.resolve(name.file("verity")));
-        try (var root = Io.slice(
-                image.file(),
-                DiskImage.first(image.table(), Layout.ROOT_TYPE).offset(),
-                verity.dataBlocks() * Verity.BLOCK)) {
-            Files.copy(root, folder.resolve(name.file("root")));
-        }
+        image.copyRoot(folder.resolve(name.file("root")), folder.resolve(name.file("verity")));
         Files.write(folder.resolve(name.file("efi")), image.uki().bytes());
         var papers = Papers.of(image, store);
         Files.write(
                 folder.resolve(name.file(ReleaseName.MANIFEST)),
                 papers.manifest().bytes());
-        Files.write(folder.resolve(name.file("cdx.json")), papers.sbom().bytes());
-        Files.writeString(folder.resolve(name.file(ReleaseName.NOTES)), notes);
+        Files.write(folder.resolve(name.file(ReleaseName.SBOM)), papers.sbom().bytes());
 
         var sandbox = tools.sandbox().writable(folder, "/release");
         var jobs = new ArrayList<IOSupplier<String>>();
@@ -73,7 +60,7 @@ public record ReleaseMaker(Store store, Toolbox tools, Keys keys) {
                 .run("zstd", "-q", "-9", "/image", "-o", "/release/" + name.file(ReleaseName.DISK)));
         for (var old : earlier) {
             for (var part : ReleaseName.PARTS) {
-                var from = old.folder().resolve(old.name().file(part));
+                var from = old.file(part);
                 if (Math.max(Files.size(from), Files.size(folder.resolve(name.file(part)))) <= MAX_PATCHED_SIZE) {
                     jobs.add(() -> sandbox.readOnly(from, "/old")
                             .run(

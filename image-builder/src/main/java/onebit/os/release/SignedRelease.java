@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Stream;
@@ -14,6 +15,7 @@ import onebit.os.channel.ReleaseName;
 import onebit.os.crypto.Checksums;
 import onebit.os.crypto.OpenPgp;
 import onebit.os.image.Keys;
+import org.apache.commons.io.FilenameUtils;
 import org.apache.commons.io.function.IOFunction;
 
 /** A release's folder, whose files are those that its signed checksums list. */
@@ -31,6 +33,17 @@ public record SignedRelease(ReleaseName name, Path folder, Checksums sums) {
 
     /** Reads every file of a release, wherever it is, and checks it against the signed checksums. */
     public static Checksums verify(String where, IOFunction<String, InputStream> files, Keys keys) throws IOException {
+        try {
+            return readAndCompare(where, files, keys);
+        } catch (NoSuchFileException e) {
+            throw Target.refusal(
+                    "%s lacks %s".formatted(where, FilenameUtils.getName(e.getFile())),
+                    "remove that release, and make a new one");
+        }
+    }
+
+    private static Checksums readAndCompare(String where, IOFunction<String, InputStream> files, Keys keys)
+            throws IOException {
         byte[] text;
         try (var sums = files.apply(Checksums.NAME);
                 var signature = files.apply(Checksums.SIGNATURE)) {

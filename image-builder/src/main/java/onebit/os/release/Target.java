@@ -1,39 +1,55 @@
 package onebit.os.release;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.Closeable;
 import java.io.IOException;
 import java.io.InputStream;
-import java.util.Comparator;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import onebit.os.base.BadInput;
+import onebit.os.base.Cause;
+import onebit.os.base.Failure;
 import onebit.os.channel.Channel;
 import onebit.os.channel.ReleaseName;
-import onebit.os.channel.Versions;
+import onebit.os.crypto.Checksums;
 import onebit.os.image.Keys;
 
-/** A place where releases and channel files are published. */
+/** A place where releases and channel files are kept. Only {@link Publishing} changes one. */
 public interface Target {
-    /** Those that are published whole, of any image. */
+    /** Those that are published whole, of any image. It may lag behind a change. */
     List<ReleaseName> releases() throws IOException;
 
-    /** Refuses, before anything is built, a place that could take no release. */
-    void requireUsable() throws IOException;
+    /** Whether it is published whole. */
+    boolean has(ReleaseName release) throws IOException;
+
+    /** Refuses, before anything is built, a place that could not take a release of this name. */
+    void requireUsable(ReleaseName release) throws IOException;
 
     /** Refuses, before any upload, a release that this place cannot hold. */
     default void requireFits(SignedRelease release) throws IOException {}
 
+    /** Keeps other publishers out, where the place has a way to. */
+    Closeable lock() throws IOException;
+
     /** The release appears whole or not at all, and never twice. */
     void add(SignedRelease release) throws IOException;
 
+    /** Reads as a box would. A file that is not there is a {@link NoSuchFileException}. */
     InputStream open(ReleaseName release, String file) throws IOException;
 
     /** For a channel file: the address of the release's files, with a final slash. */
     String urlOf(ReleaseName release) throws IOException;
 
+    /** The names of the files among which the channel files are. */
+    List<String> fileNames() throws IOException;
+
     /** What a channel of this image name and engine points at now. */
     Optional<Channel> channel(ReleaseName image, String name) throws IOException;
 
-    void point(Channel channel, Keys keys) throws IOException;
+    /** Fails if the channel is no longer {@code expected}. */
+    void replace(Optional<Channel> expected, Channel channel, Keys keys) throws IOException;
 
     void remove(ReleaseName release) throws IOException;
 
@@ -44,18 +60,26 @@ public interface Target {
     default List<ReleaseName> releasesOf(ReleaseName image) throws IOException {
         return releases().stream()
                 .filter(image::isSameImage)
-                .sorted(Comparator.comparing(ReleaseName::version, Versions.ORDER.reversed()))
+                .sorted(ReleaseName.NEWEST_FIRST)
                 .toList();
+    }
+
+    default List<Channel> channels(ReleaseName image) throws IOException {
+        var channels = new ArrayList<Channel>();
+        for (var name : fileNames().stream()
+                .flatMap(file -> image.channelIn(file).stream())
+                .toList()) {
+            channel(image, name).ifPresent(channels::add);
+        }
+        return channels;
     }
 
     /** The release that a channel names, unless it was withdrawn. */
     default Optional<ReleaseName> current(ReleaseName image, String channel) throws IOException {
-        return channel(image, channel).map(Channel::release).filter(releasesOf(image)::contains);
-    }
-
-    /** The channel file that would name this release. */
-    default Channel channelFor(ReleaseName release, String name, String waiver) throws IOException {
-        return new Channel(name, release, urlOf(release), waiver).replacing(channel(release, name));
+        var release = channel(image, channel)
+                .map(Channel::release)
+                .filter(one -> !one.version().isEmpty());
+        return release.isPresent() && has(release.orElseThrow()) ? release : Optional.empty();
     }
 
     default byte[] read(ReleaseName release, String file) throws IOException {
@@ -64,8 +88,12 @@ public interface Target {
         }
     }
 
-    /** The guard knows a refusal by its first words. */
-    static BadInput refusal(String why, String fix) {
-        return new BadInput("publish refused: " + why, fix);
+    /** Without a look at their signature, which may be by a key that was rotated out since. */
+    default Checksums checksums(ReleaseName release) throws IOException {
+        return Checksums.parse(new String(read(release, Checksums.NAME), UTF_8));
+    }
+
+    static Failure refusal(String why, String fix) {
+        return new BadInput("publish refused: " + why, fix).causedBy(Cause.PUBLISH_REFUSED);
     }
 }

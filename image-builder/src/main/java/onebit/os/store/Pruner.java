@@ -60,6 +60,12 @@ public record Pruner(Store store) {
         return removed;
     }
 
+    public void pruneUnlessShared(long limit) throws IOException {
+        if (!store.isShared()) {
+            prune(limit);
+        }
+    }
+
     /** For after a build. Adding up the store takes a moment, so it is done once an hour at most. */
     public void pruneIfDue(long limit) throws IOException {
         var marker = store.root().resolve("pruned");

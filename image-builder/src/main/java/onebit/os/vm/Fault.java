@@ -4,9 +4,13 @@ import java.util.List;
 import java.util.Optional;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
+import onebit.os.base.Cause;
+import onebit.os.base.Text;
 
 /** A line on the console after which waiting is pointless. */
 record Fault(String cause, String line) {
+    private static final String WRONG_CPU = "The engine was built for a CPU with instructions";
+
     private record Sign(Pattern pattern, String cause) {
         Sign(String regex, String cause) {
             this(Pattern.compile(regex), cause);
@@ -16,7 +20,7 @@ record Fault(String cause, String line) {
     private static final List<Sign> SIGNS = List.of(
             new Sign("verity: .* (\\w+ block \\d+) is corrupted", "dm-verity found the root corrupted, at $1"),
             new Sign(
-                    "The engine was built for a CPU with instructions",
+                    WRONG_CPU,
                     "the engine was built for a CPU that this VM cannot offer, so this test says nothing about the image"),
             new Sign("Kernel panic - not syncing: (.*)", "the kernel panicked: $1"),
             new Sign("1bit-os initrd: giving up: (.*)", "the initrd gave up: $1"),
@@ -40,6 +44,27 @@ record Fault(String cause, String line) {
             }
         }
         return Optional.empty();
+    }
+
+    Cause kind() {
+        return line.contains(WRONG_CPU) ? Cause.UNFIT_VM : Cause.TEST_FAILED;
+    }
+
+    /** The first line stands alone in summaries, so it has what a failed unit said last, or else how it ended. */
+    String describe(List<String> log) {
+        var lines = evidence(log);
+        var ownLine = unit().map(Pattern::quote)
+                .flatMap(name -> last(lines, " %s\\[\\d+]: (.*)".formatted(name))
+                        .or(() -> last(lines, " %s(?:@\\S*)?\\.[a-z]+: (\\w+ process exited.*)".formatted(name))));
+        return cause + ":" + ownLine.map(" "::concat).orElse("") + Text.quote(lines);
+    }
+
+    private static Optional<String> last(List<String> lines, String regex) {
+        var pattern = Pattern.compile(regex);
+        return lines.reversed().stream()
+                .flatMap(one -> pattern.matcher(one).results())
+                .map(match -> match.group(1))
+                .findFirst();
     }
 
     /** The failed unit's name without its instance and ending, which is how its own lines start. */

@@ -40,6 +40,10 @@ public final class Qemu implements Closeable {
                     // Or systemd asks the port what terminal it is, and waits for answers.
                     + " TERM=dumb";
 
+    // A sandbox whose parent dies while it is being set up lives on. The pipe from that parent always closes.
+    private static final String END_WITH_INPUT =
+            "exec 3<&0; (read -r _ <&3; kill -KILL $$) >/dev/null 2>&1 & exec \"$@\" </dev/null 3<&-";
+
     final Process process;
     final SerialConsole console;
     final boolean kvm;
@@ -102,7 +106,8 @@ public final class Qemu implements Closeable {
         for (var file : spec.files.entrySet()) {
             sandbox = sandbox.readOnly(file.getValue(), "/files/" + file.getKey());
         }
-        var command = new ArrayList<>(machine(spec, kvm.isPresent()));
+        var command = new ArrayList<>(List.of("busybox", "sh", "-c", END_WITH_INPUT, "sh"));
+        command.addAll(machine(spec, kvm.isPresent()));
         for (var drive : spec.drives) {
             sandbox = sandbox.writable(drive.file(), "/drives/" + drive.serial());
             command.addAll(attach(drive));

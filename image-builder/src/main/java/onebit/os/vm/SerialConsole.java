@@ -16,7 +16,6 @@ import java.util.Deque;
 import java.util.Optional;
 import java.util.regex.Pattern;
 import onebit.os.base.Task;
-import onebit.os.base.Text;
 import org.jspecify.annotations.Nullable;
 
 /** Follows what QEMU prints, the serial port's lines and its own: writes the log, and notices the first fault. */
@@ -28,9 +27,12 @@ final class SerialConsole {
     private static final Pattern TERMINAL_CODES =
             Pattern.compile("\u001b(\\[[0-?]*[ -/]*[@-~]|[\\]P].*?(\u0007|\u001b\\\\)|.)|[\\p{Cntrl}&&[^\t]]");
 
+    private static final Pattern USER_SPACE = Pattern.compile("\\[\\d+]: |1bit-os initrd");
+
     private final Deque<String> recent = new ArrayDeque<>();
     private final Task<Path> reader;
     private @Nullable Fault firstFault;
+    private boolean reachedUserSpace;
     private Instant evidenceComplete = Instant.EPOCH;
 
     SerialConsole(InputStream output, Path logFile) {
@@ -52,6 +54,7 @@ final class SerialConsole {
 
     private synchronized void add(String line) {
         recent.addLast(line);
+        reachedUserSpace |= USER_SPACE.matcher(line).find();
         if (recent.size() > LINES_KEPT) {
             recent.removeFirst();
         }
@@ -61,8 +64,8 @@ final class SerialConsole {
         }
     }
 
-    /** Its cause, with the log's lines. */
-    Optional<String> fault() throws IOException {
+    /** The first, once the console has the lines that belong to it. */
+    Optional<Fault> fault() throws IOException {
         Fault fault;
         Duration rest;
         synchronized (this) {
@@ -75,12 +78,16 @@ final class SerialConsole {
         if (fault.unit().isPresent() && rest.isPositive()) {
             var _ = reader.finishesWithin(rest);
         }
-        return Optional.of(
-                fault.cause() + ":" + Text.quote(fault.evidence(text().lines().toList())));
+        return Optional.of(fault);
     }
 
     synchronized boolean saw(Pattern pattern) {
         return recent.stream().anyMatch(pattern.asPredicate());
+    }
+
+    /** Whether a program of the guest has printed anything, and not only its firmware and kernel. */
+    synchronized boolean reachedUserSpace() {
+        return reachedUserSpace;
     }
 
     synchronized String text() {

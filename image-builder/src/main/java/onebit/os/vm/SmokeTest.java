@@ -12,7 +12,9 @@ import java.util.Set;
 import java.util.UUID;
 import java.util.function.Consumer;
 import onebit.os.base.BadInput;
+import onebit.os.base.Cause;
 import onebit.os.base.Failed;
+import onebit.os.base.Failure;
 import onebit.os.base.Task;
 import onebit.os.base.Text;
 import onebit.os.board.Board;
@@ -49,6 +51,7 @@ public final class SmokeTest {
     public TestReport run(Consumer<TestReport.Case> listener) {
         var cases = new ArrayList<TestReport.Case>();
         boolean usable = true;
+        var causes = new ArrayList<Cause>();
         for (var check : checks()) {
             var started = Instant.now();
             var obstacle = usable ? check.obstacle() : Optional.of("the VM had failed");
@@ -62,6 +65,7 @@ public final class SmokeTest {
                 outcome = TestReport.Outcome.FAILED;
                 detail = Objects.toString(e.getMessage(), e.toString());
                 usable = !(e instanceof Failed);
+                causes.add(causeOf(e));
             }
             cases.add(new TestReport.Case(check.name(), outcome, detail, Duration.between(started, Instant.now())));
             listener.accept(cases.getLast());
@@ -74,7 +78,13 @@ public final class SmokeTest {
                     Duration.ZERO));
             listener.accept(cases.getLast());
         }
-        return new TestReport(cases);
+        return new TestReport(cases, causes.isEmpty() ? Cause.UNKNOWN : causes.getFirst());
+    }
+
+    /** Only the VM's own failures speak of the host. Any other may quote the guest, whose full disk or closed port is a failed test. */
+    public static Cause causeOf(Exception thrown) {
+        var cause = thrown instanceof Failed ? Failure.causeOf(thrown) : Cause.UNKNOWN;
+        return cause == Cause.UNKNOWN || cause == Cause.NETWORK ? Cause.TEST_FAILED : cause;
     }
 
     /** What a pass here must not be taken to show. */

@@ -9,10 +9,13 @@ import java.util.Optional;
 import javax.xml.stream.XMLOutputFactory;
 import javax.xml.stream.XMLStreamException;
 import javax.xml.stream.XMLStreamWriter;
+import onebit.os.base.Cause;
 import org.apache.commons.lang3.StringUtils;
 
-/** The outcome of each check of a {@link SmokeTest}. */
-public record TestReport(List<Case> cases) {
+/** The outcome of each check of a {@link SmokeTest}. {@code cause} is that of the first failure. */
+public record TestReport(
+        List<Case> cases,
+        @com.fasterxml.jackson.annotation.JsonIgnore Cause cause) {
     private static final String SUITE = "1bit-os";
 
     public enum Outcome {

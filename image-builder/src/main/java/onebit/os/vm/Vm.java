@@ -14,13 +14,12 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
-import java.util.concurrent.ExecutionException;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.regex.Pattern;
 import onebit.os.base.BadInput;
+import onebit.os.base.Cause;
 import onebit.os.base.Failed;
+import onebit.os.base.Failure;
 import onebit.os.base.Io;
 import onebit.os.base.Progress;
 import onebit.os.base.Task;
@@ -45,11 +44,14 @@ public final class Vm implements Closeable {
     private final Api api;
     private final Ssh ssh;
     private volatile Qemu qemu;
+    private volatile boolean stopsAtFaults;
     private Instant poweredOn = Instant.now();
+    private boolean hasStalled;
 
     private Vm(Toolbox tools, VmSpec spec, Path folder, Qemu qemu, Api api, Ssh ssh) {
         this.tools = tools;
         this.spec = spec;
+        this.stopsAtFaults = spec.stopsAtFaults;
         this.folder = folder;
         this.qemu = qemu;
         this.api = api;
@@ -125,13 +127,28 @@ public final class Vm implements Closeable {
             // Until the guest has its address, QEMU accepts a connection and then backs off for many seconds.
             // So the next question does not wait for the one before.
             var healthy = new AtomicBoolean();
-            while (qemu.process.isAlive() && !healthy.get()) {
+            while (isAlive() && !healthy.get()) {
                 var asked = Task.start(() -> api.health(Duration.ofSeconds(2)) == 200 && !healthy.getAndSet(true));
                 if (asked.finishesWithin(BETWEEN_QUESTIONS) && !healthy.get()) {
                     Task.sleep(BETWEEN_QUESTIONS);
                 }
             }
             return api;
+        });
+        requireRunning();
+    }
+
+    /** For a VM that started with faults allowed. Each boot has its own console, so an earlier boot's faults do not count. */
+    public void stopAtFaults() {
+        stopsAtFaults = true;
+    }
+
+    public void awaitSsh() throws IOException {
+        watching("SSH", () -> {
+            while (isAlive() && ssh.attempt("true").status() != 0) {
+                Task.sleep(BETWEEN_QUESTIONS);
+            }
+            return ssh;
         });
         requireRunning();
     }
@@ -198,20 +215,22 @@ public final class Vm implements Closeable {
     }
 
     /** Starts the VM again, with its disks and firmware settings, after cutting its power if it still has any. */
-    public void powerOn() throws IOException {
+    public synchronized void powerOn() throws IOException {
         cutPower();
+        hasStalled = false;
         qemu = qemu.restart(tools, spec, folder);
         poweredOn = Instant.now();
     }
 
     /** Waits for the guest to restart by itself. QEMU ends at that, and is started again. */
     public void awaitRestart() throws IOException {
-        try {
-            qemu.process.onExit().get(patience().toSeconds(), TimeUnit.SECONDS);
-        } catch (InterruptedException e) {
-            throw Task.interrupted(e);
-        } catch (ExecutionException | TimeoutException _) {
-            throw failure("the VM did not restart:" + Text.tail(qemu.console.text(), 15));
+        var deadline = Instant.now().plus(patience());
+        while (isAlive()) {
+            if (Instant.now().isAfter(deadline)) {
+                throw failure("the VM did not restart:" + Text.tail(qemu.console.text(), 15));
+            }
+            restartIfStalled();
+            Task.sleep(Duration.ofMillis(20));
         }
         powerOn();
     }
@@ -219,13 +238,14 @@ public final class Vm implements Closeable {
     /** Waits for a line on the console of this boot. */
     public void awaitLine(String regex) throws IOException {
         var pattern = Pattern.compile(regex);
-        var console = qemu.console;
         var deadline = Instant.now().plus(patience());
-        while (!console.saw(pattern)) {
+        while (!qemu.console.saw(pattern)) {
+            restartIfStalled();
             if (!qemu.process.isAlive() || Instant.now().isAfter(deadline)) {
                 cutPower();
-                if (!console.saw(pattern)) {
-                    throw failure("the console never showed '%s':%s".formatted(regex, Text.tail(console.text(), 15)));
+                if (!qemu.console.saw(pattern)) {
+                    throw failure(
+                            "the console never showed '%s':%s".formatted(regex, Text.tail(qemu.console.text(), 15)));
                 }
             }
             Task.sleep(Duration.ofMillis(20));
@@ -237,35 +257,60 @@ public final class Vm implements Closeable {
         return qemu.console.saw(POWERED_OFF);
     }
 
+    /** Never false in the middle of a restart. */
+    private synchronized boolean isAlive() {
+        return qemu.process.isAlive();
+    }
+
+    /** On a busy host, an emulated kernel sometimes hangs as it starts its CPUs. Each boot gets one more try. */
+    private synchronized void restartIfStalled() throws IOException {
+        if (qemu.kvm || !isAlive() || qemu.console.reachedUserSpace() || uptime().compareTo(spec.stalledAfter) < 0) {
+            return;
+        }
+        if (hasStalled) {
+            throw failure("the emulated boot stalled twice before any program ran:"
+                            + Text.tail(qemu.console.text(), 15))
+                    .causedBy(Cause.BOOT_STALLED);
+        }
+        Progress.remark("An emulated boot stalled before any program ran, and was started again.");
+        powerOn();
+        hasStalled = true;
+    }
+
     public void requireRunning() throws IOException {
-        boolean alive = qemu.process.isAlive();
+        restartIfStalled();
+        boolean alive = isAlive();
         if (!alive) {
             qemu.console.drain();
         }
         if (qemu.kvmBroke()) {
             throw new Failed(
-                    "this host's KVM failed under the VM; that is no fault of the image",
-                    "run it as a user without access to /dev/kvm");
+                            "this host's KVM failed under the VM; that is no fault of the image",
+                            "run it as a user without access to /dev/kvm")
+                    .causedBy(Cause.UNFIT_VM);
         }
         var fault = fault();
         if (fault.isPresent()) {
-            throw failure(fault.orElseThrow());
+            throw failure(fault.orElseThrow()
+                            .describe(qemu.console.text().lines().toList()))
+                    .causedBy(fault.orElseThrow().kind());
         }
         if (!alive) {
             int status = Sandbox.exitStatus(qemu.process, qemu.console::text);
             var how = status == 0
                     ? "the VM restarted or powered off by itself"
                     : status > 128 ? "QEMU was killed by signal " + (status - 128) : "QEMU ended with status " + status;
-            throw failure(how + ":" + Text.tail(qemu.console.text(), 15));
+            throw failure(how + ":" + Text.tail(qemu.console.text(), 15))
+                    .causedBy(status > 128 ? Cause.KILLED : Cause.TEST_FAILED);
         }
     }
 
-    private Optional<String> fault() throws IOException {
-        return spec.stopsAtFaults ? qemu.console.fault() : Optional.empty();
+    private Optional<Fault> fault() throws IOException {
+        return stopsAtFaults ? qemu.console.fault() : Optional.empty();
     }
 
-    private Failed failure(String problem) {
-        return new Failed(problem, "see the whole serial log, " + spec.serialLog());
+    private Failure failure(String problem) {
+        return new Failed(problem, "see the whole serial log, " + spec.serialLog()).causedBy(Cause.TEST_FAILED);
     }
 
     private Duration patience() {

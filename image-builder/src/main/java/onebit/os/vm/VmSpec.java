@@ -1,6 +1,7 @@
 package onebit.os.vm;
 
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -22,6 +23,7 @@ public final class VmSpec implements Cloneable {
     int sshPort;
     boolean network;
     boolean stopsAtFaults = true;
+    Duration stalledAfter = Duration.ofMinutes(2);
     Optional<String> boxsOwnKey = Optional.empty();
     Optional<Path> secureBootVariables = Optional.empty();
     Map<String, Path> files = Map.of();

@@ -43,6 +43,7 @@ class VerdictWaitTest {
                 refused,
                 postponed,
                 List.of("a problem"),
+                Optional.empty(),
                 Optional.empty());
     }
 

@@ -234,6 +234,7 @@ class BoxCommandTest {
                 List.of(),
                 Optional.empty(),
                 List.of(),
+                Optional.empty(),
                 Optional.empty());
         var needsRoot = new UpdateRequest.Result(
                 UpdateRequest.State.NEEDS_FILES, "2", "the root does not match", List.of("os_stock_2.root"));
@@ -345,6 +346,7 @@ class BoxCommandTest {
                 refused,
                 Optional.empty(),
                 List.of(),
+                Optional.empty(),
                 Optional.empty());
     }
 

@@ -71,7 +71,7 @@ class HelpTest {
             build -o a -o b           | --output is given twice                 | give it once
             build now                 | 'now' is one argument too many for build | see `1bit-os build --help`
             diff a                    | diff needs NEW                          | see `1bit-os diff --help`
-            release                   | release needs --to DIR                  | see `1bit-os release --help`
+            promote                   | promote needs VERSION                   | see `1bit-os promote --help`
             box lab logs -n many      | 'many' is invalid for --lines           | give a whole number
             box lab model ad x        | model has no command 'ad'               | did you mean add?
             box lab find              | find takes no host                      | run: 1bit-os box find

@@ -7,6 +7,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
+import java.time.Duration;
 import java.time.Instant;
 import java.time.LocalDate;
 import java.time.temporal.ChronoUnit;
@@ -63,6 +64,30 @@ class ResolverTest {
                 new TestDeb("chrony", "1").field("Provides", "time-daemon"),
                 new TestDeb("systemd-timesyncd", "1").field("Conflicts", "time-daemon"),
                 new TestDeb("rival", "1").field("Conflicts", "libapp"));
+    }
+
+    @Test
+    void aReleasedSuiteGetsItsSecurityUpdates() throws IOException {
+        archive.publishAsStable(
+                now.minus(Duration.ofDays(3)), new TestDeb("app", "1"), now, new TestDeb("app", "1+deb14u1"));
+        var address = archive.server.address();
+        var mirror = new Mirror(Optional.of(address.resolve("debian/")), address.resolve("archive/debian/"), false);
+        var request = new Request("forky", List.of("main"), new TreeMap<>(Map.of("image", List.of("app"))));
+
+        var lock = new Resolver(
+                        Shared.STORE, mirror, Shared.PACKAGES.toolbox(Tools.APT), Optional.of(archive.keyring()))
+                .resolve(request, Optional.empty(), List.of(), work);
+
+        assertThat(lock.versions()).containsEntry("app", "1+deb14u1");
+        assertThat(lock.date()).isEqualTo(now);
+        assertThat(mirror.sources(lock.packages().getFirst().path(), now))
+                .allMatch(source -> source.getPath().contains("/debian-security/"));
+        try (var store = Store.open(work.resolve("cache"))) {
+            assertThat(new Packages(store, mirror, lock, work, Workers.perCore())
+                            .control(lock.packages().getFirst())
+                            .get("Version"))
+                    .isEqualTo("1+deb14u1");
+        }
     }
 
     private Lock resolve(Optional<LocalDate> asOf, String... names) throws IOException {

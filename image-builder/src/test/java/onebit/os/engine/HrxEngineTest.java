@@ -10,6 +10,8 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
+import onebit.os.base.Cause;
+import onebit.os.base.Failure;
 import onebit.os.base.Io;
 import onebit.os.base.Sha256;
 import onebit.os.bump.EngineLocker;
@@ -268,6 +270,23 @@ class HrxEngineTest {
         stack.fork.write("server.c", "not C").commit("Broken");
         stack.pinHeads();
         assertThatThrownBy(this::prepare).hasMessageContainingAll("compile step failed", "server.c");
+    }
+
+    @Test
+    void aCompileErrorInThePrivateKernelsIsNamedWithoutTheirSource() throws IOException {
+        stack.engineKeys("private-kernels = \"../gpu-kernels\"");
+        try (var files = Files.walk(stack.kernels.folder.resolve("addons"))) {
+            for (var file : files.filter(one -> one.toString().matches(".*\\.(c|cpp|hip)"))
+                    .toList()) {
+                Files.writeString(file, "int trade_secret = undeclared_secret;\n");
+            }
+        }
+
+        assertThatThrownBy(this::prepare)
+                .hasMessageContaining("failed at /src/private-gpu-kernels/")
+                .hasMessageNotContaining("_secret")
+                .extracting(Failure::causeOf)
+                .isEqualTo(Cause.COMPILE_ERROR);
     }
 
     @Test

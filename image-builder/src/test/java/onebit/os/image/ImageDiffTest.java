@@ -26,7 +26,8 @@ class ImageDiffTest {
         "nginx, false"
     })
     void onlyWhatNoVmCanRunNeedsATestOnHardware(String changed, boolean needed) throws IOException {
-        var diff = ImageDiff.between(manifest(changed, "1"), manifest(changed, "2"));
+        var diff = ImageDiff.between(
+                ImageDiff.Side.ofManifest(manifest(changed, "1")), ImageDiff.Side.ofManifest(manifest(changed, "2")));
         assertThat(diff.packages()).hasSize(1);
         assertThat(diff.needsHardwareTest()).isEqualTo(needed);
     }

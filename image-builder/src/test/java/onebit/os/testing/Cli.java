@@ -39,6 +39,7 @@ public final class Cli {
         // it.
         environment.put("ONEBIT_OS_SNAPSHOTS", "http://127.0.0.1:1/");
         environment.put("ONEBIT_OS_PUBLIC_MIRRORS", "http://127.0.0.1:1/");
+        environment.put("ONEBIT_OS_SECURITY_MIRROR", "http://127.0.0.1:1/");
         environment.put("HF_ENDPOINT", "http://127.0.0.1:1/");
         environment.put("ONEBIT_OS_KEYS", "/nonexistent");
         environment.put(

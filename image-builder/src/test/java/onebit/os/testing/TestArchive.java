@@ -49,26 +49,43 @@ public final class TestArchive implements AutoCloseable {
 
     /** Replaces the index with one of these packages, valid for a week from {@code date}. Older files stay in the pool. */
     public void publish(Instant date, TestDeb... debs) throws IOException {
+        publish("", "forky", "testing", date, debs);
+    }
+
+    /** As after forky's release, with its security archive beside it. */
+    public void publishAsStable(Instant date, TestDeb deb, Instant fixDate, TestDeb fix) throws IOException {
+        publish("debian/", "forky", "stable", date, deb);
+        publish("debian-security/", "forky-security", "stable-security", fixDate, fix);
+    }
+
+    private void publish(String archive, String codename, String suite, Instant date, TestDeb... debs)
+            throws IOException {
+        var root = folder.resolve(archive);
+        var prefix = suite.endsWith("-security") ? "updates/" : "";
         var list = new StringBuilder();
         for (var deb : debs) {
-            var file = deb.writeTo(folder.resolve("pool/main"));
+            var file = deb.writeTo(root.resolve("pool/" + prefix + "main"));
             list.append("%s\nFilename: %s\nSize: %d\nSHA256: %s\n\n"
-                    .formatted(deb.stanza().text(), folder.relativize(file), Files.size(file), Sha256.of(file)));
+                    .formatted(deb.stanza().text(), root.relativize(file), Files.size(file), Sha256.of(file)));
         }
-        var packages = Shared.write(folder.resolve("dists/forky/main/binary-amd64/Packages"), list.toString());
+        var packages = Shared.write(root.resolve("dists/" + codename + "/main/binary-amd64/Packages"), list.toString());
         var format = DateTimeFormatter.ofPattern("EEE, dd MMM uuuu HH:mm:ss 'UTC'", Locale.US)
                 .withZone(ZoneOffset.UTC);
         Shared.write(folder.resolve("Release"), """
-                Codename: forky
+                Suite: %s
+                Codename: %s
                 Date: %s
                 Valid-Until: %s
                 Architectures: amd64
-                Components: main %s
+                Components: %smain %s
                 SHA256:
                  %s %d main/binary-amd64/Packages
                 %s""".formatted(
+                        suite,
+                        codename,
                         format.format(date),
                         format.format(date.plus(Duration.ofDays(7))),
+                        prefix,
                         String.join(" ", emptyComponents),
                         Sha256.of(packages),
                         Files.size(packages),
@@ -76,7 +93,9 @@ public final class TestArchive implements AutoCloseable {
                                 .map(name -> " %s 0 %s/binary-amd64/Packages\n".formatted(Sha256.of(new byte[0]), name))
                                 .collect(joining())));
         Shared.judge(
-                folder, "gpg --homedir gnupg --quiet --batch --yes --clearsign --output dists/forky/InRelease Release");
+                folder,
+                "gpg --homedir gnupg --quiet --batch --yes --clearsign --output %sdists/%s/InRelease Release"
+                        .formatted(archive, codename));
     }
 
     @Override

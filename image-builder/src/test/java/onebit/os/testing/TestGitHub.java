@@ -16,6 +16,7 @@ import java.util.Base64;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Queue;
 import java.util.Set;
 import java.util.TreeMap;
@@ -23,6 +24,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicInteger;
 import onebit.os.base.Json;
 import onebit.os.base.Sha256;
 import org.apache.commons.lang3.StringUtils;
@@ -45,6 +47,15 @@ public final class TestGitHub implements AutoCloseable {
 
     private final Map<Integer, ObjectNode> assets = new TreeMap<>();
     private final Map<String, String> contents = new HashMap<>();
+    /** Whether the list of releases stays as it was before each release was published. */
+    public volatile boolean listLags;
+
+    public volatile boolean isPrivate;
+
+    /** How many of the next requests for a public address get a 404. */
+    public final AtomicInteger notYetPublic = new AtomicInteger();
+
+    private final Map<Integer, ObjectNode> asDrafts = new HashMap<>();
     private final Path blobs;
     private final FileServer downloads;
     private final HttpServer server;
@@ -77,6 +88,9 @@ public final class TestGitHub implements AutoCloseable {
         var path = exchange.getRequestURI().getPath().replaceFirst("^/repos/o/r(?=/)", "");
         var request = exchange.getRequestMethod() + " " + path;
         requests.add(request);
+        if (path.startsWith("/o/r/releases/download/")) {
+            return publicDownload(exchange, StringUtils.split(path, '/'));
+        }
         if (!("Bearer " + TOKEN).equals(exchange.getRequestHeaders().getFirst("Authorization"))) {
             return new Answer(401, Map.of("message", "Bad credentials"));
         }
@@ -100,12 +114,16 @@ public final class TestGitHub implements AutoCloseable {
         int id = NumberUtils.toInt(StringUtils.getDigits(path));
         var query = StringUtils.defaultString(exchange.getRequestURI().getQuery());
         var name = StringUtils.substringAfterLast(path, '/');
-        return switch (request.replaceAll("/\\d+(?=/|$)", "/N").replaceFirst("(/contents|/git/refs?)/.*", "$1/X")) {
+        return switch (request.replaceAll("/\\d+(?=/|$)", "/N")
+                .replaceFirst("(/contents|/git/refs?|/releases/tags)/.*", "$1/X")) {
             case "GET /branches" ->
                 new Answer(
                         200,
                         refs.stream().filter(ref -> ref.startsWith("heads/")).toList());
-            case "GET /releases" -> page(exchange, List.copyOf(releases.values()));
+            case "GET /repos/o/r" -> new Answer(200, Map.of("private", isPrivate, "html_url", address() + "/o/r"));
+            case "GET /releases" -> page(exchange, List.copyOf((listLags ? asDrafts : releases).values()));
+            case "GET /releases/N" -> found(Optional.ofNullable(releases.get(id)));
+            case "GET /releases/tags/X" -> found(published(name));
             case "GET /releases/N/assets" -> page(exchange, assetsOf(id));
             case "POST /releases" -> create((ObjectNode) Json.MAPPER.readTree(body));
             case "PATCH /releases/N" -> {
@@ -146,11 +164,21 @@ public final class TestGitHub implements AutoCloseable {
                                 : 422,
                         Map.of());
             case "GET /contents/X" ->
-                contents.containsKey(name)
+                name.isEmpty() && !contents.isEmpty()
                         ? new Answer(
                                 200,
-                                Map.of("content", contents.get(name).replaceAll(".{60}", "$0\n"), "sha", shaOf(name)))
-                        : new Answer(404, Map.of());
+                                contents.keySet().stream()
+                                        .map(file -> Map.of("name", file))
+                                        .toList())
+                        : contents.containsKey(name)
+                                ? new Answer(
+                                        200,
+                                        Map.of(
+                                                "content",
+                                                contents.get(name).replaceAll(".{60}", "$0\n"),
+                                                "sha",
+                                                shaOf(name)))
+                                : new Answer(404, Map.of());
             case "PUT /contents/X" -> {
                 var put = Json.MAPPER.readTree(body);
                 if (!refs.contains("heads/" + put.get("branch").asString())
@@ -164,17 +192,47 @@ public final class TestGitHub implements AutoCloseable {
         };
     }
 
+    private Optional<ObjectNode> published(String tag) {
+        return releases.values().stream()
+                .filter(release -> !release.get("draft").asBoolean()
+                        && release.get("tag_name").asString().equals(tag))
+                .findFirst();
+    }
+
+    private static Answer found(Optional<ObjectNode> item) {
+        return item.map(one -> new Answer(200, one)).orElse(new Answer(404, Map.of()));
+    }
+
+    /** This is github.com itself, which takes no API token. */
+    private Answer publicDownload(HttpExchange exchange, String[] path) {
+        var asset = published(path[4]).stream()
+                .flatMap(release -> assetsOf(release.get("id").asInt()).stream())
+                .filter(one -> one.get("name").asString().equals(path[5]))
+                .findFirst();
+        if (asset.isEmpty()
+                || isPrivate
+                || notYetPublic.getAndDecrement() > 0
+                || exchange.getRequestHeaders().containsKey("Authorization")) {
+            return new Answer(404, Map.of());
+        }
+        exchange.getResponseHeaders()
+                .set(
+                        "Location",
+                        downloads.address() + asset.orElseThrow().get("id").asString());
+        return new Answer(302, Map.of());
+    }
+
     private String shaOf(String name) {
         return contents.containsKey(name) ? "" + contents.get(name).hashCode() : "";
     }
 
     private Answer create(ObjectNode release) {
         releases.put(++lastId, release);
-        return new Answer(
-                201,
-                release.put("id", lastId)
-                        .put("html_url", address() + "/o/r/releases/tag/untagged")
-                        .put("upload_url", address() + "/upload/" + lastId + "{?name,label}"));
+        release.put("id", lastId)
+                .put("html_url", address() + "/o/r/releases/tag/untagged")
+                .put("upload_url", address() + "/upload/" + lastId + "{?name,label}");
+        asDrafts.put(lastId, release.deepCopy());
+        return new Answer(201, release);
     }
 
     private Answer upload(int release, String name, byte[] body) throws IOException {
@@ -194,7 +252,7 @@ public final class TestGitHub implements AutoCloseable {
                         .put("state", fault.equals("starter") ? "starter" : "uploaded")
                         // The documented type of the digest allows null.
                         .put("digest", lastId % 2 == 0 ? null : "sha256:" + Sha256.of(blob)));
-        return new Answer(fault.equals("starter") ? 502 : 201, Map.of());
+        return new Answer(fault.equals("starter") ? 502 : 201, assets.get(lastId));
     }
 
     private List<ObjectNode> assetsOf(int release) {

@@ -50,6 +50,7 @@ public final class TestJob {
                 engine = "stock"
                 [targets.web]
                 folder = "site"
+                move-to = "none"
                 [guard]
                 retry-seconds = 0
                 memory-to-start-mib = 512

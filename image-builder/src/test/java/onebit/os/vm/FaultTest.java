@@ -24,11 +24,13 @@ class FaultTest {
     @ParameterizedTest
     @ValueSource(strings = {"broken", "broken@a.b"})
     void aFailedUnitsOwnLinesAreQuotedHoweverFarBack(String unit) {
-        var log = new ArrayList<>(List.of("broken[7]: the real reason"));
+        var log = new ArrayList<>(List.of("[ 1.0] broken[7]: the real reason"));
         log.addAll(Collections.nCopies(50, "systemd[1]: Started something else."));
         log.add("systemd[1]: " + unit + ".service: Failed with result 'exit-code'.");
         assertThat(Fault.in(log.getLast()).orElseThrow().evidence(log))
-                .startsWith("broken[7]: the real reason")
+                .startsWith("[ 1.0] broken[7]: the real reason")
                 .hasSize(6);
+        assertThat(Fault.in(log.getLast()).orElseThrow().describe(log).lines().findFirst())
+                .contains("the unit %s.service failed (exit-code): the real reason".formatted(unit));
     }
 }

@@ -66,6 +66,7 @@ final class Rows {
         rows.put("flash", this::flash);
         rows.put("delta", this::delta);
         rows.put("commands", this::commands);
+        rows.put("against", () -> new GateVerdicts(built("against"), built("against-slower")).measure(runs));
         for (var row : List.of("request", "token", "swap")) {
             rows.put(row, () -> frontEnds.get().measure(row, runs));
         }
@@ -306,7 +307,7 @@ final class Rows {
     private static Path release(Ours project, String version) throws IOException {
         project.time("keys");
         project.time("build", "--version", version);
-        project.time("release", "--to", "releases");
+        project.time("release", "--to", "releases", "--move-to", "none");
         return project.folder.resolve("releases/1bit-os_stock_" + version);
     }
 

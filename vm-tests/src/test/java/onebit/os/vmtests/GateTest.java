@@ -133,6 +133,31 @@ class GateTest {
     }
 
     @Test
+    void aBoxComparesItsEngineWithAnImageThatItHasNotInstalled() throws IOException {
+        Files.write(work.resolve("probe.gguf"), ProbeModel.gguf());
+        Shared.judge(work, "sha256sum *.gguf >SHA256SUMS");
+        settings("{ name = \"probe\", file = \"probe.gguf\" }");
+        // Its llama-bench gives a speed that nothing real could match, and so shows whose tools ran.
+        var old =
+                new TestProject("gate-old").overlay("/usr/bin/llama-bench", """
+        #!/bin/sh
+        echo '{"n_prompt":512,"n_gen":0,"avg_ts":1e9}'; echo '{"n_prompt":0,"n_gen":128,"avg_ts":1e9}'
+        """).build("--version", "0~old");
+        try (var vm = SharedImage.boot(spec -> spec)) {
+            vm.awaitHealthy();
+
+            var result = new Cli(work).run(gate(List.of("vm", "-F", vm.ssh().config()), "--against", old.toString()));
+
+            result.failed(1, "the comparison with 0~old failed", "tg128 probe is slower");
+            assertThat(result.out())
+                    .containsPattern("reply story probe .* SAME")
+                    .contains("| 1000000000.0 ± 0.0 t/s |");
+            vm.awaitHealthy();
+            assertThat(vm.shell("grep -c 1bit-gate /proc/mounts; true")).isEqualTo("0");
+        }
+    }
+
+    @Test
     void aBoxMakesAWholeBase() throws IOException {
         Files.write(work.resolve("probe.gguf"), ProbeModel.gguf());
 

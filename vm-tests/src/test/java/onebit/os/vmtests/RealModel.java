@@ -28,7 +28,7 @@ import org.apache.commons.io.function.IOConsumer;
  * Small public models under the Apache 2.0 licence, from Hugging Face. models.sha256 pins their files. Those and the
  * GGUF files that are made of them stay in the cache, by hash.
  */
-enum RealModel {
+public enum RealModel {
     CHAT("HuggingFaceTB/SmolLM2-135M-Instruct"),
     EMBEDDING("sentence-transformers/all-MiniLM-L6-v2"),
     RERANKING("cross-encoder/ms-marco-MiniLM-L6-v2"),
@@ -70,7 +70,7 @@ enum RealModel {
     }
 
     /** By the image's own llama-quantize, to a type such as Q8_0. */
-    Path quantised(String type) throws IOException {
+    public Path quantised(String type) throws IOException {
         return cached(
                 "%s-%s.gguf".formatted(stem(), type),
                 file -> SharedImage.onHost()

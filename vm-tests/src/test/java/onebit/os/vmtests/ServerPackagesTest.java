@@ -42,7 +42,8 @@ class ServerPackagesTest {
                         "rsyslog", "logger marker && sleep 5 && grep marker /var/log/syslog",
                         "logrotate", "logrotate --force /etc/logrotate.conf"),
                 Map.of(
-                        "docker.io docker-cli", "docker network create n",
+                        "docker.io docker-cli",
+                        "docker network create n",
                         "nfs-kernel-server",
                         "exportfs -o ro,fsid=1 127.0.0.1:/var/tmp && mount -t nfs 127.0.0.1:/var/tmp /mnt && umount /mnt",
                         "samba",
@@ -84,7 +85,8 @@ class ServerPackagesTest {
     @ParameterizedTest(name = "batch {index}")
     @MethodSource("batches")
     void eachMatchesARealInstallAndWorks(Map<String, String> batch, @TempDir Path work) throws IOException {
-        var project = new TestProject("server-packages").packages(String.join(" ", batch.keySet()).split(" "));
+        var project = new TestProject("server-packages")
+                .packages(String.join(" ", batch.keySet()).split(" "));
         var image = project.build();
         var softly = new SoftAssertions();
         softly.assertThat(RootDpkg.of(project, work).differences()).isEmpty();

@@ -2,10 +2,11 @@ package onebit.os.vmtests;
 
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.Optional;
 import onebit.os.debian.Tools;
 import onebit.os.image.Keys;
 import onebit.os.release.SignedRelease;
-import onebit.os.release.weekly.UpdateTrial;
+import onebit.os.release.weekly.UpdateCheck;
 import onebit.os.testing.Cli;
 import onebit.os.testing.Shared;
 import onebit.os.vm.VmSpec;
@@ -66,10 +67,11 @@ class UpdateFromFirstVersionTest {
         var successor = SignedRelease.read(publisher.releaseOffChannel(publisher.project(), "3"), keys);
 
         // It throws unless versions 1, 2, 3 and then 2 again each run and answer.
-        new UpdateTrial(
+        new UpdateCheck(
                         Shared.STORE,
                         Shared.PACKAGES.toolbox(Tools.VM),
+                        keys,
                         TestProject.WORK.resolve("from-first-serial.log"))
-                .run(oldImage, release, successor);
+                .run(Optional.of(oldImage), work.resolve("not-needed"), release, successor);
     }
 }

@@ -58,7 +58,7 @@ class WeeklyRunTest {
                     repository = "origin.git"
                     state = "state"
                     images = [{ engine = "stock", targets = ["web"] }, { engine = "hrx", targets = ["office"] }]
-                    targets = { web.folder = "site", office = { folder = "office", private-kernels = true } }
+                    targets = { web = { folder = "site", move-to = "none" }, office = { folder = "office", private-kernels = true, move-to = "none" } }
                     bump.debian = false
                     guard.memory-to-start-mib = 512
                     notify.ping = "%sping"

@@ -115,7 +115,9 @@ public final class Updates {
                 orElse(this::refused, List.of(), problems),
                 orElse(this::postponed, Optional.empty(), problems),
                 problems,
-                orElse(schedule::inWords, Optional.empty(), problems));
+                orElse(schedule::inWords, Optional.empty(), problems),
+                pending.flatMap(version ->
+                        orElse(() -> new ReleaseNotes(machine).summaryOf(version), Optional.empty(), problems)));
     }
 
     /** Looks for the moment to restart, for as long as the agent runs. The timer's half hour could miss a window. */

@@ -111,6 +111,7 @@ class StatusTest {
                 List.of(new UpdateStatus.Refused("2", "it was slow")),
                 Optional.empty(),
                 List.of(),
+                Optional.empty(),
                 Optional.empty());
         var change = new SettingsStatus.Unconfirmed(List.of("network.address"), 90);
         var busy = new BoxStatus(

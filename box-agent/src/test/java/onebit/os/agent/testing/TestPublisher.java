@@ -10,6 +10,7 @@ import java.io.PrintStream;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Instant;
 import java.util.Arrays;
 import java.util.Optional;
 import java.util.Random;
@@ -112,7 +113,7 @@ public final class TestPublisher implements Closeable {
 
     public Path point(String channel, String version) throws IOException {
         return point(new Channel(channel, name(version), version.isEmpty() ? "" : name(version) + "/", "")
-                .replacing(current(channel)));
+                .replacing(current(channel), Instant.EPOCH));
     }
 
     private Optional<Channel> current(String channel) throws IOException {
@@ -132,7 +133,7 @@ public final class TestPublisher implements Closeable {
     }
 
     public void withdraw(String version) throws IOException {
-        point(current(Channel.STABLE).orElseThrow().without(version));
+        point(current(Channel.STABLE).orElseThrow().without(version, Instant.EPOCH));
     }
 
     /** Sends the sums and the files with these endings, and asks the box to install them. */

@@ -169,15 +169,15 @@ class ChannelUpdateTest extends UpdateCase {
     @Test
     void aChannelThatIsNotOnTheServerIsNamed() throws IOException {
         publisher.publish("2");
-        box.write("/var/lib/1bit/settings/channel", "weekly\n");
-        assertRefused(() -> box.call(UPDATE), Failed.class, "does not have the channel 'weekly'", "HTTP 404");
+        box.write("/var/lib/1bit/settings/channel", "lab-2\n");
+        assertRefused(() -> box.call(UPDATE), Failed.class, "does not have the channel 'lab-2'", "HTTP 404");
 
         assertThat(TestPublisher.runTimer(box)).contains("does not have the channel");
         assertThat(status(box).problems())
                 .singleElement()
                 .asString()
                 .startsWith("the last update did not happen: the release server");
-        publisher.point(Channel.WEEKLY, "1");
+        publisher.point("lab-2", "1");
         TestPublisher.runTimer(box);
         assertThat(status(box).problems()).isEmpty();
     }

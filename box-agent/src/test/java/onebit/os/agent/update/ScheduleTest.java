@@ -12,8 +12,10 @@ import java.util.TreeMap;
 import onebit.os.agent.testing.TestPublisher;
 import onebit.os.agent.testing.Trials;
 import onebit.os.api.UpdateRequest;
+import onebit.os.base.Json;
 import onebit.os.channel.Channel;
 import onebit.os.channel.ReleaseName;
+import onebit.os.channel.ReleaseSummary;
 import onebit.os.settings.Setting;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -121,6 +123,19 @@ class ScheduleTest extends UpdateCase {
 
         set(Setting.UPDATE_HOLD, "false");
         assertThat(after(0)).contains("2");
+    }
+
+    @Test
+    void statusSaysWhatTheWaitingVersionChangesFromTheRunningOne() throws IOException {
+        var release = publisher.publish("3");
+        var changes = List.of(new ReleaseSummary.Since("2", "1 changed file"), new ReleaseSummary.Since("1", "2 CVEs"));
+        Files.writeString(file(release, ReleaseName.SUMMARY), Json.pretty(new ReleaseSummary("", "", changes)));
+        publisher.sign(release);
+
+        assertThat(after(0)).contains("3");
+        assertThat(box.call(new UpdateRequest.Status()).changes()).contains("since 1: 2 CVEs");
+        box.call(new UpdateRequest.Cancel());
+        assertThat(box.call(new UpdateRequest.Status()).changes()).isEmpty();
     }
 
     @Test

@@ -83,6 +83,18 @@ public final class Bench implements Closeable {
                 systemctl stop 1bit-serve.service && mount -t tmpfs none /var/cache/1bit-serve""");
     }
 
+    /** Another image's root on the box that this bench holds. It is only mounted, on the box's own kernel and firmware. */
+    public Bench besideOn(Ssh ssh, DiskImage image, GateSettings settings, Store store) throws IOException {
+        var box = new GateBox(ssh);
+        var root = store.scratchFolder().resolve("root");
+        image.copyRoot(root, root.resolveSibling("verity"));
+        var there = "%s/roots/%s".formatted(ON_BOX, image.rootHash());
+        box.removeSiblings(there);
+        box.put(root, there);
+        return new Bench(box.shellIn(there), files, Optional.of(image), image.engine(), box::take)
+                .prepared(settings, box.device(), "trap 'exit 1' HUP PIPE TERM; trap stop_engine EXIT");
+    }
+
     /** Unpacks the image's root, and enters it in a sandbox that has this host's GPU. */
     public static Bench local(DiskImage image, GateSettings settings, Store store, Toolbox tools) throws IOException {
         image.verifyRoot(store.scratchFolder().resolve("verity"));

@@ -22,7 +22,13 @@ record EngineClient(IOBiFunction<String, String, String> post) {
     private static final int REASONING_TOKENS = 8192;
 
     /** JSON has no NaN, so the server writes null among the {@code logprobs} for one. */
-    record Reply(String reasoning, String text, boolean cutOff, int promptTokens, List<JsonNode> logprobs) {}
+    record Reply(
+            String reasoning,
+            String text,
+            boolean cutOff,
+            int promptTokens,
+            List<JsonNode> logprobs,
+            List<String> tokens) {}
 
     /** The prompt does not fit the model's context. */
     static final class TooLong extends IOException {
@@ -72,6 +78,10 @@ record EngineClient(IOBiFunction<String, String, String> post) {
                 choice.at("/logprobs/content")
                         .valueStream()
                         .map(token -> token.path("logprob"))
+                        .toList(),
+                choice.at("/logprobs/content")
+                        .valueStream()
+                        .map(token -> token.path("token").asString(""))
                         .toList());
     }
 

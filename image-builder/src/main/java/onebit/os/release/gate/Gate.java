@@ -143,7 +143,7 @@ public final class Gate {
     }
 
     /** A GPU fault can take the box down, and the rows so far must still be reported. */
-    private static ToolOutput orUnknown(IOSupplier<ToolOutput> question) {
+    static ToolOutput orUnknown(IOSupplier<ToolOutput> question) {
         try {
             return question.get();
         } catch (IOException _) {

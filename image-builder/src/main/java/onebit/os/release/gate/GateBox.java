@@ -6,6 +6,7 @@ import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.StringJoiner;
 import onebit.os.base.Failed;
@@ -59,6 +60,25 @@ record GateBox(Ssh ssh) {
     /** A shell that holds the GPU lock, and whose mounts are its own. */
     Process measuringShell() throws IOException {
         return new ProcessBuilder(ssh.command(List.of("exec", "1bit-gpu-lock", "unshare", "--mount", "sh")))
+                .redirectErrorStream(true)
+                .start();
+    }
+
+    /** Makes room: a box keeps only the last file that was sent to a folder. */
+    void removeSiblings(String path) throws IOException {
+        output("for file in \"${1%/*}\"/*; do [ \"$file\" = \"$1\" ] || rm -f \"$file\"; done", path);
+    }
+
+    /** A shell in the root that a file on the box holds. Its mounts end with it. */
+    Process shellIn(String rootFile) throws IOException {
+        var script = """
+        mkdir -p /run/1bit-gate; mount -t erofs -o ro "$1" /run/1bit-gate; cd /run/1bit-gate
+        for folder in dev proc sys var; do mount --rbind /$folder $folder; done
+        for folder in run tmp var/cache/1bit-serve; do mount -t tmpfs none $folder; done
+        exec chroot . sh""";
+        var command = new ArrayList<>(List.of("exec", "unshare", "--mount"));
+        command.addAll(shell(script, rootFile));
+        return new ProcessBuilder(ssh.command(command))
                 .redirectErrorStream(true)
                 .start();
     }

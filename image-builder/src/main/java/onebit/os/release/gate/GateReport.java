@@ -1,21 +1,22 @@
 package onebit.os.release.gate;
 
-import static java.util.stream.Collectors.joining;
-
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
 import onebit.os.base.AtomicFile;
 import onebit.os.base.Io;
 import onebit.os.base.Json;
+import onebit.os.base.Markdown;
 import onebit.os.base.Places;
+import onebit.os.bump.BumpReport;
 import onebit.os.channel.Manifest;
 import onebit.os.channel.ReleaseName;
 import onebit.os.engine.Engine;
 import onebit.os.image.DiskImage;
-import onebit.os.pins.Pins;
 import onebit.os.profile.EngineProfile;
 import org.apache.commons.lang3.StringUtils;
 
@@ -53,11 +54,12 @@ public record GateReport(
         }
 
         String pin(String name) {
+            return shortPins().getOrDefault(name, "-");
+        }
+
+        Map<String, String> shortPins() {
             return pins.stream()
-                    .filter(pin -> pin.name().equals(name))
-                    .map(pin -> Pins.COMMIT.accepts(pin.value()) ? pin.value().substring(0, 12) : pin.value())
-                    .findFirst()
-                    .orElse("-");
+                    .collect(Collectors.toMap(Manifest.Pin::name, pin -> BumpReport.shortened(pin.value())));
         }
     }
 
@@ -106,33 +108,31 @@ public record GateReport(
 
                 Commit `%s`, llama.cpp `%s`, hrx-system `%s`, binaries `%s`, %ds, Tctl at end %s, amdgpu ring timeouts during the run: %s.
 
-                | check | result | secs | detail |
-                |---|---|---|---|
                 %s
                 Image `%s`, root hash `%s`, on %s. %s
                 """.formatted(
-                engine.map(EngineProfile::backend).orElse("GPU"),
-                passed() ? "PASS" : "FAIL (%d)".formatted(faults().size()),
-                subject.pin("engine"),
-                subject.pin("llama.cpp"),
-                subject.pin("hrx-system"),
-                engine.map(EngineProfile::toolFolder).orElse("-"),
-                seconds,
-                temperature,
-                ringTimeouts,
-                rows.stream()
-                        .map(row -> "| %s | %s | %s | %s |\n"
-                                .formatted(
-                                        row.check(),
-                                        row.result(),
-                                        row.result() == Row.Result.SKIP ? "-" : row.seconds(),
-                                        StringUtils.normalizeSpace(row.detail()).replaceAll("[\\\\`|<\\[]", "\\\\$0")))
-                        .collect(joining()),
-                subject.release(),
-                subject.rootHash(),
-                date,
-                local
-                        ? "Its kernel and firmware are untested: the engine ran on the host's."
-                        : "The box ran its kernel and firmware.");
+                        engine.map(EngineProfile::backend).orElse("GPU"),
+                        passed() ? "PASS" : "FAIL (%d)".formatted(faults().size()),
+                        subject.pin("engine"),
+                        subject.pin("llama.cpp"),
+                        subject.pin("hrx-system"),
+                        engine.map(EngineProfile::toolFolder).orElse("-"),
+                        seconds,
+                        temperature,
+                        ringTimeouts,
+                        Markdown.table(
+                                List.of("check", "result", "secs", "detail"),
+                                rows.stream()
+                                        .map(row -> List.of(
+                                                row.check(),
+                                                row.result().name(),
+                                                row.result() == Row.Result.SKIP ? "-" : Long.toString(row.seconds()),
+                                                Markdown.plain(row.detail())))),
+                        subject.release(),
+                        subject.rootHash(),
+                        date,
+                        local
+                                ? "Its kernel and firmware are untested: the engine ran on the host's."
+                                : "The box ran its kernel and firmware.");
     }
 }

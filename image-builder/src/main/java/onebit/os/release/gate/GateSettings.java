@@ -4,7 +4,9 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import onebit.os.base.Places;
 import onebit.os.gguf.GgufHeader;
@@ -15,8 +17,9 @@ import onebit.os.toml.TomlTable;
  *
  * @param manifest the SHA-256 of each model and base, as sha256sum writes it
  * @param tools programs for an image whose engine came without them
+ * @param waivers the reason to accept a slow-down, by the old version that it is measured against
  */
-public record GateSettings(List<Model> models, Optional<Path> manifest, List<Path> tools) {
+public record GateSettings(List<Model> models, Optional<Path> manifest, List<Path> tools, Map<String, String> waivers) {
     /** {@code base} has the logits that llama-perplexity stored for this model. */
     public record Model(String name, Path file, Optional<Path> base) {
         GgufHeader header() throws IOException {
@@ -25,7 +28,7 @@ public record GateSettings(List<Model> models, Optional<Path> manifest, List<Pat
     }
 
     public static GateSettings read(TomlTable gate, Path folder) {
-        gate.allowing("models", "manifest", "tools");
+        gate.allowing("models", "manifest", "tools", "waivers");
         var path = TomlTable.Form.of("\\P{Cntrl}+", "a path");
         var models = gate.tables("models").stream()
                 .map(model -> new Model(
@@ -38,12 +41,20 @@ public record GateSettings(List<Model> models, Optional<Path> manifest, List<Pat
         if (!models.isEmpty()) {
             gate.requiredString("manifest", path);
         }
+        var waivers = gate.tables("waivers").stream()
+                .collect(Collectors.toMap(
+                        waiver -> waiver.allowing("against", "reason")
+                                .requiredString("against", TomlTable.Form.ANY)
+                                .strip(),
+                        waiver -> waiver.requiredString("reason", TomlTable.Form.of("(?s)\\s*\\S.*", "a reason")),
+                        (_, later) -> later));
         return new GateSettings(
                 models,
                 gate.string("manifest", path).map(file -> Places.resolve(folder, file)),
                 gate.strings("tools", path).stream()
                         .map(tool -> Places.resolve(folder, tool))
-                        .toList());
+                        .toList(),
+                waivers);
     }
 
     /** The files that are there; the gate reports the others. */

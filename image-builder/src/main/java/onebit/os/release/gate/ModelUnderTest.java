@@ -1,6 +1,7 @@
 package onebit.os.release.gate;
 
 import java.io.IOException;
+import java.util.Map;
 import onebit.os.base.Text;
 import onebit.os.model.Planner;
 
@@ -60,9 +61,24 @@ record ModelUnderTest(Bench bench, String word, long context) {
     }
 
     Row.Finding speed() throws IOException {
-        return bench.run("tool llama-bench -m %s -p 512 -n 128 -r 3 -o jsonl".formatted(word))
+        return llamaBench(3)
                 .speed(bench.run("echo \"power mode $(power_mode), Tctl $(temperature)\"")
                         .text());
+    }
+
+    /** Tokens per second of pp512 and tg128. */
+    Map<String, Double> timeOnce() throws IOException {
+        var output = llamaBench(1);
+        var finding = output.speed("");
+        if (finding.result() != Row.Result.REC) {
+            throw new IOException(
+                    "llama-bench of %s: %s".formatted(bench.subject().release(), finding.detail()));
+        }
+        return output.rates();
+    }
+
+    private ToolOutput llamaBench(int repeats) throws IOException {
+        return bench.run("tool llama-bench -m %s -p 512 -n 128 -r %d -o jsonl".formatted(word, repeats));
     }
 
     // With the default batch, four sequences would run at once, which HRX cannot do.

@@ -2,6 +2,7 @@ package onebit.os.release.gate;
 
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Supplier;
@@ -83,13 +84,7 @@ record ToolOutput(int status, String text) {
     /** Of llama-bench -o jsonl. */
     Row.Finding speed(String conditions) {
         return unlessBroken(() -> {
-            var rates = new TreeMap<String, Double>();
-            text.lines()
-                    .filter(line -> line.matches("\\{.*}"))
-                    .map(Json.MAPPER::readTree)
-                    .forEach(run -> rates.put(
-                            run.path("n_gen").asInt(0) == 0 ? "pp" + run.path("n_prompt") : "tg" + run.path("n_gen"),
-                            run.path("avg_ts").asDouble(0)));
+            var rates = rates();
             double prompt = rates.getOrDefault("pp512", 0.0);
             double generation = rates.getOrDefault("tg128", 0.0);
             return prompt > 0 && generation > 0
@@ -99,6 +94,18 @@ record ToolOutput(int status, String text) {
                                     Locale.ROOT, "pp512 %.1f t/s, tg128 %.1f t/s; %s", prompt, generation, conditions))
                     : Row.Finding.notRun("it gave no pp512 and tg128");
         });
+    }
+
+    /** Tokens per second, by test. */
+    Map<String, Double> rates() {
+        var rates = new TreeMap<String, Double>();
+        text.lines()
+                .filter(line -> line.matches("\\{.*}"))
+                .map(Json.MAPPER::readTree)
+                .forEach(run -> rates.put(
+                        run.path("n_gen").asInt(0) == 0 ? "pp" + run.path("n_prompt") : "tg" + run.path("n_gen"),
+                        run.path("avg_ts").asDouble(0)));
+        return rates;
     }
 
     List<String> nanLines() {

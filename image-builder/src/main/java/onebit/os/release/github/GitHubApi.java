@@ -18,7 +18,8 @@ import okhttp3.OkHttpClient;
 import okhttp3.Request;
 import okhttp3.RequestBody;
 import okhttp3.Response;
-import onebit.os.base.BadInput;
+import onebit.os.base.Cause;
+import onebit.os.base.Failure;
 import onebit.os.base.Http;
 import onebit.os.base.HttpFault;
 import onebit.os.base.Json;
@@ -49,11 +50,13 @@ final class GitHubApi {
 
     /** Empty for a 404. */
     Optional<JsonNode> find(String path) throws IOException {
-        return exchange(request(at(path)), response -> {
-            try (response) {
-                return response.code() == 404 ? Optional.empty() : Optional.of(json(response));
-            }
-        });
+        return exchange(request(at(path)), GitHubApi::jsonUnlessMissing);
+    }
+
+    private static Optional<JsonNode> jsonUnlessMissing(Response response) throws IOException {
+        try (response) {
+            return response.code() == 404 ? Optional.empty() : Optional.of(json(response));
+        }
     }
 
     List<JsonNode> list(String path) throws IOException {
@@ -74,14 +77,16 @@ final class GitHubApi {
                 GitHubApi::json);
     }
 
+    /** What is gone already is fine, since a list can lag behind. */
     void delete(String path) throws IOException {
-        exchange(request(at(path)).delete(), GitHubApi::json);
+        exchange(request(at(path)).delete(), GitHubApi::jsonUnlessMissing);
     }
 
-    void upload(JsonNode release, Path file) throws IOException {
+    /** Returns the asset. */
+    JsonNode upload(JsonNode release, Path file) throws IOException {
         var address = StringUtils.substringBefore(release.path("upload_url").asString(), '{') + "?name="
                 + URLEncoder.encode(String.valueOf(file.getFileName()), UTF_8);
-        exchange(
+        return exchange(
                 request(URI.create(address))
                         .post(RequestBody.create(file.toFile(), MediaType.get("application/octet-stream"))),
                 GitHubApi::json);
@@ -156,11 +161,18 @@ final class GitHubApi {
         try {
             return Json.MAPPER.readTree(checked(response).body().bytes());
         } catch (JacksonException _) {
-            throw new TryLater("cannot reach %s: its answer is not JSON".formatted(shown(response)), "try again later");
+            throw new TryLater("cannot reach %s: its answer is not JSON".formatted(shown(response)), "try again later")
+                    .causedBy(Cause.NETWORK);
         }
     }
 
     private static Response checked(Response response) throws IOException {
+        if (response.code() == 409) {
+            throw new TryLater(
+                    "GitHub has had another change of %s meanwhile: %s"
+                            .formatted(shown(response), complaintIn(response)),
+                    "publish again");
+        }
         if (!WebClient.unlessBusy(response).isSuccessful()) {
             throw refusal(response, complaintIn(response));
         }
@@ -173,7 +185,7 @@ final class GitHubApi {
         }
     }
 
-    private static BadInput refusal(Response response, String said) {
+    private static Failure refusal(Response response, String said) {
         return Target.refusal(
                 "GitHub answered %d to %s %s: %s"
                         .formatted(response.code(), response.request().method(), shown(response), said),

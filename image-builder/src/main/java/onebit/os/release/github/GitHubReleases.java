@@ -2,20 +2,32 @@ package onebit.os.release.github;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import java.io.Closeable;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.URI;
 import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Base64;
-import java.util.Comparator;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import onebit.os.base.Failed;
+import java.util.Set;
+import java.util.function.Predicate;
+import onebit.os.base.Cause;
+import onebit.os.base.Http;
+import onebit.os.base.HttpFault;
+import onebit.os.base.Lazy;
+import onebit.os.base.Malformed;
 import onebit.os.base.Progress;
+import onebit.os.base.Retries;
 import onebit.os.base.Sha256;
+import onebit.os.base.Task;
 import onebit.os.base.Text;
 import onebit.os.base.TryLater;
 import onebit.os.channel.Channel;
@@ -24,6 +36,7 @@ import onebit.os.image.Keys;
 import onebit.os.release.SignedRelease;
 import onebit.os.release.Target;
 import org.apache.commons.lang3.StringUtils;
+import org.eclipse.jgit.lib.Repository;
 import tools.jackson.databind.JsonNode;
 
 /** A repository's releases, each tagged with its full name, and a branch for the channel files. */
@@ -34,9 +47,13 @@ public final class GitHubReleases implements Target {
     private static final int MAX_NOTES = 100_000;
     private static final int UPLOAD_TRIES = 3;
 
+    private static final int READ_TRIES = 4;
+
     private final GitHubApi api;
     private final String repository;
     private final String branch;
+    private final Lazy<JsonNode> about = new Lazy<>(this::readAbout);
+    private final Set<ReleaseName> justAdded = new HashSet<>();
 
     /** {@code repository} is OWNER/NAME. */
     public GitHubReleases(URI api, String repository, String branch, String token) {
@@ -53,9 +70,30 @@ public final class GitHubReleases implements Target {
                 .toList();
     }
 
-    /** A repository with no commit takes a draft and its assets, and refuses only the last step. */
     @Override
-    public void requireUsable() throws IOException {
+    public boolean has(ReleaseName release) throws IOException {
+        return justAdded.contains(release) || published(release).isPresent();
+    }
+
+    /** GitHub has no lock. A channel is changed only if it is still as it was read. */
+    @Override
+    public Closeable lock() {
+        return () -> {};
+    }
+
+    @Override
+    public void requireUsable(ReleaseName release) throws IOException {
+        if (!Repository.isValidRefName("refs/tags/" + release)) {
+            throw Target.refusal(
+                    "GitHub needs a tag for each release, and %s cannot be one".formatted(release),
+                    "use a version without '~' or '..'");
+        }
+        if (about.get().path("private").asBoolean(false)) {
+            throw Target.refusal(
+                    this + " is private, and boxes send no token",
+                    "publish to a public repository, or to a folder behind a login");
+        }
+        // A repository with no commit takes a draft and its assets, and refuses only the last step.
         if (api.list("/branches").isEmpty()) {
             throw Target.refusal(this + " has no commit for a release's tag", "add one, such as a README");
         }
@@ -93,14 +131,26 @@ public final class GitHubReleases implements Target {
                 "PATCH",
                 pathOf(draft),
                 Map.of("tag_name", release.name().toString(), "draft", false, "body", notes(release)));
+        justAdded.add(release.name());
     }
 
     private JsonNode draftFor(SignedRelease release) throws IOException {
         var tag = release.name().toString();
-        var left = find(release.name());
-        return left.isPresent()
-                ? left.orElseThrow()
-                : api.call("POST", "/releases", Map.of("tag_name", tag, "name", tag, "draft", true));
+        var left = drafts(release.name()::equals);
+        return left.isEmpty()
+                ? api.call("POST", "/releases", Map.of("tag_name", tag, "name", tag, "draft", true))
+                : left.getFirst();
+    }
+
+    /** A draft cannot be asked for by its tag, and the list may still show a published release as one. */
+    private List<JsonNode> drafts(Predicate<ReleaseName> wanted) throws IOException {
+        var drafts = new ArrayList<JsonNode>();
+        for (var listed : api.list("/releases")) {
+            if (isDraft(listed) && nameOf(listed).filter(wanted).isPresent()) {
+                api.find(pathOf(listed)).filter(GitHubReleases::isDraft).ifPresent(drafts::add);
+            }
+        }
+        return drafts;
     }
 
     private static String notes(SignedRelease release) throws IOException {
@@ -121,11 +171,14 @@ public final class GitHubReleases implements Target {
             }
             if (attempt == UPLOAD_TRIES) {
                 throw new TryLater(
-                        "cannot reach GitHub with %s: no upload arrived whole".formatted(file.getFileName()),
-                        "publish again; the release is still a draft");
+                                "cannot reach GitHub with %s: no upload arrived whole".formatted(file.getFileName()),
+                                "publish again; the release is still a draft")
+                        .causedBy(Cause.NETWORK);
             }
             try {
-                api.upload(draft, file);
+                if (isWhole(api.upload(draft, file), hash)) {
+                    return;
+                }
             } catch (TryLater e) {
                 Progress.step(e.problem());
             }
@@ -145,21 +198,51 @@ public final class GitHubReleases implements Target {
         }
     }
 
+    /** From the public address, with no token. A new release can take a moment to show there. */
     @Override
     public InputStream open(ReleaseName release, String file) throws IOException {
-        return api.download(pathOfAsset(asset(require(release), file)
-                .orElseThrow(() ->
-                        Target.refusal("%s at %s lacks %s".formatted(release, this, file), "make a new release"))));
+        var address = URI.create(urlOf(release) + file);
+        for (int attempt = 1; ; attempt++) {
+            try {
+                return Retries.SHARED.call(
+                        address, () -> Http.once("GET", address, Map.of()).body());
+            } catch (HttpFault e) {
+                if (!(e instanceof HttpFault.Refused refused) || refused.status() != 404) {
+                    throw e.asFailure(address);
+                }
+                if (!justAdded.contains(release)) {
+                    throw new NoSuchFileException(address.toString());
+                }
+                if (attempt == READ_TRIES) {
+                    throw new TryLater(
+                            "%s is uploaded, but its public address does not give it: %s".formatted(file, address),
+                            "publish again; the channel has not moved");
+                }
+                Task.sleep(Duration.ofSeconds(attempt - 1));
+            }
+        }
+    }
+
+    /** Not from the release's own address, which has "untagged" in it until GitHub has caught up. */
+    @Override
+    public String urlOf(ReleaseName release) throws IOException {
+        return "%s/releases/download/%s/".formatted(about.get().path("html_url").asString(), release);
     }
 
     @Override
-    public String urlOf(ReleaseName release) throws IOException {
-        return require(release).path("html_url").asString().replace("/releases/tag/", "/releases/download/") + "/";
+    public List<String> fileNames() throws IOException {
+        return inBranch("").stream()
+                .flatMap(JsonNode::valueStream)
+                .map(file -> file.path("name").asString())
+                .toList();
     }
 
     @Override
     public Optional<Channel> channel(ReleaseName image, String name) throws IOException {
-        var file = inBranch(image.channelFile(name));
+        return channelIn(inBranch(image.channelFile(name)));
+    }
+
+    private static Optional<Channel> channelIn(Optional<JsonNode> file) throws Malformed {
         if (file.isEmpty()) {
             return Optional.empty();
         }
@@ -169,7 +252,12 @@ public final class GitHubReleases implements Target {
     }
 
     @Override
-    public void point(Channel channel, Keys keys) throws IOException {
+    public void replace(Optional<Channel> expected, Channel channel, Keys keys) throws IOException {
+        var present = inBranch(channel.fileName());
+        if (!channelIn(present).equals(expected)) {
+            throw new TryLater(
+                    "someone else has changed %s at %s meanwhile".formatted(channel.fileName(), this), "publish again");
+        }
         var text = channel.signedBy(keys.releaseKey());
         var message = (channel.release().version().isEmpty()
                         ? "Empty " + channel.fileName()
@@ -190,14 +278,18 @@ public final class GitHubReleases implements Target {
                 branch,
                 "content",
                 Base64.getEncoder().encodeToString(text.getBytes(UTF_8))));
-        inBranch(channel.fileName())
-                .ifPresent(old -> body.put("sha", old.path("sha").asString()));
+        // GitHub refuses the change unless this is still the file's hash.
+        present.ifPresent(old -> body.put("sha", old.path("sha").asString()));
         api.call("PUT", "/contents/" + channel.fileName(), body);
     }
 
     @Override
     public void remove(ReleaseName release) throws IOException {
-        api.delete(pathOf(require(release)));
+        var found = published(release);
+        if (found.isPresent()) {
+            api.delete(pathOf(found.orElseThrow()));
+        }
+        justAdded.remove(release);
         if (api.find("/git/ref/tags/" + release).isPresent()) {
             api.delete("/git/refs/tags/" + release);
         }
@@ -205,10 +297,8 @@ public final class GitHubReleases implements Target {
 
     @Override
     public void removeUnfinished(ReleaseName image) throws IOException {
-        for (var release : api.list("/releases")) {
-            if (isDraft(release) && nameOf(release).filter(image::isSameImage).isPresent()) {
-                api.delete(pathOf(release));
-            }
+        for (var draft : drafts(image::isSameImage)) {
+            api.delete(pathOf(draft));
         }
     }
 
@@ -216,16 +306,14 @@ public final class GitHubReleases implements Target {
         return api.find("/contents/" + file + "?ref=" + branch);
     }
 
-    /** From the list, since a draft cannot be asked for by its tag. */
-    private Optional<JsonNode> find(ReleaseName name) throws IOException {
-        return api.list("/releases").stream()
-                .filter(release -> nameOf(release).equals(Optional.of(name)))
-                .min(Comparator.comparing(GitHubReleases::isDraft));
+    private Optional<JsonNode> published(ReleaseName name) throws IOException {
+        return api.find("/releases/tags/" + name);
     }
 
-    private JsonNode require(ReleaseName name) throws IOException {
-        return find(name)
-                .orElseThrow(() -> new Failed("%s has no release %s".formatted(this, name), "publish it again"));
+    private JsonNode readAbout() throws IOException {
+        return api.find("")
+                .orElseThrow(() -> Target.refusal(
+                        "there is no repository " + repository, "check its name, and that the token may read it"));
     }
 
     /** The release's own record leaves out assets whose upload failed. */

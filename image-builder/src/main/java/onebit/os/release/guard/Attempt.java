@@ -8,7 +8,9 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
+import onebit.os.base.Cause;
 import onebit.os.base.IoErrors;
+import onebit.os.base.Progress;
 import onebit.os.base.Task;
 import onebit.os.base.Text;
 
@@ -27,6 +29,7 @@ final class Attempt {
     private final ProcessTree tree;
 
     int status = -1;
+    List<String> remarks = List.of();
     Duration ran = Duration.ZERO;
     Duration waited = Duration.ZERO;
 
@@ -82,7 +85,7 @@ final class Attempt {
                 .directory(step.folder().toFile())
                 .redirectInput(new File("/dev/null"))
                 .redirectErrorStream(true);
-        builder.environment().put(ProcessTree.VARIABLE, guard.mark());
+        builder.environment().put(Progress.GUARD_MARK, guard.mark());
         Process process;
         try {
             process = builder.start();
@@ -90,7 +93,7 @@ final class Attempt {
             return Optional.of(Diagnosis.own(Cause.UNKNOWN, false, IoErrors.reason(e), List.of()));
         }
         tree.add(process.toHandle());
-        var log = new StepLog(process.getInputStream(), logFile, guard.secrets());
+        var log = new StepLog(process.getInputStream(), logFile, guard.secrets(), guard.mark());
         Optional<Stop> stop;
         try {
             stop = watch(process);
@@ -99,12 +102,13 @@ final class Attempt {
         }
         status = process.onExit().join().exitValue();
         var lines = log.lines();
+        remarks = List.copyOf(log.remarks);
         if (status == 0) {
             return Optional.empty();
         }
         return Optional.of(
                 stop.map(own -> Diagnosis.own(own.cause(), own.mayPass(), "the guard ended it: " + own.why(), lines))
-                        .orElseGet(() -> Diagnosis.of(status, host.outOfMemoryKills() - kills, lines)));
+                        .orElseGet(() -> Diagnosis.of(status, host.outOfMemoryKills() - kills, lines, log.failure())));
     }
 
     private Optional<Stop> watch(Process process) throws IOException {

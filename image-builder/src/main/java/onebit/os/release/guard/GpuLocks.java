@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.Optional;
 import onebit.os.base.BadInput;
 import onebit.os.base.Places;
+import onebit.os.base.Progress;
 
 /**
  * The host's GPU lock files, held until this is closed or the program dies. flock holds them, since Java's own file
@@ -48,7 +49,7 @@ public final class GpuLocks implements Closeable {
 
     /** Whether a guard started this program, and so holds the locks for it. */
     public static boolean heldByGuard() {
-        return Places.variable(ProcessTree.VARIABLE).isPresent();
+        return Places.variable(Progress.GUARD_MARK).isPresent();
     }
 
     @Override

@@ -35,12 +35,13 @@ public record Guard(Limits limits, Host host, Secrets secrets, String mark, List
             ran = ran.plus(attempt.ran);
             waited = waited.plus(attempt.waited);
             if (failure.filter(Diagnosis::mayPass).isEmpty() || failures.size() >= limits.tries()) {
-                var command = secrets.hide(Text.shellWords(step.command()));
+                var command = secrets.hide(Text.shellWords(step.asTyped()));
                 return new Outcome(
                         step.name(),
                         failure.isEmpty(),
                         attempt.status,
                         List.copyOf(failures),
+                        attempt.remarks,
                         ran.toSeconds(),
                         waited.toSeconds(),
                         command,

@@ -9,6 +9,7 @@ import java.util.List;
  *
  * @param status of the last try; -1 if it never started
  * @param failures one for each try that failed
+ * @param remarks what the last try has said for the report
  * @param seconds without the time spent waiting
  */
 public record Outcome(
@@ -16,6 +17,7 @@ public record Outcome(
         boolean passed,
         int status,
         List<Diagnosis> failures,
+        List<String> remarks,
         long seconds,
         long waitedSeconds,
         String command,

@@ -8,6 +8,7 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import onebit.os.base.Progress;
 import onebit.os.base.Task;
 
 /**
@@ -15,7 +16,6 @@ import onebit.os.base.Task;
  * parent, and by descent, which holds for one that clears its environment.
  */
 final class ProcessTree {
-    static final String VARIABLE = "ONEBIT_OS_GUARD";
 
     private final String entry;
     private final Set<ProcessHandle> known = new HashSet<>();
@@ -24,7 +24,7 @@ final class ProcessTree {
     private final Set<ProcessHandle> seen = new HashSet<>();
 
     ProcessTree(String mark) {
-        entry = VARIABLE + "=" + mark + "\0";
+        entry = Progress.GUARD_MARK + "=" + mark + "\0";
     }
 
     void add(ProcessHandle process) {

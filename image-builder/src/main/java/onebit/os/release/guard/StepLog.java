@@ -14,6 +14,8 @@ import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CopyOnWriteArrayList;
 import onebit.os.base.Task;
 
 /** Copies a step's output to its log, and keeps the end in memory, since the disk may be what fails. */
@@ -24,7 +26,10 @@ final class StepLog {
     private final Deque<String> recent = new ArrayDeque<>();
     private final Task<Path> reader;
 
-    StepLog(InputStream output, Path file, Secrets secrets) {
+    final List<String> remarks = new CopyOnWriteArrayList<>();
+    private volatile Optional<StepFailure> failure = Optional.empty();
+
+    StepLog(InputStream output, Path file, Secrets secrets, String mark) {
         reader = Task.start(() -> {
             // A PrintStream swallows the errors of a full disk, and so the step's pipe is still drained.
             try (output;
@@ -33,10 +38,17 @@ final class StepLog {
                 for (int next = 0; next >= 0; ) {
                     next = output.read();
                     if (next == '\n' || (next < 0 && line.size() > 0)) {
-                        var text = secrets.hide(line.toString(UTF_8).replaceAll("\\e\\[[\\d;]*[mK]|\r", ""));
+                        var text = line.toString(UTF_8).replaceAll("\\e\\[[\\d;]*[mK]|\r", "");
                         line.reset();
-                        log.println(text);
-                        keep(text);
+                        var told = StepFailure.parse(text, mark);
+                        if (told.isPresent()) {
+                            failure = told.map(one -> one.without(secrets));
+                        } else if (text.startsWith(mark + " ")) {
+                            remarks.add(secrets.hide(text.substring(mark.length() + 1)));
+                            keep(remarks.getLast(), log);
+                        } else {
+                            keep(secrets.hide(text), log);
+                        }
                     } else if (line.size() < MAX_LINE) {
                         line.write(next);
                     }
@@ -54,11 +66,17 @@ final class StepLog {
         }
     }
 
-    private synchronized void keep(String line) {
+    private synchronized void keep(String line, PrintStream log) {
+        log.println(line);
         recent.addLast(line);
         if (recent.size() > LINES_KEPT) {
             recent.removeFirst();
         }
+    }
+
+    /** Call it after {@link #lines}. */
+    Optional<StepFailure> failure() {
+        return failure;
     }
 
     /** Call it when the step has ended. */

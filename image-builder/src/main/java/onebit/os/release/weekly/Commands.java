@@ -4,6 +4,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Stream;
+import onebit.os.base.Places;
 import onebit.os.bump.Bump;
 import onebit.os.pins.PinName;
 import onebit.os.release.guard.Step;
@@ -16,7 +17,7 @@ import onebit.os.release.guard.Step;
  */
 record Commands(Settings settings, Workspace workspace, List<String> self, List<String> options) {
     Step inner(InnerStep step) {
-        return new Step(step.toString(), words(self, "weekly", options, "--step", step), settings.state(), false);
+        return own(step.toString(), words("weekly", options, "--step", step), settings.state(), false);
     }
 
     Step inner(InnerStep step, Settings.Image image) {
@@ -88,8 +89,20 @@ record Commands(Settings settings, Workspace workspace, List<String> self, List<
     }
 
     Step gate(Settings.Image image, Path reports) {
+        return gate("gate " + image.id(), image, reports, List.of());
+    }
+
+    Step gateAgainstStable(Settings.Image image, Path reports) {
+        return gate(
+                "gate %s against stable".formatted(image.id()),
+                image,
+                reports,
+                List.of("--against", workspace.stable(image)));
+    }
+
+    private Step gate(String name, Settings.Image image, Path reports, List<?> more) {
         return of(
-                "gate " + image.id(),
+                name,
                 true,
                 "gate",
                 "--local",
@@ -99,14 +112,20 @@ record Commands(Settings settings, Workspace workspace, List<String> self, List<
                 "--settings",
                 settings.file(),
                 "-o",
-                reports);
+                reports,
+                more);
     }
 
     /** A repository that is 1bit OS itself holds the overlays and the builder too, so its own launcher builds it. */
     private Step of(String name, boolean heavy, Object... arguments) {
         var launcher = workspace.checkout().resolve("1bit-os");
-        var program = Files.isRegularFile(launcher) ? List.of(launcher.toString()) : self;
-        return new Step(name, words(program, words(arguments)), workspace.checkout(), heavy);
+        return Files.isRegularFile(launcher)
+                ? new Step(name, words(launcher, words(arguments)), workspace.checkout(), heavy)
+                : own(name, words(arguments), workspace.checkout(), heavy);
+    }
+
+    private Step own(String name, List<String> arguments, Path folder, boolean heavy) {
+        return new Step(name, words(self, arguments), words(Places.launcher(), arguments), folder, heavy);
     }
 
     private static List<String> words(Object... parts) {

@@ -4,29 +4,32 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.IOException;
 import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
-import java.util.LinkedHashMap;
+import java.nio.file.StandardCopyOption;
 import java.util.List;
 import java.util.Optional;
-import java.util.stream.Stream;
+import java.util.stream.Collectors;
 import onebit.os.base.AtomicFile;
 import onebit.os.base.Io;
 import onebit.os.base.Progress;
 import onebit.os.base.Sha256;
+import onebit.os.box.ImageSource;
 import onebit.os.channel.Channel;
 import onebit.os.channel.ReleaseName;
-import onebit.os.crypto.Checksums;
 import onebit.os.debian.Mirror;
 import onebit.os.debian.Tools;
 import onebit.os.image.DiskImage;
 import onebit.os.image.Fingerprint;
 import onebit.os.image.Keys;
 import onebit.os.image.Project;
-import onebit.os.release.Notes;
+import onebit.os.release.EarlierReleases;
+import onebit.os.release.NewRelease;
+import onebit.os.release.Promotion;
 import onebit.os.release.ReleaseMaker;
 import onebit.os.release.SignedRelease;
-import onebit.os.release.Site;
 import onebit.os.release.Target;
+import onebit.os.release.notes.Notes;
 import onebit.os.sandbox.Toolbox;
 import onebit.os.store.Store;
 
@@ -51,73 +54,58 @@ record ImageSteps(Settings settings, Workspace workspace, Settings.Image image, 
     }
 
     private static boolean hasInputs(Target target, ReleaseName release, String inputs) throws IOException {
-        return Sha256.of(inputs.getBytes(UTF_8))
-                .equals(Checksums.parse(new String(target.read(release, Checksums.NAME), UTF_8))
-                        .files()
-                        .get(release.file(INPUTS)));
+        try {
+            return Sha256.of(inputs.getBytes(UTF_8))
+                    .equals(target.checksums(release).files().get(release.file(INPUTS)));
+        } catch (NoSuchFileException _) {
+            return false;
+        }
     }
 
     void sign() throws IOException {
-        var built = DiskImage.read(workspace.built(image));
-        ReleaseMaker.requireReleasable(built, keys);
-        var name = ReleaseName.of(built.manifest());
-        var earlier = new LinkedHashMap<ReleaseName, ReleaseMaker.Earlier>();
-        for (var target : targets()) {
-            for (var channel : Channel.NAMES) {
-                var current = target.current(name, channel).orElse(null);
-                if (current != null && !earlier.containsKey(current)) {
-                    var endings = Stream.concat(ReleaseName.PARTS.stream(), Stream.of(ReleaseName.MANIFEST))
-                            .toList();
-                    earlier.put(current, new ReleaseMaker.Earlier(current, fetch(target, current, endings)));
-                }
-            }
-        }
+        var targets =
+                image.targets().stream().map(target -> target.publishing(keys)).toList();
+        var release = NewRelease.checked(DiskImage.read(workspace.built(image)), targets, settings.channel(), store);
         var folder = workspace.release(image);
         Io.deleteTree(folder);
-        Files.copy(workspace.of(image, INPUTS), Files.createDirectories(folder).resolve(name.file(INPUTS)));
-        var all = List.copyOf(earlier.values());
-        maker().make(built, all, Notes.of(built, all), folder);
-        var release = SignedRelease.read(folder, keys);
-        for (var target : image.targets()) {
-            target.publishing(keys).requireAcceptable(release);
-        }
+        Files.copy(
+                workspace.of(image, INPUTS),
+                Files.createDirectories(folder).resolve(release.name().file(INPUTS)));
+        release.make(maker(), new Notes(project(), store, mirror()), folder);
     }
 
     void testUpdates(Path serialLog) throws IOException {
         var release = SignedRelease.read(workspace.release(image), keys);
         var successor = store.scratchFolder();
+        var parts = ReleaseName.PARTS.stream()
+                .collect(Collectors.toMap(
+                        part -> part,
+                        part -> release.folder().resolve(release.name().file(part))));
         maker().make(
                         DiskImage.read(workspace.successor(image)),
-                        List.of(new ReleaseMaker.Earlier(release.name(), release.folder())),
-                        "",
+                        List.of(new EarlierReleases.Fetched(release.name(), parts)),
                         successor);
-        new UpdateTrial(store, toolbox(Tools.VM), serialLog)
-                .run(
-                        stableDisk(release.name()).orElse(workspace.built(image)),
-                        release,
-                        SignedRelease.read(successor, keys));
+        var stable = stableDisk(release.name());
+        new UpdateCheck(store, toolbox(Tools.VM), keys, serialLog)
+                .run(stable, workspace.built(image), release, SignedRelease.read(successor, keys));
     }
 
+    /** It stays in the workspace, for the gate. */
     private Optional<Path> stableDisk(ReleaseName name) throws IOException {
         for (var target : targets()) {
-            var stable = target.current(name, Channel.STABLE).orElse(null);
-            if (stable != null) {
-                var disk = store.scratchFolder().resolve("stable.raw");
-                try (var in =
-                        new com.github.luben.zstd.ZstdInputStream(target.open(stable, stable.file(ReleaseName.DISK)))) {
-                    Io.copySparsely(in, disk, 0);
-                }
-                return Optional.of(disk);
+            var packed = new EarlierReleases(store).diskOn(Channel.STABLE, name, target);
+            if (packed.isPresent()) {
+                var raw = ImageSource.rawFile(packed.orElseThrow().toString(), Optional.empty(), store);
+                return Optional.of(Files.move(raw, workspace.stable(image), StandardCopyOption.REPLACE_EXISTING));
             }
         }
-        AtomicFile.writeString(workspace.of(image, WeeklyJob.NO_STABLE), "");
         return Optional.empty();
     }
 
     void publish() throws IOException {
         var release = SignedRelease.read(workspace.release(image), keys);
         for (var target : image.targets()) {
-            target.publishing(keys).publish(release);
+            target.publishing(keys).publish(release, settings.channel(), Promotion.Grounds.NONE);
             Progress.step("Published and verified %s at %s".formatted(release.name(), target.open()));
         }
     }
@@ -129,17 +117,8 @@ record ImageSteps(Settings settings, Workspace workspace, Settings.Image image, 
         }
     }
 
-    private Path fetch(Target target, ReleaseName release, List<String> endings) throws IOException {
-        if (target instanceof Site site) {
-            return site.folderOf(release);
-        }
-        var folder = store.scratchFolder();
-        for (var ending : endings) {
-            try (var in = target.open(release, release.file(ending))) {
-                Files.copy(in, folder.resolve(release.file(ending)));
-            }
-        }
-        return folder;
+    private static Mirror mirror() throws IOException {
+        return Mirror.choose(Optional.empty(), false);
     }
 
     private List<Target> targets() {
@@ -151,7 +130,7 @@ record ImageSteps(Settings settings, Workspace workspace, Settings.Image image, 
     }
 
     private Toolbox toolbox(Tools tools) throws IOException {
-        return project().packages(store, Mirror.choose(Optional.empty(), false)).toolbox(tools);
+        return project().packages(store, mirror()).toolbox(tools);
     }
 
     private ReleaseMaker maker() throws IOException {

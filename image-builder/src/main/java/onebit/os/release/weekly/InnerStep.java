@@ -3,6 +3,7 @@ package onebit.os.release.weekly;
 import java.io.IOException;
 import java.util.Locale;
 import java.util.function.Supplier;
+import onebit.os.base.Cause;
 import onebit.os.base.HttpFault;
 import onebit.os.base.TryLater;
 import onebit.os.image.Keys;
@@ -36,7 +37,7 @@ public enum InnerStep {
                 case PUSH -> Clone.of(settings, workspace).push();
             }
         } catch (HttpFault.Unreachable e) {
-            throw new TryLater("cannot reach a target: " + e.getMessage(), "try again later");
+            throw new TryLater("cannot reach a target: " + e.getMessage(), "try again later").causedBy(Cause.NETWORK);
         }
     }
 

@@ -6,23 +6,25 @@ import java.nio.file.Path;
 import java.time.LocalDate;
 import java.time.ZoneOffset;
 import java.util.ArrayList;
-import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Optional;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import onebit.os.base.AtomicFile;
 import onebit.os.base.BadInput;
+import onebit.os.base.Cause;
 import onebit.os.base.Failed;
 import onebit.os.base.Places;
 import onebit.os.channel.ReleaseName;
 import onebit.os.channel.Versions;
 import onebit.os.debian.Mirror;
 import onebit.os.debian.Tools;
-import onebit.os.definition.Definition;
+import onebit.os.definition.DefinitionFile;
 import onebit.os.engine.Engine;
 import onebit.os.image.Keys;
 import onebit.os.image.Project;
+import onebit.os.release.EarlierReleases;
 import onebit.os.release.Publishing;
 import onebit.os.sandbox.Toolbox;
 import onebit.os.sandbox.UserNamespaces;
@@ -44,7 +46,7 @@ record Preflight(Settings settings, Workspace workspace, Store store, Keys keys)
         }
         Clone.of(settings, workspace).requirePushable();
         var mirror = Mirror.choose(Optional.empty(), false);
-        var names = new HashSet<ReleaseName>();
+        var images = new LinkedHashMap<ReleaseName, Settings.Image>();
         var versions = new ArrayList<String>();
         for (var image : settings.images()) {
             var project = Project.read(workspace.definition(image));
@@ -54,17 +56,24 @@ record Preflight(Settings settings, Workspace workspace, Store store, Keys keys)
             }
             var name =
                     new ReleaseName(project.definition().name(), image.engine().toString(), "");
-            if (!names.add(name)) {
+            if (images.put(name, image) != null) {
                 throw new BadInput(
                         "two %s images are named %s".formatted(name.engine(), name.name()),
                         "give each definition a name of its own");
             }
             for (var target : image.targets()) {
-                check(target, image, project.definition());
-                target.open().releasesOf(name).forEach(release -> versions.add(release.version()));
+                var place = target.open();
+                place.requireUsable(name.withVersion("0"));
+                place.releasesOf(name).forEach(release -> versions.add(release.version()));
+                place.channels(name)
+                        .forEach(channel -> versions.add(channel.release().version()));
             }
         }
-        AtomicFile.writeString(workspace.version(), nextVersion(LocalDate.now(ZoneOffset.UTC), versions));
+        var version = nextVersion(LocalDate.now(ZoneOffset.UTC), versions);
+        for (var image : images.entrySet()) {
+            requireAcceptable(image.getValue(), image.getKey().withVersion(version));
+        }
+        AtomicFile.writeString(workspace.version(), version);
     }
 
     /** Above all of this week's, of which the first may have been pruned. */
@@ -77,10 +86,12 @@ record Preflight(Settings settings, Workspace workspace, Store store, Keys keys)
                                 && Versions.ORDER.compare(version, other) <= 0));
     }
 
-    private static void check(TargetSettings target, Settings.Image image, Definition definition) throws IOException {
-        target.open().requireUsable();
-        if (Engine.of(image.engine()).takesPrivateKernels(definition) && !target.privateKernels()) {
-            throw Publishing.privateKernelsRefusal(image.id(), target.open());
+    private void requireAcceptable(Settings.Image image, ReleaseName name) throws IOException {
+        var definition = DefinitionFile.read(workspace.definition(image));
+        var candidate = new Publishing.Candidate(
+                name, Engine.of(image.engine()).takesPrivateKernels(definition), definition.updateUrl());
+        for (var target : image.targets()) {
+            target.publishing(keys).requireAcceptable(candidate, settings.channel(), new EarlierReleases(store));
         }
     }
 
@@ -93,9 +104,10 @@ record Preflight(Settings settings, Workspace workspace, Store store, Keys keys)
         try (var vm = Vm.boot(store, tools, spec)) {
             if (!vm.usesKvm()) {
                 throw new Failed(
-                        "the %s engine is compiled for this host's CPU, and a VM has that CPU only with a KVM that works; here it does not"
-                                .formatted(image.engine()),
-                        "let this user open /dev/kvm and turn virtualisation on in the firmware, or release with --engine stock");
+                                "the %s engine is compiled for this host's CPU, and a VM has that CPU only with a KVM that works; here it does not"
+                                        .formatted(image.engine()),
+                                "let this user open /dev/kvm and turn virtualisation on in the firmware, or release with --engine stock")
+                        .causedBy(Cause.UNFIT_VM);
             }
         }
     }

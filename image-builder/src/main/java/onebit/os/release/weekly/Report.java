@@ -6,6 +6,7 @@ import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.List;
 import onebit.os.base.Difference;
+import onebit.os.base.Markdown;
 import onebit.os.base.Text;
 import onebit.os.pins.Holds;
 import onebit.os.release.guard.Outcome;
@@ -96,12 +97,22 @@ public final class Report {
                             Text.count(culprit.trials(), "trial"),
                             Text.quote(culprit.hold().lines().toList())));
         }
-        text.append("\n## Steps\n\n| step | result | seconds | waited |\n|---|---|---|---|\n");
-        steps.forEach(one -> text.append(
-                "| %s | %s | %d | %d |\n".formatted(one.step(), one.inWords(), one.seconds(), one.waitedSeconds())));
+        text.append("\n## Steps\n\n")
+                .append(Markdown.table(
+                        List.of("step", "result", "seconds", "waited"),
+                        steps.stream()
+                                .map(one -> List.of(
+                                        one.step(),
+                                        one.inWords(),
+                                        Long.toString(one.seconds()),
+                                        Long.toString(one.waitedSeconds())))));
         text.append("\n## Pins that moved\n\n")
-                .append(pinsMoved.isEmpty() ? "None.\n" : "| pin | from | to |\n|---|---|---|\n");
-        pinsMoved.forEach(one -> text.append("| %s | %s | %s |\n".formatted(one.name(), one.from(), one.to())));
+                .append(
+                        pinsMoved.isEmpty()
+                                ? "None.\n"
+                                : Markdown.table(
+                                        List.of("pin", "from", "to"),
+                                        pinsMoved.stream().map(one -> List.of(one.name(), one.from(), one.to()))));
         return text.toString();
     }
 }

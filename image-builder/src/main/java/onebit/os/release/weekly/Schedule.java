@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 
 import java.io.File;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.time.format.TextStyle;
 import java.util.ArrayList;
 import java.util.List;
@@ -15,16 +16,24 @@ import java.util.stream.Stream;
 import onebit.os.base.AtomicFile;
 import onebit.os.base.BadInput;
 import onebit.os.base.Failed;
+import onebit.os.base.Failure;
 import onebit.os.base.HostCommand;
+import onebit.os.base.Io;
 import onebit.os.base.Places;
 import onebit.os.base.Sha256;
 import onebit.os.base.Text;
+import onebit.os.base.TextFile;
 import org.apache.commons.io.IOUtils;
+import org.apache.commons.lang3.StringUtils;
 
 /** The cron line or systemd timer that runs the job, and the way to put it in place. */
 public record Schedule(Settings settings, List<String> arguments) {
+    private static final String PREFIX = "1bit-os-weekly-";
+
     private static final List<String> CARRIED_OVER = List.of(
+            "ONEBIT_OS_CACHE_LIMIT",
             "ONEBIT_OS_MIRROR",
+            "ONEBIT_OS_SECURITY_MIRROR",
             "ONEBIT_OS_PUBLIC_MIRRORS",
             "ONEBIT_OS_SNAPSHOTS",
             "ONEBIT_OS_FILES",
@@ -56,7 +65,7 @@ public record Schedule(Settings settings, List<String> arguments) {
                 .filter(value -> !value.matches("(.*://|[^/]*:)[^/]*@.*"))
                 .ifPresent(value -> words.add(name + "=" + value)));
         // env would take a launcher with "=" in its path for one more variable.
-        words.addAll(List.of("/bin/sh", Places.home().resolve("1bit-os").toString(), "weekly"));
+        words.addAll(List.of("/bin/sh", Places.launcher().toString(), "weekly"));
         words.addAll(arguments);
         return words;
     }
@@ -73,9 +82,7 @@ public record Schedule(Settings settings, List<String> arguments) {
 
     /** By file name. */
     public Map<String, String> units() {
-        var words = words(arguments).stream()
-                .map(word -> '"' + word.replace("\"", "\\\"").replace("%", "%%").replace("$", "$$") + '"')
-                .collect(joining(" "));
+        var words = words(arguments).stream().map(Schedule::unitWord).collect(joining(" "));
         return new TreeMap<>(Map.of(
                 name() + ".service",
                 "[Unit]\nDescription=1bit OS weekly release\n\n[Service]\nType=oneshot\nExecStart=%s\n"
@@ -128,7 +135,7 @@ public record Schedule(Settings settings, List<String> arguments) {
     }
 
     public void installTimer() throws IOException {
-        var folder = Places.config().resolveSibling("systemd/user");
+        var folder = unitFolder();
         for (var unit : units().entrySet()) {
             AtomicFile.writeString(folder.resolve(unit.getKey()), unit.getValue());
         }
@@ -146,12 +153,46 @@ public record Schedule(Settings settings, List<String> arguments) {
         }
     }
 
+    /** This user's cron lines and timers that start another copy of the program, such as an older tarball's. */
+    public static List<String> ofOtherCopies() throws IOException {
+        var launcher = Places.launcher().toString();
+        var found = new ArrayList<String>();
+        try {
+            HostCommand.run(List.of("crontab", "-l"), "cron")
+                    .output()
+                    .lines()
+                    .filter(line -> line.matches("[^#].*# " + PREFIX + "\\w+"))
+                    .filter(line ->
+                            !line.contains(" " + Text.shellWord(launcher).replace("%", "\\%") + " weekly"))
+                    .forEach(line -> found.add("the cron line " + StringUtils.substringAfterLast(line, "# ")
+                            + " starts " + StringUtils.substringBetween(line, "/bin/sh ", " weekly")));
+        } catch (Failure _) {
+            // A host without cron has no such line.
+        }
+        for (var unit : Io.list(unitFolder())) {
+            var text = String.valueOf(unit.getFileName()).matches(PREFIX + "\\w+\\.service") ? TextFile.read(unit) : "";
+            if (!text.isEmpty() && !text.contains(unitWord(launcher))) {
+                found.add(unit.getFileName() + " starts "
+                        + StringUtils.substringBetween(text, "\"/bin/sh\" ", " \"weekly\""));
+            }
+        }
+        return found;
+    }
+
+    private static Path unitFolder() {
+        return Places.config().resolveSibling("systemd/user");
+    }
+
+    private static String unitWord(String word) {
+        return '"' + word.replace("\"", "\\\"").replace("%", "%%").replace("$", "$$") + '"';
+    }
+
     private String command() {
         return Text.shellWords(words(arguments));
     }
 
     private String name() {
-        return "1bit-os-weekly-"
+        return PREFIX
                 + Sha256.of(settings.file().toString().getBytes(UTF_8)).hex().substring(0, 8);
     }
 }

@@ -20,6 +20,7 @@ import java.util.stream.Stream;
 import onebit.os.base.BadInput;
 import onebit.os.base.Http;
 import onebit.os.base.Places;
+import onebit.os.channel.Channel;
 import onebit.os.definition.Definition;
 import onebit.os.definition.EngineKind;
 import onebit.os.release.gate.GateSettings;
@@ -39,6 +40,7 @@ public record Settings(
         Path file,
         String repository,
         String branch,
+        String channel,
         Path state,
         int keep,
         DayOfWeek day,
@@ -82,6 +84,24 @@ public record Settings(
         return GateSettings.read(top(file).table("gate"), file.toAbsolutePath().resolveSibling(""));
     }
 
+    /** One target by its name, or else those of the images with this engine. Publishing needs nothing else of the file. */
+    public static List<TargetSettings> readTargets(Path file, Optional<String> name, Optional<EngineKind> engine) {
+        var top = top(file);
+        var folder = file.toAbsolutePath().normalize().resolveSibling("");
+        if (name.isEmpty()) {
+            return images(top, folder, engine).stream()
+                    .flatMap(image -> image.targets().stream())
+                    .distinct()
+                    .toList();
+        }
+        var tables = top.table("targets");
+        if (!tables.keys().contains(name.orElseThrow())) {
+            throw new BadInput(
+                    "%s has no target %s".formatted(file, name.orElseThrow()), "name one of " + tables.keys());
+        }
+        return List.of(TargetSettings.read(tables.table(name.orElseThrow()), folder));
+    }
+
     public static Limits readLimits(Path file) {
         return limits(top(file).table("guard"), file.toAbsolutePath().resolveSibling(""));
     }
@@ -107,6 +127,12 @@ public record Settings(
                         ? repository
                         : Places.resolve(folder, repository).normalize().toString(),
                 top.string("branch", BRANCH).orElse("main"),
+                Channel.name(top.string(
+                                "channel",
+                                TomlTable.Form.of(
+                                        "(?i)\\s*(?!stable\\s*$)%s\\s*".formatted(Channel.NAME_FORM),
+                                        "a channel's name other than stable, which only `promote` moves"))
+                        .orElse(Channel.WEEKLY)),
                 top.string("state", PATH)
                         .map(path -> Places.resolve(folder, path).normalize())
                         .orElse(Places.state().resolve("weekly")),
@@ -163,6 +189,7 @@ public record Settings(
                 .allowing(
                         "repository",
                         "branch",
+                        "channel",
                         "state",
                         "keep",
                         "schedule",

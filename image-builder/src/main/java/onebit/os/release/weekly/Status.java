@@ -6,11 +6,13 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
+import java.util.List;
 import onebit.os.base.AtomicFile;
 import onebit.os.base.Failed;
 import onebit.os.base.Json;
 import onebit.os.base.Text;
 import org.apache.commons.lang3.StringUtils;
+import tools.jackson.databind.node.ObjectNode;
 
 /** What the job remembers of its runs, dry ones aside. Times are in ISO 8601, and empty for "never". */
 public record Status(String lastGoodRun, String lastRelease, String lastReleaseTime, String lastRun) {
@@ -36,6 +38,15 @@ public record Status(String lastGoodRun, String lastRelease, String lastReleaseT
         AtomicFile.writeString(file(settings), Json.pretty(this));
     }
 
+    /** With the run that is under way, if there is one. */
+    public ObjectNode asJson(Settings settings) {
+        ObjectNode json = Json.MAPPER.valueToTree(this);
+        RunProgress.read(settings)
+                .ifPresent(run -> json.set(
+                        "underWay", Json.MAPPER.<ObjectNode>valueToTree(run).remove(List.of("pid", "process"))));
+        return json;
+    }
+
     public void requireRecent() {
         if (lastGoodRun.isEmpty() || age(lastGoodRun).compareTo(OVERDUE) > 0) {
             throw new Failed(
@@ -55,12 +66,15 @@ public record Status(String lastGoodRun, String lastRelease, String lastReleaseT
                                 Text.count((int) age(lastReleaseTime).toDays(), "day"));
     }
 
-    public String inWords() {
-        return "Last good run: %s\n%s\nLast run: %s\n"
-                .formatted(
-                        StringUtils.defaultIfEmpty(lastGoodRun, "none"),
-                        releaseInWords(),
-                        StringUtils.defaultIfEmpty(lastRun, "none").replace("\n", "\n  "));
+    public String inWords(Settings settings) {
+        return RunProgress.read(settings)
+                        .map(run -> "Under way: " + run.inWords() + "\n")
+                        .orElse("")
+                + "Last good run: %s\n%s\nLast run: %s\n"
+                        .formatted(
+                                StringUtils.defaultIfEmpty(lastGoodRun, "none"),
+                                releaseInWords(),
+                                StringUtils.defaultIfEmpty(lastRun, "none").replace("\n", "\n  "));
     }
 
     private static Duration age(String time) {

@@ -15,7 +15,7 @@ import onebit.os.release.github.GitHubReleases;
 import onebit.os.toml.TomlTable;
 
 /** One [targets.NAME] table: a folder, or a repository on GitHub. */
-public record TargetSettings(Place place, boolean privateKernels) {
+public record TargetSettings(Place place, Publishing.Policy policy) {
     sealed interface Place {}
 
     record Folder(Path folder) implements Place {}
@@ -26,17 +26,20 @@ public record TargetSettings(Place place, boolean privateKernels) {
         var repository = table.string("github", TomlTable.Form.of("[\\w.-]+/[\\w.-]+", "OWNER/NAME"));
         Place place;
         if (repository.isPresent()) {
-            table.allowing("github", "token-file", "api", "branch", "private-kernels");
+            table.allowing("github", "token-file", "api", "branch", "private-kernels", "move-to");
             place = new GitHub(
                     Http.address(table.string("api", Settings.ADDRESS).orElse("https://api.github.com")),
                     repository.orElseThrow(),
                     table.string("branch", Settings.BRANCH).orElse("channels"),
                     Places.resolve(folder, table.requiredString("token-file", Settings.PATH)));
         } else {
-            table.allowing("folder", "github", "private-kernels");
+            table.allowing("folder", "github", "private-kernels", "move-to");
             place = new Folder(Places.resolve(folder, table.requiredString("folder", Settings.PATH)));
         }
-        return new TargetSettings(place, table.flag("private-kernels", false));
+        return new TargetSettings(
+                place,
+                new Publishing.Policy(
+                        table.flag("private-kernels", false), table.string("move-to", TomlTable.Form.ANY)));
     }
 
     public Target open() {
@@ -46,8 +49,8 @@ public record TargetSettings(Place place, boolean privateKernels) {
         };
     }
 
-    Publishing publishing(Keys keys) {
-        return new Publishing(open(), privateKernels, keys);
+    public Publishing publishing(Keys keys) {
+        return new Publishing(open(), policy, keys);
     }
 
     /** A token that cannot be read cannot leak, and the preflight reports it. */

@@ -4,10 +4,10 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import onebit.os.base.Cause;
 import onebit.os.definition.Definition;
 import onebit.os.engine.Engine;
 import onebit.os.image.ImageBuilder;
-import onebit.os.release.guard.Cause;
 import onebit.os.release.guard.Guard;
 import onebit.os.release.guard.Step;
 

@@ -67,8 +67,9 @@ public record Weekly(Settings settings, List<String> self, List<String> options)
         var report = new Report(dry, newReportFolder());
         var all = Stream.concat(options.stream(), dry ? Stream.of("--dry-run") : Stream.empty())
                 .toList();
-        var job = new WeeklyJob(new Commands(settings, Workspace.of(settings, dry), self, all), guard, report);
-        try {
+        try (var progress = new RunProgress(settings, mode)) {
+            var job = new WeeklyJob(
+                    new Commands(settings, Workspace.of(settings, dry), self, all), guard, report, progress);
             if (mode == Mode.PREFLIGHT) {
                 job.preflight();
             } else {

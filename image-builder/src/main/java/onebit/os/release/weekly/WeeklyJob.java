@@ -11,10 +11,10 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import onebit.os.base.AtomicFile;
+import onebit.os.base.Cause;
 import onebit.os.base.Difference;
 import onebit.os.base.Io;
 import onebit.os.base.Json;
-import onebit.os.base.Progress;
 import onebit.os.definition.Definition;
 import onebit.os.definition.DefinitionFile;
 import onebit.os.engine.Engine;
@@ -24,19 +24,18 @@ import onebit.os.pins.LockFile;
 import onebit.os.pins.PinName;
 import onebit.os.pins.Pins;
 import onebit.os.release.gate.GateReport;
-import onebit.os.release.guard.Cause;
 import onebit.os.release.guard.Guard;
 import onebit.os.release.guard.Step;
 
 /** One run, from the clone to the pushed bump. It only decides: the guard's children do the work. */
 final class WeeklyJob {
-    static final String NO_STABLE = "no-stable";
 
     private final Settings settings;
     private final Workspace workspace;
     private final Commands commands;
     private final Guard guard;
     private final Report report;
+    private final RunProgress progress;
     private final Path logs;
     private final Clone clone;
     private final Map<Path, Pins> pinsBeforeBump = new HashMap<>();
@@ -44,7 +43,8 @@ final class WeeklyJob {
     /** Ends the run. The report says why. */
     static final class StepFailed extends IOException {}
 
-    WeeklyJob(Commands commands, Guard guard, Report report) {
+    WeeklyJob(Commands commands, Guard guard, Report report, RunProgress progress) {
+        this.progress = progress;
         this.settings = commands.settings();
         this.workspace = commands.workspace();
         this.commands = commands;
@@ -56,7 +56,9 @@ final class WeeklyJob {
 
     void preflight() throws IOException {
         Io.deleteTree(workspace.work());
+        progress.enter("clone");
         require(commands.inner(InnerStep.CLONE));
+        progress.enter("preflight");
         require(commands.inner(InnerStep.PREFLIGHT));
         report.version = Files.readString(workspace.version());
     }
@@ -103,6 +105,7 @@ final class WeeklyJob {
     }
 
     private void bump() throws IOException {
+        progress.enter("bump");
         // Before any bump, so that the search for a culprit has commits to go back to.
         for (var image : settings.images()) {
             var definition = definition(image);
@@ -129,6 +132,7 @@ final class WeeklyJob {
                     .filter(done::add)
                     .forEach(report.pinsMoved::add);
         }
+        progress.enter("check");
         for (var image : settings.images()) {
             require(commands.check(image, hasPins(image)));
         }
@@ -137,6 +141,7 @@ final class WeeklyJob {
     /** Returns whether there is a release to publish. */
     private boolean buildAndTest(Settings.Image image) throws IOException {
         var built = workspace.built(image);
+        progress.enter("build", image);
         if (hasPins(image)) {
             requireOrSearch(commands.lockEngine(image), image, false);
             var definition = definition(image);
@@ -145,15 +150,24 @@ final class WeeklyJob {
                     "Record what the engine's build used");
         }
         requireOrSearch(commands.build("build", image, report.version, built), image, false);
+        progress.enter("compare", image);
         require(commands.inner(InnerStep.COMPARE, image));
         if (Files.exists(workspace.unchanged(image))) {
             report.notes.add("No release of %s: its inputs are those of version %s."
                     .formatted(image.id(), Files.readString(workspace.unchanged(image))));
             return false;
         }
+        progress.enter("sign", image);
         require(commands.inner(InnerStep.SIGN, image));
+        progress.enter("test", image);
         requireOrSearch(commands.test(image, built, logs.resolve(image.id())), image, true);
         testUpdates(image);
+        gate(image);
+        return true;
+    }
+
+    private void gate(Settings.Image image) throws IOException {
+        progress.enter("gate", image);
         if (!guard.host().hasTheGpu()) {
             report.notes.add(
                     "The hardware gate did not run for %s: this host has no Strix Halo GPU.".formatted(image.id()));
@@ -161,11 +175,16 @@ final class WeeklyJob {
             report.notes.add("The hardware gate did not run for %s: the settings name no model.".formatted(image.id()));
         } else {
             require(commands.gate(image, report.dryRun ? logs : GateReport.defaultFolder()));
+            if (Files.exists(workspace.stable(image))) {
+                require(commands.gateAgainstStable(image, logs.resolve(image.id())));
+                report.notes.add(
+                        "The comparison of %s with stable is in %s.".formatted(image.id(), logs.resolve(image.id())));
+            }
         }
-        return true;
     }
 
     private void testUpdates(Settings.Image image) throws IOException {
+        progress.enter("updates", image);
         // Above this version, and below the next that the job can choose.
         require(commands.build("build the successor of", image, report.version + ".0", workspace.successor(image)));
         try {
@@ -177,10 +196,6 @@ final class WeeklyJob {
             }
         }
         Io.deleteTree(workspace.successor(image).resolveSibling(""));
-        if (Files.exists(workspace.of(image, NO_STABLE))) {
-            report.notes.add(
-                    "The update from stable did not run for %s: it has no stable release.".formatted(image.id()));
-        }
     }
 
     /** Each step here is safe to repeat. */
@@ -188,13 +203,16 @@ final class WeeklyJob {
         var images = settings.images().stream()
                 .filter(image -> pending.images().contains(image.id()))
                 .toList();
+        progress.enter("publish");
         for (var image : images) {
             require(commands.inner(InnerStep.PUBLISH, image));
             report.published.add(image.id() + " " + pending.version());
         }
+        progress.enter("push");
         if (!images.isEmpty()) {
             require(commands.inner(InnerStep.PUSH));
         }
+        progress.enter("prune");
         for (var image : images) {
             require(commands.inner(InnerStep.PRUNE, image));
         }
@@ -225,11 +243,11 @@ final class WeeklyJob {
     private void require(Step step) throws IOException {
         var log = logs.resolve(
                 "%02d-%s.log".formatted(report.steps.size() + 1, step.name().replace(' ', '-')));
-        if (Progress.onTerminal()) {
-            Progress.step("%s (%s)".formatted(step.name(), log));
-        }
+        progress.starts(step, log);
         var outcome = guard.run(step, log);
+        progress.ended(outcome);
         report.steps.add(outcome);
+        outcome.remarks().forEach(remark -> report.notes.add(step.name() + ": " + remark));
         if (!outcome.passed()) {
             report.failedStep = outcome;
             throw new StepFailed();

@@ -51,6 +51,11 @@ public record Workspace(Path folder) {
         return of(image, "unchanged");
     }
 
+    /** There when the image has a stable release. */
+    Path stable(Settings.Image image) {
+        return of(image, "stable.raw");
+    }
+
     Path release(Settings.Image image) {
         return of(image, "release");
     }

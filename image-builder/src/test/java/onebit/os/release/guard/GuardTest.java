@@ -11,6 +11,8 @@ import java.util.List;
 import java.util.UUID;
 import java.util.stream.Stream;
 import onebit.os.base.AtomicFile;
+import onebit.os.base.Cause;
+import onebit.os.base.Failed;
 import onebit.os.base.Task;
 import onebit.os.base.Text;
 import onebit.os.debian.Tools;
@@ -127,9 +129,35 @@ class GuardTest {
 
     @Test
     void aPassAfterARetryIsReportedAsSuch() throws IOException {
-        assertThat(run("[ -e tried ] && exit; touch tried; echo 'error: cannot reach x'; exit 75")
+        assertThat(run("[ -e tried ] && exit; touch tried; echo 'curl: (7) Failed to connect'; exit 7")
                         .inWords())
                 .isEqualTo("passed on try 2, after: network");
+    }
+
+    /** No wording of ours decides anything, nor does a guest's log that a message quotes. */
+    @ParameterizedTest
+    @CsvSource({"NETWORK, 3", "TEST_FAILED, 1", "PIN_MISMATCH, 1", "PUBLISH_REFUSED, 1"})
+    void aStepsOwnCauseCountsWhateverItsWords(Cause cause, int tries) throws IOException {
+        var guard = guard(Host.THIS, LONG, LONG);
+        var failure =
+                new Failed("reworded:\n    a.c:1: error: No space left on device", "reworded advice").causedBy(cause);
+
+        var outcome = run(
+                guard,
+                "printf '%%s\\n' %s; exit 1"
+                        .formatted(Text.shellWords(List.of(
+                                failure.problem(), StepFailure.of(failure).line(guard.mark())))));
+
+        assertThat(outcome.failures())
+                .hasSize(tries)
+                .allMatch(one -> one.cause() == cause && one.fix().equals("reworded advice"));
+        assertThat(work.resolve("log")).content().doesNotContain(guard.mark());
+    }
+
+    @Test
+    void aRemarkOfAStepThatPassesIsKept() throws IOException {
+        assertThat(run("echo other; echo $ONEBIT_OS_GUARD A boot stalled.").remarks())
+                .containsExactly("A boot stalled.");
     }
 
     @Test

@@ -15,12 +15,15 @@ import java.util.Optional;
 import onebit.os.base.AtomicFile;
 import onebit.os.base.Io;
 import onebit.os.base.Json;
+import onebit.os.base.Places;
+import onebit.os.base.Text;
 import onebit.os.channel.Channel;
 import onebit.os.crypto.Checksums;
 import onebit.os.definition.Definition;
 import onebit.os.image.Keys;
 import onebit.os.release.SignedRelease;
 import onebit.os.release.Site;
+import onebit.os.testing.Cli;
 import onebit.os.testing.FileServer;
 import onebit.os.testing.Mishaps;
 import onebit.os.testing.Shared;
@@ -103,7 +106,7 @@ class WeeklyTest {
         assertThat(job.stack.project.folder.resolve("bumped")).exists();
         assertThat(Path.of(job.reports().getLast().get("folder").asString(), "report.md"))
                 .content()
-                .contains("Exit status 1", "no-such-package was added", "check -f 1bit-os.toml --offline")
+                .contains("Exit status 1", "no-such-package was added", "/1bit-os check -f 1bit-os.toml --offline")
                 .doesNotContain("hook-secret");
         job.cli.run(job.weekly("--status")).failed(1, "no good run");
     }
@@ -178,13 +181,54 @@ class WeeklyTest {
             try (var _ = silent.accept()) {
                 var cloning = first.children().findFirst().orElseThrow();
                 job.cli.run(job.weekly()).failed(75, "another run is under way");
+                assertThat(job.cli.run(job.weekly("--status")).out()).startsWith("Under way: step 1 of 13, 'clone'");
                 first.destroyForcibly().onExit().join();
                 assertThat(cloning.info().command()).isPresent();
+                assertThat(job.cli.run(job.weekly("--status")).out()).doesNotContain("Under way");
                 job.settings("");
                 job.cli.run(job.weekly("--preflight")).succeeded();
                 assertThat(cloning.info().command()).isEmpty();
             }
         }
+    }
+
+    @Test
+    void onATerminalItCountsItsStepsAndAtTheEndItPrunesTheCache() throws IOException {
+        var entry = Shared.write(job.folder.resolve("cache/outputs/" + "0".repeat(64)), "x".repeat(4096));
+        job.cli.env("ONEBIT_OS_CACHE", job.folder.resolve("cache")).env("ONEBIT_OS_CACHE_LIMIT", "1K");
+        var builder = job.cli.builder(job.weekly("--preflight"));
+
+        var shown = Cli.finish(builder.command("script", "-qec", Text.shellWords(builder.command()), "/dev/null"), "");
+
+        assertThat(shown.succeeded().out()).containsPattern("\\[2/2] 0:00:\\d\\d  preflight passed, in \\d+ s");
+        assertThat(entry).doesNotExist();
+    }
+
+    @Test
+    void thePreflightRefusesAnImageThatWouldNeverLookForAnUpdate() throws IOException {
+        Files.writeString(job.settings, Files.readString(job.settings).replace("move-to = \"none\"", ""));
+
+        job.cli
+                .run(job.weekly())
+                .failed(1, "failed at 'preflight': publish refused", "has no update address", "move-to = \"none\"");
+    }
+
+    @Test
+    void doctorNamesAJobThatStartsAnotherCopy() throws IOException {
+        var schedule = new Schedule(Settings.read(job.settings, Optional.empty()), List.of());
+        var both = schedule.cronLine() + "\n"
+                + schedule.cronLine().replace(Places.launcher().toString(), "/opt/old/1bit-os");
+        var crontab = Shared.write(job.folder.resolve("bin/crontab"), "#!/bin/sh\necho " + Text.shellWord(both));
+        assertThat(crontab.toFile().setExecutable(true)).isTrue();
+
+        var said = job.cli
+                .env("PATH", crontab.getParent() + ":" + System.getenv("PATH"))
+                .run("doctor", "--offline");
+
+        assertThat(said.out().lines().filter(line -> line.contains("weekly job")))
+                .singleElement()
+                .asString()
+                .contains("starts /opt/old/1bit-os");
     }
 
     @Test

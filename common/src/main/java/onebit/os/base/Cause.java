@@ -1,6 +1,6 @@
-package onebit.os.release.guard;
+package onebit.os.base;
 
-/** Why a step failed. Each but {@link #UNKNOWN} is given only on evidence. */
+/** The kind of a failure, for code that decides what to do next. Each but {@link #UNKNOWN} is given only on evidence. */
 public enum Cause {
     OUT_OF_MEMORY("out of memory"),
     DISK_FULL("disk full"),
@@ -9,6 +9,8 @@ public enum Cause {
     KILLED("killed by a signal"),
     TOO_HOT("too hot"),
     HOST_BUSY("host busy"),
+    UNFIT_VM("the host's VM cannot run it"),
+    BOOT_STALLED("boot stalled"),
     COMPILE_ERROR("compile error"),
     PIN_MISMATCH("pin mismatch"),
     TEST_FAILED("test failed"),
@@ -24,7 +26,7 @@ public enum Cause {
     /** Whether it says nothing of what was built, so that no pin can be blamed. */
     public boolean liesWithTheHost() {
         return switch (this) {
-            case OUT_OF_MEMORY, DISK_FULL, NETWORK, KILLED, TOO_HOT, HOST_BUSY -> true;
+            case OUT_OF_MEMORY, DISK_FULL, NETWORK, KILLED, TOO_HOT, HOST_BUSY, UNFIT_VM -> true;
             default -> false;
         };
     }

@@ -12,6 +12,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Stream;
 import onebit.os.base.BadInput;
 import onebit.os.base.Download;
 import onebit.os.base.Failed;
@@ -21,26 +22,85 @@ import onebit.os.base.Malformed;
 import onebit.os.base.Places;
 import onebit.os.base.Progress;
 import onebit.os.base.Region;
+import onebit.os.base.TextFile;
+import onebit.os.channel.Channel;
 import onebit.os.channel.ReleaseName;
 import onebit.os.crypto.Checksums;
 import onebit.os.crypto.OpenPgp;
+import onebit.os.definition.EngineKind;
 import onebit.os.disk.Layout;
 import onebit.os.format.Compression;
-import onebit.os.image.DiskImage;
+import onebit.os.image.ImageBuilder;
 import onebit.os.image.Keys;
 import onebit.os.store.Store;
 import org.apache.commons.io.input.BoundedInputStream;
+import org.apache.commons.lang3.StringUtils;
 
-/** Finds the image to flash: a raw file, a compressed one, or a release on the web. */
-public final class FlashSource {
+/** Finds the raw file of an image that is named in any of its forms: a file, a folder, a channel, or the address of one. */
+public final class ImageSource {
     private static final int ZSTD_MAGIC = 0xFD2FB528;
     private static final int MAX_SUMS_SIZE = 1 << 20;
 
-    private FlashSource() {}
+    private ImageSource() {}
 
-    public static DiskImage open(String source, Optional<Path> keyring, Store store) throws IOException {
-        var file = source.matches("(?i)https?://.*") ? download(Http.address(source), keyring, store) : Path.of(source);
-        return DiskImage.read(isCompressed(file) ? decompress(file, store) : file);
+    public static Path rawFile(String source, Optional<Path> keyring, Store store) throws IOException {
+        var file = isAddress(source) ? download(Http.address(source), keyring, store) : onThisHost(Path.of(source));
+        return isCompressed(file) ? decompress(file, store) : file;
+    }
+
+    public static boolean isAddress(String source) {
+        return source.matches("(?i)https?://.*");
+    }
+
+    private static Path onThisHost(Path named) throws IOException {
+        var fileName = String.valueOf(named.getFileName());
+        if (isChannelFile(fileName) && Files.isRegularFile(named)) {
+            return onThisHost(named.resolveSibling(
+                    releaseOn(Channel.parse(TextFile.read(named))).release().toString()));
+        }
+        if (!Files.isDirectory(named)) {
+            return named;
+        }
+        var sums = named.resolve(Checksums.NAME);
+        return named.resolve(
+                Checksums.parse(Files.exists(sums) ? TextFile.read(sums) : "").ending("." + ReleaseName.DISK).stream()
+                        .findFirst()
+                        .orElse(ImageBuilder.IMAGE_NAME));
+    }
+
+    public static boolean isChannelFile(String name) {
+        return Stream.of(EngineKind.values())
+                .anyMatch(
+                        engine -> name.matches("[^_]+_%s\\.(?!raw$|img$|zst$)%s".formatted(engine, Channel.NAME_FORM)));
+    }
+
+    private static Channel releaseOn(Channel channel) {
+        if (channel.release().version().isEmpty()) {
+            throw new BadInput(
+                    "the %s channel names no release, since its last one was withdrawn".formatted(channel.channel()),
+                    "name a release, or another channel");
+        }
+        return channel;
+    }
+
+    /** The address of a release's folder, or of the disk image in it. */
+    private static URI resolve(URI address, Path keyFile) throws IOException {
+        if (isChannelFile(StringUtils.substringAfterLast(address.getPath(), '/'))) {
+            var text = OpenPgp.signedText(Http.small(address, MAX_SUMS_SIZE, Map.of()), Files.readAllBytes(keyFile))
+                    .orElseThrow(() -> notSigned(address, keyFile));
+            return address.resolve(releaseOn(Channel.parse(text)).url());
+        }
+        // GitHub's page of a release is at one address, and its files at another.
+        var files = address.resolve(address.getRawPath().replace("/releases/tag/", "/releases/download/"));
+        return files.getPath().endsWith(ReleaseName.DISK) || files.getPath().endsWith("/")
+                ? files
+                : URI.create(files + "/");
+    }
+
+    private static Failed notSigned(URI address, Path keyFile) {
+        return new Failed(
+                "the release at %s is not signed by a key in %s".formatted(Http.shown(address), keyFile),
+                "do not use it; nothing was written");
     }
 
     private static boolean isCompressed(Path file) throws IOException {
@@ -71,7 +131,6 @@ public final class FlashSource {
         return raw;
     }
 
-    /** The address is of a release's folder, or of the disk image in it. */
     private static Path download(URI address, Optional<Path> keyring, Store store) throws IOException {
         var keyFile = keyring.orElse(Places.keys().resolve(Keys.TRUSTED));
         if (!Files.isRegularFile(keyFile)) {
@@ -79,19 +138,16 @@ public final class FlashSource {
                     "there is no key to check the release with at " + keyFile,
                     "give the publisher's %s with --key".formatted(Keys.TRUSTED));
         }
-        var folder = address.getPath().endsWith(ReleaseName.DISK)
-                        || address.getPath().endsWith("/")
-                ? address
-                : URI.create(address + "/");
-        var sums = Http.small(folder.resolve(Checksums.NAME), MAX_SUMS_SIZE, Map.of());
+        URI folder;
+        byte[] sums;
         try {
+            folder = resolve(address, keyFile);
+            sums = Http.small(folder.resolve(Checksums.NAME), MAX_SUMS_SIZE, Map.of());
             if (!OpenPgp.verifies(
                     sums,
                     Http.small(folder.resolve(Checksums.SIGNATURE), MAX_SUMS_SIZE, Map.of()),
                     Files.readAllBytes(keyFile))) {
-                throw new Failed(
-                        "the release at %s is not signed by a key in %s".formatted(Http.shown(address), keyFile),
-                        "do not use it; nothing was written");
+                throw notSigned(address, keyFile);
             }
         } catch (Malformed e) {
             throw new BadInput(

@@ -1,0 +1,126 @@
+package onebit.os.release.weekly;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import onebit.os.base.AtomicFile;
+import onebit.os.base.BadInput;
+import onebit.os.base.Json;
+import onebit.os.base.Progress;
+import onebit.os.base.Sha256;
+import onebit.os.release.guard.Outcome;
+import onebit.os.release.guard.Step;
+import org.apache.commons.lang3.time.DurationFormatUtils;
+
+/** Shows where a run is: on a terminal, and in a file for `weekly --status`. */
+final class RunProgress implements Closeable {
+    private static final List<String> FIRST = List.of("clone", "preflight", "bump", "check");
+    private static final List<String> FOR_EACH_IMAGE = List.of("build", "compare", "sign", "test", "updates", "gate");
+    private static final List<String> LAST = List.of("publish", "push", "prune");
+
+    private final List<String> stages = new ArrayList<>();
+    private final Path file;
+    private final Instant started = Instant.now();
+    private final boolean onTerminal = Progress.onTerminal();
+    private int stage = 1;
+
+    /** {@code process} tells a run from one that was killed, whose id another process may have since. */
+    record UnderWay(long pid, String process, String started, int stage, int stages, String step, String stepStarted) {
+        String inWords() {
+            return "step %d of %d, '%s', for %s; the run began %s"
+                    .formatted(stage, stages, step, since(Instant.parse(stepStarted)), started);
+        }
+    }
+
+    RunProgress(Settings settings, Weekly.Mode mode) {
+        file = fileOf(settings);
+        stages.addAll(mode == Weekly.Mode.PREFLIGHT ? FIRST.subList(0, 2) : FIRST);
+        for (var image : mode == Weekly.Mode.PREFLIGHT ? List.<Settings.Image>of() : settings.images()) {
+            FOR_EACH_IMAGE.forEach(name -> stages.add(name + " " + image.id()));
+        }
+        stages.addAll(mode == Weekly.Mode.RELEASE ? LAST : List.of());
+    }
+
+    static Optional<UnderWay> read(Settings settings) {
+        try {
+            return Optional.of(Json.read(fileOf(settings), UnderWay.class, "the job's progress"))
+                    .filter(run -> ProcessHandle.of(run.pid())
+                            .map(RunProgress::identity)
+                            .equals(Optional.of(run.process())));
+        } catch (BadInput _) {
+            // No run has left one, or one has just ended.
+            return Optional.empty();
+        }
+    }
+
+    /** The steps that follow belong to this stage. */
+    void enter(String name) {
+        stage = stages.indexOf(name) + 1;
+    }
+
+    void enter(String name, Settings.Image image) {
+        enter(name + " " + image.id());
+    }
+
+    void starts(Step step, Path log) {
+        if (onTerminal) {
+            Progress.step("[%d/%d] %s  %s (%s)".formatted(stage, stages.size(), since(started), step.name(), log));
+        }
+        var self = ProcessHandle.current();
+        var run = new UnderWay(
+                self.pid(),
+                identity(self),
+                started.truncatedTo(ChronoUnit.SECONDS).toString(),
+                stage,
+                stages.size(),
+                step.name(),
+                Instant.now().toString());
+        try {
+            AtomicFile.writeString(file, Json.pretty(run));
+        } catch (IOException _) {
+            // A full disk is for the step to report.
+        }
+    }
+
+    void ended(Outcome outcome) {
+        if (onTerminal) {
+            Progress.step("[%d/%d] %s  %s %s, in %d s"
+                    .formatted(
+                            stage,
+                            stages.size(),
+                            since(started),
+                            outcome.step(),
+                            outcome.inWords(),
+                            outcome.seconds()));
+        }
+    }
+
+    @Override
+    public void close() throws IOException {
+        Files.deleteIfExists(file);
+    }
+
+    /** Its command line, since the start time that Java gives moves when the clock is set. */
+    private static String identity(ProcessHandle process) {
+        return Sha256.of(process.info().commandLine().orElse("").getBytes(UTF_8))
+                .hex();
+    }
+
+    private static String since(Instant time) {
+        return DurationFormatUtils.formatDuration(
+                Math.max(0, Duration.between(time, Instant.now()).toMillis()), "H:mm:ss");
+    }
+
+    private static Path fileOf(Settings settings) {
+        return settings.state().resolve("progress.json");
+    }
+}
