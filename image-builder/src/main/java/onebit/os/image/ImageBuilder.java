@@ -96,12 +96,8 @@ public final class ImageBuilder {
                             + String.join(", ", project.borrowed()));
         }
         var overlays = inputs.renderOverlays();
-        var ownOverlays = inputs.checkOfOwnOverlays(overlays);
-        ownOverlays.requireRunnableScripts();
-        ownOverlays.requireEngineSettingsToReachIt();
-        ownOverlays.requireValidSuggestions();
-        ownOverlays.requireValidCertificates();
-        ownOverlays.requireRunnableChecks();
+        var ownFiles = inputs.ownFiles(overlays);
+        OverlayCheck.requireValid(ownFiles);
         var plan = inputs.installPlan(overlays);
         var installer = new Installer(store, packages);
         if (!installer.isCached(plan)) {
@@ -142,8 +138,9 @@ public final class ImageBuilder {
                 () -> notFromDebian(
                         inputs, root, List.of(installed, kernel.get().rootFiles(), added)),
                 store);
-        ownOverlays.requireKnownUsers(root);
-        ownOverlays.requireValidUnits(root, store, packages);
+        var ownUnits = new OverlayUnitCheck(ownFiles);
+        ownUnits.requireKnownUsers(root);
+        ownUnits.requireValidUnits(root, store, packages);
         var papers = Task.start(() -> Papers.of(root, store));
 
         Progress.step("Writing " + image);

@@ -94,8 +94,8 @@ record Inputs(
         return RenderedOverlays.of(trees, builtInOverlays());
     }
 
-    OverlayCheck checkOfOwnOverlays(RenderedOverlays rendered) {
-        return new OverlayCheck(overlays.subList(builtInOverlays(), overlays.size()), rendered.own());
+    List<OverlayFile> ownFiles(RenderedOverlays rendered) {
+        return OverlayFile.allIn(overlays.subList(builtInOverlays(), overlays.size()), rendered.own());
     }
 
     Installer.Plan installPlan(RenderedOverlays rendered) {
