@@ -181,7 +181,7 @@ public record Installer(Store store, Packages packages) {
     }
 
     // A log's lines have the build's time. The file stays, since its service may not be allowed to create it.
-    private static Tree withoutLeftovers(Tree made, Plan plan) {
+    private static Tree withoutLeftovers(Tree made, Plan plan) throws IOException {
         var tree = made.filter(path -> !LEFTOVERS.matches(path) && !plan.trim().drops(path));
         var emptied = tree.edit();
         tree.below("/var/log").forEach((path, node) -> {
@@ -189,6 +189,14 @@ public record Installer(Store store, Packages packages) {
                 emptied.put(path, new Node.File(node.meta(), Content.of("")));
             }
         });
+        if (tree.nodes().get(JavaTrustStore.PATH) instanceof Node.File file) {
+            emptied.put(
+                    JavaTrustStore.PATH,
+                    new Node.File(
+                            file.meta(),
+                            Content.of(
+                                    JavaTrustStore.withoutDates(file.content().bytes()))));
+        }
         return emptied.build();
     }
 

@@ -33,8 +33,12 @@ import onebit.os.tree.Tree;
 /** Writes a release's notes and summary: how it differs from each release that boxes are likely to run. */
 public final class Notes {
     /** These name the image's version, or repeat the list of packages. */
-    private static final Globs DIFFER_ANYWAY =
-            Globs.of(Manifest.PATH, BoxProfile.PATH, "/usr/lib/os-release", SourcePackage.DPKG + "/**");
+    private static final Globs DIFFER_ANYWAY = Globs.of(
+            Manifest.PATH,
+            BoxProfile.PATH,
+            "/usr/lib/os-release",
+            "/usr/lib/systemd/dnssd/1bit-os.dnssd",
+            SourcePackage.DPKG + "/**");
 
     /** Packages bring these too, but dpkg does not list them. */
     private static final Globs NOT_LISTED = Globs.of("/usr/lib/{modules,firmware}/**");
