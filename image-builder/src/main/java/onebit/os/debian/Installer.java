@@ -52,7 +52,7 @@ public record Installer(Store store, Packages packages) {
 
     /** Files that differ from one install to the next, or that every box must make for itself. */
     private static final Globs LEFTOVERS = Globs.of(
-            "/etc/{machine-id,hostname,.pwd.lock,passwd-,group-,shadow-,gshadow-,subuid-,subgid-}",
+            "/etc/{machine-id,hostname,hosts,.pwd.lock,passwd-,group-,shadow-,gshadow-,subuid-,subgid-}",
             "/etc/ssh/ssh_host_*",
             "/etc/ssl/{private,certs}/ssl-cert-snakeoil.*",
             "/usr/sbin/policy-rc.d",

@@ -105,6 +105,7 @@ public final class ImageBuilder {
             packages.fetch(Stream.concat(inputs.withRuntime().stream(), inputs.tools().stream())
                     .toList());
         }
+        Recommended.warnOfMissing(project.definition(), inputs.packages(), packages, store);
 
         overlays.all().forEach(extents::prepare);
         var fromDkms = inputs.dkms().build(store, packages);

@@ -23,7 +23,7 @@ final class Root {
     static final String OS_RELEASE = "/usr/lib/os-release";
 
     private static final String DPKG = "/var/lib/dpkg";
-    private static final String ALTERNATIVES = "/etc/dpkg/alternatives";
+
     static final String DPKG_IN_ROOT = "/usr/lib/sysimage/dpkg";
 
     private Root() {}
@@ -52,12 +52,7 @@ final class Root {
                 // The data partition outlives an update, and the list of packages must not.
                 .symlink(DPKG, "../.." + DPKG_IN_ROOT);
         installed.below(DPKG).forEach((path, node) -> root.put(DPKG_IN_ROOT + path.substring(DPKG.length()), node));
-        // Services such as php-fpm run update-alternatives as they start, so its state lies in /etc, beside its links.
-        root.remove(DPKG_IN_ROOT + "/alternatives")
-                .symlink(DPKG_IN_ROOT + "/alternatives", "../../../.." + ALTERNATIVES);
-        installed
-                .below(DPKG + "/alternatives")
-                .forEach((path, node) -> root.put(ALTERNATIVES + "/" + TreePath.name(path), node));
+
         overlays.all().forEach(root::overlay);
         root.file(BoxProfile.PATH, Json.pretty(inputs.boxProfile()));
         inputs.definition()

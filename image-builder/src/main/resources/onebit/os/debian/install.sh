@@ -39,6 +39,8 @@ prepare() {
 }
 
 run_dpkg() {
+    # Scripts expect `hostname --fqdn` to work.
+    printf '127.0.0.1 localhost\n127.0.1.1 1bit-os.localdomain 1bit-os\n' >/etc/hosts
     dpkg --force-unsafe-io --force-confnew --log=/dev/null "$@" </dev/null >&2
 }
 

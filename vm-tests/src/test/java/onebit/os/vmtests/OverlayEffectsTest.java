@@ -30,8 +30,10 @@ class OverlayEffectsTest {
         project = new TestProject("overlay-effects")
                 .deb(new TestDeb("indexer", "1")
                         .triggers("interest-noawait /usr/share/indexed")
+                        .field("Recommends", "absent | awk, word-list")
                         .script("postinst", """
                                 ls /usr/share/indexed >/etc/index 2>/dev/null || true
+                                hostname --fqdn >/etc/mailname
                                 [ "$1" != configure ] || head -c 16 /dev/urandom >/etc/by-chance"""))
                 .overlay("/usr/share/indexed/mine", "")
                 .overlay("/usr/local/share/ca-certificates/lab.crt", certificate.replace("\n", "\r\n"))
@@ -69,6 +71,7 @@ class OverlayEffectsTest {
 
     @Test
     void aPackagesTriggerAndUpdateCaCertificatesHaveRun() throws IOException {
+        assertThat(text("/etc/mailname")).isEqualTo("1bit-os.localdomain\n");
         assertThat(text("/etc/index")).isEqualTo("mine\n");
         assertThat(text("/etc/ssl/certs/ca-certificates.crt"))
                 .contains(certificate.lines().toList().get(1));
@@ -106,7 +109,11 @@ class OverlayEffectsTest {
     @Test
     void whatHasNoEffectIsNamed() {
         assertThat(built.err())
-                .contains("other.pem is not trusted", "/etc/cron.d/nightly has no effect; add cron", "'disable *'");
+                .contains(
+                        "other.pem is not trusted",
+                        "/etc/cron.d/nightly has no effect; add cron",
+                        "'disable *'",
+                        "indexer recommends word-list;");
     }
 
     @Test

@@ -29,7 +29,7 @@ class ServerPackagesTest {
                         "dovecot-imapd", "echo 'a logout' | nc -w 30 127.0.0.1 143 | grep STARTTLS",
                         "chrony", "chronyc tracking && ! systemctl cat systemd-timesyncd",
                         "apache2", "curl -f 127.0.0.1/",
-                        "php-fpm", "test -S /run/php/php-fpm.sock && update-alternatives --query awk",
+                        "php-fpm", "test -S /run/php/php?.?-fpm.sock",
                         "cron", "systemctl is-active cron && echo | crontab -u nobody -"),
                 Map.of(
                         "mosquitto", "nc -z 127.0.0.1 1883",
@@ -37,7 +37,7 @@ class ServerPackagesTest {
                         "haproxy", "test -S /run/haproxy/admin.sock",
                         "squid", "nc -z 127.0.0.1 3128",
                         "caddy", "curl -f 127.0.0.1/",
-                        "unbound", "unbound-control status",
+                        "unbound dns-root-data", "unbound-control status",
                         "postfix", "echo QUIT | nc -w 30 127.0.0.1 25 | grep ^220",
                         "rsyslog", "logger marker && sleep 5 && grep marker /var/log/syslog",
                         "logrotate", "logrotate --force /etc/logrotate.conf"),
