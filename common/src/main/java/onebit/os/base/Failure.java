@@ -18,13 +18,16 @@ public abstract sealed class Failure extends RuntimeException permits BadInput, 
 
     /** The cause that an exception shows, by itself or by one that it wraps. */
     public static Cause causeOf(@Nullable Throwable thrown) {
-        return switch (thrown) {
-            case null -> Cause.UNKNOWN;
-            case Failure failure -> failure.kind;
-            case HttpFault.Unreachable _ -> Cause.NETWORK;
-            case IOException e when IoErrors.isDiskFull(e) -> Cause.DISK_FULL;
-            default -> causeOf(thrown.getCause());
-        };
+        for (var link = thrown; link != null; link = link.getCause()) {
+            if (link instanceof Failure failure) {
+                return failure.kind;
+            } else if (link instanceof HttpFault.Unreachable) {
+                return Cause.NETWORK;
+            } else if (link instanceof IOException e && IoErrors.isDiskFull(e)) {
+                return Cause.DISK_FULL;
+            }
+        }
+        return Cause.UNKNOWN;
     }
 
     /** Sets the cause, where it is thrown. Without this, it has that of the exception which it wraps. */

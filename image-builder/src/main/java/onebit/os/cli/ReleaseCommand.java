@@ -2,6 +2,7 @@ package onebit.os.cli;
 
 import java.io.IOException;
 import java.util.Optional;
+import onebit.os.base.BadInput;
 import onebit.os.channel.Channel;
 import onebit.os.debian.Tools;
 import onebit.os.definition.EngineKind;
@@ -38,7 +39,7 @@ final class ReleaseCommand extends StoreCommand {
 
     @Option(
             names = "--allow-private-kernels",
-            description = "Everyone who can read the targets may have the private kernels.")
+            description = "With --to: everyone who can read the folder may have the private kernels.")
     boolean allowPrivateKernels;
 
     @Option(
@@ -57,9 +58,19 @@ final class ReleaseCommand extends StoreCommand {
     void run(Store store) throws IOException {
         var channel = Channel.name(channelName);
         var grounds = groundsOptions.read(channel, Optional.empty());
+        if (allowPrivateKernels && targets.folder.isEmpty()) {
+            throw new BadInput(
+                    "--allow-private-kernels goes with --to",
+                    "in the settings, set private-kernels = true for each target that may have them");
+        }
         var keys = Keys.ofUser();
         var built = forms.open(image, store);
-        var places = targets.open(Optional.of(EngineKind.named(built.manifest().engine())), keys).stream()
+        var places = targets
+                .open(
+                        targets.settings.engine.or(() ->
+                                Optional.of(EngineKind.named(built.manifest().engine()))),
+                        keys)
+                .stream()
                 .map(one -> new Publishing(
                         one.target(),
                         new Publishing.Policy(

@@ -92,6 +92,7 @@ public final class Sbom {
                 .findFirst()
                 .orElse(manifest.suite());
         var debian = component(Component.Type.OPERATING_SYSTEM, "os:debian", "debian", number);
+        debian.setPurl(purl("generic", null, "debian", number, Map.of()));
         debian.addProperty(new Property("syft:distro:versionCodename", manifest.suite()));
         return debian;
     }

@@ -217,11 +217,6 @@ public final class GitSource implements Closeable {
 
     private List<Commit> between(Optional<String> from, String to) throws IOException {
         require(to);
-        return commits(repository, from, to);
-    }
-
-    /** Those that {@code to} has and {@code from} lacks, newest first. */
-    public static List<Commit> commits(Repository repository, Optional<String> from, String to) throws IOException {
         try (var walk = new RevWalk(repository)) {
             walk.markStart(walk.parseCommit(ObjectId.fromString(to)));
             if (from.isPresent()) {

@@ -69,7 +69,10 @@ public interface Target {
         for (var name : fileNames().stream()
                 .flatMap(file -> image.channelIn(file).stream())
                 .toList()) {
-            channel(image, name).ifPresent(channels::add);
+            // A copy of a channel's file under another name is no channel.
+            channel(image, name)
+                    .filter(channel -> channel.channel().equals(name))
+                    .ifPresent(channels::add);
         }
         return channels;
     }

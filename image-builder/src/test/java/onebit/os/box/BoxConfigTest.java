@@ -90,7 +90,7 @@ class BoxConfigTest {
             network.gateway = "192.168.1.1"             | 'address' is missing        | add it
             update.reboot_window = "03:00-03:00"        | invalid for update.reboot_w | 03:00-05:00
             ssh_keys = ["ssh-dss AAAAB3NzaC1kc3MAAAABAQ=="] | a DSA key             | ssh-keygen -t ed25519
-            update.channel = "weekyl"                   | invalid for update.channel  | stable or weekly
+            update.channel = "week/y"                   | invalid for update.channel  | such as stable
             unset = ["network.adress"]                  | no such setting             | write 'network.address'
             models = [{ source = "a", sha256 = "1" }]   | sha256                      | 64 hex digits
             models = ["box.toml"]                       | not a GGUF file             | .gguf

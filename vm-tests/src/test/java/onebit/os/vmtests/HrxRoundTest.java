@@ -123,6 +123,8 @@ class HrxRoundTest {
         assertThat(components)
                 .anyMatch(one -> one.getPurl().startsWith("pkg:maven/tools.jackson.core/jackson-core@"))
                 .filteredOn(one -> !one.getPurl().startsWith("pkg:maven/"))
+                .filteredOn(one ->
+                        !one.getName().equals("debian") || !one.getVersion().equals("14"))
                 .hasSize(manifest.pins().size() + manifest.packages().size());
         assertThat(components).anySatisfy(one -> {
             assertThat(one.getPurl()).startsWith("pkg:deb/debian/bash@");

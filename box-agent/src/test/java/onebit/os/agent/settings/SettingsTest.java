@@ -248,9 +248,9 @@ class SettingsTest {
     @Test
     void whatAnOlderVersionTookUncheckedIsNamedAndCanBeMended() throws IOException {
         start();
-        settings.store(Map.of("channel", "weekyl\n", "network", "10.0.2.15/24\n", "reboot-window", "at night\n"));
+        settings.store(Map.of("channel", "week/y\n", "network", "10.0.2.15/24\n", "reboot-window", "at night\n"));
         assertThat(String.join("\n", box.agent.settings.status().problems()))
-                .contains("'weekyl' is invalid for update.channel", "settings/network is not in force", "'at night'");
+                .contains("'week/y' is invalid for update.channel", "settings/network is not in force", "'at night'");
         var stored = new StoredSettings(box.machine);
         assertThat(List.of(stored.channel(), stored.rebootWindow())).containsExactly("stable", "never");
         settings.applyAndConfirm("unset = ['update', 'network']");

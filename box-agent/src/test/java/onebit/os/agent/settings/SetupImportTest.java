@@ -108,7 +108,7 @@ class SetupImportTest {
 
     @ParameterizedTest
     @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
-            channel.txt     | weekyl                             | 'weekyl' is invalid for update.channel
+            channel.txt     | week/y                             | 'week/y' is invalid for update.channel
             network.txt     | 10.0.2.15                          | invalid for network.address
             network.txt     | [Network]                          | nor what `flash` writes
             api-key.txt     | hunter2                            | invalid for api_key

@@ -14,6 +14,7 @@ import onebit.os.base.BadInput;
 import onebit.os.base.IoErrors;
 import onebit.os.base.Malformed;
 import onebit.os.base.Progress;
+import org.apache.commons.io.function.IOFunction;
 
 /** Runs the gate's models on an old image's engine and a new one's, one at a time. */
 public final class Comparison {
@@ -31,6 +32,12 @@ public final class Comparison {
     private final List<ComparisonReport.Replies> replies = new ArrayList<>();
     private final List<ComparisonReport.Speed> speeds = new ArrayList<>();
     private final Set<String> powerModes = new LinkedHashSet<>();
+
+    private static final class OldEngineFailed extends IOException {
+        OldEngineFailed(IOException cause) {
+            super("on the old engine, " + IoErrors.reason(cause), cause);
+        }
+    }
 
     public Comparison(Bench before, Bench after) {
         this.before = before;
@@ -55,13 +62,14 @@ public final class Comparison {
         var now = after.subject();
         var device = after.usesGpu() ? "GPU" : "CPU";
         var faults = new ArrayList<String>();
+        var oldFaults = new ArrayList<String>();
         for (var model : settings.models()) {
             try {
                 var sides = List.of(ModelUnderTest.of(before, model), ModelUnderTest.of(after, model));
                 compareReplies(model.name(), sides);
                 compareSpeeds(model.name(), sides);
             } catch (IOException e) {
-                faults.add(model.name() + ": " + IoErrors.reason(e));
+                (e instanceof OldEngineFailed ? oldFaults : faults).add(model.name() + ": " + IoErrors.reason(e));
             }
         }
         return new ComparisonReport(
@@ -73,15 +81,24 @@ public final class Comparison {
                 replies,
                 speeds,
                 faults,
+                oldFaults,
                 waiver);
     }
 
     private void compareReplies(String model, List<ModelUnderTest> sides) throws IOException {
         Progress.step("Asking " + model + " on both engines");
-        var old = ask(sides.getFirst());
-        var now = ask(sides.getLast());
+        var now = on(sides.getLast(), Comparison::ask);
+        var old = on(sides.getFirst(), Comparison::ask);
         old.forEach((prompt, tokens) ->
                 replies.add(new ComparisonReport.Replies(model, prompt, tokens, now.getOrDefault(prompt, List.of()))));
+    }
+
+    private <T> T on(ModelUnderTest side, IOFunction<ModelUnderTest, T> work) throws IOException {
+        try {
+            return work.apply(side);
+        } catch (IOException e) {
+            throw side.bench().equals(before) ? new OldEngineFailed(e) : e;
+        }
     }
 
     private static Map<String, List<String>> ask(ModelUnderTest model) throws IOException {
@@ -98,9 +115,6 @@ public final class Comparison {
                 }
             }
             return tokens;
-        } catch (IOException e) {
-            throw new IOException(
-                    "with %s, %s".formatted(model.bench().subject().release(), IoErrors.reason(e)), e);
         } finally {
             model.stopEngine();
         }
@@ -113,7 +127,7 @@ public final class Comparison {
             Progress.step("Timing %s, round %d".formatted(model, round + 1));
             powerModes.add(after.run("power_mode").text());
             for (int side : round % 2 == 0 ? List.of(0, 1) : List.of(1, 0)) {
-                sides.get(side).timeOnce().forEach((test, rate) -> {
+                on(sides.get(side), ModelUnderTest::timeOnce).forEach((test, rate) -> {
                     var samples = byTest.computeIfAbsent(test, _ -> SpeedSamples.empty());
                     (side == 0 ? samples.before() : samples.after()).add(rate);
                 });

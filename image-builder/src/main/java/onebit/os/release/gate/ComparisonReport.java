@@ -18,7 +18,8 @@ import onebit.os.base.Text;
  *
  * @param device "GPU" or "CPU"
  * @param powerMode each mode that a round met
- * @param faults what could not be compared, and why
+ * @param faults why a model could not be run on the new engine
+ * @param oldFaults the same for the old one, whose fault the new one may be meant to cure
  * @param waiver the owner's reason to accept a slow-down, or empty
  */
 public record ComparisonReport(
@@ -30,6 +31,7 @@ public record ComparisonReport(
         List<Replies> replies,
         List<Speed> speeds,
         List<String> faults,
+        List<String> oldFaults,
         String waiver) {
     private static final int TOKENS_SHOWN = 6;
 
@@ -72,18 +74,18 @@ public record ComparisonReport(
     /** What fails the comparison. A reply that differs does not: a new kernel may round differently. */
     @com.fasterxml.jackson.annotation.JsonProperty
     public List<String> failures() {
-        return Stream.concat(faults.stream(), waiver.isEmpty() ? slowDowns().stream() : Stream.empty())
+        return Stream.concat(faults.stream(), waiver.isEmpty() ? waivable().stream() : Stream.empty())
                 .toList();
     }
 
-    private List<String> slowDowns() {
-        return speeds.stream()
+    private List<String> waivable() {
+        var slowDowns = speeds.stream()
                 .filter(speed -> speed.samples().verdict() != SpeedSamples.Verdict.PASS)
                 .map(speed -> speed.name()
                         + (speed.samples().verdict() == SpeedSamples.Verdict.SLOWER
                                 ? " is slower"
-                                : " is too noisy to judge"))
-                .toList();
+                                : " is too noisy to judge"));
+        return Stream.concat(oldFaults.stream(), slowDowns).toList();
     }
 
     public String markdown() {
@@ -94,7 +96,7 @@ public record ComparisonReport(
                         replies.stream().map(Replies::cells),
                         speeds.stream().map(Speed::cells))
                 .flatMap(part -> part);
-        boolean waived = !waiver.isEmpty() && !slowDowns().isEmpty();
+        boolean waived = !waiver.isEmpty() && !waivable().isEmpty();
         return "## %s against %s: %s\n\n%s\n%sOn the %s, power mode %s, Tctl at end %s. Speeds are the mean ± the standard deviation of interleaved rounds, and a change has its 95 %% interval.\n"
                 .formatted(
                         Markdown.code(after.release().toString()),
@@ -102,7 +104,8 @@ public record ComparisonReport(
                         !failures().isEmpty() ? "FAIL" : waived ? "WAIVED" : "PASS",
                         Markdown.table(List.of("what", "old", "new", "change", "result"), rows),
                         Stream.concat(
-                                        faults.stream().map("Not compared: "::concat),
+                                        Stream.concat(faults.stream(), oldFaults.stream())
+                                                .map("Not compared: "::concat),
                                         waived ? Stream.of("Waived: " + waiver) : Stream.empty())
                                 .map(line -> Markdown.plain(line) + "\n\n")
                                 .collect(joining()),

@@ -71,8 +71,7 @@ record ModelUnderTest(Bench bench, String word, long context) {
         var output = llamaBench(1);
         var finding = output.speed("");
         if (finding.result() != Row.Result.REC) {
-            throw new IOException(
-                    "llama-bench of %s: %s".formatted(bench.subject().release(), finding.detail()));
+            throw new IOException("llama-bench: " + finding.detail());
         }
         return output.rates();
     }

@@ -1,6 +1,7 @@
 package onebit.os.release.notes;
 
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.Optional;
 import java.util.stream.Stream;
 import onebit.os.base.Difference;
@@ -18,7 +19,11 @@ import org.apache.commons.io.function.IOFunction;
 import org.eclipse.jgit.lib.Constants;
 import org.eclipse.jgit.lib.ObjectId;
 import org.eclipse.jgit.lib.Repository;
+import org.eclipse.jgit.revwalk.RevWalk;
 import org.eclipse.jgit.storage.file.FileRepositoryBuilder;
+import org.eclipse.jgit.treewalk.filter.AndTreeFilter;
+import org.eclipse.jgit.treewalk.filter.PathFilter;
+import org.eclipse.jgit.treewalk.filter.TreeFilter;
 
 /** Lists the commits that a release brings. No release fails for want of them. */
 record Histories(Definition definition, Store store, boolean offline) {
@@ -38,7 +43,23 @@ record Histories(Definition definition, Store store, boolean offline) {
                 return Changes.History.unknown(
                         "They are not listed, since that release names no commit of this repository.");
             }
-            return new Changes.History(GitSource.commits(repository, Optional.of(from.name()), head.name()), "");
+            var commits = new ArrayList<GitSource.Commit>();
+            try (var walk = new RevWalk(repository)) {
+                // The notes are published, and a larger repository's other commits are no part of this image.
+                var folder = repository
+                        .getWorkTree()
+                        .toPath()
+                        .toRealPath()
+                        .relativize(definition.folder().toRealPath())
+                        .toString();
+                if (!folder.isEmpty()) {
+                    walk.setTreeFilter(AndTreeFilter.create(PathFilter.create(folder), TreeFilter.ANY_DIFF));
+                }
+                walk.markStart(walk.parseCommit(head));
+                walk.markUninteresting(walk.parseCommit(from));
+                walk.forEach(commit -> commits.add(new GitSource.Commit(commit.name(), commit.getShortMessage())));
+            }
+            return new Changes.History(commits, "");
         });
     }
 

@@ -30,6 +30,7 @@ class ComparisonTest {
                 replies,
                 List.of(new ComparisonReport.Speed("m", "tg128", samples)),
                 faults,
+                List.of(),
                 waiver);
     }
 

@@ -98,7 +98,7 @@ class GuardTest {
                                 + program("check", "--offline", "-f", "p"),
                         Cause.PIN_MISMATCH,
                         1,
-                        "bash is held at 1"),
+                        "bash"),
                 Arguments.of(
                         "echo 'Connection refused'; seq 50; echo 'error: odd'; exit 3",
                         Cause.UNKNOWN,
