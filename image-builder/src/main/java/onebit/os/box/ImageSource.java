@@ -33,6 +33,7 @@ import onebit.os.format.Compression;
 import onebit.os.image.ImageBuilder;
 import onebit.os.image.Keys;
 import onebit.os.store.Store;
+import org.apache.commons.io.function.IOSupplier;
 import org.apache.commons.io.input.BoundedInputStream;
 import org.apache.commons.lang3.StringUtils;
 
@@ -43,9 +44,10 @@ public final class ImageSource {
 
     private ImageSource() {}
 
-    public static Path rawFile(String source, Optional<Path> keyring, Store store) throws IOException {
-        var file = isAddress(source) ? download(Http.address(source), keyring, store) : onThisHost(Path.of(source));
-        return isCompressed(file) ? decompress(file, store) : file;
+    public static Path rawFile(String source, Optional<Path> keyring, IOSupplier<Store> store) throws IOException {
+        var file =
+                isAddress(source) ? download(Http.address(source), keyring, store.get()) : onThisHost(Path.of(source));
+        return isCompressed(file) ? decompress(file, store.get()) : file;
     }
 
     public static boolean isAddress(String source) {

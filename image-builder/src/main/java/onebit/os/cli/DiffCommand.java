@@ -4,11 +4,11 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Comparator;
 import java.util.List;
+import java.util.concurrent.Callable;
 import onebit.os.base.Difference;
 import onebit.os.base.Json;
 import onebit.os.base.Text;
 import onebit.os.image.ImageDiff;
-import onebit.os.store.Store;
 import org.apache.commons.lang3.StringUtils;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -16,7 +16,7 @@ import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
 @Command(description = "Show how two images differ: pins, packages, files and sizes.")
-final class DiffCommand extends StoreCommand {
+final class DiffCommand implements Callable<Integer> {
     private static final int FILES_SHOWN = 40;
 
     @Parameters(index = "0", paramLabel = "OLD", description = ImageForms.DESCRIPTION + "; or a manifest.")
@@ -35,15 +35,16 @@ final class DiffCommand extends StoreCommand {
     boolean json;
 
     @Override
-    void run(Store store) throws IOException {
-        var diff = ImageDiff.between(side(older, store), side(newer, store));
+    public Integer call() throws IOException {
+        var diff = ImageDiff.between(side(older), side(newer));
         System.out.print(json ? Json.pretty(diff) : asText(diff));
+        return 0;
     }
 
-    private ImageDiff.Side side(String source, Store store) throws IOException {
+    private ImageDiff.Side side(String source) throws IOException {
         return source.endsWith(".json")
                 ? ImageDiff.Side.ofManifest(Path.of(source))
-                : ImageDiff.Side.of(forms.open(source, store));
+                : ImageDiff.Side.of(forms.open(source));
     }
 
     private String asText(ImageDiff diff) {

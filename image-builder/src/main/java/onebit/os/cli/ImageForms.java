@@ -3,6 +3,7 @@ package onebit.os.cli;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Optional;
+import onebit.os.base.Lazy;
 import onebit.os.box.ImageSource;
 import onebit.os.image.DiskImage;
 import onebit.os.image.ImageBuilder;
@@ -22,8 +23,15 @@ final class ImageForms {
             description = "The public keys that a release at an address must be signed by (default: your own).")
     Optional<Path> keyring = Optional.empty();
 
+    private final Lazy<Store> ownStore = new Lazy<>(StoreCommand::openUntilExit);
+
     Path rawFile(String source, Store store) throws IOException {
-        return ImageSource.rawFile(source, keyring, store);
+        return ImageSource.rawFile(source, keyring, () -> store);
+    }
+
+    /** For a command that needs the cache only to download or unpack its image. */
+    DiskImage open(String source) throws IOException {
+        return DiskImage.read(ImageSource.rawFile(source, keyring, ownStore::get));
     }
 
     DiskImage open(String source, Store store) throws IOException {

@@ -3,10 +3,10 @@ package onebit.os.cli;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.Callable;
 import onebit.os.base.Json;
 import onebit.os.base.Text;
 import onebit.os.image.DiskImage;
-import onebit.os.store.Store;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -14,7 +14,7 @@ import picocli.CommandLine.Parameters;
 import tools.jackson.databind.node.ObjectNode;
 
 @Command(description = "Show what an image holds, read from the image itself.")
-final class InspectCommand extends StoreCommand {
+final class InspectCommand implements Callable<Integer> {
     @Parameters(arity = "0..1", paramLabel = "IMAGE", description = ImageForms.WITH_DEFAULT)
     String source = ImageForms.DEFAULT;
 
@@ -25,9 +25,10 @@ final class InspectCommand extends StoreCommand {
     boolean json;
 
     @Override
-    void run(Store store) throws IOException {
-        var image = forms.open(source, store);
+    public Integer call() throws IOException {
+        var image = forms.open(source);
         System.out.print(json ? Json.pretty(asJson(image)) : asText(image));
+        return 0;
     }
 
     private static ObjectNode asJson(DiskImage image) {

@@ -12,11 +12,16 @@ abstract class StoreCommand implements Callable<Integer> {
 
     @Override
     public final Integer call() throws IOException {
-        try (var store = Store.open(Places.cache())) {
-            // Also on Ctrl-C, since a VM's disk is large.
-            Runtime.getRuntime().addShutdownHook(new Thread(() -> IOUtils.closeQuietly(store)));
+        try (var store = openUntilExit()) {
             run(store);
         }
         return 0;
+    }
+
+    static Store openUntilExit() {
+        var store = Store.open(Places.cache());
+        // Also on Ctrl-C, since a VM's disk is large.
+        Runtime.getRuntime().addShutdownHook(new Thread(() -> IOUtils.closeQuietly(store)));
+        return store;
     }
 }

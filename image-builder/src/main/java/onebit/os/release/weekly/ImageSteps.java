@@ -95,7 +95,7 @@ record ImageSteps(Settings settings, Workspace workspace, Settings.Image image, 
         for (var target : targets()) {
             var packed = new EarlierReleases(store).diskOn(Channel.STABLE, name, target);
             if (packed.isPresent()) {
-                var raw = ImageSource.rawFile(packed.orElseThrow().toString(), Optional.empty(), store);
+                var raw = ImageSource.rawFile(packed.orElseThrow().toString(), Optional.empty(), () -> store);
                 return Optional.of(Files.move(raw, workspace.stable(image), StandardCopyOption.REPLACE_EXISTING));
             }
         }
