@@ -113,10 +113,13 @@ public record Installer(Store store, Packages packages) {
         var input = installed.edit().overlay(files).build();
         var known = new Lazy<>(() -> contentsOf(Stream.of(input, installed)));
         var folder = store.folder(Key.of("installed", Installer.class, key(plan), files, script), target -> {
-            var stage = new Stage(
-                    List.of(),
-                    plan.trim(),
-                    Tree.builder().file("/last.sh", script).build());
+            var forScript = Tree.builder().file("/last.sh", script);
+            // The base set's tools do without it, which spares an image with no package of its own the compiler.
+            if (packages.unpackAll(Stage.of(plan, packages).getLast().packages()).stream()
+                    .anyMatch(Deb::hasScripts)) {
+                forScript.file("/owners.so", OwnersLibrary.compile(store, packages));
+            }
+            var stage = new Stage(List.of(), plan.trim(), forScript.build());
             var made = store.scratchFolder();
             run(stage, Optional.of(input), _ -> {}, IORunnable.noop(), known, made);
             var tree = withoutLeftovers(read(made, known), plan).edit();

@@ -13,6 +13,8 @@
 #define SYS_newfstatat 262
 #define PATH_MAX 4096
 #define RTLD_NEXT ((void *)-1)
+#define RTLD_LAZY 1
+#define RTLD_NOLOAD 4
 
 struct stat {
     unsigned long device, inode, links;
@@ -20,6 +22,7 @@ struct stat {
     char rest[108];
 };
 
+void *dlopen(const char *, int);
 void *dlsym(void *, const char *);
 int *__errno_location(void);
 long syscall(long, ...);
@@ -92,3 +95,22 @@ WRAP(mkfifo, int, AT_FDCWD, a, 1, == 0)
 WRAP(mkfifoat, int, a, b, 1, == 0)
 WRAP(symlink, int, AT_FDCWD, b, 1, == 0)
 WRAP(symlinkat, int, b, c, 1, == 0)
+
+/*
+ * fakeroot exports its constructor under this name, and so would replace Postfix's function of the same name. The
+ * first call is the loader's. Any later one goes to the last library that has such a function.
+ */
+void load_library_symbols(long a, long b, long c)
+{
+    static int calls;
+    struct link_map { void *address; const char *file; void *dynamic; struct link_map *next; };
+    void (*meant)(long, long, long) = dlsym(RTLD_NEXT, __func__);
+
+    /* In glibc, a handle is the library's entry in the list of all that are loaded. */
+    for (struct link_map *library = calls++ ? dlopen(0, RTLD_LAZY) : 0; library; library = library->next) {
+        void *found = dlsym(dlopen(library->file, RTLD_LAZY | RTLD_NOLOAD), __func__);
+        if (found && found != load_library_symbols)
+            meant = found;
+    }
+    meant(a, b, c);
+}

@@ -115,6 +115,7 @@ record RootDpkg(SortedMap<String, String> expected, SortedMap<String, String> fo
                 mkdir -p /var/lib/dpkg; touch /var/lib/dpkg/status; ln -s mawk /usr/bin/awk
                 for device in 'null c 1 3' 'zero c 1 5' 'random c 1 8' 'urandom c 1 9'; do mknod -m 666 /dev/$device; done
                 printf '#!/bin/sh\\nexit 101\\n' >/usr/sbin/policy-rc.d; chmod +x /usr/sbin/policy-rc.d
+                echo 127.0.1.1 1bit-os.localdomain $(cat /proc/sys/kernel/hostname) >/etc/hosts
                 cd /run/debs
                 dpkg="dpkg --force-unsafe-io --force-depends --force-confnew"
                 for name in base-passwd base-files; do $dpkg --install $name.deb; rm $name.deb; done

@@ -38,7 +38,8 @@ class ServerPackagesTest {
                         "squid", "nc -z 127.0.0.1 3128",
                         "caddy", "curl -f 127.0.0.1/",
                         "unbound dns-root-data", "unbound-control status",
-                        "postfix", "echo QUIT | nc -w 30 127.0.0.1 25 | grep ^220",
+                        "postfix",
+                                "postalias -q postmaster cdb:/etc/aliases | grep ops && (sleep 15; echo QUIT) | nc 127.0.0.1 25 | grep ^220",
                         "rsyslog", "logger marker && sleep 5 && grep marker /var/log/syslog",
                         "logrotate", "logrotate --force /etc/logrotate.conf"),
                 Map.of(
@@ -87,6 +88,9 @@ class ServerPackagesTest {
     void eachMatchesARealInstallAndWorks(Map<String, String> batch, @TempDir Path work) throws IOException {
         var project = new TestProject("server-packages")
                 .packages(String.join(" ", batch.keySet()).split(" "));
+        if (batch.containsKey("postfix")) {
+            project.overlay("/etc/aliases", "postmaster: ops\n");
+        }
         var image = project.build();
         var softly = new SoftAssertions();
         softly.assertThat(RootDpkg.of(project, work).differences()).isEmpty();
