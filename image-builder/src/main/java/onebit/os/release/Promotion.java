@@ -36,7 +36,14 @@ public record Promotion(Target target) {
         if (grounds.soak().isPresent()) {
             requireSoaked(release, grounds.soak().orElseThrow());
         }
-        requireGate(manifestOf(release), Uki.commandLine(target.read(release, release.file("efi"))), channel, grounds);
+        if (needsGate(channel, grounds)) {
+            requireGate(
+                    manifestOf(release), Uki.commandLine(target.read(release, release.file("efi"))), channel, grounds);
+        }
+    }
+
+    private static boolean needsGate(String channel, Grounds grounds) {
+        return channel.equals(Channel.STABLE) && grounds.waiver().isEmpty();
     }
 
     private void requireSoaked(ReleaseName release, Soak soak) throws IOException {
@@ -65,7 +72,7 @@ public record Promotion(Target target) {
 
     /** Refuses the image with this manifest and kernel command line for the stable channel, unless the grounds are enough. */
     void requireGate(Manifest image, String commandLine, String channel, Grounds grounds) throws IOException {
-        if (!channel.equals(Channel.STABLE) || grounds.waiver().isPresent()) {
+        if (!needsGate(channel, grounds)) {
             return;
         }
         var name = ReleaseName.of(image);
