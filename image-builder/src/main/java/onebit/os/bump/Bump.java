@@ -10,7 +10,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
-import onebit.os.base.Cause;
 import onebit.os.base.Difference;
 import onebit.os.base.Progress;
 import onebit.os.base.TryLater;
@@ -63,9 +62,8 @@ public record Bump(Definition definition, Store store) {
         var lock = result.lock();
         if (lock.date().isBefore(old.date()) && locker.asOf().isEmpty()) {
             throw new TryLater(
-                            "the mirror's index is from %s, and the lock's from %s".formatted(lock.date(), old.date()),
-                            "wait for the mirror to catch up, or use another --mirror")
-                    .causedBy(Cause.NETWORK);
+                    "the mirror's index is from %s, and the lock's from %s".formatted(lock.date(), old.date()),
+                    "wait for the mirror to catch up, or use another --mirror");
         }
         var moves = new ArrayList<BumpReport.Move>();
         if (!lock.packages().equals(old.packages()) || !lock.request().equals(old.request())) {
