@@ -179,8 +179,9 @@ public final class Retries {
                     pause = Math.max(pause(), unreachable.retryAfter.toMillis());
                 }
             }
-            pauseAfterFault = pause;
             notBefore = Math.max(notBefore, now + pause);
+            // The pause that was drawn when the turn was taken may be the longer one.
+            pauseAfterFault = notBefore - now;
         }
 
         /** The host's fault, if its pause outlasts the patience of a transfer that last got anywhere at {@code since}. */
