@@ -4,8 +4,12 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.IOException;
 import java.io.OutputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.apache.commons.io.IOUtils;
 import org.apache.commons.io.function.IOConsumer;
 
@@ -45,6 +49,14 @@ public final class HostCommand {
         } finally {
             process.destroy();
         }
+    }
+
+    /** Where the PATH has this program. */
+    public static Optional<Path> find(String program) {
+        return Stream.of(Places.variable("PATH").orElse("").split(":"))
+                .map(folder -> Path.of(folder, program).toAbsolutePath())
+                .filter(Files::isExecutable)
+                .findFirst();
     }
 
     public static Process start(List<String> command, String debianPackage) {

@@ -3,12 +3,19 @@ package onebit.os.testing;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
 import onebit.os.base.Io;
 import onebit.os.base.Json;
+import onebit.os.base.Sha256;
 import onebit.os.definition.Definition;
+import onebit.os.image.Base;
 import onebit.os.image.Keys;
+import onebit.os.pins.Lock;
+import onebit.os.pins.LockFile;
+import onebit.os.pins.LockedPackage;
 import org.eclipse.jgit.api.Git;
 import tools.jackson.databind.JsonNode;
 
@@ -95,6 +102,31 @@ public final class TestJob {
         stack.project.write(
                 Definition.DEFAULT_LOCK, text.replaceFirst("(name = \"%s\", version = \")".formatted(name), "$10~"));
         push();
+    }
+
+    /** Adds a unit that starts a program of the locked hello, which the mirror's hello has lost. */
+    public void lockAPackageWhoseBumpBreaksTheBuild(String overlay) throws IOException {
+        stack.project.write(overlay + "/etc/systemd/system/greet.service", "[Service]\nExecStart=/usr/bin/old-hello\n");
+        var old = new TestDeb("hello", "0")
+                .file("/usr/bin/old-hello", 0755, "#!/bin/sh\n")
+                .writeTo(folder);
+        var sha256 = Sha256.of(old);
+        Files.copy(old, Shared.STORE.download(sha256), StandardCopyOption.REPLACE_EXISTING);
+        var packages = new ArrayList<>(Shared.PROJECT.lock().packages());
+        packages.add(new LockedPackage(
+                "hello",
+                "0",
+                "pool/main/h/hello/hello_0_amd64.deb",
+                false,
+                Files.size(old),
+                sha256,
+                List.of("hrx", "stock")));
+        stack.project.write(
+                Definition.DEFAULT_LOCK,
+                LockFile.text(new Lock(
+                        Base.SET.request(stack.definition()),
+                        Shared.PROJECT.lock().date(),
+                        packages)));
     }
 
     /** A [bump] table that lets the mirror's index be as old as the lock's. */

@@ -3,137 +3,140 @@ package onebit.os.vmtests;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.LinkOption;
 import java.nio.file.Path;
-import java.time.Duration;
+import java.nio.file.StandardCopyOption;
 import java.util.List;
-import java.util.Map;
 import java.util.concurrent.TimeUnit;
-import onebit.os.base.Io;
+import java.util.stream.Stream;
 import onebit.os.base.Places;
-import onebit.os.base.Task;
-import onebit.os.base.Text;
 import onebit.os.channel.ReleaseName;
-import onebit.os.debian.Tools;
 import onebit.os.definition.Definition;
+import onebit.os.pins.Holds;
 import onebit.os.release.Site;
 import onebit.os.testing.FileServer;
 import onebit.os.testing.Shared;
 import onebit.os.testing.TestJob;
+import onebit.os.testing.TestRepository;
 import onebit.os.vm.VmSpec;
+import org.apache.commons.io.FileUtils;
+import org.eclipse.jgit.dircache.DirCache;
+import org.eclipse.jgit.util.FS;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
-import org.testcontainers.containers.BindMode;
 import tools.jackson.databind.JsonNode;
 
-/** The whole job, twice, started by the real cron daemon from the line that `weekly --install` wrote. */
+/** Five weeks of an operator, who has installed the .deb and lets cron run the line that `weekly --install` wrote. */
 @Tag("long")
+@Timeout(value = 90, unit = TimeUnit.MINUTES)
 class CronTest {
-    private static final ReleaseName IMAGE = new ReleaseName("1bit-os", "stock", "");
+    @TempDir
+    Path work;
 
-    private static ImageContainer cronHost(TestJob job, Path work) throws IOException {
-        var java = System.getProperty("java.home");
-        return ImageContainer.asHost()
-                .sharing(work)
-                .sharing(Places.cache())
-                .sharing(Places.home())
-                .withFileSystemBind(java, java, BindMode.READ_ONLY)
-                .withFileSystemBind(
-                        Shared.PACKAGES.toolbox(Tools.CHECKS).root().toString(), "/tools", BindMode.READ_ONLY)
-                .withFileSystemBind(
-                        Shared.PACKAGES.toolbox(Tools.VM).root() + "/usr/bin/ssh", "/usr/bin/ssh", BindMode.READ_ONLY)
-                .withEnv(Map.of(
-                        "JAVA_HOME",
-                        java,
-                        "ONEBIT_OS_CACHE",
-                        Places.cache().toString(),
-                        "ONEBIT_OS_KEYS",
-                        job.keys.toString()));
+    private TestJob job;
+    private TestRepository project;
+    private CronHost host;
+
+    @BeforeEach
+    void setUpTheHost() throws IOException {
+        job = new TestJob(work.resolve("größe 100% 'ü'"));
+        job.settings(TestJob.bumpingDebian());
+        project = job.stack.project;
+        host = new CronHost(job, work);
     }
 
-    /** Lets cron start the installed command once, at the next full minute. */
-    private static JsonNode runOnce(ImageContainer host, TestJob job) throws IOException {
-        var reports = job.state.resolve("reports");
-        int started = Io.list(reports).size();
-        int ended = job.reports().size();
-        // cron notices a change by the file's time, in whole seconds.
-        host.shell("sleep 1; sed 's/^17 3 \\* \\* 0/* * * * */' /installed | crontab -");
-        Operator.until("cron starts the job", () -> Io.list(reports).size() > started);
-        host.shell("sleep 1; crontab /installed");
-        while (job.reports().size() == ended) {
-            Task.sleep(Duration.ofMillis(500));
-        }
-        var report = job.reports().getLast();
-        assertThat(report.get("passed").asBoolean()).as(report.toPrettyString()).isTrue();
-        return report;
+    @AfterEach
+    void stop() {
+        host.close();
     }
 
     @Test
-    @Timeout(value = 40, unit = TimeUnit.MINUTES)
-    void cronPublishesTwoReleasesAndABoxUpdatesFromTheFirstToTheSecond(@TempDir Path work) throws IOException {
-        var job = new TestJob(work.resolve("größe 100% 'ü'"));
-        var site = new Site(job.site);
-        job.settings(TestJob.bumpingDebian());
-        job.stack
-                .project
-                .write(
-                        Definition.FILE_NAME,
-                        "[image]\noverlays = [\"site\"]\n[update]\nurl = \"http://127.0.0.1:%d/\"\n"
-                                .formatted(Publisher.GUEST_PORT))
-                .write("site/etc/grüße.txt", "first");
-        job.backdate("curl");
-        try (var host = cronHost(job, work)) {
-            host.start();
-            var install = Text.shellWords(
-                    List.of(Places.home() + "/1bit-os", "weekly", "--install", "--settings", job.settings.toString()));
-            host.shell("""
-                    cp /tools/usr/sbin/cron /usr/sbin/; cp /tools/usr/bin/crontab /usr/bin/
-                    mkdir -p /var/spool/cron/crontabs
-                    printf '%%s required pam_permit.so\\n' auth account session >/etc/pam.d/cron
-                    printf '#!/bin/sh\\ncat >>/mail\\n' >/usr/sbin/sendmail; chmod +x /usr/sbin/sendmail; touch /mail
-                    echo '1 1 1 1 * true # the owner wrote this' | crontab -
-                    %1$s; %1$s
-                    crontab -l >/installed; cron""".formatted(install));
-            assertThat(host.shell("crontab -l").lines())
-                    .hasSize(2)
-                    .first()
-                    .asString()
-                    .endsWith("the owner wrote this");
-
-            var first = runOnce(host, job);
-            var firstVersion = first.get("version").asString();
-            assertThat(first.get("pinsMoved").toString()).contains("curl");
-            assertThat(first.get("notes").toString()).contains("it has no stable release");
-            job.pull();
-            assertThat(job.stack.project.lastChanged()).contains(Definition.DEFAULT_LOCK);
-            job.cli
-                    .run("promote", firstVersion, "--settings", job.settings, "--waive", "no GPU here")
-                    .succeeded();
-
-            job.stack.project.write("site/etc/grüße.txt", "second");
-            job.push();
-            var second = runOnce(host, job);
-            assertThat(second.get("notes").toString()).doesNotContain("it has no stable release");
-            assertThat(site.releasesOf(IMAGE))
-                    .extracting(ReleaseName::version)
-                    .containsExactly(second.get("version").asString(), firstVersion);
-            assertThat(host.shell("cat /mail")).isEmpty();
-        }
-        var releases = site.releasesOf(IMAGE);
-        assertThat(job.cli.run(job.weekly("--dry-run")).succeeded().out())
-                .contains(
-                        "its inputs are those of version " + releases.getFirst().version());
-        job.cli.run(job.weekly("--status")).succeeded();
-        job.cli
-                .run("promote", releases.getFirst().version(), "--settings", job.settings, "--waive", "no GPU here")
-                .succeeded();
-        updateFromTheChannel(job, site.folderOf(releases.getLast()), work.resolve("disk"));
+    void onAProjectFromInit() throws IOException {
+        host.run("init", work.resolve("lab"));
+        FileUtils.copyDirectory(
+                work.resolve("lab").toFile(),
+                project.folder.toFile(),
+                null,
+                false,
+                StandardCopyOption.COPY_ATTRIBUTES,
+                StandardCopyOption.REPLACE_EXISTING);
+        project.replace(Definition.FILE_NAME, "# url = \"https://releases.example.org/\"", updateUrl());
+        fiveRuns("overlays/site");
     }
 
-    private static void updateFromTheChannel(TestJob job, Path first, Path disk) throws IOException {
+    /** The installed program has an overlays/serve too, so a change there arrives only if the clone's program builds. */
+    @Test
+    void onTheRepositoryOf1bitOsItself() throws IOException {
+        var index = DirCache.read(Places.home().resolve(".git/index").toFile(), FS.DETECTED);
+        for (var entry : index.getEntriesWithin("")) {
+            var copy = project.folder.resolve(entry.getPathString());
+            Files.createDirectories(copy.getParent());
+            Files.copy(
+                    Places.home().resolve(entry.getPathString()),
+                    copy,
+                    LinkOption.NOFOLLOW_LINKS,
+                    StandardCopyOption.REPLACE_EXISTING);
+        }
+        project.replace(Definition.FILE_NAME, "[engine]", "[update]\n" + updateUrl() + "\n[engine]");
+        project.replace(Definition.FILE_NAME, "overlays = []", "overlays = [\"overlays/site\"]")
+                .write("overlays/site/etc/site", "");
+        fiveRuns("overlays/serve");
+    }
+
+    private void fiveRuns(String overlay) throws IOException {
+        var greeting = overlay + "/etc/grüße.txt";
+        project.write(greeting, "first");
+        job.backdate("curl");
+        host.run(job.weekly("--install"));
+        host.run(job.weekly("--install"));
+        assertThat(host.crontab()).hasSize(2).first().asString().endsWith("the owner wrote this");
+
+        var first = goodRun();
+        assertThat(first.get("pinsMoved").toString()).contains("curl");
+        assertThat(first.get("notes").toString()).contains("it has no stable release");
+        job.pull();
+        assertThat(project.lastChanged()).contains(Definition.DEFAULT_LOCK);
+
+        project.replace(Definition.FILE_NAME, "packages = []", "packages = [\"hello\"]");
+        job.lockAPackageWhoseBumpBreaksTheBuild("overlays/site");
+        job.backdate("curl");
+        var bad = host.runOnce();
+        assertThat(host.mail()).contains("failed at 'build stock'", "old-hello", "The culprit is hello, from 0 to");
+        assertThat(versions()).containsExactly(version(first));
+
+        project.write(Holds.FILE, bad.at("/culprit/hold").asString());
+        job.push();
+        var second = goodRun();
+        assertThat(second.get("pinsMoved").toString()).contains("curl").doesNotContain("hello");
+        job.pull();
+
+        promote(version(first), "--waive", "no GPU here");
+        promote("--withdraw", version(second));
+        assertThat(goodRun().get("notes").toString()).contains("its inputs are those of version " + version(second));
+        assertThat(new Site(job.site).current(image(), "weekly")).isEmpty();
+
+        project.write(greeting, "third");
+        job.push();
+        var third = goodRun();
+        assertThat(third.get("notes").toString()).doesNotContain("did not run: it has no stable release");
+        assertThat(versions()).containsExactly(version(third), version(second), version(first));
+        assertThat(host.run(job.weekly("--status"))).contains(version(third));
+
+        promote(version(third), "--waive", "no GPU here");
+        aBoxFollowsByItsTimer(version(first), version(third));
+    }
+
+    private void aBoxFollowsByItsTimer(String from, String to) throws IOException {
+        var disk = work.resolve("disk");
+        var settings = Shared.write(work.resolve("box.toml"), "[update]\nreboot_window = \"00:00-23:59\"\n");
+        var release = new Site(job.site).folderOf(image().withVersion(from));
         job.cli
-                .run("flash", Publisher.file(first, ReleaseName.DISK), disk, "--yes")
+                .run("flash", Publisher.file(release, ReleaseName.DISK), disk, "--yes")
                 .succeeded();
         try (var server = new FileServer(job.site);
                 var vm = SharedImage.boot(
@@ -141,12 +144,46 @@ class CronTest {
             var owner = new Operator(job.cli, vm);
             vm.awaitHealthy();
             assertThat(vm.shell("cat /etc/gr*e.txt")).isEqualTo("first");
+            owner.box("config", settings).succeeded();
             owner.tunnel(Publisher.GUEST_PORT, server);
-            var update = owner.start("update", "--reboot");
-            owner.awaitRestart(update);
-            update.await().succeeded();
-            vm.awaitHealthy();
-            assertThat(vm.shell("cat /etc/gr*e.txt")).isEqualTo("second");
+            // Only the quarter of an hour before the timer's first run is cut short.
+            vm.shell("""
+        systemctl is-system-running --wait
+        mkdir /run/systemd/system/1bit-update.timer.d
+        printf '[Timer]\\nOnActiveSec=1\\nRandomizedDelaySec=0\\n' >/run/systemd/system/1bit-update.timer.d/soon.conf
+        systemctl daemon-reload; systemctl restart 1bit-update.timer""");
+            vm.awaitRestart();
+            owner.awaitGood(image().withVersion(to));
+            assertThat(vm.shell("cat /etc/gr*e.txt")).isEqualTo("third");
         }
+    }
+
+    private JsonNode goodRun() throws IOException {
+        var report = host.runOnce();
+        assertThat(report.get("passed").asBoolean()).as(report.toPrettyString()).isTrue();
+        assertThat(host.mail()).isEmpty();
+        return report;
+    }
+
+    private void promote(String... arguments) throws IOException {
+        host.run(Stream.concat(Stream.of("promote", "--settings", job.settings), Stream.of(arguments))
+                .toArray());
+    }
+
+    private ReleaseName image() {
+        return new ReleaseName(job.stack.definition().name(), "stock", "");
+    }
+
+    private List<String> versions() throws IOException {
+        return new Site(job.site)
+                .releasesOf(image()).stream().map(ReleaseName::version).toList();
+    }
+
+    private static String version(JsonNode report) {
+        return report.get("version").asString();
+    }
+
+    private static String updateUrl() {
+        return "url = \"http://127.0.0.1:%d/\"".formatted(Publisher.GUEST_PORT);
     }
 }

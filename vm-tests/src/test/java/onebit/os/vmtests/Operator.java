@@ -9,6 +9,7 @@ import java.time.Instant;
 import java.util.stream.Stream;
 import onebit.os.base.Json;
 import onebit.os.base.Task;
+import onebit.os.channel.ReleaseName;
 import onebit.os.testing.Cli;
 import onebit.os.testing.FileServer;
 import onebit.os.vm.Vm;
@@ -69,6 +70,10 @@ record Operator(Cli cli, Vm vm) {
 
     /** Waits for a boot to end with no unit failed and this version marked good. It needs SSH alone. */
     void awaitGood(String version) throws IOException {
+        awaitGood(new ReleaseName("1bit-os", "stock", version));
+    }
+
+    void awaitGood(ReleaseName release) throws IOException {
         vm.watching("SSH", () -> {
             until("SSH", () -> vm.ssh().attempt("true").status() == 0);
             return true;
@@ -78,7 +83,7 @@ record Operator(Cli cli, Vm vm) {
                 systemctl --failed --no-legend""");
         assertThat(state.lines())
                 .as(() -> Uncheck.get(() -> vm.shell("journalctl -b -n 80")))
-                .containsExactly("running", "/efi/EFI/Linux/1bit-os_" + version + ".efi");
+                .containsExactly("running", "/efi/EFI/Linux/%s_%s.efi".formatted(release.name(), release.version()));
     }
 
     static void until(String what, IOSupplier<Boolean> condition) throws IOException {

@@ -5,18 +5,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardCopyOption;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
-import onebit.os.base.Sha256;
 import onebit.os.base.Task;
 import onebit.os.definition.Definition;
-import onebit.os.image.Base;
 import onebit.os.pins.Holds;
-import onebit.os.pins.Lock;
-import onebit.os.pins.LockFile;
-import onebit.os.pins.LockedPackage;
 import onebit.os.release.guard.Guard;
 import onebit.os.release.guard.Host;
 import onebit.os.release.guard.Limits;
@@ -24,7 +17,6 @@ import onebit.os.release.guard.Outcome;
 import onebit.os.release.guard.Secrets;
 import onebit.os.release.guard.Step;
 import onebit.os.testing.Shared;
-import onebit.os.testing.TestDeb;
 import onebit.os.testing.TestJob;
 import org.apache.commons.io.function.Uncheck;
 import org.junit.jupiter.api.Tag;
@@ -89,29 +81,8 @@ WantedBy=sysinit.target
         var job = new TestJob(work);
         var project = job.stack.project;
         job.settings(TestJob.bumpingDebian());
-        project.write(Definition.FILE_NAME, "[image]\npackages = [\"hello\"]\noverlays = [\"site\"]\n")
-                .write("site/etc/systemd/system/greet.service", "[Service]\nExecStart=/usr/bin/old-hello\n");
-        // Last week's hello had a program that the mirror's has lost.
-        var old = new TestDeb("hello", "0")
-                .file("/usr/bin/old-hello", 0755, "#!/bin/sh\n")
-                .writeTo(work);
-        var sha256 = Sha256.of(old);
-        Files.copy(old, Shared.STORE.download(sha256), StandardCopyOption.REPLACE_EXISTING);
-        var packages = new ArrayList<>(Shared.PROJECT.lock().packages());
-        packages.add(new LockedPackage(
-                "hello",
-                "0",
-                "pool/main/h/hello/hello_0_amd64.deb",
-                false,
-                Files.size(old),
-                sha256,
-                List.of("hrx", "stock")));
-        project.write(
-                Definition.DEFAULT_LOCK,
-                LockFile.text(new Lock(
-                        Base.SET.request(job.stack.definition()),
-                        Shared.PROJECT.lock().date(),
-                        packages)));
+        project.write(Definition.FILE_NAME, "[image]\npackages = [\"hello\"]\noverlays = [\"site\"]\n");
+        job.lockAPackageWhoseBumpBreaksTheBuild("site");
         job.backdate("curl");
         job.backdate("nginx");
 

@@ -39,7 +39,7 @@ record Clone(Path folder, String url, String branch) {
         return git;
     }
 
-    /** Undoes all edits since the last commit. */
+    /** Undoes all edits to tracked files. New files stay, for the command that reproduces a failure. */
     void restore() throws IOException {
         with(git -> git.reset().setMode(ResetCommand.ResetType.HARD).call());
     }

@@ -3,6 +3,7 @@ package onebit.os.release.weekly;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.Stream;
 import onebit.os.base.Places;
 import onebit.os.bump.Bump;
@@ -116,12 +117,20 @@ record Commands(Settings settings, Workspace workspace, List<String> self, List<
                 more);
     }
 
+    /** Compiles a repository that is 1bit OS itself, so that the preflight finds a missing JDK or Maven. */
+    Optional<Step> buildLauncher() {
+        return launcher().map(_ -> of("build 1bit-os", false, "--version"));
+    }
+
     /** A repository that is 1bit OS itself holds the overlays and the builder too, so its own launcher builds it. */
+    private Optional<Path> launcher() {
+        return Optional.of(workspace.checkout().resolve("1bit-os")).filter(Files::isRegularFile);
+    }
+
     private Step of(String name, boolean heavy, Object... arguments) {
-        var launcher = workspace.checkout().resolve("1bit-os");
-        return Files.isRegularFile(launcher)
-                ? new Step(name, words(launcher, words(arguments)), workspace.checkout(), heavy)
-                : own(name, words(arguments), workspace.checkout(), heavy);
+        return launcher()
+                .map(launcher -> new Step(name, words(launcher, words(arguments)), workspace.checkout(), heavy))
+                .orElseGet(() -> own(name, words(arguments), workspace.checkout(), heavy));
     }
 
     private Step own(String name, List<String> arguments, Path folder, boolean heavy) {

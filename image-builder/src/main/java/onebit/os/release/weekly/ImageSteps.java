@@ -92,13 +92,19 @@ record ImageSteps(Settings settings, Workspace workspace, Settings.Image image, 
 
     /** It stays in the workspace, for the gate. */
     private Optional<Path> stableDisk(ReleaseName name) throws IOException {
+        boolean hasStable = false;
         for (var target : targets()) {
+            hasStable |= target.current(name, Channel.STABLE).isPresent();
             var packed = new EarlierReleases(store).diskOn(Channel.STABLE, name, target);
             if (packed.isPresent()) {
                 var raw = ImageSource.rawFile(packed.orElseThrow().toString(), Optional.empty(), () -> store);
                 return Optional.of(Files.move(raw, workspace.stable(image), StandardCopyOption.REPLACE_EXISTING));
             }
         }
+        Progress.remark(
+                hasStable
+                        ? "The update from stable did not run: that release's disk image is damaged."
+                        : "The update from stable did not run: it has no stable release.");
         return Optional.empty();
     }
 

@@ -2,7 +2,6 @@ package onebit.os.release.weekly;
 
 import java.io.IOException;
 import java.nio.file.Files;
-import java.nio.file.Path;
 import java.time.LocalDate;
 import java.time.ZoneOffset;
 import java.util.ArrayList;
@@ -10,12 +9,11 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Optional;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
 import onebit.os.base.AtomicFile;
 import onebit.os.base.BadInput;
 import onebit.os.base.Cause;
 import onebit.os.base.Failed;
-import onebit.os.base.Places;
+import onebit.os.base.HostCommand;
 import onebit.os.channel.ReleaseName;
 import onebit.os.channel.Versions;
 import onebit.os.debian.Mirror;
@@ -38,8 +36,7 @@ record Preflight(Settings settings, Workspace workspace, Store store, Keys keys)
     void run() throws IOException {
         keys.releaseKey();
         for (var program : List.of("ssh", "flock")) {
-            if (Stream.of(Places.variable("PATH").orElse("").split(":"))
-                    .noneMatch(folder -> Files.isExecutable(Path.of(folder, program)))) {
+            if (HostCommand.find(program).isEmpty()) {
                 throw new Failed(
                         "there is no %s on the job's PATH".formatted(program), "install openssh-client and util-linux");
             }
@@ -63,6 +60,7 @@ record Preflight(Settings settings, Workspace workspace, Store store, Keys keys)
             }
             for (var target : image.targets()) {
                 var place = target.open();
+                // Before it is listed, so that a wrong token or folder gets a message that says so.
                 place.requireUsable(name.withVersion("0"));
                 place.releasesOf(name).forEach(release -> versions.add(release.version()));
                 place.channels(name)

@@ -30,6 +30,7 @@ import org.apache.commons.lang3.StringUtils;
 public record Schedule(Settings settings, List<String> arguments) {
     private static final String PREFIX = "1bit-os-weekly-";
 
+    private static final String CRON_PATH = "/usr/bin:/bin";
     private static final List<String> CARRIED_OVER = List.of(
             "ONEBIT_OS_CACHE_LIMIT",
             "ONEBIT_OS_MIRROR",
@@ -57,9 +58,14 @@ public record Schedule(Settings settings, List<String> arguments) {
     private static List<String> words(List<String> arguments) {
         var words = new ArrayList<>(List.of(
                 "/usr/bin/env",
-                "JAVA_HOME=" + System.getProperty("java.home"),
+                // An installed program's own runtime cannot compile a repository that is 1bit OS itself.
+                "JAVA_HOME=" + Places.variable("JAVA_HOME").orElse(System.getProperty("java.home")),
                 "ONEBIT_OS_CACHE=" + Places.cache(),
                 "ONEBIT_OS_KEYS=" + Places.keys().toAbsolutePath()));
+        HostCommand.find("mvn")
+                .map(maven -> String.valueOf(maven.getParent()))
+                .filter(folder -> !List.of(CRON_PATH.split(":")).contains(folder))
+                .ifPresent(folder -> words.add("PATH=" + CRON_PATH + ":" + folder));
         // Any user can read a command line, so not an address with a login in it.
         CARRIED_OVER.forEach(name -> Places.variable(name)
                 .filter(value -> !value.matches("(.*://|[^/]*:)[^/]*@.*"))
@@ -102,7 +108,7 @@ public record Schedule(Settings settings, List<String> arguments) {
         builder.environment()
                 .putAll(Map.of(
                         "PATH",
-                        "/usr/bin:/bin",
+                        CRON_PATH,
                         "SHELL",
                         "/bin/sh",
                         "HOME",

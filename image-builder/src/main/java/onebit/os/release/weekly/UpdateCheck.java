@@ -59,7 +59,7 @@ public record UpdateCheck(Store store, Toolbox tools, Keys keys, Path serialLog)
 
     private Vm start(Optional<Path> stable, Path disk) throws IOException {
         if (stable.isEmpty()) {
-            Progress.remark("The update from stable did not run: it has no stable release.");
+
             return Vm.boot(store, tools, VmSpec.of(disk, serialLog));
         }
         var vm =

@@ -60,6 +60,10 @@ final class WeeklyJob {
         require(commands.inner(InnerStep.CLONE));
         progress.enter("preflight");
         require(commands.inner(InnerStep.PREFLIGHT));
+        var launcher = commands.buildLauncher();
+        if (launcher.isPresent()) {
+            require(launcher.orElseThrow());
+        }
         report.version = Files.readString(workspace.version());
     }
 
