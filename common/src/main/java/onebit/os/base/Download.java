@@ -95,11 +95,12 @@ public record Download(String name, long size, Sha256 sha256, List<URI> sources,
         if (from > 0) {
             request.put("Range", "bytes=" + from + "-");
         }
-        try (var response = Http.once("GET", source, request)) {
+        try (var response = Http.once("GET", source, request);
+                var body = response.bodyInParallel(response.isPartial() ? from : 0)) {
             if (!response.isPartial()) {
                 part.discard();
             }
-            part.append(response.body(), size, progress);
+            part.append(body, size, progress);
             return part.sha256();
         } catch (HttpFault.Refused e) {
             if (e.status() != 416 || from == 0) {

@@ -53,7 +53,8 @@ public record DirectFetcher(URI hub) implements Fetcher {
         try {
             var response = Retries.SHARED.call(address, () -> Http.once("GET", address, request));
             long start = response.isPartial() ? from : 0;
-            return new Body(new Extent(start, response.length().map(length -> start + length)), response.body());
+            return new Body(
+                    new Extent(start, response.length().map(length -> start + length)), response.bodyInParallel(start));
         } catch (HttpFault e) {
             if (from > 0 && e instanceof HttpFault.Refused refused && refused.status() == RANGE_NOT_SATISFIABLE) {
                 return open(address, headers, 0);
