@@ -3,6 +3,7 @@
 #   /src/engine         the engine, with llama.cpp and hrx-system in its third_party/
 #   /opt/rocm-therock   the ROCm toolchain
 #   /opt/1bit/engine    the build folder, which is also where the result lies on a box
+#   /ccache             the objects of earlier builds with the same compilers
 #   /out                what goes into the image
 #   $PRIVATE_KERNELS    the private kernels' checkout, if they are asked for
 set -eu
@@ -58,6 +59,11 @@ CMAKE
         set -- "$@" "-DONEBIT_GPU_PRIVATE=$PRIVATE_KERNELS"
         hide="-ffile-prefix-map=$PRIVATE_KERNELS=."
         export CFLAGS="$hide" CXXFLAGS="$hide" HIPFLAGS="$hide" HIPCC_COMPILE_FLAGS_APPEND="$hide"
+    fi
+    if command -v ccache >/dev/null; then
+        # Without the preprocessor, ccache would miss a new header that hides an older one of the same name.
+        export CCACHE_DIR=/ccache CCACHE_NODIRECT=1 CCACHE_COMPILERCHECK=content CCACHE_TEMPDIR=/tmp/ccache
+        export CMAKE_C_COMPILER_LAUNCHER=ccache CMAKE_CXX_COMPILER_LAUNCHER=ccache
     fi
     export CMAKE_BUILD_PARALLEL_LEVEL="$JOBS"
     cmake "$@"

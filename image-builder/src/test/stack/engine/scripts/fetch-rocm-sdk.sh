@@ -36,6 +36,11 @@ mkdir "$packed/_rocm_sdk_devel"
 cat >"$packed/_rocm_sdk_devel/amdclang" <<'SH'
 #!/bin/sh
 libraries=${0%/*}/../_rocm_sdk_core/lib/llvm/lib
+# ccache adds this flag for any compiler that is named clang.
+for word; do
+    shift
+    [ "$word" = -fcolor-diagnostics ] || set -- "$@" "$word"
+done
 exec gcc "$@" -L"$libraries" -Wl,-rpath,"$libraries"
 SH
 chmod +x "$packed/_rocm_sdk_devel/amdclang"

@@ -96,7 +96,7 @@ public record Download(String name, long size, Sha256 sha256, List<URI> sources,
             request.put("Range", "bytes=" + from + "-");
         }
         try (var response = Http.once("GET", source, request);
-                var body = response.bodyInParallel(response.isPartial() ? from : 0)) {
+                var body = ParallelBody.of(response, response.isPartial() ? from : 0)) {
             if (!response.isPartial()) {
                 part.discard();
             }

@@ -24,11 +24,6 @@ public final class Http {
             return raw.body().byteStream();
         }
 
-        /** The body of a file from {@code start} to its end, on several connections if it is large. Close it. */
-        public InputStream bodyInParallel(long start) {
-            return ParallelBody.of(this, start, ParallelBody.Limits.DEFAULT);
-        }
-
         /** Whether the server honoured a range, which it need not. */
         public boolean isPartial() {
             return raw.code() == 206;

@@ -9,7 +9,7 @@ import java.util.Queue;
  * The body of a large download, fetched as ranges on several connections and delivered in order. Model hubs limit the
  * speed of each connection. The reader still sees one stream, so its file is always a prefix that can be resumed.
  */
-final class ParallelBody extends InputStream {
+public final class ParallelBody extends InputStream {
     /** The memory that is used is {@code connections} times {@code rangeSize}. A smaller body takes one connection. */
     record Limits(long smallestBody, int connections, int rangeSize) {
         static final Limits DEFAULT = new Limits(256L << 20, 8, 8 << 20);
@@ -23,7 +23,6 @@ final class ParallelBody extends InputStream {
     private long requestedUpTo;
     private boolean hasTriedRanges;
 
-    /** {@code start} is where in the file the bytes of {@code first} begin. */
     private ParallelBody(Http.Response first, long start, long end, Limits limits) {
         this.first = first;
         this.limits = limits;
@@ -31,6 +30,11 @@ final class ParallelBody extends InputStream {
         position = start;
         // The first range comes on the first connection, so a link that soon breaks loses nothing to the others.
         requestedUpTo = start + limits.rangeSize();
+    }
+
+    /** {@code first} has a file from {@code start} to its end. */
+    public static InputStream of(Http.Response first, long start) {
+        return of(first, start, Limits.DEFAULT);
     }
 
     static InputStream of(Http.Response first, long start, Limits limits) {

@@ -3,6 +3,7 @@ package onebit.os.testing;
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
 import java.io.IOException;
+import java.io.OutputStream;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.URI;
@@ -16,6 +17,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Executors;
+import java.util.function.UnaryOperator;
 import onebit.os.base.Io;
 
 /** A web server on loopback for one folder, with ranges, and with faults on request. */
@@ -51,6 +53,9 @@ public final class FileServer implements AutoCloseable {
 
     /** Unless empty, goes with each of those statuses. */
     public volatile String retryAfter = "";
+
+    /** Wraps the body of each answer, for a server that limits its speed. */
+    public volatile UnaryOperator<OutputStream> throttle = UnaryOperator.identity();
 
     private final Path folder;
     private final HttpServer server;
@@ -120,7 +125,7 @@ public final class FileServer implements AutoCloseable {
         }
         exchange.sendResponseHeaders(partial ? 206 : 200, length);
         try (var in = Io.slice(file, from, cut == null ? length : Math.min(cut, length))) {
-            in.transferTo(exchange.getResponseBody());
+            Io.copy(in, throttle.apply(exchange.getResponseBody()));
         }
         exchange.getResponseBody().flush();
         if (cut != null) {

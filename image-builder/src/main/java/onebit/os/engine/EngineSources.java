@@ -31,6 +31,7 @@ final class EngineSources {
     private static final Globs LICENCES = Globs.of("/{LICENSE,LICENCE,NOTICE,COPYING}*");
 
     private final Sources sources;
+    private final boolean hasOverrides;
     private final SortedMap<PinName, Source> all = new TreeMap<>();
     private final List<Path> folders = new ArrayList<>();
 
@@ -39,6 +40,7 @@ final class EngineSources {
 
     EngineSources(Definition definition, Sources sources, Trials trials) throws IOException {
         this.sources = sources;
+        hasOverrides = trials.any();
         for (var name : List.of(PinName.ENGINE, PinName.LLAMA_CPP, PinName.HRX_SYSTEM)) {
             var replacement = trials.replacements().get(name);
             all.put(
@@ -64,6 +66,10 @@ final class EngineSources {
             }
             all.put(PinName.GPU_KERNELS, inFolder(PinName.GPU_KERNELS, folder));
         }
+    }
+
+    boolean hasOverrides() {
+        return hasOverrides;
     }
 
     String id(PinName name) {

@@ -49,6 +49,8 @@ record Recipe(Store store, Packages packages, boolean offline) {
     private static final String SOURCE = "/src/engine";
     private static final Globs DOWNLOAD = Globs.of("**/_deps/*-src");
 
+    private static final Pattern COMPILER = Pattern.compile(
+            "(binutils|ccache|clang|cpp|g\\+\\+|gcc|llvm|lib(binutils|c6|clang|gmp|isl|llvm|mpc|mpfr|stdc)).*");
     /** The login in an address, as a tool may print the proxy's. */
     private static final Pattern LOGIN = Pattern.compile("://[^/@\\s]+@");
 
@@ -77,13 +79,14 @@ record Recipe(Store store, Packages packages, boolean offline) {
                 .resolve(TreePath.name(TOOLCHAIN));
     }
 
-    Output compile(Tree source, Optional<Tree> privateKernels, Path toolchain) throws IOException {
+    Output compile(Tree source, Optional<Tree> privateKernels, Path toolchain, Path compilerCache) throws IOException {
         var build = store.scratchFolder();
         var out = store.scratchFolder();
         // Built where it will be installed, so that the library paths that CMake embeds are true on the box.
         var sandbox = sandbox(source)
                 .readOnly(toolchain, TOOLCHAIN)
                 .writable(build, HrxEngine.HOME)
+                .writable(compilerCache, "/ccache")
                 .writable(out, "/out");
         if (privateKernels.isPresent()) {
             sandbox = sandbox.readOnly(written(privateKernels.orElseThrow()), PRIVATE_KERNELS)
@@ -108,6 +111,13 @@ record Recipe(Store store, Packages packages, boolean offline) {
                 folder,
                 Content::of,
                 path -> path.endsWith("/__pycache__") || path.endsWith("/.git") || !wanted.test(path));
+    }
+
+    /** The packages that decide what a compiler makes of preprocessed source. Most weeks, a bump moves none of them. */
+    List<Sha256> compilers() {
+        return Packages.hashes(packages.lock().set(Tools.ENGINE.setName()).stream()
+                .filter(one -> COMPILER.matcher(one.name()).matches())
+                .toList());
     }
 
     List<Sha256> buildRoot() {

@@ -16,6 +16,7 @@ import onebit.os.definition.Definition;
 import onebit.os.definition.EngineKind;
 import onebit.os.pins.BuildRecord;
 import onebit.os.store.Key;
+import onebit.os.store.Store;
 import onebit.os.tree.Content;
 import onebit.os.tree.PackedTree;
 import onebit.os.tree.Tree;
@@ -54,8 +55,11 @@ record SourceBuild(Definition definition, Recipe recipe, EngineSources sources, 
             var used = new TreeMap<>(
                     Map.of(BuildRecord.TOOLCHAIN, toolchain.get().files().hash()));
             record.confirmedBy(used);
-            var output =
-                    recipe.compile(sourceTree(), privateKernels, toolchain.get().folder());
+            var output = recipe.compile(
+                    sourceTree(),
+                    privateKernels,
+                    toolchain.get().folder(),
+                    compilerCache(toolchain.get().files().hash()));
             used.putAll(output.downloads());
             record.confirmedBy(used);
             var files = toolchain
@@ -76,6 +80,19 @@ record SourceBuild(Definition definition, Recipe recipe, EngineSources sources, 
                 .readTree(entry.resolve(USED))
                 .forEachEntry((name, hash) -> used.put(name, Json.MAPPER.treeToValue(hash, Sha256.class)));
         return new Result(PackedTree.read(entry), record.confirmedBy(used), used);
+    }
+
+    /** Private objects have a cache of their own. So has unmerged work, whose scripts could put anything into it. */
+    private Path compilerCache(Sha256 toolchain) throws IOException {
+        return recipe.store()
+                .toolCache(Key.of(
+                        "compiler-caches",
+                        Store.class,
+                        toolchain,
+                        recipe.compilers(),
+                        hostCpu(),
+                        sources.hasPrivateKernels(),
+                        sources.hasOverrides()));
     }
 
     /** The engine compiles in its own copy of the registry, which is for its own commit of llama.cpp and not for ours. */

@@ -23,6 +23,8 @@ import onebit.os.pins.Request;
  * built-in lock, and the user's date, versions and holds stay. dpkg checks that the added packages fit the others.
  */
 final class OldLock {
+    private static final String CCACHE = "ccache";
+
     private OldLock() {}
 
     /** The same lock if it lacks nothing. What the definition itself added or removed stays a reason to lock again. */
@@ -47,7 +49,9 @@ final class OldLock {
         // Only a definition's own packages need these.
         boolean lacksScripts =
                 !asked.containsKey(scripts) && !definition.packages().isEmpty();
-        if (missing.isEmpty() && asked.containsKey(java) && !lacksScripts) {
+        var engineTools = asked.get(Tools.ENGINE.setName());
+        boolean lacksCcache = engineTools != null && !engineTools.contains(CCACHE);
+        if (missing.isEmpty() && asked.containsKey(java) && !lacksScripts && !lacksCcache) {
             return lock;
         }
 
@@ -75,6 +79,14 @@ final class OldLock {
         if (lacksScripts) {
             asked.put(scripts, Tools.SCRIPTS.packages());
             builtIn.set(scripts).forEach(locked -> add(locked.listedOn(builtIn.date()), scripts, packages));
+        }
+        if (lacksCcache) {
+            // The engine compiles to the same bytes without it, so it can wait for the next `lock`.
+            asked.put(
+                    Tools.ENGINE.setName(),
+                    Stream.concat(requireNonNull(engineTools).stream(), Stream.of(CCACHE))
+                            .sorted()
+                            .toList());
         }
         packages.sort(Comparator.comparing(LockedPackage::name));
         return new Lock(

@@ -23,7 +23,7 @@ public record Pruner(Store store) {
     public static final long DEFAULT_LIMIT = 20L << 30;
 
     /** What takes a network or hours to get again goes last. */
-    private static final Set<String> PRECIOUS = Set.of("downloads", "git", "toolchains", "engines");
+    private static final Set<String> PRECIOUS = Set.of("compiler-caches", "downloads", "git", "toolchains", "engines");
 
     private static final Duration BETWEEN_LOOKS = Duration.ofHours(1);
 

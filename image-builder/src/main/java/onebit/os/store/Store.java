@@ -13,6 +13,7 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
+import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.Set;
@@ -35,6 +36,7 @@ public final class Store implements Closeable {
             "apt",
             "apt-answers",
             "base-installed",
+            "compiler-caches",
             "downloads",
             "engines",
             "extents",
@@ -178,6 +180,16 @@ public final class Store implements Closeable {
             Io.deleteTree(temporary);
             return folder;
         }
+    }
+
+    /** A folder for a tool that keeps and checks a cache of its own. Only its owner can enter it. */
+    public Path toolCache(Key key) throws IOException {
+        var folder = pathOf(key);
+        Files.createDirectories(requireNonNull(folder.getParent()));
+        Files.createDirectories(
+                folder, PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
+        markUsed(folder);
+        return folder;
     }
 
     // An entry's date says when it was last used, to within an hour; writing it at every use would cost too much.

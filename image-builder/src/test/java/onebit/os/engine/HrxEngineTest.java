@@ -165,6 +165,48 @@ class HrxEngineTest {
     }
 
     @Test
+    void aBumpCompilesOnlyWhatChangedAndGivesTheBytesOfAColdBuild() throws IOException {
+        // A toolchain that no other test has, so the compiler's caches are this test's own.
+        Shared.write(ownToolchain("rocm").resolve("id"), work.toString());
+        stack.engineKeys("toolchain = \"../rocm\"");
+        stack.fork
+                .write("embedded.txt", "first")
+                .replace("server.c", "int main(", "const char embedded[] = {\n#embed \"embedded.txt\"\n};\nint main(")
+                .replace("CMakeLists.txt", "server.c", "server.c included.c")
+                .write("included.c", """
+        __asm__(".section .rodata; .incbin \\"/src/engine/third_party/llama.cpp/embedded.txt\\"; .text");
+        """)
+                .commit("Embed a file in both ways");
+        stack.pinHeads();
+        var caches = Shared.STORE.root().resolve("compiler-caches");
+        var others = Io.list(caches);
+        prepare();
+        var cache =
+                Io.list(caches).stream().filter(one -> !others.contains(one)).toList();
+
+        stack.fork.write("embedded.txt", "second").commit("Change what is embedded");
+        stack.pinHeads();
+        var warm = prepare();
+        // Unmerged work has a cache of its own, which is empty.
+        var cold = prepare("llama.cpp=" + stack.fork.folder);
+        assertThat(warm.files()).isEqualTo(cold.files());
+        assertThat(cache)
+                .isNotEmpty()
+                .allSatisfy(
+                        one -> assertThat(Files.getPosixFilePermissions(one)).hasSize(3));
+        assertThat(cache)
+                .anySatisfy(one -> assertThat(statistics(one)).containsPattern("preprocessed_cache_hit\\s[1-9]"));
+    }
+
+    private static String statistics(Path cache) throws IOException {
+        return Shared.PACKAGES
+                .toolbox(Tools.ENGINE)
+                .sandbox()
+                .writable(cache, "/cache")
+                .run("ccache", "--dir", "/cache", "--print-stats");
+    }
+
+    @Test
     void aDownloadOrToolchainThatChangedUnderTheSamePinsIsRefused() throws IOException {
         try (var server = new FileServer(work)) {
             ownToolchain("rocm");

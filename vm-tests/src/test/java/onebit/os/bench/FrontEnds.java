@@ -1,21 +1,15 @@
 package onebit.os.bench;
 
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.attribute.FileTime;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import onebit.os.base.Io;
 import onebit.os.base.Places;
-import onebit.os.debian.Packages;
 import onebit.os.debian.Tools;
-import onebit.os.image.DiskImage;
 import onebit.os.testing.Shared;
-import onebit.os.tree.HostFolder;
-import onebit.os.tree.Tree;
 import onebit.os.vmtests.OwnLock;
 
 /** The image's gateway beside llama-server's router and Debian's Lemonade, each in front of the image's own engine. */
@@ -25,26 +19,7 @@ final class FrontEnds {
     private final Path root;
 
     FrontEnds(Path folder, Path image) throws IOException {
-        var lemonade = OwnLock.packages("lemonade", List.of("lemonade-server"));
-        Shared.PACKAGES.fetch(lemonade);
-        var theirs = Packages.merged(Shared.PACKAGES.unpackAll(lemonade));
-        root = Files.createDirectories(folder);
-        DiskImage.withRoot(image, ours -> {
-            var both = Tree.builder()
-                    .overlay(theirs.filter(path -> path.startsWith("/usr")))
-                    .overlay(ours)
-                    .build();
-            HostFolder.write(both.filter(path -> !path.matches("/usr/lib/(modules|firmware)(/.*)?")), root);
-            return root;
-        });
-        // The JVM uses its class archive only while the jar has the date that it has in the image.
-        Files.setLastModifiedTime(
-                root.resolve("usr/lib/1bit-os/java/box.jar"),
-                FileTime.from(Shared.PROJECT.lock().date()));
-        for (var script : List.of("systemctl", "start-agent")) {
-            var file = root.resolve("usr/libexec/1bit-os").resolve(script);
-            Files.writeString(file, Io.resource(OwnLock.class, script)).toFile().setExecutable(true);
-        }
+        root = ImageRoot.write(folder, image, OwnLock.packages("lemonade", List.of("lemonade-server")));
     }
 
     /** Each run starts every side anew. {@code row} is one of {@link FrontEndClient}'s. */

@@ -66,6 +66,13 @@ final class Rows {
         rows.put("flash", this::flash);
         rows.put("delta", this::delta);
         rows.put("commands", this::commands);
+        rows.put("model-add", () -> new ModelDownloads(work.resolve("model-add"), ours.get().image).measure(runs));
+        rows.put(
+                "engine-bump",
+                () -> new EngineBumps(
+                                new Ours(work.resolve("engine-bump"), work.resolve("cache")),
+                                work.resolve("engine-stack"))
+                        .measure(runs));
         rows.put("against", () -> new GateVerdicts(built("against"), built("against-slower")).measure(runs));
         for (var row : List.of("request", "token", "swap")) {
             rows.put(row, () -> frontEnds.get().measure(row, runs));

@@ -13,6 +13,7 @@ import onebit.os.base.Failure;
 import onebit.os.base.Http;
 import onebit.os.base.HttpFault;
 import onebit.os.base.Malformed;
+import onebit.os.base.ParallelBody;
 import onebit.os.base.Retries;
 import onebit.os.base.Sha256;
 import onebit.os.base.TryLater;
@@ -54,7 +55,8 @@ public record DirectFetcher(URI hub) implements Fetcher {
             var response = Retries.SHARED.call(address, () -> Http.once("GET", address, request));
             long start = response.isPartial() ? from : 0;
             return new Body(
-                    new Extent(start, response.length().map(length -> start + length)), response.bodyInParallel(start));
+                    new Extent(start, response.length().map(length -> start + length)),
+                    ParallelBody.of(response, start));
         } catch (HttpFault e) {
             if (from > 0 && e instanceof HttpFault.Refused refused && refused.status() == RANGE_NOT_SATISFIABLE) {
                 return open(address, headers, 0);
