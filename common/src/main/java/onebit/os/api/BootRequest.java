@@ -1,7 +1,7 @@
 package onebit.os.api;
 
 /** Requests about which version boots. */
-public sealed interface BootRequest extends Request<Said> {
+public sealed interface BootRequest extends Request<Message> {
     /**
      * For 1bit-verdict.service: judges a version on trial, or records how the last trial ended. It is no job, since
      * the next boot may be another version's.

@@ -29,7 +29,7 @@ public sealed interface InstallRequest<R> extends Request<R> {
      * @param eraseSerial without it, only a disk that has a 1bit OS is accepted, and its data stays
      */
     @Call(value = "install", job = true)
-    record Install(String disk, Optional<String> eraseSerial) implements InstallRequest<Said> {
+    record Install(String disk, Optional<String> eraseSerial) implements InstallRequest<Message> {
         public Install {
             if (!disk.matches("[!-~]{1,200}")) {
                 throw new BadInput("that is not a disk's name", "`1bit-os box HOST install` lists the disks");

@@ -28,15 +28,15 @@ public sealed interface KeyRequest<R> extends Request<R> {
 
     /** Returns the default key. */
     @Call("key.show")
-    record Show() implements KeyRequest<Said> {}
+    record Show() implements KeyRequest<Message> {}
 
     /** Returns the new default key. */
     @Call("key.rotate")
-    record Rotate() implements KeyRequest<Said> {}
+    record Rotate() implements KeyRequest<Message> {}
 
     /** Returns the key, which no later call can. */
     @Call("key.add")
-    record Add(String name, boolean admin) implements KeyRequest<Said> {
+    record Add(String name, boolean admin) implements KeyRequest<Message> {
         public Add {
             requireNewName(name);
         }
@@ -49,11 +49,11 @@ public sealed interface KeyRequest<R> extends Request<R> {
 
     /** Returns a one-time code, with which the page makes an admin key. An earlier one of this call stops working. */
     @Call("key.code")
-    record MakeCode() implements KeyRequest<Said> {}
+    record MakeCode() implements KeyRequest<Message> {}
 
     /** Trades a one-time code for an admin key, and returns that. Over HTTP, this call alone needs no key. */
     @Call("key.claim")
-    record Claim(String code, String name) implements KeyRequest<Said> {
+    record Claim(String code, String name) implements KeyRequest<Message> {
         public Claim {
             requireNewName(name);
         }
@@ -80,7 +80,7 @@ public sealed interface KeyRequest<R> extends Request<R> {
     }
 
     @Call("key.revoke")
-    record Revoke(String name) implements KeyRequest<Said> {
+    record Revoke(String name) implements KeyRequest<Message> {
         public Revoke {
             requireName(name);
         }

@@ -107,7 +107,7 @@ public sealed interface ModelRequest<R> extends Request<R> {
 
     /** Refuses a model that the box cannot load or has no room for, as each call that adds one does. */
     @Call("model.check")
-    record Check(NewModel model, EngineOptions options) implements ModelRequest<Said> {}
+    record Check(NewModel model, EngineOptions options) implements ModelRequest<Message> {}
 
     /** Returns how many bytes of each file the box has from an earlier try. */
     @Call("model.prepare")
@@ -139,7 +139,7 @@ public sealed interface ModelRequest<R> extends Request<R> {
 
     /** Makes it the default of its kind. Options change the stored ones once the model has loaded with them. */
     @Call(value = "model.use", job = true)
-    record Use(String name, Optional<EngineOptions> options) implements ModelRequest<Said> {
+    record Use(String name, Optional<EngineOptions> options) implements ModelRequest<Message> {
         @Override
         public boolean allowedFromPage() {
             return options.stream().allMatch(given -> given.more().isEmpty());
@@ -147,7 +147,7 @@ public sealed interface ModelRequest<R> extends Request<R> {
     }
 
     @Call(value = "model.load", job = true)
-    record Load(String name) implements ModelRequest<Said> {
+    record Load(String name) implements ModelRequest<Message> {
         @Override
         public boolean allowedFromPage() {
             return true;
@@ -156,7 +156,7 @@ public sealed interface ModelRequest<R> extends Request<R> {
 
     /** Waits for its running answers. The next request loads it again. */
     @Call("model.unload")
-    record Unload(String name) implements ModelRequest<Said> {
+    record Unload(String name) implements ModelRequest<Message> {
         @Override
         public boolean allowedFromPage() {
             return true;
@@ -165,7 +165,7 @@ public sealed interface ModelRequest<R> extends Request<R> {
 
     /** Loads it, and keeps it loaded, also after a restart. */
     @Call(value = "model.pin", job = true)
-    record Pin(String name) implements ModelRequest<Said> {
+    record Pin(String name) implements ModelRequest<Message> {
         @Override
         public boolean allowedFromPage() {
             return true;
@@ -173,7 +173,7 @@ public sealed interface ModelRequest<R> extends Request<R> {
     }
 
     @Call("model.unpin")
-    record Unpin(String name) implements ModelRequest<Said> {
+    record Unpin(String name) implements ModelRequest<Message> {
         @Override
         public boolean allowedFromPage() {
             return true;
@@ -182,7 +182,7 @@ public sealed interface ModelRequest<R> extends Request<R> {
 
     /** With no model, the alias is dropped. */
     @Call(value = "model.alias", job = true)
-    record Alias(String pattern, Optional<String> model) implements ModelRequest<Said> {
+    record Alias(String pattern, Optional<String> model) implements ModelRequest<Message> {
         public Alias {
             Aliases.require(pattern);
         }
@@ -195,7 +195,7 @@ public sealed interface ModelRequest<R> extends Request<R> {
 
     /** What {@code options} leaves out stays, unless {@code reset} hands it back to the box. */
     @Call(value = "model.set", job = true)
-    record Set(String name, EngineOptions options, List<Part> reset) implements ModelRequest<Said> {
+    record Set(String name, EngineOptions options, List<Part> reset) implements ModelRequest<Message> {
         public enum Part {
             CONTEXT,
             MEMORY,
@@ -218,7 +218,7 @@ public sealed interface ModelRequest<R> extends Request<R> {
 
     /** Also stops the model's download. It is no job, since it must work on a full disk. */
     @Call("model.remove")
-    record Remove(String name) implements ModelRequest<Said> {
+    record Remove(String name) implements ModelRequest<Message> {
         @Override
         public boolean allowedFromPage() {
             return true;
@@ -227,7 +227,7 @@ public sealed interface ModelRequest<R> extends Request<R> {
 
     /** Measures the model's batch sizes, with prompts of this length. Meanwhile no model answers. */
     @Call(value = "model.tune", job = true)
-    record Tune(String name, Optional<Integer> promptTokens) implements ModelRequest<Said> {
+    record Tune(String name, Optional<Integer> promptTokens) implements ModelRequest<Message> {
         public static final int MIN_PROMPT = 512;
         public static final int MAX_PROMPT = 65_536;
 
@@ -247,7 +247,7 @@ public sealed interface ModelRequest<R> extends Request<R> {
 
     /** The gateway's own: loads a model for the requests that wait for it, unless they go away first. */
     @Call("model.want")
-    record Want(String name) implements ModelRequest<Said> {
+    record Want(String name) implements ModelRequest<Message> {
         @Override
         public boolean allowedFromPage() {
             return true;
@@ -256,7 +256,7 @@ public sealed interface ModelRequest<R> extends Request<R> {
 
     /** The gateway's own: has the agent watch the engines, and look at once at one that has answered with an error. */
     @Call("model.watch")
-    record Watch(Optional<String> suspect) implements ModelRequest<Said> {
+    record Watch(Optional<String> suspect) implements ModelRequest<Message> {
         @Override
         public boolean allowedFromPage() {
             return true;
@@ -265,5 +265,5 @@ public sealed interface ModelRequest<R> extends Request<R> {
 
     /** The agent's own: does what waits in files, such as the setup folder's model or an older version's download. */
     @Call(value = "model.catch-up", job = true)
-    record CatchUp() implements ModelRequest<Said> {}
+    record CatchUp() implements ModelRequest<Message> {}
 }

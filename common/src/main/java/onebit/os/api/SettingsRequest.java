@@ -58,14 +58,14 @@ public sealed interface SettingsRequest<R> extends Request<R> {
      * Wi-Fi and the SSH keys come into force, and nothing is stored. It is no job, since a power cut must undo it.
      */
     @Call("settings.apply")
-    record Apply(SettingsChange change, String plan) implements SettingsRequest<Said> {}
+    record Apply(SettingsChange change, String plan) implements SettingsRequest<Message> {}
 
     /**
      * Stores the change that waits.
      *
      * @param connection sshd's SSH_CONNECTION: the client's address and port, then the server's */
     @Call("settings.confirm")
-    record Confirm(Optional<String> plan, String connection) implements SettingsRequest<Said> {
+    record Confirm(Optional<String> plan, String connection) implements SettingsRequest<Message> {
         public Confirm {
             if (!connection.matches("\\S+ \\d{1,5} \\S+ \\d{1,5}")) {
                 throw new BadInput(
@@ -76,9 +76,9 @@ public sealed interface SettingsRequest<R> extends Request<R> {
 
     /** Undoes the change that waits, before its deadline. */
     @Call("settings.undo")
-    record Undo() implements SettingsRequest<Said> {}
+    record Undo() implements SettingsRequest<Message> {}
 
     /** The agent's own: adds the models of a box.toml that was in the setup folder. */
     @Call(value = "settings.setup-models", job = true)
-    record AddSetupModels() implements SettingsRequest<Said> {}
+    record AddSetupModels() implements SettingsRequest<Message> {}
 }

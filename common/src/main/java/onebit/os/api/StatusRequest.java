@@ -26,5 +26,5 @@ public sealed interface StatusRequest<R> extends Request<R> {
 
     /** For 1bit-screen.service. The page goes to a file that only root can read, since it may show the API key. */
     @Call("screen")
-    record DrawScreen() implements StatusRequest<Said> {}
+    record DrawScreen() implements StatusRequest<Message> {}
 }

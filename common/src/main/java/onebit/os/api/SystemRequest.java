@@ -6,7 +6,7 @@ import onebit.os.base.BadInput;
 /** Requests about the box as a whole. */
 public sealed interface SystemRequest<R> extends Request<R> {
     @Call("reboot")
-    record Reboot() implements SystemRequest<Said> {
+    record Reboot() implements SystemRequest<Message> {
         @Override
         public boolean allowedFromPage() {
             return true;
@@ -31,5 +31,5 @@ public sealed interface SystemRequest<R> extends Request<R> {
     }
 
     @Call("poweroff")
-    record PowerOff() implements SystemRequest<Said> {}
+    record PowerOff() implements SystemRequest<Message> {}
 }

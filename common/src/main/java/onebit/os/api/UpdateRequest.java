@@ -48,7 +48,7 @@ public sealed interface UpdateRequest<R> extends Request<R> {
 
     /** Puts one file of a release in the staging folder. */
     @Call("update.put")
-    record Put(String name, long length) implements UpdateRequest<Said>, Upload {
+    record Put(String name, long length) implements UpdateRequest<Message>, Upload {
         public Put {
             if (!name.matches("\\w[\\w.~+-]{0,199}") || length < 0) {
                 throw new BadInput(
@@ -78,7 +78,7 @@ public sealed interface UpdateRequest<R> extends Request<R> {
 
     /** Returns the notes of the version that waits, in Markdown. They are empty if there are none. */
     @Call("update.notes")
-    record Notes() implements UpdateRequest<Said> {
+    record Notes() implements UpdateRequest<Message> {
         @Override
         public boolean allowedFromPage() {
             return true;
@@ -87,7 +87,7 @@ public sealed interface UpdateRequest<R> extends Request<R> {
 
     /** Ends an update that is under way, and removes a version that waits for a restart. */
     @Call("update.cancel")
-    record Cancel() implements UpdateRequest<Said> {
+    record Cancel() implements UpdateRequest<Message> {
         @Override
         public boolean allowedFromPage() {
             return true;

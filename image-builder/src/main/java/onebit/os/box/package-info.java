@@ -1,4 +1,4 @@
-/** Flashing a disk, and managing a real box over SSH. */
+/** Managing a real box over SSH. */
 @NullMarked
 package onebit.os.box;
 

@@ -19,7 +19,7 @@ import onebit.os.definition.EngineKind;
 import onebit.os.engine.Architectures;
 import onebit.os.engine.Engine;
 import onebit.os.engine.Registry;
-import onebit.os.image.Base;
+import onebit.os.image.BasePackageSet;
 import onebit.os.image.Project;
 import onebit.os.pins.Holds;
 import onebit.os.pins.Pins;
@@ -46,7 +46,7 @@ public record Check(List<Finding> findings) {
         var registry = Registry.read(Registry.fileOf(definition));
         var findings = new ArrayList<Finding>();
 
-        var request = Base.SET.request(definition);
+        var request = BasePackageSet.SET.request(definition);
         var stale = request.sets().keySet().stream()
                 // A new release of 1bit OS may change these, and no command of a user's needs them.
                 .filter(set ->

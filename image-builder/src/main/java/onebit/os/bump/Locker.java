@@ -17,12 +17,12 @@ import onebit.os.debian.Resolver;
 import onebit.os.definition.Definition;
 import onebit.os.engine.BuildContext;
 import onebit.os.engine.Registry;
-import onebit.os.image.Base;
+import onebit.os.image.BasePackageSet;
 import onebit.os.image.Project;
+import onebit.os.pins.AptRequest;
 import onebit.os.pins.Holds;
 import onebit.os.pins.Lock;
 import onebit.os.pins.LockFile;
-import onebit.os.pins.Request;
 import onebit.os.sandbox.UserNamespaces;
 import onebit.os.store.Store;
 
@@ -34,7 +34,7 @@ public record Locker(Store store, Mirror mirror, Optional<Path> keyring, Optiona
     public record Result(Lock lock, Registry registry, List<BumpReport.Held> held) {}
 
     public Result lock(Definition definition) throws IOException {
-        var result = resolve(definition, Base.SET.request(definition));
+        var result = resolve(definition, BasePackageSet.SET.request(definition));
         var context = new BuildContext(
                 definition, store, new Project(definition, result.lock()).packages(store, mirror), mirror.offline());
         var registry = Engines.updated(result.registry(), engine -> engine.architecturesFromLock(context));
@@ -42,17 +42,20 @@ public record Locker(Store store, Mirror mirror, Optional<Path> keyring, Optiona
     }
 
     /** Leaves the registry as it is. */
-    Result resolve(Definition definition, Request request) throws IOException {
+    Result resolve(Definition definition, AptRequest request) throws IOException {
         var holds = Holds.read(definition);
         var registry = Registry.read(Registry.fileOf(definition));
         var kept = holds.packages().isEmpty() ? List.<Resolver.Kept>of() : kept(definition, holds);
         // apt comes from the built-in lock, so that a lock that is missing or damaged can be replaced.
         UserNamespaces.tryOne();
         var apt = new AptTools(store, mirror, keyring)
-                .from(Project.read(Project.builtInFile()).lock(), definition.suite(), asOf);
-        Progress.step("Resolving against " + definition.suite());
+                .from(
+                        Project.read(Project.builtInFile()).lock(),
+                        definition.image().suite(),
+                        asOf);
+        Progress.step("Resolving against " + definition.image().suite());
         var resolution = new Resolver(store, mirror, apt, keyring)
-                .resolve(request, asOf, definition.packages(), definition.folder(), kept);
+                .resolve(request, asOf, definition.image().packages(), definition.folder(), kept);
         var broken = holds.brokenBy(resolution.lock());
         if (!broken.isEmpty()) {
             throw new BadInput(

@@ -140,7 +140,7 @@ final class SourceMoves {
         }
         var pin = pins.get(name);
         Progress.step("Fetching " + name);
-        var offer = Offer.of(pin, to, sources);
+        var offer = UpstreamCommit.of(pin, to, sources);
         var offered = offered(pin, offer.target());
         if (isHeldBack(name, offered) || noteEngineHold(pin, offered) || offered.isEmpty()) {
             noteTagChange(pin, offer);
@@ -157,7 +157,7 @@ final class SourceMoves {
                 : (target.tag().equals(pin.tag()) ? target.commit() : target.tag()).orElseThrow();
     }
 
-    private void noteTagChange(SourcePin pin, Offer offer) {
+    private void noteTagChange(SourcePin pin, UpstreamCommit offer) {
         offer.tagChange()
                 .ifPresent(change -> held.merge(
                         pin.name(),

@@ -9,7 +9,7 @@ import java.util.List;
 import onebit.os.base.Progress;
 import onebit.os.base.Text;
 import onebit.os.definition.EngineKind;
-import onebit.os.engine.Trials;
+import onebit.os.engine.SourceOverrides;
 import onebit.os.image.ImageBuilder;
 import onebit.os.image.Project;
 import onebit.os.store.Pruner;
@@ -43,12 +43,12 @@ final class BuildOptions {
             names = "--source",
             paramLabel = "PIN=DIR|COMMIT",
             description = "Build unmerged work in place of a pin. The image is then a trial, and cannot be published.")
-    List<String> trials = new ArrayList<>();
+    List<String> overrides = new ArrayList<>();
 
     Path build(Project project, Store store) throws IOException {
         var started = Instant.now();
         var result = new ImageBuilder(store, source.mirror(), project)
-                .build(engineOf(project), version, output, Trials.parse(trials));
+                .build(engineOf(project), version, output, SourceOverrides.parse(overrides));
         Progress.step(
                 result.rebuilt()
                         ? "Built in " + Text.seconds(Duration.between(started, Instant.now()))
@@ -59,7 +59,7 @@ final class BuildOptions {
 
     List<String> pathsThatVary(Project project, Store store) throws IOException {
         return new ImageBuilder(store, source.mirror(), project)
-                .pathsThatVary(engineOf(project), version, output, Trials.parse(trials));
+                .pathsThatVary(engineOf(project), version, output, SourceOverrides.parse(overrides));
     }
 
     private EngineKind engineOf(Project project) {

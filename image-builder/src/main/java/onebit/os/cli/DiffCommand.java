@@ -8,7 +8,7 @@ import java.util.concurrent.Callable;
 import onebit.os.base.Difference;
 import onebit.os.base.Json;
 import onebit.os.base.Text;
-import onebit.os.image.ImageDiff;
+import onebit.os.image.report.ImageDiff;
 import org.apache.commons.lang3.StringUtils;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;

@@ -12,14 +12,14 @@ import onebit.os.base.BadInput;
 import onebit.os.base.Failed;
 import onebit.os.base.Progress;
 import onebit.os.base.Text;
-import onebit.os.box.FlashContents;
-import onebit.os.box.FlashFit;
-import onebit.os.box.FlashTarget;
-import onebit.os.box.Flasher;
 import onebit.os.debian.Tools;
 import onebit.os.disk.BlockDevice;
+import onebit.os.flash.FlashContents;
+import onebit.os.flash.FlashFit;
+import onebit.os.flash.FlashTarget;
+import onebit.os.flash.Flasher;
 import onebit.os.image.DiskImage;
-import onebit.os.image.Keys;
+import onebit.os.keys.SigningKeys;
 import onebit.os.settings.BoxConfig;
 import onebit.os.settings.SshKeys;
 import onebit.os.store.Store;
@@ -127,9 +127,9 @@ final class FlashCommand extends StoreCommand {
     }
 
     private static void printNextSteps(FlashContents config, DiskImage image) {
-        var secureBoot = image.esp().find(Keys.CERTIFICATE_ON_ESP).isPresent()
+        var secureBoot = image.esp().find(SigningKeys.CERTIFICATE_ON_ESP).isPresent()
                 ? "Turn Secure Boot off, or enrol %s from this disk in its db."
-                        .formatted(Keys.CERTIFICATE_ON_ESP.substring(1))
+                        .formatted(SigningKeys.CERTIFICATE_ON_ESP.substring(1))
                 : "Turn Secure Boot off; this image is not signed for it.";
         var next = config.hasSshKeys()
                 ? "Add a model with: 1bit-os box %s.local model add hf:OWNER/REPO:QUANT"

@@ -18,11 +18,11 @@ import onebit.os.base.TryLater;
 import onebit.os.box.Ssh;
 import onebit.os.debian.Tools;
 import onebit.os.release.gate.BaseMaker;
-import onebit.os.release.gate.Bench;
 import onebit.os.release.gate.Comparison;
 import onebit.os.release.gate.Gate;
 import onebit.os.release.gate.GateReport;
 import onebit.os.release.gate.GateSettings;
+import onebit.os.release.gate.GateShell;
 import onebit.os.release.gate.Row;
 import onebit.os.release.guard.GpuLocks;
 import onebit.os.release.weekly.Settings;
@@ -153,7 +153,7 @@ final class GateCommand extends StoreCommand {
         var report = onBench(settings, store, bench -> {
             try (var oldBench = host.isPresent()
                     ? bench.besideOn(ssh(), old, settings, store)
-                    : Bench.local(old, settings, store, tools(store))) {
+                    : GateShell.local(old, settings, store, tools(store))) {
                 return new Comparison(oldBench, bench).run(settings, reason);
             }
         });
@@ -177,14 +177,14 @@ final class GateCommand extends StoreCommand {
         return source.toolbox(source.project(), Tools.RELEASE, store);
     }
 
-    private <T> T onBench(GateSettings settings, Store store, IOFunction<Bench, T> work) throws IOException {
+    private <T> T onBench(GateSettings settings, Store store, IOFunction<GateShell, T> work) throws IOException {
         try (var locks = new GpuLocks();
-                var bench = host.isPresent() ? Bench.on(ssh(), settings) : local(settings, locks, store)) {
+                var bench = host.isPresent() ? GateShell.on(ssh(), settings) : local(settings, locks, store)) {
             return work.apply(bench);
         }
     }
 
-    private Bench local(GateSettings settings, GpuLocks locks, Store store) throws IOException {
+    private GateShell local(GateSettings settings, GpuLocks locks, Store store) throws IOException {
         var disk = forms.open(image.orElseThrow(), store);
         if (!GpuLocks.heldByGuard()) {
             var limits = Settings.readLimits(file);
@@ -193,6 +193,6 @@ final class GateCommand extends StoreCommand {
                         .causedBy(Cause.HOST_BUSY);
             });
         }
-        return Bench.local(disk, settings, store, tools(store));
+        return GateShell.local(disk, settings, store, tools(store));
     }
 }

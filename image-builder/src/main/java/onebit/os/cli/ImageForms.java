@@ -4,9 +4,9 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Optional;
 import onebit.os.base.Lazy;
-import onebit.os.box.ImageSource;
 import onebit.os.image.DiskImage;
 import onebit.os.image.ImageBuilder;
+import onebit.os.image.ImageSource;
 import onebit.os.store.Store;
 import picocli.CommandLine.Option;
 

@@ -4,7 +4,7 @@ import java.io.IOException;
 import java.util.List;
 import java.util.concurrent.Callable;
 import onebit.os.api.KeyRequest;
-import onebit.os.api.Said;
+import onebit.os.api.Message;
 import onebit.os.base.BadInput;
 import onebit.os.base.Progress;
 import onebit.os.base.Text;
@@ -66,7 +66,7 @@ final class KeyCommand implements Callable<Integer> {
                 key.added().map(day -> "added " + day).orElse(""));
     }
 
-    private int print(KeyRequest<Said> request) throws IOException {
+    private int print(KeyRequest<Message> request) throws IOException {
         return boxes.asText(box -> box.call(request).text());
     }
 

@@ -5,7 +5,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.concurrent.Callable;
 import onebit.os.base.Progress;
-import onebit.os.image.Keys;
+import onebit.os.keys.SigningKeys;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -22,7 +22,7 @@ final class KeysCommand implements Callable<Integer> {
 
     @Override
     public Integer call() throws IOException {
-        var keys = Keys.ofUser();
+        var keys = SigningKeys.ofUser();
         if (spare != null) {
             System.out.printf("The spare is now the release key, and the old files are in %s.%n", keys.rotate(spare));
             System.out.println("Build and release a new version: boxes that take it no longer trust the old key.");
@@ -33,9 +33,9 @@ final class KeysCommand implements Callable<Integer> {
                 System.out.println("The keys in %s are there already.".formatted(keys.folder()));
             }
         }
-        if (Files.exists(keys.folder().resolve(Keys.SPARE))) {
+        if (Files.exists(keys.folder().resolve(SigningKeys.SPARE))) {
             Progress.step("Move %s off this machine. It is what replaces a lost release key."
-                    .formatted(keys.folder().resolve(Keys.SPARE)));
+                    .formatted(keys.folder().resolve(SigningKeys.SPARE)));
         }
         return 0;
     }

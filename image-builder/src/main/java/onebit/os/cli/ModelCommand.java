@@ -5,8 +5,8 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import onebit.os.api.Message;
 import onebit.os.api.ModelRequest;
-import onebit.os.api.Said;
 import onebit.os.base.BadInput;
 import onebit.os.base.Sha256;
 import onebit.os.base.Text;
@@ -154,7 +154,7 @@ final class ModelCommand {
         return Integer.parseInt(text);
     }
 
-    private int ask(ModelRequest<Said> request) throws IOException {
+    private int ask(ModelRequest<Message> request) throws IOException {
         return boxes.asText(box -> box.call(request).text());
     }
 

@@ -11,7 +11,7 @@ import onebit.os.channel.Channel;
 import onebit.os.channel.ReleaseName;
 import onebit.os.channel.Versions;
 import onebit.os.definition.EngineKind;
-import onebit.os.image.Keys;
+import onebit.os.keys.SigningKeys;
 import onebit.os.release.Promotion;
 import onebit.os.release.Publishing;
 import picocli.CommandLine.Command;
@@ -45,7 +45,7 @@ final class PromoteCommand implements Callable<Integer> {
     Optional<Integer> days = Optional.empty();
 
     @Mixin
-    GroundsOptions grounds = new GroundsOptions();
+    EvidenceOptions evidenceOptions = new EvidenceOptions();
 
     @Option(names = "--withdraw", description = "Take the release out of each channel that names it.")
     boolean withdraw;
@@ -54,7 +54,7 @@ final class PromoteCommand implements Callable<Integer> {
 
     @Override
     public Integer call() throws IOException {
-        var keys = Keys.ofUser();
+        var keys = SigningKeys.ofUser();
         keys.releaseKey();
         var channel = channelName.map(Channel::name);
         var soak = soak();
@@ -75,7 +75,7 @@ final class PromoteCommand implements Callable<Integer> {
             return 0;
         }
         var to = channel.orElse(Channel.STABLE);
-        var evidence = grounds.read(to, soak);
+        var evidence = evidenceOptions.read(to, soak);
         // All are approved before any moves.
         for (var one : found.stream().skip(1).toList()) {
             one.at().approve(one.release(), to, evidence);
@@ -100,7 +100,7 @@ final class PromoteCommand implements Callable<Integer> {
         return from.map(name -> new Promotion.Soak(Channel.name(name), days.orElseThrow()));
     }
 
-    private List<Found> find(Keys keys) throws IOException {
+    private List<Found> find(SigningKeys keys) throws IOException {
         var engine = targets.settings.engine;
         var places = targets.open(engine, keys);
         var found = new ArrayList<Found>();

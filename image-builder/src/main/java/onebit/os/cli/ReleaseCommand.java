@@ -6,7 +6,7 @@ import onebit.os.base.BadInput;
 import onebit.os.channel.Channel;
 import onebit.os.debian.Tools;
 import onebit.os.definition.EngineKind;
-import onebit.os.image.Keys;
+import onebit.os.keys.SigningKeys;
 import onebit.os.release.NewRelease;
 import onebit.os.release.Publishing;
 import onebit.os.release.ReleaseMaker;
@@ -49,7 +49,7 @@ final class ReleaseCommand extends StoreCommand {
     Optional<String> moveTo = Optional.empty();
 
     @Mixin
-    GroundsOptions groundsOptions = new GroundsOptions();
+    EvidenceOptions groundsOptions = new EvidenceOptions();
 
     @Mixin
     ProjectOptions source = new ProjectOptions();
@@ -57,13 +57,13 @@ final class ReleaseCommand extends StoreCommand {
     @Override
     void run(Store store) throws IOException {
         var channel = Channel.name(channelName);
-        var grounds = groundsOptions.read(channel, Optional.empty());
+        var evidence = groundsOptions.read(channel, Optional.empty());
         if (allowPrivateKernels && targets.folder.isEmpty()) {
             throw new BadInput(
                     "--allow-private-kernels goes with --to",
                     "in the settings, set private-kernels = true for each target that may have them");
         }
-        var keys = Keys.ofUser();
+        var keys = SigningKeys.ofUser();
         var built = forms.open(image, store);
         var places = targets
                 .open(
@@ -78,7 +78,7 @@ final class ReleaseCommand extends StoreCommand {
                         keys))
                 .toList();
         var release = NewRelease.checked(built, places, channel, store);
-        release.publish(grounds, () -> {
+        release.publish(evidence, () -> {
             var project = source.project();
             return release.make(
                     new ReleaseMaker(store, source.toolbox(project, Tools.RELEASE, store), keys),

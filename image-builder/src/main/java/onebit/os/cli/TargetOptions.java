@@ -6,7 +6,7 @@ import java.util.List;
 import java.util.Optional;
 import onebit.os.base.BadInput;
 import onebit.os.definition.EngineKind;
-import onebit.os.image.Keys;
+import onebit.os.keys.SigningKeys;
 import onebit.os.release.Publishing;
 import onebit.os.release.Site;
 import onebit.os.release.weekly.Settings;
@@ -28,7 +28,7 @@ final class TargetOptions {
     SettingsOptions settings = new SettingsOptions();
 
     /** Without a name, those of the settings' images that have this engine. */
-    List<Publishing> open(Optional<EngineKind> engine, Keys keys) {
+    List<Publishing> open(Optional<EngineKind> engine, SigningKeys keys) {
         if (folder.isPresent() && name.isPresent()) {
             throw new BadInput("--to and --target each name the target", "give one of them");
         }

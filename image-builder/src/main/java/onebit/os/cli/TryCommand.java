@@ -66,7 +66,7 @@ final class TryCommand extends StoreCommand {
             }
             Progress.step("Answered %s after power-on".formatted(Text.seconds(vm.uptime())));
         }
-        printNextSteps(image, project.definition().name());
+        printNextSteps(image, project.definition().image().name());
     }
 
     private static void askProbe(Vm vm) throws IOException {

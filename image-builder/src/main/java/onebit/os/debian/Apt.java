@@ -22,7 +22,7 @@ import onebit.os.base.Text;
 import onebit.os.pins.LockedPackage;
 import onebit.os.sandbox.Sandbox;
 import onebit.os.sandbox.Toolbox;
-import onebit.os.store.Key;
+import onebit.os.store.CacheKey;
 import onebit.os.store.Store;
 import onebit.os.tree.Content;
 import onebit.os.tree.HostFolder;
@@ -60,7 +60,7 @@ final class Apt {
     private final Sandbox sandbox;
     private final Map<Sha256, String> localPaths;
     private final Store store;
-    private final Key state;
+    private final CacheKey state;
 
     /** A .deb file of the user's. It wins over the archive's package of that name. */
     record LocalDeb(String path, Stanza control, long size, Sha256 sha256) {
@@ -89,7 +89,7 @@ final class Apt {
         }
     }
 
-    private Apt(Sandbox sandbox, Map<Sha256, String> localPaths, Store store, Key state) {
+    private Apt(Sandbox sandbox, Map<Sha256, String> localPaths, Store store, CacheKey state) {
         this.sandbox = sandbox;
         this.localPaths = localPaths;
         this.store = store;
@@ -139,7 +139,7 @@ final class Apt {
         var settings = files.build();
         var sandbox = tools.sandbox().readOnly(index.folder(), ARCHIVE).env("APT_CONFIG", "/work/apt.conf");
         // The signed file has the hashes of the lists.
-        var state = Key.of(
+        var state = CacheKey.of(
                 "apt",
                 Apt.class,
                 tools.root().getFileName(),
@@ -205,7 +205,7 @@ final class Apt {
 
     /** The same question of the same index has the same answer, and most sets stay as they are from lock to lock. */
     private Sandbox.Result ask(List<String> command) throws IOException {
-        var key = Key.of("apt-answers", Apt.class, state, command);
+        var key = CacheKey.of("apt-answers", Apt.class, state, command);
         var known = store.findBlob(key);
         if (known.isPresent()) {
             return new Sandbox.Result(0, new String(known.orElseThrow().bytes(), UTF_8));

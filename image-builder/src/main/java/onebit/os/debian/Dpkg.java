@@ -46,7 +46,7 @@ final class Dpkg implements Closeable {
     private static final List<String> MOUNT_POINTS = List.of("/dev", "/proc");
 
     private final Packages packages;
-    private final Trim trim;
+    private final ExcludedPaths trim;
     private final Consumer<Tree> unpacked;
     private final Path work;
     private final Path log;

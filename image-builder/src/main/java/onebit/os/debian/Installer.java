@@ -20,7 +20,7 @@ import onebit.os.base.Sha256;
 import onebit.os.base.Text;
 import onebit.os.format.erofs.Extents;
 import onebit.os.pins.LockedPackage;
-import onebit.os.store.Key;
+import onebit.os.store.CacheKey;
 import onebit.os.store.Store;
 import onebit.os.tree.Content;
 import onebit.os.tree.Globs;
@@ -45,7 +45,7 @@ public record Installer(Store store, Packages packages) {
     public record Plan(
             List<LockedPackage> packages,
             List<String> baseNames,
-            Trim trim,
+            ExcludedPaths trim,
             SortedMap<String, Content> baseSysusers,
             SortedMap<String, Content> ownSysusers,
             SortedMap<String, Integer> ids) {}
@@ -87,7 +87,8 @@ public record Installer(Store store, Packages packages) {
     /** Runs the scripts of the user's own packages once more, and gives the paths that then differ. */
     public List<String> pathsThatVary(Plan plan) throws IOException {
         var first = install(plan).nodes();
-        var second = install(Key.of("installed", Installer.class, UUID.randomUUID()), plan, _ -> {}, IORunnable.noop())
+        var second = install(
+                        CacheKey.of("installed", Installer.class, UUID.randomUUID()), plan, _ -> {}, IORunnable.noop())
                 .nodes();
         return Stream.concat(first.keySet().stream(), second.keySet().stream())
                 .filter(path -> !Objects.equals(first.get(path), second.get(path)))
@@ -98,7 +99,7 @@ public record Installer(Store store, Packages packages) {
 
     /** Whether there is a package that the base set does not need. */
     public boolean hasOwnPackages(Plan plan) throws IOException {
-        var key = Key.of("hashes", Installer.class, Packages.hashes(plan.packages()), plan.baseNames());
+        var key = CacheKey.of("hashes", Installer.class, Packages.hashes(plan.packages()), plan.baseNames());
         var answer = store.blob(
                 key,
                 out -> out.write(Stage.of(plan, packages).getLast().rounds().isEmpty() ? 0 : 1));
@@ -112,7 +113,7 @@ public record Installer(Store store, Packages packages) {
     public Tree process(Plan plan, Tree installed, Tree files, String script) throws IOException {
         var input = installed.edit().overlay(files).build();
         var known = new Lazy<>(() -> contentsOf(Stream.of(input, installed)));
-        var folder = store.folder(Key.of("installed", Installer.class, key(plan), files, script), target -> {
+        var folder = store.folder(CacheKey.of("installed", Installer.class, key(plan), files, script), target -> {
             var forScript = Tree.builder().file("/last.sh", script);
             // The base set's tools do without it, which spares an image with no package of its own the compiler.
             if (packages.unpackAll(Stage.of(plan, packages).getLast().packages()).stream()
@@ -134,13 +135,13 @@ public record Installer(Store store, Packages packages) {
         return read(folder, known);
     }
 
-    private Tree install(Key result, Plan plan, Consumer<Tree> unpacked, IORunnable meanwhile) throws IOException {
+    private Tree install(CacheKey result, Plan plan, Consumer<Tree> unpacked, IORunnable meanwhile) throws IOException {
         var shipped = new Lazy<>(() -> contentsOf(packages.unpackAll(plan.packages())));
         var folder = store.folder(result, target -> {
             var stages = Stage.of(plan, packages);
             var base = stages.getFirst();
             var own = stages.getLast();
-            var key = Key.of(
+            var key = CacheKey.of(
                     "base-installed",
                     Installer.class,
                     inputsOf(plan),
@@ -225,8 +226,8 @@ public record Installer(Store store, Packages packages) {
                         () -> requireNonNull(shipped.get().get(sha256)).open()));
     }
 
-    private Key key(Plan plan) {
-        return Key.of(
+    private CacheKey key(Plan plan) {
+        return CacheKey.of(
                 "installed",
                 Installer.class,
                 inputsOf(plan),

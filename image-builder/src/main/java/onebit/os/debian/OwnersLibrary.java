@@ -3,7 +3,7 @@ package onebit.os.debian;
 import java.io.IOException;
 import java.nio.file.Files;
 import onebit.os.base.Io;
-import onebit.os.store.Key;
+import onebit.os.store.CacheKey;
 import onebit.os.store.Store;
 import onebit.os.tree.Content;
 
@@ -13,7 +13,7 @@ final class OwnersLibrary {
 
     static Content compile(Store store, Packages packages) throws IOException {
         var compiler = Packages.hashes(packages.lock().set(Tools.SCRIPTS.setName()));
-        var library = store.blob(Key.of("tools", OwnersLibrary.class, "owners.c", compiler), out -> {
+        var library = store.blob(CacheKey.of("tools", OwnersLibrary.class, "owners.c", compiler), out -> {
             var work = store.scratchFolder();
             Files.writeString(work.resolve("owners.c"), Io.resource(OwnersLibrary.class, "owners.c"));
             packages.toolbox(Tools.SCRIPTS)

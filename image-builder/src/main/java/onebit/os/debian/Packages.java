@@ -31,7 +31,7 @@ import onebit.os.format.Compression;
 import onebit.os.pins.Lock;
 import onebit.os.pins.LockedPackage;
 import onebit.os.sandbox.Toolbox;
-import onebit.os.store.Key;
+import onebit.os.store.CacheKey;
 import onebit.os.store.Store;
 import onebit.os.tree.Globs;
 import onebit.os.tree.HostFolder;
@@ -115,7 +115,7 @@ public final class Packages {
         return unpacked.computeIfAbsent(
                 locked.sha256(),
                 sha256 -> workers.start(() -> Deb.open(store.folder(
-                        Key.of("packages", Deb.class, sha256),
+                        CacheKey.of("packages", Deb.class, sha256),
                         folder -> read(locked, deb -> {
                             Deb.unpack(deb, folder, decompressorFor(locked));
                             return folder;
@@ -180,7 +180,7 @@ public final class Packages {
         if (!has(tools)) {
             throw new BadInput("the lock lacks some of the " + tools.setName(), "run `1bit-os lock`");
         }
-        return new Toolbox(store.folder(Key.of("tools", Packages.class, hashes(set)), folder -> {
+        return new Toolbox(store.folder(CacheKey.of("tools", Packages.class, hashes(set)), folder -> {
             fetch(set);
             var manuals = Globs.of("/usr/share/{doc,info,locale,man}/**");
             var tree = merged(unpackAll(set))

@@ -17,14 +17,14 @@ import onebit.os.base.Malformed;
 import onebit.os.base.Sha256;
 import onebit.os.base.Text;
 import onebit.os.base.Workers;
+import onebit.os.pins.AptRequest;
 import onebit.os.pins.Lock;
 import onebit.os.pins.LockedPackage;
-import onebit.os.pins.Request;
 import onebit.os.sandbox.Toolbox;
 import onebit.os.store.Store;
 import onebit.os.toml.Located;
 
-/** Turns a {@link Request} into a {@link Lock}, with the real apt and a signed index. */
+/** Turns a {@link AptRequest} into a {@link Lock}, with the real apt and a signed index. */
 public record Resolver(Store store, Mirror mirror, Toolbox aptTools, Optional<Path> keyring) {
     /** In a package's name: the suite's current kernel, such as 7.2.12+deb14-amd64. */
     public static final String KERNEL = "KERNEL";
@@ -35,7 +35,7 @@ public record Resolver(Store store, Mirror mirror, Toolbox aptTools, Optional<Pa
     /** {@code passedOver} has the index's version of each kept package, where that is another. */
     public record Resolution(Lock lock, Map<String, String> passedOver) {}
 
-    public Lock resolve(Request request, Optional<LocalDate> asOf, List<Located> named, Path localFolder)
+    public Lock resolve(AptRequest request, Optional<LocalDate> asOf, List<Located> named, Path localFolder)
             throws IOException {
         return resolve(request, asOf, named, localFolder, List.of()).lock();
     }
@@ -47,7 +47,7 @@ public record Resolver(Store store, Mirror mirror, Toolbox aptTools, Optional<Pa
      * @param localFolder what the paths of local packages are relative to
      */
     public Resolution resolve(
-            Request request, Optional<LocalDate> asOf, List<Located> named, Path localFolder, List<Kept> kept)
+            AptRequest request, Optional<LocalDate> asOf, List<Located> named, Path localFolder, List<Kept> kept)
             throws IOException {
         var local = localDebs(named, localFolder);
         var keptByHash = new HashMap<Sha256, LockedPackage>();

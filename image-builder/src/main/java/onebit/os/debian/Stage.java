@@ -22,7 +22,7 @@ import onebit.os.tree.Tree;
  * @param rounds see {@link InstallOrder}; within each, the smallest package is first
  * @param forInstallScript what install.sh uses after the packages: the folder sysusers.d, and the script last.sh
  */
-record Stage(List<List<LockedPackage>> rounds, Trim trim, Tree forInstallScript) {
+record Stage(List<List<LockedPackage>> rounds, ExcludedPaths trim, Tree forInstallScript) {
     private static final int SLOW_TO_UNPACK = 4 << 20;
 
     /** The base set's stage, whose first round is the essential packages, and the stage of the user's own. */

@@ -11,22 +11,12 @@ import onebit.os.toml.Located;
  * What the user wants in an image: a checked 1bit-os.toml. docs/definition.md describes the keys.
  *
  * @param folder what its paths are relative to
- * @param kernel the .deb files of a Linux kernel that replaces Debian's; they are among {@code packages} too
+ *
  */
 public record Definition(
         Path folder,
         Path lock,
-        String name,
-        String suite,
-        List<String> components,
-        List<Located> packages,
-        List<Located> kernel,
-        List<Located> overlays,
-        List<String> cmdline,
-        List<Located> modules,
-        List<Located> firmware,
-        List<String> drop,
-        List<String> keep,
+        Image image,
         EngineKind engine,
         HrxSettings hrx,
         boolean npu,
@@ -36,6 +26,24 @@ public record Definition(
         SortedMap<String, String> vars) {
     public static final String FILE_NAME = "1bit-os.toml";
     public static final String DEFAULT_LOCK = "third_party/debian.lock";
+
+    /**
+     * The table [image].
+     *
+     * @param kernel the .deb files of a Linux kernel that replaces Debian's; they are among {@code packages} too
+     */
+    public record Image(
+            String name,
+            String suite,
+            List<String> components,
+            List<Located> packages,
+            List<Located> kernel,
+            List<Located> overlays,
+            List<String> cmdline,
+            List<Located> modules,
+            List<Located> firmware,
+            List<String> drop,
+            List<String> keep) {}
 
     /** A mode or an owner for a path in the image. {@code owner} is USER:GROUP. */
     public record FileRule(Located path, Optional<Integer> mode, Optional<String> owner) {}

@@ -52,13 +52,25 @@ public final class DefinitionFile {
                         "drop",
                         "keep");
         var folder = Objects.requireNonNullElse(file.getParent(), Path.of(""));
-        var components = image.strings("components", WORD);
-        var kernel = Located.listOf(image, "kernel", DEB);
         var engine = top.table("engine")
                 .allowing("kind", "tarball", "sha256", "toolchain", "build-packages", "private-kernels");
         return new Definition(
                 folder,
                 folder.resolve(image.string("lock", PATH).orElse(Definition.DEFAULT_LOCK)),
+                imageTable(image),
+                engine.string("kind", EngineKind.FORM).map(EngineKind::named).orElse(EngineKind.STOCK),
+                HrxSettings.read(engine),
+                top.table("hardware").allowing("npu").flag("npu", false),
+                top.table("update").allowing("url").secret("url", URL).map(UpdateAddress::parse),
+                ids(top.table("ids")),
+                fileRules(top.table("files")),
+                vars(top.table("vars")));
+    }
+
+    private static Definition.Image imageTable(TomlTable image) {
+        var components = image.strings("components", WORD);
+        var kernel = Located.listOf(image, "kernel", DEB);
+        return new Definition.Image(
                 image.string("name", NAME).orElse("1bit-os"),
                 image.string("suite", WORD).orElse("forky"),
                 Stream.concat(Stream.of("main", "non-free-firmware"), components.stream())
@@ -73,14 +85,7 @@ public final class DefinitionFile {
                 Located.listOf(image, "modules", PATH),
                 Located.listOf(image, "firmware", PATH),
                 image.strings("drop", IMAGE_PATH),
-                image.strings("keep", IMAGE_PATH),
-                engine.string("kind", EngineKind.FORM).map(EngineKind::named).orElse(EngineKind.STOCK),
-                HrxSettings.read(engine),
-                top.table("hardware").allowing("npu").flag("npu", false),
-                top.table("update").allowing("url").secret("url", URL).map(UpdateAddress::parse),
-                ids(top.table("ids")),
-                fileRules(top.table("files")),
-                vars(top.table("vars")));
+                image.strings("keep", IMAGE_PATH));
     }
 
     public static SortedMap<String, Integer> ids(TomlTable table) {

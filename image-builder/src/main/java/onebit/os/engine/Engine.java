@@ -74,7 +74,7 @@ public sealed interface Engine permits StockEngine, HrxEngine {
     Optional<BuildRecord> recordBuild(BuildContext context) throws IOException;
 
     /** Compiles, unpacks or finds it. It writes nothing in the project. */
-    PreparedEngine prepare(BuildContext context, Trials trials) throws IOException;
+    PreparedEngine prepare(BuildContext context, SourceOverrides overrides) throws IOException;
 
     /** Refuses a finished root that would not run it, or that gives away what it must not. */
     void audit(PreparedEngine prepared, Tree root, Tree installed, IOSupplier<Tree> notFromDebian, Store store)

@@ -38,21 +38,21 @@ final class EngineSources {
     /** {@code id} is a commit, or "tree" and the hash of a folder's files. */
     private record Source(String id, IOFunction<Predicate<String>, Tree> files) {}
 
-    EngineSources(Definition definition, Sources sources, Trials trials) throws IOException {
+    EngineSources(Definition definition, Sources sources, SourceOverrides overrides) throws IOException {
         this.sources = sources;
-        hasOverrides = trials.any();
+        hasOverrides = overrides.any();
         for (var name : List.of(PinName.ENGINE, PinName.LLAMA_CPP, PinName.HRX_SYSTEM)) {
-            var replacement = trials.replacements().get(name);
+            var replacement = overrides.replacements().get(name);
             all.put(
                     name,
                     open(
                             name,
                             replacement != null ? replacement : sources.pins().commit(name)));
         }
-        var trial = trials.replacements().get(PinName.GPU_KERNELS);
+        var override = overrides.replacements().get(PinName.GPU_KERNELS);
         var asked = definition.hrx().privateKernels();
-        if (trial != null) {
-            all.put(PinName.GPU_KERNELS, open(PinName.GPU_KERNELS, trial));
+        if (override != null) {
+            all.put(PinName.GPU_KERNELS, open(PinName.GPU_KERNELS, override));
         } else if (definition.hrx().pinnedKernels()) {
             var commit = sources.kernelsCommit(() -> files(PinName.ENGINE, path -> path.startsWith("/config/")));
             all.put(PinName.GPU_KERNELS, open(PinName.GPU_KERNELS, commit));

@@ -23,11 +23,11 @@ import onebit.os.tree.TreePath;
 
 /** The hrx engine's files: compiled from the pins, or taken from a release tarball. */
 record HrxBuild(Definition definition, Store store, Packages packages, boolean offline) {
-    PreparedEngine prepare(Trials trials) throws IOException {
+    PreparedEngine prepare(SourceOverrides overrides) throws IOException {
         var registry = Registry.read(Registry.fileOf(definition));
         try (var sources = Sources.cached(Pins.read(definition), store, offline)) {
             var release = definition.hrx().release();
-            if (release.isPresent() && trials.any()) {
+            if (release.isPresent() && overrides.any()) {
                 throw release.orElseThrow()
                         .address()
                         .bad(
@@ -36,7 +36,7 @@ record HrxBuild(Definition definition, Store store, Packages packages, boolean o
             }
             return release.isPresent()
                     ? fromRelease(release.orElseThrow(), registry, sources)
-                    : fromSource(new EngineSources(definition, sources, trials), trials.any(), registry, sources);
+                    : fromSource(new EngineSources(definition, sources, overrides), overrides.any(), registry, sources);
         }
     }
 
@@ -54,7 +54,7 @@ record HrxBuild(Definition definition, Store store, Packages packages, boolean o
         var release = definition.hrx().release();
         try (var sources = Sources.cached(Pins.read(definition), store, offline)) {
             if (release.isEmpty()) {
-                var source = new EngineSources(definition, sources, Trials.NONE);
+                var source = new EngineSources(definition, sources, SourceOverrides.NONE);
                 var architectures = architectures(source, Registry.read(Registry.fileOf(definition)), sources);
                 return Optional.of(compile(source, architectures).record());
             }
@@ -92,13 +92,13 @@ record HrxBuild(Definition definition, Store store, Packages packages, boolean o
     }
 
     private ReleaseRuntime.Result withRuntime(Tree release, Sources sources) throws IOException {
-        var toolchain = new ToolchainSource(definition, new EngineSources(definition, sources, Trials.NONE));
-        return new ReleaseRuntime(new Recipe(store, packages, offline), toolchain)
+        var toolchain = new ToolchainSource(definition, new EngineSources(definition, sources, SourceOverrides.NONE));
+        return new ReleaseRuntime(new BuildScript(store, packages, offline), toolchain)
                 .addTo(release, BuildRecord.read(definition));
     }
 
     private SourceBuild.Result compile(EngineSources source, Architectures architectures) throws IOException {
-        return new SourceBuild(definition, new Recipe(store, packages, offline), source, architectures)
+        return new SourceBuild(definition, new BuildScript(store, packages, offline), source, architectures)
                 .build(BuildRecord.read(definition));
     }
 
@@ -110,16 +110,16 @@ record HrxBuild(Definition definition, Store store, Packages packages, boolean o
                 : Architectures.inSource(fork, source.files(PinName.LLAMA_CPP, _ -> true));
     }
 
-    private PreparedEngine fromSource(EngineSources source, boolean trial, Registry registry, Sources pinned)
+    private PreparedEngine fromSource(EngineSources source, boolean overridden, Registry registry, Sources pinned)
             throws IOException {
         var stored = BuildRecord.read(definition);
-        if (!trial) {
+        if (!overridden) {
             stored.requireFor(source.publicIds());
         }
         var kernels = source.privateKernels();
         var architectures = architectures(source, registry, pinned);
         var built = compile(source, architectures);
-        if (!trial) {
+        if (!overridden) {
             stored.requireCovers(built.used().keySet());
         }
         var pins = new ArrayList<>(source.pins());
@@ -127,7 +127,8 @@ record HrxBuild(Definition definition, Store store, Packages packages, boolean o
         var folders = Stream.concat(source.folders().stream(), Stream.of(store.root()))
                 .toList();
         var leaks = new LeakScan(kernels.orElse(Tree.EMPTY), folders);
-        return engine(built.files(), pins, architectures, new PreparedEngine.Origin(trial, kernels.isPresent(), leaks));
+        return engine(
+                built.files(), pins, architectures, new PreparedEngine.Origin(overridden, kernels.isPresent(), leaks));
     }
 
     private static PreparedEngine engine(

@@ -99,9 +99,9 @@ record HrxEngine() implements Engine {
     }
 
     @Override
-    public PreparedEngine prepare(BuildContext context, Trials trials) throws IOException {
+    public PreparedEngine prepare(BuildContext context, SourceOverrides overrides) throws IOException {
         return new HrxBuild(context.definition(), context.store(), context.packages(), context.offline())
-                .prepare(trials);
+                .prepare(overrides);
     }
 
     @Override

@@ -25,7 +25,7 @@ public final class HrxObstacles {
         }
         if (HrxBuild.expectsToolchain(definition)) {
             try {
-                found.addAll(in(definition, new EngineSources(definition, sources, Trials.NONE)));
+                found.addAll(in(definition, new EngineSources(definition, sources, SourceOverrides.NONE)));
             } catch (BadInput e) {
                 found.add(e);
             }

@@ -16,7 +16,7 @@ import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.regex.Pattern;
 import onebit.os.format.Chunks;
-import onebit.os.store.Key;
+import onebit.os.store.CacheKey;
 import onebit.os.store.Store;
 import onebit.os.tree.Content;
 import onebit.os.tree.Globs;
@@ -51,7 +51,7 @@ public final class LeakScan {
     private LeakScan() {}
 
     LeakScan(Tree privateKernels, List<Path> hostFolders) throws IOException {
-        paths.add(Recipe.PRIVATE_KERNELS);
+        paths.add(BuildScript.PRIVATE_KERNELS);
         // A folder as short as /src or /opt/x is in many honest strings.
         hostFolders.stream()
                 .filter(folder -> folder.getNameCount() > 2)
@@ -77,14 +77,14 @@ public final class LeakScan {
 
     List<String> faultsIn(Tree files, Store store) throws IOException {
         var faults = new ArrayList<String>();
-        var sought = Key.of("", LeakScan.class, privateLines, paths).hash();
+        var sought = CacheKey.of("", LeakScan.class, privateLines, paths).hash();
         for (var file : files.files().entrySet()) {
             var content = file.getValue();
             var found = content.size() < 1 << 20
                     ? search(content)
                     : new String(
                             store.blob(
-                                            Key.of("scans", LeakScan.class, sought, content),
+                                            CacheKey.of("scans", LeakScan.class, sought, content),
                                             out -> out.write(search(content).getBytes(UTF_8)))
                                     .bytes(),
                             UTF_8);

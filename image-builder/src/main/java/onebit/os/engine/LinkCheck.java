@@ -13,7 +13,7 @@ import onebit.os.base.Json;
 import onebit.os.base.Malformed;
 import onebit.os.base.Sha256;
 import onebit.os.format.Linkage;
-import onebit.os.store.Key;
+import onebit.os.store.CacheKey;
 import onebit.os.store.Store;
 import onebit.os.tree.Content;
 import onebit.os.tree.Globs;
@@ -53,7 +53,7 @@ final class LinkCheck {
         var check = new LinkCheck(root);
         for (var part : parts) {
             var stored = store.blob(
-                    Key.of("linkage", LinkCheck.class, part),
+                    CacheKey.of("linkage", LinkCheck.class, part),
                     out -> out.write(Json.MAPPER.writeValueAsBytes(readAll(part))));
             for (var entry : Json.MAPPER.readValue(stored.bytes(), Entry[].class)) {
                 check.known.put(entry.file(), Optional.ofNullable(entry.linkage()));

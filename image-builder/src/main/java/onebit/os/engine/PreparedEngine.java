@@ -17,7 +17,7 @@ public record PreparedEngine(
         Architectures architectures,
         Origin origin) {
     /** What the manifest must say of an engine, and what must not reach the image with it. */
-    public record Origin(boolean trial, boolean privateKernels, LeakScan leaks) {}
+    public record Origin(boolean overridden, boolean privateKernels, LeakScan leaks) {}
 
     /** The engine's files, with its registry, its profile and the script through which the serve unit starts it. */
     public Tree rootFiles() {

@@ -4,12 +4,12 @@ import java.io.IOException;
 import java.util.Map;
 import onebit.os.base.Sha256;
 import onebit.os.pins.BuildRecord;
-import onebit.os.store.Key;
+import onebit.os.store.CacheKey;
 import onebit.os.tree.PackedTree;
 import onebit.os.tree.Tree;
 
 /** Gives the engine of a release that has no HSA runtime the one from the pinned toolchain. */
-record ReleaseRuntime(Recipe recipe, ToolchainSource source) {
+record ReleaseRuntime(BuildScript script, ToolchainSource source) {
     /** {@code record} is the one given, with the toolchain's hash. */
     record Result(Tree files, Sha256 toolchain, BuildRecord record) {}
 
@@ -19,14 +19,14 @@ record ReleaseRuntime(Recipe recipe, ToolchainSource source) {
 
     Result addTo(Tree release, BuildRecord stored) throws IOException {
         var record = stored.forPins(source.sources().publicIds(), source.isOwn());
-        var toolchain = source.open(recipe);
+        var toolchain = source.open(script);
         var recorded = record.hashes().get(BuildRecord.TOOLCHAIN);
         var hash = recorded != null ? recorded : toolchain.get().files().hash();
-        var entry = recipe.store()
-                .folder(Key.of("engines", ReleaseRuntime.class, release, hash, recipe.buildRoot()), target -> {
+        var entry = script.store()
+                .folder(CacheKey.of("engines", ReleaseRuntime.class, release, hash, script.buildRoot()), target -> {
                     record.confirmedBy(Map.of(
                             BuildRecord.TOOLCHAIN, toolchain.get().files().hash()));
-                    var files = toolchain.get().addRuntimeTo(release, recipe);
+                    var files = toolchain.get().addRuntimeTo(release, script);
                     EngineTree.check(files, "the release with the toolchain's HSA runtime");
                     PackedTree.write(files, target);
                 });

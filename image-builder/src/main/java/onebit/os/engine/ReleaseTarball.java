@@ -14,7 +14,7 @@ import onebit.os.board.Board;
 import onebit.os.definition.HrxSettings;
 import onebit.os.format.Compression;
 import onebit.os.format.Tar;
-import onebit.os.store.Key;
+import onebit.os.store.CacheKey;
 import onebit.os.store.Store;
 import onebit.os.tree.Meta;
 import onebit.os.tree.Node;
@@ -26,7 +26,7 @@ import onebit.os.tree.TreePath;
 public record ReleaseTarball(HrxSettings.Release release, Path folder, Store store, boolean offline) {
     Tree unpack() throws IOException {
         var address = release.address().value();
-        var key = Key.of("engines", ReleaseTarball.class, release.sha256(), Board.BUILT_IN.gpuTarget());
+        var key = CacheKey.of("engines", ReleaseTarball.class, release.sha256(), Board.BUILT_IN.gpuTarget());
         return PackedTree.read(store.folder(key, target -> {
             var file = isUrl(release) ? download(URI.create(address)) : local(release, folder);
             var files = engineIn(read(file));

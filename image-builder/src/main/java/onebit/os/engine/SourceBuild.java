@@ -15,14 +15,13 @@ import onebit.os.channel.Manifest;
 import onebit.os.definition.Definition;
 import onebit.os.definition.EngineKind;
 import onebit.os.pins.BuildRecord;
-import onebit.os.store.Key;
-import onebit.os.store.Store;
+import onebit.os.store.CacheKey;
 import onebit.os.tree.Content;
 import onebit.os.tree.PackedTree;
 import onebit.os.tree.Tree;
 
 /** The engine's tree, compiled from its sources unless the store has it already. */
-record SourceBuild(Definition definition, Recipe recipe, EngineSources sources, Architectures architectures) {
+record SourceBuild(Definition definition, BuildScript script, EngineSources sources, Architectures architectures) {
     private static final String USED = "used.json";
 
     /** {@code record} is the one given, with all that this build used. */
@@ -31,40 +30,44 @@ record SourceBuild(Definition definition, Recipe recipe, EngineSources sources, 
     Result build(BuildRecord stored) throws IOException {
         var source = new ToolchainSource(definition, sources);
         var record = stored.forPins(sources.publicIds(), source.isOwn());
-        var toolchain = source.open(recipe);
+        var toolchain = source.open(script);
         // The toolchain is gigabytes, so its recorded hash stands for it until there is something to compile.
         var recorded = record.hashes().get(BuildRecord.TOOLCHAIN);
         var toolchainId = !source.isOwn()
                 ? "the engine's"
                 : recorded != null ? recorded : toolchain.get().files().hash();
-        var key = Key.of(
+        var inputs = CacheKey.versioned(
                 "engines",
-                SourceBuild.class,
+                BuildScript.VERSION,
                 sources.pins().stream().map(Manifest.Pin::value).toList(),
                 definition.hrx().toolchain(),
                 toolchainId,
-                architectures,
-                recipe.buildRoot(),
-                recipe.packages().lock().date(),
-                Content.of(Recipe.script()),
+                registry(),
+                script.buildRoot(),
+                script.packages().lock().date(),
+                Content.of(BuildScript.script()),
                 Board.BUILT_IN.gpuTarget(),
                 hostCpu());
-        var entry = recipe.store().folder(key, target -> {
+        // Two entries, so that a new 1bit-os checks and packs the engine again, and does not compile it again.
+        var entry = script.store().folder(CacheKey.of("engines", SourceBuild.class, inputs.hash()), target -> {
             HrxObstacles.requireNone(definition, sources);
             var privateKernels = sources.privateKernels();
-            var used = new TreeMap<>(
-                    Map.of(BuildRecord.TOOLCHAIN, toolchain.get().files().hash()));
+            var toolchainHash = toolchain.get().files().hash();
+            var used = new TreeMap<>(Map.of(BuildRecord.TOOLCHAIN, toolchainHash));
             record.confirmedBy(used);
-            var output = recipe.compile(
-                    sourceTree(),
-                    privateKernels,
-                    toolchain.get().folder(),
-                    compilerCache(toolchain.get().files().hash()));
-            used.putAll(output.downloads());
+            var compileKey = CacheKey.versioned("engines", BuildScript.VERSION, inputs.hash(), toolchainHash);
+            var compiled = script.store().folder(compileKey, folder -> {
+                var output = script.compile(
+                        sourceTree(), privateKernels, toolchain.get().folder(), compilerCache(toolchainHash));
+                // A download that has changed is refused before it is stored.
+                record.confirmedBy(output.downloads());
+                write(output.files(), output.downloads(), folder);
+            });
+            used.putAll(usedBy(compiled));
             record.confirmedBy(used);
             var files = toolchain
                     .get()
-                    .addRuntimeTo(output.files(), recipe)
+                    .addRuntimeTo(PackedTree.read(compiled), script)
                     .edit()
                     .overlay(sources.licences())
                     .build();
@@ -72,24 +75,33 @@ record SourceBuild(Definition definition, Recipe recipe, EngineSources sources, 
             if (privateKernels.isPresent()) {
                 EngineTree.requireAddon(files);
             }
-            PackedTree.write(files, target);
-            Files.writeString(target.resolve(USED), Json.pretty(used));
+            write(files, used, target);
         });
+        var used = usedBy(entry);
+        return new Result(PackedTree.read(entry), record.confirmedBy(used), used);
+    }
+
+    private static void write(Tree files, SortedMap<String, Sha256> used, Path entry) throws IOException {
+        PackedTree.write(files, entry);
+        Files.writeString(entry.resolve(USED), Json.pretty(used));
+    }
+
+    private static SortedMap<String, Sha256> usedBy(Path entry) {
         var used = new TreeMap<String, Sha256>();
         Json.MAPPER
                 .readTree(entry.resolve(USED))
                 .forEachEntry((name, hash) -> used.put(name, Json.MAPPER.treeToValue(hash, Sha256.class)));
-        return new Result(PackedTree.read(entry), record.confirmedBy(used), used);
+        return used;
     }
 
     /** Private objects have a cache of their own. So has unmerged work, whose scripts could put anything into it. */
     private Path compilerCache(Sha256 toolchain) throws IOException {
-        return recipe.store()
-                .toolCache(Key.of(
+        return script.store()
+                .toolCache(CacheKey.versioned(
                         "compiler-caches",
-                        Store.class,
+                        BuildScript.VERSION,
                         toolchain,
-                        recipe.compilers(),
+                        script.compilers(),
                         hostCpu(),
                         sources.hasPrivateKernels(),
                         sources.hasOverrides()));
@@ -97,12 +109,11 @@ record SourceBuild(Definition definition, Recipe recipe, EngineSources sources, 
 
     /** The engine compiles in its own copy of the registry, which is for its own commit of llama.cpp and not for ours. */
     private Tree sourceTree() throws IOException {
-        return sources.whole()
-                .edit()
-                .file(
-                        "/" + Registry.FILE,
-                        Registry.EMPTY.with(EngineKind.HRX, architectures).text())
-                .build();
+        return sources.whole().edit().file("/" + Registry.FILE, registry()).build();
+    }
+
+    private String registry() {
+        return Registry.EMPTY.with(EngineKind.HRX, architectures).text();
     }
 
     // The engine always compiles for the CPU that it is built on.

@@ -17,7 +17,7 @@ import onebit.os.definition.Definition;
 import onebit.os.definition.EngineKind;
 import onebit.os.pins.Lock;
 import onebit.os.pins.LockedPackage;
-import onebit.os.store.Key;
+import onebit.os.store.CacheKey;
 import onebit.os.store.Store;
 
 /**
@@ -45,7 +45,7 @@ public final class StockArchitectures {
             return known.orElseThrow();
         }
         var made = store.blob(
-                Key.of(
+                CacheKey.of(
                         "registry",
                         StockArchitectures.class,
                         locked(packages.lock()).sha256()),

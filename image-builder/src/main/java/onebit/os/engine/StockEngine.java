@@ -133,8 +133,8 @@ record StockEngine() implements Engine {
     }
 
     @Override
-    public PreparedEngine prepare(BuildContext context, Trials trials) throws IOException {
-        if (trials.any()) {
+    public PreparedEngine prepare(BuildContext context, SourceOverrides overrides) throws IOException {
+        if (overrides.any()) {
             throw new BadInput(
                     "--source replaces a pin of the hrx engine, and this is a stock build", "add --engine hrx");
         }

@@ -30,10 +30,10 @@ record Toolchain(Path folder, Tree files) {
 
     static Toolchain in(Path folder) throws IOException {
         if (!isVenv(folder)) {
-            return new Toolchain(folder, Recipe.stableFiles(folder, _ -> true));
+            return new Toolchain(folder, BuildScript.stableFiles(folder, _ -> true));
         }
         // The rest of a venv changes with Debian's Python and pip.
-        var files = Recipe.stableFiles(folder, IN_VENV.asMatchPredicate());
+        var files = BuildScript.stableFiles(folder, IN_VENV.asMatchPredicate());
         return new Toolchain(
                 folder,
                 files.nodes().keySet().stream()
@@ -48,9 +48,9 @@ record Toolchain(Path folder, Tree files) {
     }
 
     /** Adds the HSA runtime, its licences, and each library of the SDK that is needed and that the engine lacks. */
-    Tree addRuntimeTo(Tree engine, Recipe recipe) throws IOException {
+    Tree addRuntimeTo(Tree engine, BuildScript script) throws IOException {
         // Symlinks with an absolute target are true where the build sees the SDK.
-        var sdk = files.moved(TreePath.ROOT, Recipe.TOOLCHAIN);
+        var sdk = files.moved(TreePath.ROOT, BuildScript.TOOLCHAIN);
         var byName = new HashMap<String, Content>();
         sdk.nodes().keySet().stream()
                 .filter(path -> TreePath.name(path).contains(".so"))
@@ -70,7 +70,7 @@ record Toolchain(Path folder, Tree files) {
         while (!wanted.isEmpty()) {
             var name = wanted.removeFirst();
             var library = byName.get(name);
-            if (library != null && tree.get(EngineTree.BIN + "/" + name).isEmpty() && !recipe.buildRootHas(name)) {
+            if (library != null && tree.get(EngineTree.BIN + "/" + name).isEmpty() && !script.buildRootHas(name)) {
                 tree.program(EngineTree.BIN + "/" + name, library);
                 Linkage.of(library).ifPresent(linkage -> wanted.addAll(linkage.libraries()));
             }

@@ -23,8 +23,8 @@ record ToolchainSource(Definition definition, EngineSources sources) {
     }
 
     /** Nothing is fetched or read until it is asked for, since a toolchain is gigabytes. */
-    Lazy<Toolchain> open(Recipe recipe) {
-        return new Lazy<>(() -> Toolchain.in(isOwn() ? ownFolder().orElseThrow() : recipe.fetchToolchain(script())));
+    Lazy<Toolchain> open(BuildScript script) {
+        return new Lazy<>(() -> Toolchain.in(isOwn() ? ownFolder().orElseThrow() : script.fetchToolchain(script())));
     }
 
     /** Refuses one that could not be had. It downloads nothing but the engine's source. */
@@ -48,10 +48,10 @@ record ToolchainSource(Definition definition, EngineSources sources) {
                     "name the top of the SDK, or take the key out to have it fetched");
         }
         if (Toolchain.isVenv(folder.orElseThrow())
-                && !Files.readString(compiler).startsWith("#!" + Recipe.TOOLCHAIN + "/")) {
+                && !Files.readString(compiler).startsWith("#!" + BuildScript.TOOLCHAIN + "/")) {
             throw named.bad(
                     "the toolchain is a Python venv, which runs only at the path where it was made, and the build sees it at "
-                            + Recipe.TOOLCHAIN,
+                            + BuildScript.TOOLCHAIN,
                     "make the venv at that path, or take the key out to have it fetched");
         }
     }

@@ -5,12 +5,12 @@ import java.util.List;
 import java.util.TreeMap;
 import java.util.regex.Pattern;
 import onebit.os.base.BadInput;
+import onebit.os.debian.ExcludedPaths;
 import onebit.os.debian.Installer;
 import onebit.os.debian.Packages;
-import onebit.os.debian.Trim;
 import onebit.os.definition.Definition;
 import onebit.os.pins.LockedPackage;
-import onebit.os.store.Key;
+import onebit.os.store.CacheKey;
 import onebit.os.store.Store;
 import onebit.os.toml.Located;
 import onebit.os.tree.Globs;
@@ -34,14 +34,14 @@ record Dkms(List<LockedPackage> set) {
     private static final Globs SOURCES = Globs.of("/usr/src{,/**}");
 
     /** Without sign-file, dkms does not sign with a new random key. */
-    private static final Trim TRIM = new Trim(
+    private static final ExcludedPaths TRIM = new ExcludedPaths(
             Globs.of("/usr/lib/linux-kbuild-*/scripts/sign-file", "/usr/src/*/scripts/sign-file"),
             Globs.of(),
             List.of());
 
     /** The entries of a definition's packages that go into the dkms root, and not into the image. */
     static List<String> namedIn(Definition definition) {
-        var names = Located.values(definition.packages());
+        var names = Located.values(definition.image().packages());
         return names.stream().noneMatch(MODULE_PACKAGE.asMatchPredicate())
                 ? List.of()
                 : names.stream()
@@ -74,7 +74,7 @@ record Dkms(List<LockedPackage> set) {
         if (set.isEmpty()) {
             return Tree.EMPTY;
         }
-        return PackedTree.read(store.folder(Key.of("kernel", Dkms.class, this), target -> {
+        return PackedTree.read(store.folder(CacheKey.of("kernel", Dkms.class, this), target -> {
             var plan =
                     new Installer.Plan(set, List.of("mawk"), TRIM, new TreeMap<>(), new TreeMap<>(), new TreeMap<>());
             var root = new Installer(store, packages).install(plan);

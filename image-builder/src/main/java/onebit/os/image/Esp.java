@@ -27,7 +27,7 @@ final class Esp {
 
     private Esp() {}
 
-    static Tree holding(Content uki, Tree root, Identity identity) {
+    static Tree holding(Content uki, Tree root, ImageIdentity identity) {
         var loader = Signing.loaderIn(root);
         return Tree.builder()
                 .file("/EFI/BOOT/BOOTX64.EFI", loader)
@@ -44,7 +44,7 @@ final class Esp {
         return "/EFI/Linux/%s_%s.efi".formatted(name, version);
     }
 
-    static byte[] uki(Inputs inputs, Tree root, Kernel kernel, Verity verity) throws IOException {
+    static byte[] uki(Inputs inputs, Tree root, LinuxKernel kernel, Verity verity) throws IOException {
         return Uki.assemble(
                 root.require(SYSTEMD_EFI + "linuxx64.efi.stub").bytes(),
                 root.require(Root.OS_RELEASE).text(),
@@ -71,7 +71,10 @@ final class Esp {
                 "roothash=" + verity.rootHash(),
                 "1bit.root-blocks=" + verity.dataBlocks(),
                 "1bit.root-version=" + inputs.identity().version());
-        return Stream.of(root, Base.SET.cmdline(), inputs.definition().cmdline())
+        return Stream.of(
+                        root,
+                        BasePackageSet.SET.cmdline(),
+                        inputs.definition().image().cmdline())
                 .flatMap(List::stream)
                 .collect(joining(" "));
     }

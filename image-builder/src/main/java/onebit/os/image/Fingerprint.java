@@ -10,7 +10,8 @@ import onebit.os.channel.Manifest;
 import onebit.os.debian.Packages;
 import onebit.os.debian.Tools;
 import onebit.os.image.runtime.BoxProgram;
-import onebit.os.store.Key;
+import onebit.os.keys.SigningKeys;
+import onebit.os.store.CacheKey;
 import onebit.os.store.Store;
 import onebit.os.tree.HostFolder;
 
@@ -19,14 +20,14 @@ public final class Fingerprint {
     private Fingerprint() {}
 
     /** {@code built} is the manifest of the image that was just made from this project. */
-    public static Sha256 of(Project project, Manifest built, Keys keys, Store store) throws IOException {
+    public static Sha256 of(Project project, Manifest built, SigningKeys keys, Store store) throws IOException {
         var definition = project.definition();
         var described = List.of(definition, Overlay.readAll(definition, store), Units.builtIn())
                 .toString();
         for (var folder : List.of(definition.folder(), Places.home())) {
             described = described.replaceAll(Pattern.quote(folder.toString()) + "[^,\\]]*", "");
         }
-        return Key.of(
+        return CacheKey.of(
                         "fingerprint",
                         Fingerprint.class,
                         described,

@@ -28,17 +28,19 @@ import onebit.os.disk.Layout;
 import onebit.os.engine.BuildContext;
 import onebit.os.engine.Engine;
 import onebit.os.engine.PreparedEngine;
-import onebit.os.engine.Trials;
+import onebit.os.engine.SourceOverrides;
 import onebit.os.format.Verity;
 import onebit.os.format.erofs.Blocks;
 import onebit.os.format.erofs.ErofsWriter;
 import onebit.os.format.erofs.Extents;
 import onebit.os.format.fat.FatWriter;
 import onebit.os.gguf.ProbeModel;
+import onebit.os.image.report.ManifestAndSbom;
+import onebit.os.keys.SigningKeys;
 import onebit.os.pins.LockedPackage;
 import onebit.os.sandbox.UserNamespaces;
+import onebit.os.store.CacheKey;
 import onebit.os.store.FileStamp;
-import onebit.os.store.Key;
 import onebit.os.store.Store;
 import onebit.os.toml.Located;
 import onebit.os.tree.Content;
@@ -64,15 +66,16 @@ public final class ImageBuilder {
         this.project = project;
         this.offline = mirror.offline();
         this.packages = project.packages(store, mirror);
-        this.signing = new Signing(Keys.ofUser(), store, packages);
+        this.signing = new Signing(SigningKeys.ofUser(), store, packages);
         this.extents = new Extents(store, Workers.perCore());
     }
 
     public Result build(EngineKind engineKind, String version, Path outputFolder) throws IOException {
-        return build(engineKind, version, outputFolder, Trials.NONE);
+        return build(engineKind, version, outputFolder, SourceOverrides.NONE);
     }
 
-    public Result build(EngineKind engineKind, String version, Path outputFolder, Trials trials) throws IOException {
+    public Result build(EngineKind engineKind, String version, Path outputFolder, SourceOverrides overrides)
+            throws IOException {
         var image = outputFolder.resolve(IMAGE_NAME);
         Overlay.requireOutside(outputFolder, "output folder", project.definition());
         Overlay.requireOutside(store.root(), "cache", project.definition());
@@ -81,7 +84,7 @@ public final class ImageBuilder {
                 Dkms.of(project, project.imagePackages(engineKind)).set());
         requireFitKernel(engineKind);
         var engine = Engine.of(engineKind);
-        var inputs = Inputs.read(project, engineKind, () -> prepare(engine, trials, outputFolder), version, store);
+        var inputs = Inputs.read(project, engineKind, () -> prepare(engine, overrides, outputFolder), version, store);
         if (isUpToDate(inputs, image)) {
             return new Result(image, false);
         }
@@ -110,14 +113,14 @@ public final class ImageBuilder {
         overlays.all().forEach(extents::prepare);
         var fromDkms = inputs.dkms().build(store, packages);
         signing.warnOfUnsigned(fromDkms.filter(ModuleChoice.MODULE_FILES::matches));
-        var kernel = new Lazy<>(() -> Kernel.prepare(
+        var kernel = new Lazy<>(() -> LinuxKernel.prepare(
                 store,
                 packages,
                 inputs,
                 ModuleChoice.of(
                         overlays.ownMerged(),
                         fromDkms,
-                        !project.definition().packages().isEmpty() && installer.hasOwnPackages(plan))));
+                        !project.definition().image().packages().isEmpty() && installer.hasOwnPackages(plan))));
         var runtime = new Lazy<>(() -> inputs.runtime().rootFiles(store, packages));
         var fromPackages = installer.install(plan, extents::prepare, () -> {
             extents.prepare(kernel.get().rootFiles());
@@ -142,11 +145,11 @@ public final class ImageBuilder {
         var ownUnits = new OverlayUnitCheck(ownFiles);
         ownUnits.requireKnownUsers(root);
         ownUnits.requireValidUnits(root, store, packages);
-        var papers = Task.start(() -> Papers.of(root, store));
+        var manifestAndSbom = Task.start(() -> ManifestAndSbom.of(root, store));
 
         Progress.step("Writing " + image);
         AtomicFile.write(image, file -> writeDisk(inputs, root, kernel.get(), file));
-        papers.await().writeBeside(image);
+        manifestAndSbom.await().writeBeside(image);
         store.putBlob(
                 inputs.key(image, signing.keys()),
                 out -> out.write(stamps(image).getBytes(UTF_8)));
@@ -154,14 +157,14 @@ public final class ImageBuilder {
     }
 
     /** The paths that the definition's own packages make differently each time that they are installed. */
-    public List<String> pathsThatVary(EngineKind engineKind, String version, Path outputFolder, Trials trials)
-            throws IOException {
+    public List<String> pathsThatVary(
+            EngineKind engineKind, String version, Path outputFolder, SourceOverrides overrides) throws IOException {
         var inputs = Inputs.read(
-                project, engineKind, () -> prepare(Engine.of(engineKind), trials, outputFolder), version, store);
+                project, engineKind, () -> prepare(Engine.of(engineKind), overrides, outputFolder), version, store);
         return new Installer(store, packages).pathsThatVary(inputs.installPlan(inputs.renderOverlays()));
     }
 
-    private void writeDisk(Inputs inputs, Tree root, Kernel kernel, Path file) throws IOException {
+    private void writeDisk(Inputs inputs, Tree root, LinuxKernel kernel, Path file) throws IOException {
         var identity = inputs.identity();
         try (var channel = FileChannel.open(file, StandardOpenOption.READ, StandardOpenOption.WRITE)) {
             var disk = Region.of(channel);
@@ -187,18 +190,18 @@ public final class ImageBuilder {
         }
     }
 
-    private PreparedEngine prepare(Engine engine, Trials trials, Path outputFolder) throws IOException {
+    private PreparedEngine prepare(Engine engine, SourceOverrides overrides, Path outputFolder) throws IOException {
         var definition = project.definition();
         // Compiling an engine can take an hour, so these are refused first.
         for (var tools : engine.buildTools()) {
             OutputFolder.requireWritable(outputFolder);
             project.requireFreshLock(tools.setName());
         }
-        return engine.prepare(new BuildContext(definition, store, packages, offline), trials);
+        return engine.prepare(new BuildContext(definition, store, packages, offline), overrides);
     }
 
     private void requireFitKernel(EngineKind kind) throws IOException {
-        var named = project.definition().kernel();
+        var named = project.definition().image().kernel();
         if (!named.isEmpty()) {
             var debs = project.imagePackages(kind).stream()
                     .filter(locked -> Located.values(named).contains(locked.path()))
@@ -228,7 +231,7 @@ public final class ImageBuilder {
 
     private static String stamps(Path image) throws IOException {
         var stamps = new StringBuilder();
-        for (var name : List.of(IMAGE_NAME, Papers.MANIFEST_NAME, Papers.SBOM_NAME)) {
+        for (var name : List.of(IMAGE_NAME, ManifestAndSbom.MANIFEST_NAME, ManifestAndSbom.SBOM_NAME)) {
             var file = image.resolveSibling(name);
             stamps.append(Files.exists(file) ? FileStamp.of(file) : "none");
         }
@@ -236,7 +239,7 @@ public final class ImageBuilder {
     }
 
     private Content probeModel() throws IOException {
-        return Content.of(store.blob(Key.of("probe", ProbeModel.class), out -> out.write(ProbeModel.gguf()))
+        return Content.of(store.blob(CacheKey.of("probe", ProbeModel.class), out -> out.write(ProbeModel.gguf()))
                 .bytes());
     }
 

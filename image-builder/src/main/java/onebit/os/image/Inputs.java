@@ -20,9 +20,10 @@ import onebit.os.definition.EngineKind;
 import onebit.os.engine.Engine;
 import onebit.os.engine.PreparedEngine;
 import onebit.os.image.runtime.BoxRuntime;
+import onebit.os.keys.SigningKeys;
 import onebit.os.pins.LockedPackage;
 import onebit.os.profile.BoxProfile;
-import onebit.os.store.Key;
+import onebit.os.store.CacheKey;
 import onebit.os.store.Store;
 import onebit.os.tree.Content;
 import onebit.os.tree.Tree;
@@ -32,7 +33,7 @@ import org.apache.commons.io.function.IOSupplier;
 /** All that a build depends on, read and checked. The same inputs give the same image. */
 record Inputs(
         Definition definition,
-        Identity identity,
+        ImageIdentity identity,
         List<LockedPackage> packages,
         List<LockedPackage> tools,
         Dkms dkms,
@@ -50,7 +51,8 @@ record Inputs(
         var overlays = Overlay.readAll(definition, store);
         return new Inputs(
                 definition,
-                new Identity(definition.name(), version, kind, project.lock().date()),
+                new ImageIdentity(
+                        definition.image().name(), version, kind, project.lock().date()),
                 project.imagePackages(kind),
                 project.lock().set(Tools.BUILD.setName()),
                 Dkms.of(project, project.imagePackages(kind)),
@@ -61,8 +63,8 @@ record Inputs(
                 Content.of(Places.home().resolve("native/init")));
     }
 
-    Key key(Path output, Keys keys) throws IOException {
-        return Key.of(
+    CacheKey key(Path output, SigningKeys keys) throws IOException {
+        return CacheKey.of(
                 "outputs",
                 Inputs.class,
                 output.toAbsolutePath(),
@@ -78,7 +80,7 @@ record Inputs(
                 engine.profile(),
                 engine.architectures(),
                 engine.pins(),
-                engine.origin().trial(),
+                engine.origin().overridden(),
                 overlays,
                 units,
                 init);
@@ -103,7 +105,7 @@ record Inputs(
         var builtIn = sysusersIn(rendered.builtIn());
         builtIn.keySet().removeAll(own.keySet());
         var baseNames = Stream.of(
-                        Base.SET.packages().stream(),
+                        BasePackageSet.SET.packages().stream(),
                         Engine.of(identity.engine()).packages().stream(),
                         packages.stream()
                                 .map(LockedPackage::name)
@@ -111,11 +113,16 @@ record Inputs(
                 .flatMap(names -> names)
                 .toList();
         return new Installer.Plan(
-                packages, baseNames, Base.SET.trim(definition), builtIn, own, Base.SET.ids(definition));
+                packages,
+                baseNames,
+                BasePackageSet.SET.trim(definition),
+                builtIn,
+                own,
+                BasePackageSet.SET.ids(definition));
     }
 
     private int builtInOverlays() {
-        return overlays.size() - definition.overlays().size();
+        return overlays.size() - definition.image().overlays().size();
     }
 
     private static SortedMap<String, Content> sysusersIn(List<Tree> overlays) {
@@ -145,17 +152,17 @@ record Inputs(
         return List.copyOf(byName.values());
     }
 
-    Manifest manifest(Kernel kernel) {
-        var debian = new Manifest.Pin("debian", definition.suite() + " " + identity.date());
+    Manifest manifest(LinuxKernel kernel) {
+        var debian = new Manifest.Pin("debian", definition.image().suite() + " " + identity.date());
         return new Manifest(
                 Manifest.FORMAT,
                 identity.name(),
                 identity.version(),
                 identity.engine().toString(),
-                definition.suite(),
+                definition.image().suite(),
                 identity.date().toString(),
                 kernel.version(),
-                engine.origin().trial(),
+                engine.origin().overridden(),
                 engine.origin().privateKernels(),
                 Stream.concat(Stream.of(debian), engine.pins().stream()).toList(),
                 withRuntime().stream()

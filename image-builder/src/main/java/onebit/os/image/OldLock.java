@@ -13,10 +13,10 @@ import onebit.os.debian.Tools;
 import onebit.os.definition.Definition;
 import onebit.os.definition.EngineKind;
 import onebit.os.image.runtime.BoxRuntime;
+import onebit.os.pins.AptRequest;
 import onebit.os.pins.Lock;
 import onebit.os.pins.LockFile;
 import onebit.os.pins.LockedPackage;
-import onebit.os.pins.Request;
 
 /**
  * Completes, in memory, a lock that an earlier 1bit-os made. What images have come to need since is taken from the
@@ -29,16 +29,16 @@ final class OldLock {
 
     /** The same lock if it lacks nothing. What the definition itself added or removed stays a reason to lock again. */
     static Lock completed(Lock lock, Definition definition) {
-        var wanted = Base.SET.request(definition).sets();
-        var chosen = Base.SET.chosenBy(definition);
+        var wanted = BasePackageSet.SET.request(definition).sets();
+        var chosen = BasePackageSet.SET.chosenBy(definition);
         var asked = new TreeMap<>(lock.request().sets());
         var missing = new TreeMap<String, List<String>>();
         for (var engine : EngineKind.values()) {
             var then = asked.get(engine.toString());
             var added = requireNonNull(wanted.get(engine.toString())).stream()
                     .filter(name -> then != null && !then.contains(name))
-                    .filter(name ->
-                            !chosen.contains(name) || Base.SET.packages().contains(name))
+                    .filter(name -> !chosen.contains(name)
+                            || BasePackageSet.SET.packages().contains(name))
                     .toList();
             if (!added.isEmpty()) {
                 missing.put(engine.toString(), added);
@@ -48,7 +48,7 @@ final class OldLock {
         var scripts = Tools.SCRIPTS.setName();
         // Only a definition's own packages need these.
         boolean lacksScripts =
-                !asked.containsKey(scripts) && !definition.packages().isEmpty();
+                !asked.containsKey(scripts) && !definition.image().packages().isEmpty();
         var engineTools = asked.get(Tools.ENGINE.setName());
         boolean lacksCcache = engineTools != null && !engineTools.contains(CCACHE);
         if (missing.isEmpty() && asked.containsKey(java) && !lacksScripts && !lacksCcache) {
@@ -69,7 +69,7 @@ final class OldLock {
                 }
             }
             // Such a package stays in the image until the next `lock`.
-            now.removeIf(name -> Base.SET.retired().contains(name) && !chosen.contains(name));
+            now.removeIf(name -> BasePackageSet.SET.retired().contains(name) && !chosen.contains(name));
             asked.put(set, List.copyOf(now));
         });
         if (!asked.containsKey(java) && builtIn.request().sets().containsKey(java)) {
@@ -90,7 +90,7 @@ final class OldLock {
         }
         packages.sort(Comparator.comparing(LockedPackage::name));
         return new Lock(
-                new Request(lock.request().suite(), lock.request().components(), asked),
+                new AptRequest(lock.request().suite(), lock.request().components(), asked),
                 lock.date(),
                 List.copyOf(packages));
     }

@@ -14,8 +14,8 @@ import onebit.os.base.Places;
 import onebit.os.base.Sha256;
 import onebit.os.board.Board;
 import onebit.os.definition.Definition;
+import onebit.os.store.CacheKey;
 import onebit.os.store.FileStamp;
-import onebit.os.store.Key;
 import onebit.os.store.Store;
 import onebit.os.tree.Content;
 import onebit.os.tree.HostFolder;
@@ -40,7 +40,7 @@ record Overlay(Path folder, String mountPoint, Tree files) {
         for (var name : List.of("repart.d", "sysupdate.d", "sysusers.d", "tmpfiles.d")) {
             overlays.add(read(systemd.resolve(name), "/usr/lib/" + name, store));
         }
-        for (var entry : definition.overlays()) {
+        for (var entry : definition.image().overlays()) {
             var folder = definition.folder().resolve(entry.value());
             if (!Files.isDirectory(folder)) {
                 throw entry.bad(
@@ -56,7 +56,7 @@ record Overlay(Path folder, String mountPoint, Tree files) {
     static void requireOutside(Path written, String what, Definition definition) throws IOException {
         // The canonical path also resolves the symlinks of a folder that is not there yet.
         var path = written.toFile().getCanonicalFile().toPath();
-        for (var entry : definition.overlays()) {
+        for (var entry : definition.image().overlays()) {
             var overlay = definition.folder().resolve(entry.value());
             if (Files.isDirectory(overlay) && path.startsWith(overlay.toRealPath())) {
                 throw entry.bad(
@@ -89,7 +89,7 @@ record Overlay(Path folder, String mountPoint, Tree files) {
         if (size < REMEMBER_HASH_FROM) {
             return Content.of(file);
         }
-        var key = Key.of("hashes", Store.class, file, FileStamp.of(file));
+        var key = CacheKey.of("hashes", Store.class, file, FileStamp.of(file));
         var hex = store.blob(key, out -> out.write(Sha256.of(file).hex().getBytes(US_ASCII)))
                 .bytes();
         return Content.of(file, size, new Sha256(new String(hex, US_ASCII)));

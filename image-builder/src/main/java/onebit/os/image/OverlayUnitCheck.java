@@ -9,7 +9,7 @@ import onebit.os.base.Text;
 import onebit.os.debian.Accounts;
 import onebit.os.debian.Packages;
 import onebit.os.debian.Tools;
-import onebit.os.store.Key;
+import onebit.os.store.CacheKey;
 import onebit.os.store.Store;
 import onebit.os.tree.Content;
 import onebit.os.tree.Globs;
@@ -78,7 +78,7 @@ record OverlayUnitCheck(List<OverlayFile> files) {
                         : node)
                 .build();
         store.blob(
-                Key.of("units", OverlayUnitCheck.class, skeleton, units),
+                CacheKey.of("units", OverlayUnitCheck.class, skeleton, units),
                 _ -> verify(units, skeleton, store, packages));
     }
 

@@ -16,7 +16,7 @@ public final class PartitionTables {
 
     private PartitionTables() {}
 
-    static Gpt table(Identity identity, long rootSize) {
+    static Gpt table(ImageIdentity identity, long rootSize) {
         return new Gpt(identity.idOf("disk"), 512, espAndSlotA(identity.version(), rootSize, identity::idOf));
     }
 

@@ -59,7 +59,9 @@ public record Project(Definition definition, Lock lock, List<String> borrowed) {
 
     /** What has changed in one set of packages since the lock was made; empty when the lock fits. */
     public List<String> changesSinceLock(String set) {
-        return Base.SET.request(definition).changesSince(lock.request(), set, Base.SET.chosenBy(definition));
+        return BasePackageSet.SET
+                .request(definition)
+                .changesSince(lock.request(), set, BasePackageSet.SET.chosenBy(definition));
     }
 
     /** Only the set that is about to be used has to fit, so a lock outlives changes to the others. */

@@ -11,7 +11,7 @@ import onebit.os.base.Workers;
 import onebit.os.debian.Packages;
 import onebit.os.definition.Definition;
 import onebit.os.pins.LockedPackage;
-import onebit.os.store.Key;
+import onebit.os.store.CacheKey;
 import onebit.os.store.Store;
 import onebit.os.toml.Located;
 import org.apache.commons.io.IOUtils;
@@ -23,11 +23,11 @@ final class Recommended {
     /** Only for the packages that the definition names. */
     static void warnOfMissing(Definition definition, List<LockedPackage> image, Packages packages, Store store)
             throws IOException {
-        var named = Located.values(definition.packages());
+        var named = Located.values(definition.image().packages());
         if (!named.isEmpty()) {
             // Reading each package's control file would slow down a build that changes only an overlay.
             var warnings = store.blob(
-                    Key.of("scans", Recommended.class, named, Packages.hashes(image)),
+                    CacheKey.of("scans", Recommended.class, named, Packages.hashes(image)),
                     out -> IOUtils.writeLines(warnings(named, image, packages), "\n", out, UTF_8));
             new String(warnings.bytes(), UTF_8).lines().forEach(Progress::step);
         }

@@ -9,6 +9,7 @@ import onebit.os.channel.UpdateAddress;
 import onebit.os.debian.Accounts;
 import onebit.os.definition.Definition;
 import onebit.os.gguf.ProbeModel;
+import onebit.os.image.report.SourcePackage;
 import onebit.os.profile.BoxProfile;
 import onebit.os.toml.Located;
 import onebit.os.tree.Content;
@@ -24,20 +25,18 @@ final class Root {
 
     private static final String DPKG = "/var/lib/dpkg";
 
-    static final String DPKG_IN_ROOT = "/usr/lib/sysimage/dpkg";
-
     private Root() {}
 
     /** {@code added} has the Java runtime, and the settings of dkms packages. */
     static Tree assemble(
-            Inputs inputs, Tree installed, Kernel kernel, Tree added, RenderedOverlays overlays, Content probe)
+            Inputs inputs, Tree installed, LinuxKernel kernel, Tree added, RenderedOverlays overlays, Content probe)
             throws IOException {
         var root = inputs.units()
                 .adjust(
                         installed,
                         overlays.builtInMerged(),
                         overlays.ownMerged(),
-                        Located.values(inputs.definition().packages()))
+                        Located.values(inputs.definition().image().packages()))
                 .edit()
                 .overlay(kernel.rootFiles())
                 .overlay(added)
@@ -50,8 +49,10 @@ final class Root {
                 .folder("/usr/share/factory/var")
                 .remove(DPKG)
                 // The data partition outlives an update, and the list of packages must not.
-                .symlink(DPKG, "../.." + DPKG_IN_ROOT);
-        installed.below(DPKG).forEach((path, node) -> root.put(DPKG_IN_ROOT + path.substring(DPKG.length()), node));
+                .symlink(DPKG, "../.." + SourcePackage.DPKG);
+        installed
+                .below(DPKG)
+                .forEach((path, node) -> root.put(SourcePackage.DPKG + path.substring(DPKG.length()), node));
 
         overlays.all().forEach(root::overlay);
         root.file(BoxProfile.PATH, Json.pretty(inputs.boxProfile()));
@@ -67,7 +68,7 @@ final class Root {
         return Homes.applyTo(root.build());
     }
 
-    private static String osRelease(String debian, Identity identity) {
+    private static String osRelease(String debian, ImageIdentity identity) {
         return debian.lines().filter(line -> !line.startsWith("PRETTY_NAME=")).collect(joining("\n", "", "\n"))
                 + """
                 PRETTY_NAME="1bit OS %2$s (%1$s, %3$s)"

@@ -9,13 +9,14 @@ import onebit.os.base.TextFile;
 import onebit.os.crypto.Certificates;
 import onebit.os.debian.Packages;
 import onebit.os.debian.Tools;
+import onebit.os.keys.SigningKeys;
 import onebit.os.store.Store;
 import onebit.os.tree.Content;
 import onebit.os.tree.Tree;
 import onebit.os.tree.TreePath;
 
 /** What the user's keys do to an image: whose releases it accepts, and its Secure Boot signatures. */
-record Signing(Keys keys, Store store, Packages packages) {
+record Signing(SigningKeys keys, Store store, Packages packages) {
     private static final String LOADER = "/usr/lib/systemd/boot/efi/systemd-bootx64.efi";
 
     /** Before the slow work. */
@@ -25,8 +26,8 @@ record Signing(Keys keys, Store store, Packages packages) {
         }
         if (keys.signsForSecureBoot()) {
             try {
-                Certificates.requireMatch(
-                        new Certificates.Pair(text(Keys.SECURE_BOOT_CERTIFICATE), text(Keys.SECURE_BOOT_KEY)));
+                Certificates.requireMatch(new Certificates.Pair(
+                        text(SigningKeys.SECURE_BOOT_CERTIFICATE), text(SigningKeys.SECURE_BOOT_KEY)));
             } catch (Malformed e) {
                 throw new BadInput(
                         "the Secure Boot key in %s will not do: %s".formatted(keys.folder(), e.getMessage()),
@@ -49,9 +50,9 @@ record Signing(Keys keys, Store store, Packages packages) {
     Tree applyTo(Tree root) throws IOException {
         // systemd's own keyring holds other distributions' keys.
         var signed = root.edit()
-                .file(Keys.KEYRING_IN_IMAGE, Content.of(keys.trusted().orElse(new byte[0])));
+                .file(SigningKeys.KEYRING_IN_IMAGE, Content.of(keys.trusted().orElse(new byte[0])));
         root.nodes().keySet().stream()
-                .filter(path -> path.contains("/systemd/import-pubring.") && !path.equals(Keys.KEYRING_IN_IMAGE))
+                .filter(path -> path.contains("/systemd/import-pubring.") && !path.equals(SigningKeys.KEYRING_IN_IMAGE))
                 .forEach(signed::remove);
         // bootctl prefers this name when it installs or updates the loader.
         signed.remove(LOADER + ".signed");
@@ -69,7 +70,9 @@ record Signing(Keys keys, Store store, Packages packages) {
     Tree certificateForEsp() throws IOException {
         return keys.signsForSecureBoot()
                 ? Tree.builder()
-                        .file(Keys.CERTIFICATE_ON_ESP, Content.of(Certificates.der(text(Keys.SECURE_BOOT_CERTIFICATE))))
+                        .file(
+                                SigningKeys.CERTIFICATE_ON_ESP,
+                                Content.of(Certificates.der(text(SigningKeys.SECURE_BOOT_CERTIFICATE))))
                         .build()
                 : Tree.EMPTY;
     }
@@ -84,8 +87,8 @@ record Signing(Keys keys, Store store, Packages packages) {
         packages.toolbox(Tools.RELEASE)
                 .sandbox()
                 .writable(work, "/work")
-                .readOnly(keys.folder().resolve(Keys.SECURE_BOOT_KEY), "/key")
-                .readOnly(keys.folder().resolve(Keys.SECURE_BOOT_CERTIFICATE), "/certificate")
+                .readOnly(keys.folder().resolve(SigningKeys.SECURE_BOOT_KEY), "/key")
+                .readOnly(keys.folder().resolve(SigningKeys.SECURE_BOOT_CERTIFICATE), "/certificate")
                 .env("SOURCE_DATE_EPOCH", Long.toString(packages.lock().date().getEpochSecond()))
                 .run(
                         "/usr/lib/systemd/systemd-sbsign",

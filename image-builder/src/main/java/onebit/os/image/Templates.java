@@ -36,14 +36,14 @@ final class Templates {
 
     private final Map<String, Object> model;
 
-    Templates(Definition definition, Identity identity) {
+    Templates(Definition definition, ImageIdentity identity) {
         TemplateMethodModelEx shell = arguments -> Text.shellWord(String.valueOf(arguments.getFirst()));
         model = Map.of(
                 "image",
                         new TreeMap<>(Map.of(
                                 "name", identity.name(),
                                 "version", identity.version(),
-                                "suite", definition.suite(),
+                                "suite", definition.image().suite(),
                                 "date", identity.date().toString())),
                 "engine", Map.of("kind", identity.engine().toString()),
                 "hardware", Map.of("npu", definition.npu()),

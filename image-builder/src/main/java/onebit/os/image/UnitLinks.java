@@ -12,7 +12,7 @@ import onebit.os.base.Progress;
 import onebit.os.base.Text;
 import onebit.os.debian.Packages;
 import onebit.os.debian.Tools;
-import onebit.os.store.Key;
+import onebit.os.store.CacheKey;
 import onebit.os.store.Store;
 import onebit.os.tree.Globs;
 import onebit.os.tree.HostFolder;
@@ -39,13 +39,14 @@ record UnitLinks(Tree overlays, Store store, Packages packages) {
             return root;
         }
         var before = root.filter(READ_BY_SYSTEMCTL::matches);
-        var after = PackedTree.read(store.folder(Key.of("units", UnitLinks.class, before, enabled, preset), target -> {
-            var folder = store.scratchFolder();
-            HostFolder.write(before, folder);
-            systemctl(folder, "enable", enabled);
-            systemctl(folder, "preset", preset);
-            PackedTree.write(linksIn(HostFolder.read(folder)), target);
-        }));
+        var after =
+                PackedTree.read(store.folder(CacheKey.of("units", UnitLinks.class, before, enabled, preset), target -> {
+                    var folder = store.scratchFolder();
+                    HostFolder.write(before, folder);
+                    systemctl(folder, "enable", enabled);
+                    systemctl(folder, "preset", preset);
+                    PackedTree.write(linksIn(HostFolder.read(folder)), target);
+                }));
         var result = root.edit();
         linksIn(before).nodes().forEach((path, node) -> {
             if (node instanceof Node.Symlink && !after.nodes().containsKey(path)) {

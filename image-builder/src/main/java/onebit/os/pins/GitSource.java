@@ -12,7 +12,7 @@ import onebit.os.base.BadInput;
 import onebit.os.base.Failed;
 import onebit.os.base.Io;
 import onebit.os.base.Sha256;
-import onebit.os.store.Seal;
+import onebit.os.store.EntryChecksum;
 import onebit.os.tree.Content;
 import onebit.os.tree.Tree;
 import onebit.os.tree.TreePath;
@@ -59,7 +59,7 @@ public final class GitSource implements Closeable {
                 .build();
         locked(() -> {
             // A fetch that was killed can leave locks, or a commit without the note that its history is cut.
-            if (!Seal.isWhole(gitFolder)) {
+            if (!EntryChecksum.isWhole(gitFolder)) {
                 create();
             }
         });
@@ -74,7 +74,7 @@ public final class GitSource implements Closeable {
         // Or JGit would write in the folder from another thread, after it was sealed.
         repository.getConfig().setBoolean("gc", null, "autoDetach", false);
         repository.getConfig().save();
-        Seal.write(gitFolder);
+        EntryChecksum.write(gitFolder);
     }
 
     public void require(String commit) throws IOException {
@@ -250,7 +250,7 @@ public final class GitSource implements Closeable {
     private void fetch(String refSpec, int depth) throws IOException {
         locked(() -> {
             // A fetch that is refused leaves a sound repository, which need not be fetched anew.
-            try (Closeable _ = () -> Seal.write(gitFolder)) {
+            try (Closeable _ = () -> EntryChecksum.write(gitFolder)) {
                 remote.fetch(repository, refSpec, depth);
             }
         });

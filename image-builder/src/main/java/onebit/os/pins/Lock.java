@@ -6,7 +6,7 @@ import java.util.SortedMap;
 import java.util.TreeMap;
 
 /** Every Debian package of the image and of the tools, as apt chose them from the index of {@code date}. */
-public record Lock(Request request, Instant date, List<LockedPackage> packages) {
+public record Lock(AptRequest request, Instant date, List<LockedPackage> packages) {
     public List<LockedPackage> set(String name) {
         return packages.stream().filter(locked -> locked.sets().contains(name)).toList();
     }

@@ -38,7 +38,7 @@ public final class LockFile {
         var sets = new TreeMap<String, List<String>>();
         asked.keys().forEach(set -> sets.put(set, asked.strings(set, Form.ANY)));
         return new Lock(
-                new Request(top.requiredString("suite", NAME), top.strings("components", NAME), sets),
+                new AptRequest(top.requiredString("suite", NAME), top.strings("components", NAME), sets),
                 date(top, "date"),
                 top.tables("packages").stream().map(LockFile::lockedPackage).toList());
     }

@@ -54,24 +54,24 @@ public final class NewRelease {
     }
 
     /** A target that has this very image keeps its files, and only its channel moves. */
-    public void publish(Promotion.Grounds grounds, IOSupplier<SignedRelease> maker) throws IOException {
+    public void publish(Promotion.Evidence evidence, IOSupplier<SignedRelease> maker) throws IOException {
         var lacking = new ArrayList<Publishing>();
         for (var target : targets) {
-            target.requireGate(image, channel, grounds);
+            target.requireGate(image, channel, evidence);
             if (!target.target().has(name())) {
                 lacking.add(target);
             } else if (!image.uki()
                     .sha256()
-                    .equals(target.approve(name(), channel, grounds).files().get(name().file("efi")))) {
+                    .equals(target.approve(name(), channel, evidence).files().get(name().file("efi")))) {
                 throw target.neverChanges(name());
             }
         }
         var release = new Lazy<>(maker);
         for (var target : targets) {
             if (lacking.contains(target)) {
-                target.publish(release.get(), channel, grounds);
+                target.publish(release.get(), channel, evidence);
             } else {
-                target.promote(name(), channel, grounds);
+                target.promote(name(), channel, evidence);
             }
         }
     }

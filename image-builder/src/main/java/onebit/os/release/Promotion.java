@@ -16,10 +16,10 @@ import onebit.os.release.gate.GateReport;
 /** What a release must have shown before a channel may name it. */
 public record Promotion(Target target) {
     /** What speaks for a release: gate reports, of any image, or the owner's reason to do without. */
-    public record Grounds(List<GateReport> reports, Optional<String> waiver, Optional<Soak> soak) {
-        public static final Grounds NONE = new Grounds(List.of(), Optional.empty(), Optional.empty());
+    public record Evidence(List<GateReport> reports, Optional<String> waiver, Optional<Soak> soak) {
+        public static final Evidence NONE = new Evidence(List.of(), Optional.empty(), Optional.empty());
 
-        public Grounds {
+        public Evidence {
             if (waiver.filter(reason -> reason.isBlank() || reason.length() > 500)
                     .isPresent()) {
                 throw new BadInput(
@@ -32,18 +32,18 @@ public record Promotion(Target target) {
     public record Soak(String channel, int days) {}
 
     /** For a release that is published and verified. */
-    void require(ReleaseName release, String channel, Grounds grounds) throws IOException {
-        if (grounds.soak().isPresent()) {
-            requireSoaked(release, grounds.soak().orElseThrow());
+    void require(ReleaseName release, String channel, Evidence evidence) throws IOException {
+        if (evidence.soak().isPresent()) {
+            requireSoaked(release, evidence.soak().orElseThrow());
         }
-        if (needsGate(channel, grounds)) {
+        if (needsGate(channel, evidence)) {
             requireGate(
-                    manifestOf(release), Uki.commandLine(target.read(release, release.file("efi"))), channel, grounds);
+                    manifestOf(release), Uki.commandLine(target.read(release, release.file("efi"))), channel, evidence);
         }
     }
 
-    private static boolean needsGate(String channel, Grounds grounds) {
-        return channel.equals(Channel.STABLE) && grounds.waiver().isEmpty();
+    private static boolean needsGate(String channel, Evidence evidence) {
+        return channel.equals(Channel.STABLE) && evidence.waiver().isEmpty();
     }
 
     private void requireSoaked(ReleaseName release, Soak soak) throws IOException {
@@ -71,13 +71,13 @@ public record Promotion(Target target) {
     }
 
     /** Refuses the image with this manifest and kernel command line for the stable channel, unless the grounds are enough. */
-    void requireGate(Manifest image, String commandLine, String channel, Grounds grounds) throws IOException {
-        if (!needsGate(channel, grounds)) {
+    void requireGate(Manifest image, String commandLine, String channel, Evidence evidence) throws IOException {
+        if (!needsGate(channel, evidence)) {
             return;
         }
         var name = ReleaseName.of(image);
         var fix = "run `1bit-os gate HOST` on a box that runs it, or give --waive with a reason";
-        var own = grounds.reports().stream()
+        var own = evidence.reports().stream()
                 .filter(report -> report.subject().is(image, commandLine))
                 .toList();
         if (own.isEmpty()) {

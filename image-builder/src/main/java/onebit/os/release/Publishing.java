@@ -12,11 +12,11 @@ import onebit.os.channel.ReleaseName;
 import onebit.os.channel.Versions;
 import onebit.os.crypto.Checksums;
 import onebit.os.image.DiskImage;
-import onebit.os.image.Keys;
+import onebit.os.keys.SigningKeys;
 import org.apache.commons.lang3.StringUtils;
 
 /** The one way to change a target, with the same rules for each kind of target and each command. */
-public record Publishing(Target target, Policy policy, Keys keys) {
+public record Publishing(Target target, Policy policy, SigningKeys keys) {
     /** For {@code moveTo}: boxes are to get their updates only by a push. */
     public static final String NO_ADDRESS = "none";
 
@@ -36,12 +36,12 @@ public record Publishing(Target target, Policy policy, Keys keys) {
         requireReachable(image, earlier.before(image.name(), target));
     }
 
-    public void requireGate(DiskImage image, String channel, Promotion.Grounds grounds) throws IOException {
-        new Promotion(target).requireGate(image.manifest(), image.commandLine(), channel, grounds);
+    public void requireGate(DiskImage image, String channel, Promotion.Evidence evidence) throws IOException {
+        new Promotion(target).requireGate(image.manifest(), image.commandLine(), channel, evidence);
     }
 
     /** Safe to repeat. The channel moves only when the published files were read back whole. */
-    public void publish(SignedRelease release, String channel, Promotion.Grounds grounds) throws IOException {
+    public void publish(SignedRelease release, String channel, Promotion.Evidence evidence) throws IOException {
         var name = release.name();
         requireNoLeak(name, release.manifest().privateKernels());
         target.requireFits(release);
@@ -50,26 +50,26 @@ public record Publishing(Target target, Policy policy, Keys keys) {
             if (!target.has(name)) {
                 target.add(release);
             }
-            if (!approve(name, channel, grounds).equals(release.sums())) {
+            if (!approve(name, channel, evidence).equals(release.sums())) {
                 throw neverChanges(name);
             }
-            move(name, channel, grounds);
+            move(name, channel, evidence);
         }
     }
 
     /** Checks all that {@link #promote} does, and changes nothing. Returns the release's checksums. */
-    public Checksums approve(ReleaseName release, String channel, Promotion.Grounds grounds) throws IOException {
+    public Checksums approve(ReleaseName release, String channel, Promotion.Evidence evidence) throws IOException {
         requireNotOlder(target.channel(release, channel), release);
         var sums = SignedRelease.verify(release + " at " + target, file -> target.open(release, file), keys);
-        new Promotion(target).require(release, channel, grounds);
+        new Promotion(target).require(release, channel, evidence);
         return sums;
     }
 
     /** Points a channel at a release that is there. */
-    public void promote(ReleaseName release, String channel, Promotion.Grounds grounds) throws IOException {
+    public void promote(ReleaseName release, String channel, Promotion.Evidence evidence) throws IOException {
         try (var _ = target.lock()) {
-            approve(release, channel, grounds);
-            move(release, channel, grounds);
+            approve(release, channel, evidence);
+            move(release, channel, evidence);
         }
     }
 
@@ -118,11 +118,11 @@ public record Publishing(Target target, Policy policy, Keys keys) {
                 "release under a higher version");
     }
 
-    private void move(ReleaseName release, String name, Promotion.Grounds grounds) throws IOException {
+    private void move(ReleaseName release, String name, Promotion.Evidence evidence) throws IOException {
         var present = target.channel(release, name);
         requireNotOlder(present, release);
         var next = new Channel(
-                        name, release, target.urlOf(release), grounds.waiver().orElse(""))
+                        name, release, target.urlOf(release), evidence.waiver().orElse(""))
                 .replacing(present, Instant.now());
         if (!present.equals(Optional.of(next))) {
             target.replace(present, next, keys);

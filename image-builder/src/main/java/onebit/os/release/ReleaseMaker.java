@@ -14,26 +14,27 @@ import onebit.os.channel.ReleaseName;
 import onebit.os.crypto.Checksums;
 import onebit.os.crypto.OpenPgp;
 import onebit.os.image.DiskImage;
-import onebit.os.image.Keys;
-import onebit.os.image.Papers;
+import onebit.os.image.report.ManifestAndSbom;
+import onebit.os.keys.SigningKeys;
 import onebit.os.sandbox.Toolbox;
 import onebit.os.store.Store;
 import org.apache.commons.io.function.IOSupplier;
 
 /** Cuts an image into the files of a release, and signs their checksums. */
-public record ReleaseMaker(Store store, Toolbox tools, Keys keys) {
+public record ReleaseMaker(Store store, Toolbox tools, SigningKeys keys) {
     /** zstd cannot make a patch between larger files. */
     private static final long MAX_PATCHED_SIZE = (2L << 30) - 1;
 
     /** Refuses, before any work, an image that boxes could not update from. */
-    public static void requireReleasable(DiskImage image, Keys keys) throws IOException {
+    public static void requireReleasable(DiskImage image, SigningKeys keys) throws IOException {
         if (image.manifest().trial()) {
             throw new BadInput(
                     image.file() + " is a trial image, made from sources that are not pinned",
                     "build it without --source");
         }
         var key = keys.releaseKey();
-        var trusted = DiskImage.readFile(image.file(), Keys.KEYRING_IN_IMAGE).orElse(new byte[0]);
+        var trusted =
+                DiskImage.readFile(image.file(), SigningKeys.KEYRING_IN_IMAGE).orElse(new byte[0]);
         if (trusted.length == 0 || !OpenPgp.verifies(trusted, OpenPgp.sign(trusted, key), trusted)) {
             throw new BadInput(
                     "%s does not trust the release key in %s, so a box that ran it could never update"
@@ -48,11 +49,13 @@ public record ReleaseMaker(Store store, Toolbox tools, Keys keys) {
         Progress.step("Making the release " + name);
         image.copyRoot(folder.resolve(name.file("root")), folder.resolve(name.file("verity")));
         Files.write(folder.resolve(name.file("efi")), image.uki().bytes());
-        var papers = Papers.of(image, store);
+        var manifestAndSbom = ManifestAndSbom.of(image, store);
         Files.write(
                 folder.resolve(name.file(ReleaseName.MANIFEST)),
-                papers.manifest().bytes());
-        Files.write(folder.resolve(name.file(ReleaseName.SBOM)), papers.sbom().bytes());
+                manifestAndSbom.manifest().bytes());
+        Files.write(
+                folder.resolve(name.file(ReleaseName.SBOM)),
+                manifestAndSbom.sbom().bytes());
 
         var sandbox = tools.sandbox().writable(folder, "/release");
         var jobs = new ArrayList<IOSupplier<String>>();

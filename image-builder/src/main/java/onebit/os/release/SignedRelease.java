@@ -14,13 +14,13 @@ import onebit.os.channel.Manifest;
 import onebit.os.channel.ReleaseName;
 import onebit.os.crypto.Checksums;
 import onebit.os.crypto.OpenPgp;
-import onebit.os.image.Keys;
+import onebit.os.keys.SigningKeys;
 import org.apache.commons.io.FilenameUtils;
 import org.apache.commons.io.function.IOFunction;
 
 /** A release's folder, whose files are those that its signed checksums list. */
 public record SignedRelease(ReleaseName name, Path folder, Checksums sums) {
-    public static SignedRelease read(Path folder, Keys keys) throws IOException {
+    public static SignedRelease read(Path folder, SigningKeys keys) throws IOException {
         if (!Files.exists(folder.resolve(Checksums.NAME)) || !Files.exists(folder.resolve(Checksums.SIGNATURE))) {
             throw Target.refusal(folder + " is not signed", "make releases with `1bit-os release` or `1bit-os weekly`");
         }
@@ -32,7 +32,8 @@ public record SignedRelease(ReleaseName name, Path folder, Checksums sums) {
     }
 
     /** Reads every file of a release, wherever it is, and checks it against the signed checksums. */
-    public static Checksums verify(String where, IOFunction<String, InputStream> files, Keys keys) throws IOException {
+    public static Checksums verify(String where, IOFunction<String, InputStream> files, SigningKeys keys)
+            throws IOException {
         try {
             return readAndCompare(where, files, keys);
         } catch (NoSuchFileException e) {
@@ -42,7 +43,7 @@ public record SignedRelease(ReleaseName name, Path folder, Checksums sums) {
         }
     }
 
-    private static Checksums readAndCompare(String where, IOFunction<String, InputStream> files, Keys keys)
+    private static Checksums readAndCompare(String where, IOFunction<String, InputStream> files, SigningKeys keys)
             throws IOException {
         byte[] text;
         try (var sums = files.apply(Checksums.NAME);

@@ -19,7 +19,7 @@ import onebit.os.base.TextFile;
 import onebit.os.channel.Channel;
 import onebit.os.channel.ReleaseName;
 import onebit.os.crypto.Checksums;
-import onebit.os.image.Keys;
+import onebit.os.keys.SigningKeys;
 
 /** A folder that any web server can serve as the update address: a folder for each release, and the channel files. */
 public record Site(Path folder) implements Target {
@@ -107,7 +107,7 @@ public record Site(Path folder) implements Target {
 
     /** Under the lock, nobody else can have changed it. */
     @Override
-    public void replace(Optional<Channel> expected, Channel channel, Keys keys) throws IOException {
+    public void replace(Optional<Channel> expected, Channel channel, SigningKeys keys) throws IOException {
         writePublic(channel.fileName(), channel.signedBy(keys.releaseKey()));
     }
 

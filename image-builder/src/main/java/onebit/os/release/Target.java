@@ -14,7 +14,7 @@ import onebit.os.base.Failure;
 import onebit.os.channel.Channel;
 import onebit.os.channel.ReleaseName;
 import onebit.os.crypto.Checksums;
-import onebit.os.image.Keys;
+import onebit.os.keys.SigningKeys;
 
 /** A place where releases and channel files are kept. Only {@link Publishing} changes one. */
 public interface Target {
@@ -49,7 +49,7 @@ public interface Target {
     Optional<Channel> channel(ReleaseName image, String name) throws IOException;
 
     /** Fails if the channel is no longer {@code expected}. */
-    void replace(Optional<Channel> expected, Channel channel, Keys keys) throws IOException;
+    void replace(Optional<Channel> expected, Channel channel, SigningKeys keys) throws IOException;
 
     void remove(ReleaseName release) throws IOException;
 

@@ -11,15 +11,15 @@ public final class Layers {
             List.of("tree", "store", "toml", "crypto", "gguf", "profile", "disk"),
             List.of("format", "channel", "model"),
             List.of("definition", "sandbox"),
-            List.of("board", "pins"),
+            List.of("board", "pins", "keys", "modelcache"),
             List.of("debian"),
             List.of("engine"),
             List.of("image", "settings"),
             List.of("api"),
             List.of("status"),
-            List.of("box", "bump"),
+            List.of("box", "bump", "flash"),
             List.of("vm"),
-            List.of("release"),
+            List.of("release", "doctor"),
             List.of("cli"),
             List.of("dist"));
 

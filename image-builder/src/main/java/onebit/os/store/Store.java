@@ -116,22 +116,22 @@ public final class Store implements Closeable {
         return Scratch.removeAbandoned(root.resolve("tmp"));
     }
 
-    public boolean has(Key key) {
+    public boolean has(CacheKey key) {
         return Files.exists(pathOf(key));
     }
 
     /** The entry that is a single file, made now unless the store has it whole. */
-    public Blob blob(Key key, IOConsumer<OutputStream> maker) throws IOException {
+    public Blob blob(CacheKey key, IOConsumer<OutputStream> maker) throws IOException {
         var found = findBlob(key);
         return found.isPresent() ? found.get() : putBlob(key, maker);
     }
 
-    public Optional<Blob> findBlob(Key key) throws IOException {
+    public Optional<Blob> findBlob(CacheKey key) throws IOException {
         var file = pathOf(key);
         try (var channel = FileChannel.open(file)) {
             long size = channel.size() - Long.BYTES;
             boolean whole =
-                    size >= 0 && Region.of(channel).read(size, Long.BYTES).getLong() == Seal.of(channel, size);
+                    size >= 0 && Region.of(channel).read(size, Long.BYTES).getLong() == EntryChecksum.of(channel, size);
             markUsed(file);
             return whole ? Optional.of(new Blob(file, size)) : Optional.empty();
         } catch (NoSuchFileException _) {
@@ -139,7 +139,7 @@ public final class Store implements Closeable {
         }
     }
 
-    public Blob putBlob(Key key, IOConsumer<OutputStream> maker) throws IOException {
+    public Blob putBlob(CacheKey key, IOConsumer<OutputStream> maker) throws IOException {
         var temporary = scratch.newPath();
         long size;
         try (var channel = FileChannel.open(
@@ -150,17 +150,17 @@ public final class Store implements Closeable {
                     .write(
                             size,
                             Io.littleEndian(Long.BYTES)
-                                    .putLong(Seal.of(channel, size))
+                                    .putLong(EntryChecksum.of(channel, size))
                                     .array());
         }
         return new Blob(publish(temporary, key), size);
     }
 
     /** The entry that is a folder, made now unless the store has it whole. {@code maker} fills an empty one. */
-    public Path folder(Key key, IOConsumer<Path> maker) throws IOException {
+    public Path folder(CacheKey key, IOConsumer<Path> maker) throws IOException {
         var folder = pathOf(key);
         if (Files.exists(folder)) {
-            if (Seal.isWhole(folder)) {
+            if (EntryChecksum.isWhole(folder)) {
                 markUsed(folder);
                 return folder;
             }
@@ -169,11 +169,11 @@ public final class Store implements Closeable {
         }
         var temporary = scratchFolder();
         maker.accept(temporary);
-        Seal.write(temporary);
+        EntryChecksum.write(temporary);
         try {
             return publish(temporary, key);
         } catch (FileSystemException e) {
-            if (!Seal.isWhole(folder)) {
+            if (!EntryChecksum.isWhole(folder)) {
                 throw e;
             }
             // Another build made the same entry meanwhile.
@@ -183,7 +183,7 @@ public final class Store implements Closeable {
     }
 
     /** A folder for a tool that keeps and checks a cache of its own. Only its owner can enter it. */
-    public Path toolCache(Key key) throws IOException {
+    public Path toolCache(CacheKey key) throws IOException {
         var folder = pathOf(key);
         Files.createDirectories(requireNonNull(folder.getParent()));
         Files.createDirectories(
@@ -201,7 +201,7 @@ public final class Store implements Closeable {
         }
     }
 
-    private Path publish(Path temporary, Key key) throws IOException {
+    private Path publish(Path temporary, CacheKey key) throws IOException {
         var target = pathOf(key);
         var kind = requireNonNull(target.getParent());
         if (!Files.isDirectory(kind)) {
@@ -210,7 +210,7 @@ public final class Store implements Closeable {
         return Files.move(temporary, target, StandardCopyOption.ATOMIC_MOVE);
     }
 
-    private Path pathOf(Key key) {
+    private Path pathOf(CacheKey key) {
         Validate.isTrue(KINDS.contains(key.kind()), "%s is not among the kinds that are pruned", key.kind());
         return root.resolve(key.kind()).resolve(key.hash().hex());
     }

@@ -22,7 +22,7 @@ import org.apache.commons.lang3.StringUtils;
 
 /** One QEMU process: q35, OVMF, and the disk on NVMe. */
 public final class Qemu implements Closeable {
-    static final Path KVM = Path.of("/dev/kvm");
+    public static final Path KVM = Path.of("/dev/kvm");
 
     static final String FIRMWARE_VARIABLES = "usr/share/OVMF/OVMF_VARS_4M.fd";
 
@@ -75,7 +75,7 @@ public final class Qemu implements Closeable {
         return launch(tools, spec, folder, Optional.of(KVM).filter(_ -> kvm));
     }
 
-    static boolean mayUse(Path kvmDevice) {
+    public static boolean mayUse(Path kvmDevice) {
         return Files.isReadable(kvmDevice) && Files.isWritable(kvmDevice);
     }
 

@@ -15,6 +15,7 @@ import onebit.os.api.SettingsRequest;
 import onebit.os.base.BadInput;
 import onebit.os.base.Sha256;
 import onebit.os.crypto.Certificates;
+import onebit.os.flash.FlashContents;
 import onebit.os.gguf.ProbeModel;
 import onebit.os.model.EngineOptions;
 import onebit.os.model.Model;

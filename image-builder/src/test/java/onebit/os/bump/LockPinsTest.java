@@ -20,7 +20,7 @@ import onebit.os.definition.EngineKind;
 import onebit.os.engine.BuildContext;
 import onebit.os.engine.Engine;
 import onebit.os.engine.Registry;
-import onebit.os.engine.Trials;
+import onebit.os.engine.SourceOverrides;
 import onebit.os.pins.BuildRecord;
 import onebit.os.pins.Pins;
 import onebit.os.testing.Shared;
@@ -124,7 +124,8 @@ class LockPinsTest extends StackFixture {
         var locker = new EngineLocker(stack.definition(), Shared.STORE, Shared.MIRROR);
         var record = stack.project.folder.resolve(BuildRecord.FILE);
         locker.lockPins();
-        assertThatThrownBy(() -> hrx.prepare(context, Trials.NONE)).hasMessageContaining("engine.lock is missing");
+        assertThatThrownBy(() -> hrx.prepare(context, SourceOverrides.NONE))
+                .hasMessageContaining("engine.lock is missing");
 
         assertThat(locker.lockWhatIsMissing()).singleElement().asString().contains("the hashes of", "toolchain");
         // As the first version wrote it, and with no registry, which a build can do without.
@@ -132,18 +133,20 @@ class LockPinsTest extends StackFixture {
         Files.writeString(record, text);
         Files.delete(Registry.fileOf(stack.definition()));
         var locked = HostFolder.read(stack.project.folder);
-        hrx.prepare(context, Trials.NONE);
+        hrx.prepare(context, SourceOverrides.NONE);
         assertThat(locker.lockBuilds()).isEmpty();
         assertThat(HostFolder.read(stack.project.folder)).isEqualTo(locked);
 
         var hash = BuildRecord.read(stack.definition()).hashes().get(BuildRecord.TOOLCHAIN);
         Files.writeString(record, text.replace(hash.hex(), "0".repeat(64)));
-        assertThatThrownBy(() -> hrx.prepare(context, Trials.NONE)).hasMessageContaining("and the record says 000");
+        assertThatThrownBy(() -> hrx.prepare(context, SourceOverrides.NONE))
+                .hasMessageContaining("and the record says 000");
         assertThatThrownBy(locker::lockBuilds).hasMessageContaining("and the record says 000");
 
         Files.writeString(record, text);
         stack.project.replace(Pins.FILE, stack.fork.head(), stack.swapAnArchitecture());
-        assertThatThrownBy(() -> hrx.prepare(context, Trials.NONE)).hasMessageContaining("engine.lock is stale");
+        assertThatThrownBy(() -> hrx.prepare(context, SourceOverrides.NONE))
+                .hasMessageContaining("engine.lock is stale");
     }
 
     @Test

@@ -22,10 +22,10 @@ import onebit.os.debian.Tools;
 import onebit.os.definition.Definition;
 import onebit.os.definition.DefinitionFile;
 import onebit.os.engine.StockArchitectures;
-import onebit.os.image.Base;
+import onebit.os.image.BasePackageSet;
+import onebit.os.pins.AptRequest;
 import onebit.os.pins.Holds;
 import onebit.os.pins.LockFile;
-import onebit.os.pins.Request;
 import onebit.os.store.Store;
 import onebit.os.testing.Shared;
 import onebit.os.testing.TestArchive;
@@ -37,7 +37,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 class PackageHoldTest {
-    private static final Request REQUEST = new Request(
+    private static final AptRequest REQUEST = new AptRequest(
             "forky", List.of("main"), new TreeMap<>(Map.of("image", List.of("firmware", "tool", "linux-base-KERNEL"))));
 
     private final Instant now = Instant.now().truncatedTo(ChronoUnit.SECONDS);
@@ -110,7 +110,7 @@ class PackageHoldTest {
         var built = Shared.PROJECT.lock();
         // Empty packages of the locked names, in which llama.cpp keeps its version and so its registry.
         var names = new TreeSet<>(List.of("linux-base-7.1", "linux-binary-7.1", "linux-modules-7.1"));
-        Base.SET.request(definition).sets().values().forEach(names::addAll);
+        BasePackageSet.SET.request(definition).sets().values().forEach(names::addAll);
         names.removeIf(name -> name.contains("KERNEL") || name.startsWith("?"));
         Function<String, TestDeb[]> release = version -> Stream.concat(
                         names.stream()

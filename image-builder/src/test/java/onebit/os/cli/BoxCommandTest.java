@@ -16,11 +16,11 @@ import java.util.function.BiFunction;
 import java.util.stream.Stream;
 import onebit.os.api.BoxStatus;
 import onebit.os.api.Hardware;
+import onebit.os.api.Message;
 import onebit.os.api.ModelFile;
 import onebit.os.api.ModelRequest;
 import onebit.os.api.Reply;
 import onebit.os.api.Request;
-import onebit.os.api.Said;
 import onebit.os.api.ServingStatus;
 import onebit.os.api.SettingsRequest;
 import onebit.os.api.UpdateRequest;
@@ -56,7 +56,7 @@ class BoxCommandTest {
     private final List<String> commands = new CopyOnWriteArrayList<>();
     private final List<Object> sessions = new CopyOnWriteArrayList<>();
     private volatile IOFunction<AbstractCommandSupport, Integer> remote =
-            command -> reply(command, Wire.result(new Said("Restarting.")));
+            command -> reply(command, Wire.result(new Message("Restarting.")));
 
     @BeforeEach
     void start() throws Exception {
@@ -187,7 +187,7 @@ class BoxCommandTest {
             sessions.add(command.getServerSession());
             if (command.getCommand().equals(Wire.REMOTE_COMMAND)) {
                 reply(command, Wire.result(plan));
-                reply(command, Wire.result(new Said("In force.")));
+                reply(command, Wire.result(new Message("In force.")));
             }
             return 0;
         };
@@ -248,7 +248,7 @@ class BoxCommandTest {
                     Wire.writeLine(command.getOutputStream(), new Reply.Ready());
                     in.skipNBytes(put.length());
                     received.add(put.name());
-                    result = new Said("");
+                    result = new Message("");
                 }
                 Wire.writeLine(command.getOutputStream(), Wire.result(result));
             }

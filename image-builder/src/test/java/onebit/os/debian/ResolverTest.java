@@ -20,10 +20,10 @@ import onebit.os.base.BadInput;
 import onebit.os.base.Failed;
 import onebit.os.base.Sha256;
 import onebit.os.base.Workers;
+import onebit.os.pins.AptRequest;
 import onebit.os.pins.Lock;
 import onebit.os.pins.LockFile;
 import onebit.os.pins.LockedPackage;
-import onebit.os.pins.Request;
 import onebit.os.store.Store;
 import onebit.os.testing.Shared;
 import onebit.os.testing.TestArchive;
@@ -72,7 +72,7 @@ class ResolverTest {
                 now.minus(Duration.ofDays(3)), new TestDeb("app", "1"), now, new TestDeb("app", "1+deb14u1"));
         var address = archive.server.address();
         var mirror = new Mirror(Optional.of(address.resolve("debian/")), address.resolve("archive/debian/"), false);
-        var request = new Request("forky", List.of("main"), new TreeMap<>(Map.of("image", List.of("app"))));
+        var request = new AptRequest("forky", List.of("main"), new TreeMap<>(Map.of("image", List.of("app"))));
 
         var lock = new Resolver(
                         Shared.STORE, mirror, Shared.PACKAGES.toolbox(Tools.APT), Optional.of(archive.keyring()))
@@ -91,7 +91,7 @@ class ResolverTest {
     }
 
     private Lock resolve(Optional<LocalDate> asOf, String... names) throws IOException {
-        var request = new Request(
+        var request = new AptRequest(
                 "forky", List.of("main"), new TreeMap<>(Map.of("image", List.of(names), "tools", List.of("libapp"))));
         var named = Stream.of(names).map(name -> new Located(name, "my.toml:7")).toList();
         return new Resolver(

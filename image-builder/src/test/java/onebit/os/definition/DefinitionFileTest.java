@@ -43,13 +43,13 @@ class DefinitionFileTest {
     void readsValuesAndFillsInDefaults() throws IOException {
         var definition = read(CLEAN);
         assertThat(definition)
-                .returns("lab", Definition::name)
-                .returns("forky", Definition::suite)
+                .returns("lab", read -> read.image().name())
+                .returns("forky", read -> read.image().suite())
                 .returns(EngineKind.STOCK, Definition::engine)
                 .returns(false, Definition::npu)
-                .returns(List.of("a=\"b c\""), Definition::cmdline)
+                .returns(List.of("a=\"b c\""), read -> read.image().cmdline())
                 .returns(work.resolve("third_party/debian.lock"), Definition::lock);
-        assertThat(definition.packages().getLast().where()).endsWith("os.toml:5");
+        assertThat(definition.image().packages().getLast().where()).endsWith("os.toml:5");
         assertThat(definition.files().getFirst().mode()).contains(0640);
     }
 

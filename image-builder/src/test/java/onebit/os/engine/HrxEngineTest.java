@@ -50,14 +50,14 @@ class HrxEngineTest {
         stack.engineKeys("");
     }
 
-    private PreparedEngine prepare(String... trials) throws IOException {
-        if (trials.length == 0) {
+    private PreparedEngine prepare(String... overrides) throws IOException {
+        if (overrides.length == 0) {
             var locker = new EngineLocker(stack.definition(), Shared.STORE, Shared.MIRROR);
             locker.lockPins();
             locker.lockBuilds();
         }
         return new HrxBuild(stack.definition(), Shared.STORE, Shared.PACKAGES, false)
-                .prepare(Trials.parse(List.of(trials)));
+                .prepare(SourceOverrides.parse(List.of(overrides)));
     }
 
     private void compile(String script) throws IOException {
@@ -71,12 +71,12 @@ class HrxEngineTest {
                 .toolbox(Tools.ENGINE)
                 .sandbox()
                 .readOnly(stack.engine.folder, "/engine")
-                .writable(folder, Recipe.TOOLCHAIN)
+                .writable(folder, BuildScript.TOOLCHAIN)
                 .run(
                         "sh",
                         "-ec",
                         "sh /engine/scripts/fetch-rocm-sdk.sh - $0; $0/bin/amdclang --version",
-                        Recipe.TOOLCHAIN);
+                        BuildScript.TOOLCHAIN);
         return folder;
     }
 
@@ -124,7 +124,7 @@ class HrxEngineTest {
                 .doesNotContain(BIN + "/librocblas.so.5");
         assertThat(engine.origin())
                 .returns(true, PreparedEngine.Origin::privateKernels)
-                .returns(false, PreparedEngine.Origin::trial);
+                .returns(false, PreparedEngine.Origin::overridden);
         assertThat(engine.pins()).contains(new Manifest.Pin("gpu-kernels", stack.kernels.head()));
         assertThat(Registry.read(Registry.fileOf(stack.definition())).partFrom(EngineKind.HRX, stack.fork.head()))
                 .isPresent();
@@ -138,7 +138,7 @@ class HrxEngineTest {
                         .err())
                 .doesNotContain("Compiling");
         assertThat(new HrxBuild(stack.definition(), Shared.STORE, Shared.PACKAGES, true)
-                        .prepare(Trials.NONE)
+                        .prepare(SourceOverrides.NONE)
                         .files())
                 .isEqualTo(engine.files());
     }
@@ -152,7 +152,8 @@ class HrxEngineTest {
         var unmerged = prepare("hrx-system=" + stack.system.commitAside("pull-request"));
 
         assertThat(List.of(trial, unmerged))
-                .allMatch(engine -> engine.origin().trial() && !engine.origin().privateKernels());
+                .allMatch(engine ->
+                        engine.origin().overridden() && !engine.origin().privateKernels());
         assertThat(trial.files()).isEqualTo(unmerged.files());
         assertThat(HostFolder.read(stack.project.folder)).isEqualTo(before);
         assertThat(prepare().files()).isNotEqualTo(trial.files());
@@ -339,7 +340,7 @@ class HrxEngineTest {
         var leaks = Tree.builder()
                 .file("/copy", Content.of(stack.kernels.folder.resolve("addons/hip-hrx/addon.cmake")))
                 .file("/embedded", "\0".repeat((8 << 20) - 20) + SECRET_LINE + "\0")
-                .file("/paths", Recipe.PRIVATE_KERNELS + "/a.hip " + stack.kernels.folder.toRealPath())
+                .file("/paths", BuildScript.PRIVATE_KERNELS + "/a.hip " + stack.kernels.folder.toRealPath())
                 .file("/token", "url = https://" + token + "@example.org")
                 .file("/key", "-----BEGIN OPENSSH PRIVATE KEY-----\n" + "A".repeat(70))
                 .file("/root/.netrc", "machine a")
@@ -349,7 +350,7 @@ class HrxEngineTest {
                 .hasMessageContainingAll(
                         "/copy is the private source file addons/hip-hrx/addon.cmake",
                         "/embedded holds private source text from addons/hip-hrx/kernels/fast.c",
-                        "/paths holds the build path " + Recipe.PRIVATE_KERNELS,
+                        "/paths holds the build path " + BuildScript.PRIVATE_KERNELS,
                         "/paths holds the build path " + stack.kernels.folder.toRealPath(),
                         "/token holds a credential",
                         "/key holds a credential",

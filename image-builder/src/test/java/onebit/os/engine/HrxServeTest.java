@@ -45,12 +45,12 @@ class HrxServeTest {
     static void build() throws IOException {
         stack = new TestStack(work);
         stack.engineKeys("");
-        built = prepare(Trials.parse(List.of("llama.cpp=" + stack.swapAnArchitecture())));
+        built = prepare(SourceOverrides.parse(List.of("llama.cpp=" + stack.swapAnArchitecture())));
     }
 
-    private static PreparedEngine prepare(Trials trials) throws IOException {
+    private static PreparedEngine prepare(SourceOverrides overrides) throws IOException {
         return new HrxEngine()
-                .prepare(new BuildContext(stack.definition(), Shared.STORE, Shared.PACKAGES, false), trials);
+                .prepare(new BuildContext(stack.definition(), Shared.STORE, Shared.PACKAGES, false), overrides);
     }
 
     private Sandbox.Result serve(String device, String... options) throws IOException {
@@ -144,7 +144,7 @@ class HrxServeTest {
 
         stack.cli.run("build").failed(2, "engine.lock is missing", "1bit-os lock engine");
         assertThat(stack.cli.run("lock", "engine").succeeded().err()).doesNotContain("Compiling");
-        engine = prepare(Trials.NONE);
+        engine = prepare(SourceOverrides.NONE);
 
         assertThat(serve("gpu").output()).contains("started with 1 GPUs open");
         HrxEngineTest.audit(engine, Tree.EMPTY);

@@ -19,8 +19,8 @@ class NewProjectTest {
         new Cli(work).run("init", folder).succeeded();
 
         var project = Project.read(folder.resolve("1bit-os.toml"));
-        assertThat(project.definition().name()).isEqualTo("buro-lab-2");
-        assertThat(Located.values(project.definition().overlays())).containsExactly("overlays/site");
+        assertThat(project.definition().image().name()).isEqualTo("buro-lab-2");
+        assertThat(Located.values(project.definition().image().overlays())).containsExactly("overlays/site");
         assertThat(project.changesSinceLock(EngineKind.STOCK.toString())).isEmpty();
         assertThat(folder.resolve("overlays/site/etc/1bit/checks.d/data-is-writable"))
                 .isExecutable();

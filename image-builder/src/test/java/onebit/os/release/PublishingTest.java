@@ -18,7 +18,7 @@ import onebit.os.channel.Channel;
 import onebit.os.channel.Manifest;
 import onebit.os.channel.ReleaseName;
 import onebit.os.crypto.Checksums;
-import onebit.os.image.Keys;
+import onebit.os.keys.SigningKeys;
 import onebit.os.release.gate.GateReport;
 import onebit.os.release.gate.Row;
 import onebit.os.release.github.GitHubReleases;
@@ -34,14 +34,14 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 class PublishingTest {
     private static final ReleaseName IMAGE = new ReleaseName("1bit-os", "stock", "");
-    private static final Promotion.Grounds WAIVED =
-            new Promotion.Grounds(List.of(), Optional.of("no box"), Optional.empty());
+    private static final Promotion.Evidence WAIVED =
+            new Promotion.Evidence(List.of(), Optional.of("no box"), Optional.empty());
 
     @TempDir
     static Path keyFolder;
 
     private final Path work;
-    private final Keys keys = new Keys(keyFolder);
+    private final SigningKeys keys = new SigningKeys(keyFolder);
     private final TestReleases releases;
     private final TestGitHub hub;
     private final Site site;
@@ -67,7 +67,7 @@ class PublishingTest {
     }
 
     private static void publish(Publishing to, SignedRelease release) throws IOException {
-        to.publish(release, Channel.WEEKLY, Promotion.Grounds.NONE);
+        to.publish(release, Channel.WEEKLY, Promotion.Evidence.NONE);
     }
 
     @ParameterizedTest
@@ -104,7 +104,7 @@ class PublishingTest {
                 .hasMessageContaining("private kernels");
         assertThat(site.folder()).doesNotExist();
         publish(new Publishing(site, new Publishing.Policy(true, Optional.empty()), keys), secret);
-        assertThatThrownBy(() -> SignedRelease.read(secret.folder(), new Keys(work)))
+        assertThatThrownBy(() -> SignedRelease.read(secret.folder(), new SigningKeys(work)))
                 .hasMessageContaining("is not signed by a key");
         Files.writeString(secret.folder().resolve(secret.name().file("root")), "changed");
         assertThatThrownBy(() -> SignedRelease.read(secret.folder(), keys)).hasMessageContaining("does not match");
@@ -242,8 +242,8 @@ class PublishingTest {
         var publishing = to(kind);
         var first = IMAGE.withVersion("1");
         publish(publishing, releases.make("1"));
-        publishing.promote(first, "lab-2", Promotion.Grounds.NONE);
-        publishing.promote(first, "canary", Promotion.Grounds.NONE);
+        publishing.promote(first, "lab-2", Promotion.Evidence.NONE);
+        publishing.promote(first, "canary", Promotion.Evidence.NONE);
         publish(publishing, releases.make("2"));
         publishing.prune(IMAGE, 1);
 

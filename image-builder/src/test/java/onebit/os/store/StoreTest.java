@@ -20,7 +20,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 class StoreTest {
-    private static final Key KEY = Key.of("hashes", Store.class, "input");
+    private static final CacheKey KEY = CacheKey.of("hashes", Store.class, "input");
 
     @TempDir
     Path work;
@@ -89,10 +89,10 @@ class StoreTest {
 
     @Test
     void aKeyDependsOnWhereInputsDivideAndOnTheMakersCode() {
-        assertThat(Key.of("hashes", Store.class, "ab", "c"))
-                .isEqualTo(Key.of("hashes", Store.class, "ab", "c"))
-                .isNotEqualTo(Key.of("hashes", Store.class, "a", "bc"))
-                .isNotEqualTo(Key.of("hashes", Installer.class, "ab", "c"));
+        assertThat(CacheKey.of("hashes", Store.class, "ab", "c"))
+                .isEqualTo(CacheKey.of("hashes", Store.class, "ab", "c"))
+                .isNotEqualTo(CacheKey.of("hashes", Store.class, "a", "bc"))
+                .isNotEqualTo(CacheKey.of("hashes", Installer.class, "ab", "c"));
     }
 
     @Test
@@ -103,13 +103,13 @@ class StoreTest {
             var files = new ArrayList<>(List.of(download, foreign));
             Shared.write(work.resolve("another-tool/" + "a".repeat(64)), "named by its hash");
             for (var name : List.of("used again", "unused")) {
-                files.add(store.blob(Key.of("hashes", Store.class, name), out -> out.write(new byte[992]))
+                files.add(store.blob(CacheKey.of("hashes", Store.class, name), out -> out.write(new byte[992]))
                         .file());
             }
             for (var file : files) {
                 Files.setLastModifiedTime(file, FileTime.from(Shared.DATE.plusSeconds(files.indexOf(file))));
             }
-            assertThat(store.findBlob(Key.of("hashes", Store.class, "used again")))
+            assertThat(store.findBlob(CacheKey.of("hashes", Store.class, "used again")))
                     .isPresent();
 
             assertThat(new Pruner(store).prune(2000)).isEqualTo(1000);

@@ -8,8 +8,8 @@ import java.util.List;
 import onebit.os.base.Io;
 import onebit.os.base.Lazy;
 import onebit.os.base.Places;
+import onebit.os.cli.AotTraining;
 import onebit.os.cli.Main;
-import onebit.os.cli.Training;
 import org.apache.commons.io.function.Uncheck;
 
 /** Starts the jar as the launcher does. The launcher itself would build a checkout that is edited during a test. */
@@ -42,7 +42,7 @@ public final class Program {
             if (!Files.exists(cache)
                     || Files.getLastModifiedTime(cache).compareTo(Files.getLastModifiedTime(JAR)) < 0) {
                 var folder = Files.createTempDirectory(TARGET, "training");
-                var command = new ArrayList<>(java("-XX:AOTCacheOutput=" + cache, Training.class));
+                var command = new ArrayList<>(java("-XX:AOTCacheOutput=" + cache, AotTraining.class));
                 command.add(folder.toString());
                 var training = new ProcessBuilder(command);
                 training.environment().put("ONEBIT_OS_CACHE", folder.toString());

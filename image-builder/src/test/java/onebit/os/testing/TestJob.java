@@ -11,8 +11,8 @@ import onebit.os.base.Io;
 import onebit.os.base.Json;
 import onebit.os.base.Sha256;
 import onebit.os.definition.Definition;
-import onebit.os.image.Base;
-import onebit.os.image.Keys;
+import onebit.os.image.BasePackageSet;
+import onebit.os.keys.SigningKeys;
 import onebit.os.pins.Lock;
 import onebit.os.pins.LockFile;
 import onebit.os.pins.LockedPackage;
@@ -40,7 +40,7 @@ public final class TestJob {
         settings = folder.resolve("weekly.toml");
         origin = folder.resolve("origin.git");
         cli = new Cli(folder).env("ONEBIT_OS_KEYS", keys);
-        new Keys(keys).makeMissing();
+        new SigningKeys(keys).makeMissing();
         stack.project
                 .git(_ -> Git.init().setBare(true).setDirectory(origin.toFile()).call())
                 .close();
@@ -124,7 +124,7 @@ public final class TestJob {
         stack.project.write(
                 Definition.DEFAULT_LOCK,
                 LockFile.text(new Lock(
-                        Base.SET.request(stack.definition()),
+                        BasePackageSet.SET.request(stack.definition()),
                         Shared.PROJECT.lock().date(),
                         packages)));
     }

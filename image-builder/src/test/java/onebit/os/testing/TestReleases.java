@@ -13,11 +13,11 @@ import onebit.os.channel.ReleaseName;
 import onebit.os.crypto.Checksums;
 import onebit.os.crypto.OpenPgp;
 import onebit.os.format.Uki;
-import onebit.os.image.Keys;
+import onebit.os.keys.SigningKeys;
 import onebit.os.release.SignedRelease;
 
 /** Signed releases of a few bytes, with all that publishing and promoting read. */
-public record TestReleases(Path folder, Keys keys) {
+public record TestReleases(Path folder, SigningKeys keys) {
     public static Manifest manifest(String version, String firmware, boolean privateKernels) {
         return manifest(version, "firmware-amd-graphics", firmware, privateKernels);
     }

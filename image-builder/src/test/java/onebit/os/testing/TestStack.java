@@ -9,7 +9,7 @@ import onebit.os.definition.Definition;
 import onebit.os.definition.DefinitionFile;
 import onebit.os.definition.EngineKind;
 import onebit.os.engine.Registry;
-import onebit.os.image.Base;
+import onebit.os.image.BasePackageSet;
 import onebit.os.image.Project;
 import onebit.os.pins.Holds;
 import onebit.os.pins.Lock;
@@ -79,7 +79,7 @@ public final class TestStack {
                 .toList();
         project.write(
                         Definition.DEFAULT_LOCK,
-                        LockFile.text(new Lock(Base.SET.request(definition()), lock.date(), packages)))
+                        LockFile.text(new Lock(BasePackageSet.SET.request(definition()), lock.date(), packages)))
                 .commit("Lock");
     }
 

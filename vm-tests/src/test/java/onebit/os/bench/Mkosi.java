@@ -17,7 +17,7 @@ import onebit.os.disk.Layout;
 import onebit.os.format.Gpt;
 import onebit.os.format.erofs.ErofsReader;
 import onebit.os.gguf.ProbeModel;
-import onebit.os.image.Base;
+import onebit.os.image.BasePackageSet;
 import onebit.os.image.DiskImage;
 import onebit.os.image.runtime.BoxRuntime;
 import onebit.os.pins.LockedPackage;
@@ -82,7 +82,7 @@ final class Mkosi {
                         "/mkosi.conf",
                         SETTINGS.formatted(
                                 request.suite(),
-                                String.join(" ", Located.values(Base.SET.initrdModules())),
+                                String.join(" ", Located.values(BasePackageSet.SET.initrdModules())),
                                 modules.collect(joining(" ")),
                                 dropped.collect(joining(" ")),
                                 locked.stream().map(LockedPackage::name).collect(joining(" "))))

@@ -171,7 +171,7 @@ class CronTest {
     }
 
     private ReleaseName image() {
-        return new ReleaseName(job.stack.definition().name(), "stock", "");
+        return new ReleaseName(job.stack.definition().image().name(), "stock", "");
     }
 
     private List<String> versions() throws IOException {

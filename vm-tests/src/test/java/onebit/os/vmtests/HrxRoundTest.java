@@ -9,7 +9,7 @@ import java.nio.file.Path;
 import java.util.List;
 import onebit.os.channel.Manifest;
 import onebit.os.image.DiskImage;
-import onebit.os.image.Papers;
+import onebit.os.image.report.ManifestAndSbom;
 import onebit.os.model.LoadableArchitectures;
 import onebit.os.profile.EngineProfile;
 import onebit.os.testing.Shared;
@@ -113,10 +113,10 @@ class HrxRoundTest {
                 .contains(
                         new Manifest.Pin("llama.cpp", stack.fork.head()),
                         new Manifest.Pin("gpu-kernels", stack.kernels.head()));
-        assertThat(Manifest.parse(Files.readAllBytes(image.resolveSibling(Papers.MANIFEST_NAME))))
+        assertThat(Manifest.parse(Files.readAllBytes(image.resolveSibling(ManifestAndSbom.MANIFEST_NAME))))
                 .isEqualTo(manifest);
 
-        var sbom = Files.readAllBytes(image.resolveSibling(Papers.SBOM_NAME));
+        var sbom = Files.readAllBytes(image.resolveSibling(ManifestAndSbom.SBOM_NAME));
         var parser = new JsonParser();
         assertThat(parser.validate(sbom, Version.VERSION_16)).isEmpty();
         var components = parser.parse(sbom).getComponents();

@@ -13,10 +13,10 @@ import onebit.os.base.Sha256;
 import onebit.os.debian.Packages;
 import onebit.os.definition.Definition;
 import onebit.os.definition.DefinitionFile;
-import onebit.os.image.Base;
+import onebit.os.image.BasePackageSet;
 import onebit.os.image.DiskImage;
 import onebit.os.image.KernelConfig;
-import onebit.os.image.Papers;
+import onebit.os.image.report.ManifestAndSbom;
 import onebit.os.pins.Lock;
 import onebit.os.pins.LockFile;
 import onebit.os.pins.LockedPackage;
@@ -67,7 +67,7 @@ class OwnKernelTest {
 
         var definition = DefinitionFile.read(Shared.write(
                 work.resolve(Definition.FILE_NAME), "[image]\nkernel = [\"%s\"]\n%s".formatted(name, tables)));
-        var request = Base.SET.request(definition);
+        var request = BasePackageSet.SET.request(definition);
         assertThat(request.sets().get("stock")).contains(name).noneMatch(one -> one.contains("KERNEL"));
         var packages = new ArrayList<>(Shared.PROJECT.lock().packages());
         packages.removeIf(OwnKernelTest::isKernel);
@@ -87,7 +87,7 @@ class OwnKernelTest {
                 .anyMatch(path -> path.endsWith("/amdgpu.ko"))
                 .noneMatch(path -> path.endsWith("/r8169.ko") || path.startsWith("/boot/vmlinuz"));
         assertThat(new Cli(work)
-                        .run("diff", SharedImage.path().resolveSibling(Papers.MANIFEST_NAME), image)
+                        .run("diff", SharedImage.path().resolveSibling(ManifestAndSbom.MANIFEST_NAME), image)
                         .succeeded()
                         .out())
                 .containsPattern("linux-image-own +\\(none\\) +-> 1")

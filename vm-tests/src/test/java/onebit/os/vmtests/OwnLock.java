@@ -10,9 +10,9 @@ import onebit.os.base.AtomicFile;
 import onebit.os.base.Places;
 import onebit.os.debian.Resolver;
 import onebit.os.debian.Tools;
+import onebit.os.pins.AptRequest;
 import onebit.os.pins.LockFile;
 import onebit.os.pins.LockedPackage;
-import onebit.os.pins.Request;
 import onebit.os.testing.Shared;
 
 /** Debian packages with a lock of their own in vm-tests/, so that no user's lock depends on them. */
@@ -23,7 +23,7 @@ public final class OwnLock {
     public static List<LockedPackage> packages(String name, List<String> asked) throws IOException {
         var file = Places.home().resolve("vm-tests/" + name + ".lock");
         if (!Files.exists(file)) {
-            var request = new Request(
+            var request = new AptRequest(
                     Shared.PROJECT.lock().request().suite(),
                     List.of("main"),
                     new TreeMap<>(Map.of("libraries", asked)));

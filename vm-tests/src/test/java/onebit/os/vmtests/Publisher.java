@@ -7,7 +7,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import onebit.os.crypto.Checksums;
 import onebit.os.crypto.OpenPgp;
-import onebit.os.image.Keys;
+import onebit.os.keys.SigningKeys;
 import onebit.os.testing.Cli;
 import onebit.os.testing.FileServer;
 import onebit.os.testing.Shared;
@@ -82,7 +82,7 @@ final class Publisher implements AutoCloseable {
         change.run();
         var sums = Checksums.of(release).text().getBytes(UTF_8);
         Files.write(release.resolve(Checksums.NAME), sums);
-        Files.write(release.resolve(Checksums.SIGNATURE), OpenPgp.sign(sums, new Keys(keys).releaseKey()));
+        Files.write(release.resolve(Checksums.SIGNATURE), OpenPgp.sign(sums, new SigningKeys(keys).releaseKey()));
     }
 
     static Path file(Path release, String ending) {

@@ -19,7 +19,7 @@ import onebit.os.base.Failure;
 import onebit.os.base.Io;
 import onebit.os.base.Progress;
 import onebit.os.base.Sha256;
-import onebit.os.store.Key;
+import onebit.os.store.CacheKey;
 import onebit.os.testing.Shared;
 import onebit.os.testing.TestModels;
 import org.apache.commons.io.function.IOConsumer;
@@ -85,7 +85,7 @@ public enum RealModel {
 
     // The key leaves out our own code, since converting again after each edit would take minutes.
     private Path cached(String name, IOConsumer<Path> maker) throws IOException {
-        var key = new Key("models", Sha256.of((name + files() + ModelConverter.identity()).getBytes(UTF_8)));
+        var key = new CacheKey("models", Sha256.of((name + files() + ModelConverter.identity()).getBytes(UTF_8)));
         return Shared.STORE
                 .folder(key, folder -> maker.accept(folder.resolve(name)))
                 .resolve(name);

@@ -20,7 +20,7 @@ import onebit.os.definition.Definition;
 import onebit.os.definition.EngineKind;
 import onebit.os.disk.Layout;
 import onebit.os.format.Tar;
-import onebit.os.image.Base;
+import onebit.os.image.BasePackageSet;
 import onebit.os.image.DiskImage;
 import onebit.os.image.Project;
 import onebit.os.pins.LockedPackage;
@@ -63,8 +63,8 @@ record RootDpkg(SortedMap<String, String> expected, SortedMap<String, String> fo
     static RootDpkg of(TestProject built, Path work) throws IOException {
         assumeTrue(System.getProperty("user.name").equals("root"), "the comparison needs the real root");
         var reference = installAsRoot(built, work);
-        var dropped = new Globs(Base.SET.drop());
-        var kept = new Globs(Base.SET.keep());
+        var dropped = new Globs(BasePackageSet.SET.drop());
+        var kept = new Globs(BasePackageSet.SET.keep());
         var expected = describe(reference, work.resolve("passwd"), work.resolve("group"));
         expected.keySet()
                 .removeIf(path -> DIFFERENT_BY_DESIGN.matches(path)

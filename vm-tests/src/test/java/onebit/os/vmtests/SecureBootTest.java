@@ -11,7 +11,7 @@ import java.util.List;
 import java.util.UUID;
 import onebit.os.debian.Tools;
 import onebit.os.image.DiskImage;
-import onebit.os.image.Keys;
+import onebit.os.keys.SigningKeys;
 import onebit.os.testing.Shared;
 import onebit.os.vm.VmSpec;
 import org.junit.jupiter.api.AfterAll;
@@ -37,7 +37,8 @@ class SecureBootTest {
         var esp = DiskImage.read(project.build()).esp();
         assertThat(esp.below("/loader")).containsOnlyKeys("/loader/loader.conf");
         Files.write(
-                work.resolve("owner.cer"), esp.require(Keys.CERTIFICATE_ON_ESP).bytes());
+                work.resolve("owner.cer"),
+                esp.require(SigningKeys.CERTIFICATE_ON_ESP).bytes());
         Files.copy(
                 Shared.PACKAGES.toolbox(Tools.VM).root().resolve("usr/share/OVMF/OVMF_VARS_4M.fd"),
                 work.resolve("blank"));

@@ -11,7 +11,7 @@ import onebit.os.base.Sha256;
 import onebit.os.definition.Definition;
 import onebit.os.definition.DefinitionFile;
 import onebit.os.definition.EngineKind;
-import onebit.os.image.Base;
+import onebit.os.image.BasePackageSet;
 import onebit.os.image.Project;
 import onebit.os.pins.Lock;
 import onebit.os.pins.LockFile;
@@ -106,7 +106,9 @@ final class TestProject {
         Shared.write(
                 definition.lock(),
                 LockFile.text(new Lock(
-                        Base.SET.request(definition), Shared.PROJECT.lock().date(), packages)));
+                        BasePackageSet.SET.request(definition),
+                        Shared.PROJECT.lock().date(),
+                        packages)));
         return file;
     }
 }

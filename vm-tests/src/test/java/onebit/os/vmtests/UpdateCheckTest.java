@@ -7,7 +7,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.util.Optional;
 import onebit.os.debian.Tools;
-import onebit.os.image.Keys;
+import onebit.os.keys.SigningKeys;
 import onebit.os.release.SignedRelease;
 import onebit.os.release.weekly.UpdateCheck;
 import onebit.os.testing.Shared;
@@ -29,7 +29,7 @@ class UpdateCheckTest {
                     [Install]
                     WantedBy=multi-user.target
                     """);
-            var keys = new Keys(publisher.keys);
+            var keys = new SigningKeys(publisher.keys);
             var broken = Files.move(project.build("--version", "1"), project.folder.resolve("stable.raw"));
             var cured = SignedRelease.read(publisher.release(project, "21"), keys);
             var successor = SignedRelease.read(publisher.release(project, "31"), keys);

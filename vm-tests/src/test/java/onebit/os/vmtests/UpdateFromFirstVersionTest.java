@@ -4,7 +4,7 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Optional;
 import onebit.os.debian.Tools;
-import onebit.os.image.Keys;
+import onebit.os.keys.SigningKeys;
 import onebit.os.release.SignedRelease;
 import onebit.os.release.weekly.UpdateCheck;
 import onebit.os.testing.Cli;
@@ -62,7 +62,7 @@ class UpdateFromFirstVersionTest {
 
     @Test
     void theWeeklyJobsUpdateTestStartsFromIt() throws IOException {
-        var keys = new Keys(publisher.keys);
+        var keys = new SigningKeys(publisher.keys);
         var release = SignedRelease.read(publisher.releaseOffChannel(publisher.project(), "2"), keys);
         var successor = SignedRelease.read(publisher.releaseOffChannel(publisher.project(), "3"), keys);
 

@@ -14,7 +14,7 @@ import onebit.os.channel.ReleaseName;
 import onebit.os.channel.UpdateAddress;
 import onebit.os.crypto.Checksums;
 import onebit.os.crypto.OpenPgp;
-import onebit.os.image.Keys;
+import onebit.os.keys.SigningKeys;
 import onebit.os.testing.Cli;
 import onebit.os.testing.Shared;
 import onebit.os.testing.TestModels;
@@ -70,7 +70,7 @@ class UpdateTest {
                         "--config",
                         "box.toml",
                         "--key",
-                        publisher.keys.resolve(Keys.TRUSTED))
+                        publisher.keys.resolve(SigningKeys.TRUSTED))
                 .succeeded();
         // A clock that is behind the signatures.
         vm = SharedImage.boot(
@@ -114,7 +114,8 @@ class UpdateTest {
     void theImageTrustsOurKeysAloneAndOnlyOurTimerUpdates() throws IOException {
         assertThat(vm.shell(
                         "sha256sum /usr/lib/systemd/import-pubring* /etc/systemd/import-pubring* 2>/dev/null || true"))
-                .isEqualTo(Sha256.of(publisher.keys.resolve(Keys.TRUSTED)) + "  " + Keys.KEYRING_IN_IMAGE);
+                .isEqualTo(
+                        Sha256.of(publisher.keys.resolve(SigningKeys.TRUSTED)) + "  " + SigningKeys.KEYRING_IN_IMAGE);
         assertThat(vm.shell("systemctl list-unit-files --no-legend '*update*.timer' | awk '{ print $1, $2 }'")
                         .lines())
                 .contains("1bit-update.timer enabled")
@@ -184,12 +185,12 @@ class UpdateTest {
     @Test
     @Order(5)
     void theTimerTakesAReleaseFromTheSpareKeyAndRestartsInTheWindow() throws IOException {
-        var lost = new Keys(publisher.keys).releaseKey();
-        Files.delete(publisher.keys.resolve(Keys.RELEASE));
+        var lost = new SigningKeys(publisher.keys).releaseKey();
+        Files.delete(publisher.keys.resolve(SigningKeys.RELEASE));
         publisher
                 .project()
                 .cli
-                .run("keys", "--rotate", publisher.keys.resolve(Keys.SPARE))
+                .run("keys", "--rotate", publisher.keys.resolve(SigningKeys.SPARE))
                 .succeeded();
         var release = publisher.release(publisher.project(), "2027.02");
         // A patch that fails must lead to the whole file.

@@ -13,7 +13,7 @@ import java.util.concurrent.TimeUnit;
 import onebit.os.base.Difference;
 import onebit.os.channel.Manifest;
 import onebit.os.channel.ReleaseName;
-import onebit.os.image.Keys;
+import onebit.os.keys.SigningKeys;
 import onebit.os.pins.BuildRecord;
 import onebit.os.pins.Holds;
 import onebit.os.pins.PinName;
@@ -86,7 +86,7 @@ class WeeklyRunTest {
                 .extracting(ReleaseName::engine)
                 .containsExactly("stock");
         assertThat(office.releases()).hasSize(1);
-        var manifest = SignedRelease.read(office.folderOf(office.releases().getFirst()), new Keys(job.keys))
+        var manifest = SignedRelease.read(office.folderOf(office.releases().getFirst()), new SigningKeys(job.keys))
                 .manifest();
         assertThat(manifest.privateKernels()).isTrue();
         assertThat(manifest.pins()).extracting(Manifest.Pin::value).contains(fork);

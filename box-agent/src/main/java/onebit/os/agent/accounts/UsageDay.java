@@ -6,7 +6,7 @@ import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.util.Map;
 import onebit.os.agent.accounts.UsageFiles.Subject;
-import onebit.os.agent.machine.Durable;
+import onebit.os.agent.machine.DurableFiles;
 
 /** One day's file. Lines are appended with no flush, and now and then the file is replaced by their sums. */
 final class UsageDay {
@@ -14,7 +14,7 @@ final class UsageDay {
     static final int MOST_APPENDED = 128 << 10;
 
     private final Path file;
-    private final Map<Subject, Tally> totals;
+    private final Map<Subject, UsageCount> totals;
     private long appended;
 
     /** Whether the file has all the totals and no torn line, which is not known of one that was there before. */
@@ -26,8 +26,8 @@ final class UsageDay {
     }
 
     /** If this throws, the next call still stores them. */
-    void add(Map<Subject, Tally> tallies) throws IOException {
-        tallies.forEach((subject, tally) -> totals.merge(subject, tally, Tally::plus));
+    void add(Map<Subject, UsageCount> tallies) throws IOException {
+        tallies.forEach((subject, tally) -> totals.merge(subject, tally, UsageCount::plus));
         var lines = UsageFiles.lines(tallies);
         appended += lines.length();
         if (isSound && appended <= MOST_APPENDED) {
@@ -41,7 +41,7 @@ final class UsageDay {
 
     void sumUp() throws IOException {
         isSound = false;
-        Durable.write(file, UsageFiles.lines(totals), Durable.PRIVATE);
+        DurableFiles.write(file, UsageFiles.lines(totals), DurableFiles.PRIVATE);
         appended = 0;
         isSound = true;
     }

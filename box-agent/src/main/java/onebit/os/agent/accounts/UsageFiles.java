@@ -11,7 +11,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;
-import onebit.os.agent.machine.Durable;
+import onebit.os.agent.machine.DurableFiles;
 
 /** The stored usage: a file for each day, with lines that add up. The gateway writes them, and the agent reads them. */
 public final class UsageFiles {
@@ -31,26 +31,26 @@ public final class UsageFiles {
 
     /** The oldest first. Each has its day as its name. */
     static List<Path> days(Path root) throws IOException {
-        return Durable.list(root.resolve(FOLDER)).stream()
-                .filter(file -> Durable.nameOf(file).matches("\\d{4}-\\d\\d-\\d\\d"))
+        return DurableFiles.list(root.resolve(FOLDER)).stream()
+                .filter(file -> DurableFiles.nameOf(file).matches("\\d{4}-\\d\\d-\\d\\d"))
                 .sorted()
                 .toList();
     }
 
     /** The agent is root and these files are the gateway's, so it follows no link, and opens no device or FIFO. */
-    static Map<Subject, Tally> read(Path file) throws IOException {
-        var totals = new LinkedHashMap<Subject, Tally>();
+    static Map<Subject, UsageCount> read(Path file) throws IOException {
+        var totals = new LinkedHashMap<Subject, UsageCount>();
         if (!Files.isRegularFile(file, LinkOption.NOFOLLOW_LINKS)) {
             return totals;
         }
         try (var in = Files.newInputStream(file, LinkOption.NOFOLLOW_LINKS)) {
             for (var line = LINE.matcher(new String(in.readNBytes(MOST_BYTES), UTF_8)); line.find(); ) {
-                var tally = new Tally(
+                var tally = new UsageCount(
                         Long.parseLong(line.group(3)),
                         Long.parseLong(line.group(4)),
                         Long.parseLong(line.group(5)),
                         Long.parseLong(line.group(6)));
-                totals.merge(new Subject(line.group(1), line.group(2)), tally, Tally::plus);
+                totals.merge(new Subject(line.group(1), line.group(2)), tally, UsageCount::plus);
             }
         } catch (NoSuchFileException _) {
             // It was the oldest, and has just been deleted.
@@ -58,7 +58,7 @@ public final class UsageFiles {
         return totals;
     }
 
-    static String lines(Map<Subject, Tally> tallies) {
+    static String lines(Map<Subject, UsageCount> tallies) {
         var text = new StringBuilder();
         tallies.forEach((subject, tally) -> text.append("%s %s %d %d %d %d\n"
                 .formatted(

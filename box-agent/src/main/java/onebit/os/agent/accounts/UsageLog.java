@@ -17,7 +17,7 @@ import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import onebit.os.agent.accounts.UsageFiles.Subject;
-import onebit.os.agent.machine.Durable;
+import onebit.os.agent.machine.DurableFiles;
 import onebit.os.agent.machine.Journal;
 import onebit.os.agent.machine.Time;
 import onebit.os.api.UsageRequest;
@@ -32,7 +32,7 @@ final class UsageLog {
 
     private final Path root;
     private final Time time;
-    private final Map<Entry, Tally> gathered = new ConcurrentHashMap<>();
+    private final Map<Entry, UsageCount> gathered = new ConcurrentHashMap<>();
     private final AtomicBoolean isScheduled = new AtomicBoolean();
     private final ScheduledExecutorService writer = Executors.newSingleThreadScheduledExecutor(
             Thread.ofPlatform().daemon().factory());
@@ -50,8 +50,8 @@ final class UsageLog {
     }
 
     void add(Accounts.Finished request) {
-        var tally = new Tally(1, request.status() >= 400 ? 1 : 0, request.inputTokens(), request.outputTokens());
-        gathered.merge(new Entry(today(), new Subject(request.key(), request.model())), tally, Tally::plus);
+        var tally = new UsageCount(1, request.status() >= 400 ? 1 : 0, request.inputTokens(), request.outputTokens());
+        gathered.merge(new Entry(today(), new Subject(request.key(), request.model())), tally, UsageCount::plus);
         storeAfter(GATHERING);
     }
 
@@ -113,12 +113,12 @@ final class UsageLog {
         }
     }
 
-    private Map<Subject, Tally> take(LocalDate day) {
-        var taken = new HashMap<Subject, Tally>();
+    private Map<Subject, UsageCount> take(LocalDate day) {
+        var taken = new HashMap<Subject, UsageCount>();
         for (var entry : List.copyOf(gathered.keySet())) {
             var tally = entry.day().equals(day) ? gathered.remove(entry) : null;
             if (tally != null) {
-                taken.merge(entry.subject(), tally, Tally::plus);
+                taken.merge(entry.subject(), tally, UsageCount::plus);
             }
         }
         return taken;
@@ -131,7 +131,7 @@ final class UsageLog {
         for (var file : UsageFiles.days(root).reversed()) {
             bytes += Files.size(file);
             if (++count > UsageRequest.MOST_DAYS || bytes > UsageFiles.MOST_BYTES) {
-                Durable.delete(file);
+                DurableFiles.delete(file);
             }
         }
     }

@@ -8,7 +8,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.TreeMap;
 import onebit.os.agent.calls.Routes;
-import onebit.os.agent.machine.Durable;
+import onebit.os.agent.machine.DurableFiles;
 import onebit.os.agent.machine.Machine;
 import onebit.os.api.UsageRequest;
 import onebit.os.api.UsageRequest.Column;
@@ -25,7 +25,7 @@ public record UsageReport(Machine machine) {
         static final Comparator<Group> ORDER =
                 Comparator.comparing(Group::day).thenComparing(Group::key).thenComparing(Group::model);
 
-        Row row(Tally tally) {
+        Row row(UsageCount tally) {
             return new Row(
                     given(day),
                     given(key),
@@ -50,9 +50,9 @@ public record UsageReport(Machine machine) {
         var first = LocalDate.ofInstant(machine.time().now(), ZoneOffset.UTC)
                 .minusDays(request.days().orElse(UsageRequest.USUAL_DAYS) - 1L)
                 .toString();
-        var groups = new TreeMap<Group, Tally>(Group.ORDER);
+        var groups = new TreeMap<Group, UsageCount>(Group.ORDER);
         for (var file : UsageFiles.days(machine.root())) {
-            var day = Durable.nameOf(file);
+            var day = DurableFiles.nameOf(file);
             if (day.compareTo(first) >= 0) {
                 UsageFiles.read(file)
                         .forEach((subject, tally) -> groups.merge(
@@ -61,7 +61,7 @@ public record UsageReport(Machine machine) {
                                         by.contains(Column.KEY) ? subject.key() : "",
                                         by.contains(Column.MODEL) ? subject.model() : ""),
                                 tally,
-                                Tally::plus));
+                                UsageCount::plus));
             }
             if (groups.size() > MOST_ROWS) {
                 throw new BadInput(

@@ -21,7 +21,7 @@ import onebit.os.agent.settings.SetupModels;
 import onebit.os.agent.status.Status;
 import onebit.os.agent.update.UpdaterCheck;
 import onebit.os.agent.update.Updates;
-import onebit.os.api.Said;
+import onebit.os.api.Message;
 import onebit.os.api.SystemRequest;
 
 /** The agent's parts, put together. It is the only writer of /var/lib/1bit. */
@@ -57,7 +57,7 @@ public final class Agent {
                 new TrialChecks(
                         machine,
                         devices.engines(),
-                        devices.boot().vitals(),
+                        devices.boot().healthChecks(),
                         () -> UpdaterCheck.run(machine, devices.partitionTables())));
         trial.addTo(routes);
         models = new Models(machine, devices.engines(), devices.fetcher(), jobs, routes);
@@ -75,11 +75,11 @@ public final class Agent {
                 (request, _) -> machine.systemd().journal(request.lines(), request.onlyProblems()));
         routes.on(SystemRequest.Reboot.class, (_, _) -> {
             machine.systemd().reboot();
-            return new Said("Restarting.");
+            return new Message("Restarting.");
         });
         routes.on(SystemRequest.PowerOff.class, (_, _) -> {
             machine.systemd().powerOff();
-            return new Said("Powering off.");
+            return new Message("Powering off.");
         });
     }
 

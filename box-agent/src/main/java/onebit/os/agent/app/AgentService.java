@@ -24,8 +24,8 @@ final class AgentService {
         Task.start(agent.updates::watch);
         // Apart, since a load can take minutes and may be the one that hangs.
         repeat(agent.models.watchdog::look);
-        repeat(agent.models.upkeep::run);
-        repeat(agent.models.setupUpkeep::run);
+        repeat(agent.models.backgroundLoading::run);
+        repeat(agent.models.setupRefresh::run);
         new SocketServer(agent.dispatcher, "root").serve(socket);
         return 0;
     }

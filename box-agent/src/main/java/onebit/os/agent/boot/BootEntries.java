@@ -5,7 +5,7 @@ import java.nio.file.Files;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import onebit.os.agent.machine.Durable;
+import onebit.os.agent.machine.DurableFiles;
 import onebit.os.agent.machine.Machine;
 import onebit.os.base.Io;
 
@@ -46,7 +46,7 @@ public record BootEntries(Machine machine) {
     void deleteEmptyOnes() throws IOException {
         for (var entry : withEmptyOnes()) {
             if (Files.size(entry.file()) == 0) {
-                Durable.delete(entry.file());
+                DurableFiles.delete(entry.file());
             }
         }
     }

@@ -3,7 +3,7 @@ package onebit.os.agent.boot;
 import java.nio.file.Path;
 import java.util.Optional;
 import java.util.regex.Pattern;
-import onebit.os.agent.machine.Durable;
+import onebit.os.agent.machine.DurableFiles;
 
 /** A version's UKI on the ESP. Its name holds systemd-boot's counter, as in NAME_VERSION+LEFT-DONE.efi. */
 public record BootEntry(Path file, String version, State state) {
@@ -18,7 +18,7 @@ public record BootEntry(Path file, String version, State state) {
 
     static Optional<BootEntry> parse(String imageName, Path file) {
         var name = Pattern.compile(Pattern.quote(imageName) + "_([^+]+)(?:\\+(\\d+)(?:-\\d+)?)?\\.efi")
-                .matcher(Durable.nameOf(file));
+                .matcher(DurableFiles.nameOf(file));
         if (!name.matches()) {
             return Optional.empty();
         }

@@ -4,7 +4,7 @@ import static java.util.stream.Collectors.joining;
 
 import java.io.IOException;
 import java.util.List;
-import onebit.os.agent.machine.Durable;
+import onebit.os.agent.machine.DurableFiles;
 import onebit.os.agent.machine.Machine;
 
 /**
@@ -16,21 +16,21 @@ import onebit.os.agent.machine.Machine;
 record Expectations(boolean gpu, boolean address, boolean model, boolean key, boolean proxy, List<String> checks) {
     private static final String CHECK = "check=";
 
-    static Expectations observe(Machine machine, Vitals vitals) throws IOException {
-        int status = vitals.askProxy("/v1/models").status();
+    static Expectations observe(Machine machine, HealthChecks healthChecks) throws IOException {
+        int status = healthChecks.askProxy("/v1/models").status();
         // The gateway lists the models by itself, so only /health speaks for the engine.
-        boolean model = status == 200 && vitals.askProxy("/health").status() == 200;
+        boolean model = status == 200 && healthChecks.askProxy("/health").status() == 200;
         return new Expectations(
                 usesGpu(machine),
-                vitals.hasAddress(),
+                healthChecks.hasAddress(),
                 model,
                 status != 401,
                 status != 0,
-                new OwnChecks(machine, vitals).passing());
+                new OwnChecks(machine, healthChecks).passing());
     }
 
     static boolean usesGpu(Machine machine) throws IOException {
-        return Durable.read(machine.run("device")).orElse("").strip().equals("gpu");
+        return DurableFiles.read(machine.run("device")).orElse("").strip().equals("gpu");
     }
 
     static Expectations parse(String text) {

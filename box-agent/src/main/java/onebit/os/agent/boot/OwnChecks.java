@@ -6,7 +6,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import onebit.os.agent.machine.Durable;
+import onebit.os.agent.machine.DurableFiles;
 import onebit.os.agent.machine.Journal;
 import onebit.os.agent.machine.Machine;
 import onebit.os.base.HostCommand;
@@ -23,12 +23,12 @@ final class OwnChecks {
     private static final int LONGEST_QUOTE = 200;
 
     private final Machine machine;
-    private final Vitals vitals;
+    private final HealthChecks healthChecks;
     private final Duration deadline;
 
-    OwnChecks(Machine machine, Vitals vitals) {
+    OwnChecks(Machine machine, HealthChecks healthChecks) {
         this.machine = machine;
-        this.vitals = vitals;
+        this.healthChecks = healthChecks;
         deadline = machine.time().uptime().plus(OwnCheck.TOTAL_TIME_LIMIT);
     }
 
@@ -44,12 +44,12 @@ final class OwnChecks {
     }
 
     /** Only a check that passed before the restart counts. The others run last, for the journal. */
-    Optional<Finding> judge(List<String> passedBefore) throws IOException {
-        var outsideImage = Optional.<Finding>empty();
+    Optional<TrialFailure> judge(List<String> passedBefore) throws IOException {
+        var outsideImage = Optional.<TrialFailure>empty();
         var checks = all();
         for (var check : checks) {
-            var finding = passedBefore.contains(check.name()) ? judge(check) : Optional.<Finding>empty();
-            if (finding.filter(Finding::inImage).isPresent()) {
+            var finding = passedBefore.contains(check.name()) ? judge(check) : Optional.<TrialFailure>empty();
+            if (finding.filter(TrialFailure::inImage).isPresent()) {
                 return finding;
             }
             outsideImage = outsideImage.or(() -> finding);
@@ -62,9 +62,9 @@ final class OwnChecks {
         return outsideImage;
     }
 
-    private Optional<Finding> judge(OwnCheck check) throws IOException {
+    private Optional<TrialFailure> judge(OwnCheck check) throws IOException {
         if (!hasTime()) {
-            return Optional.of(new Finding("no time was left for its check " + check.name(), false));
+            return Optional.of(new TrialFailure("no time was left for its check " + check.name(), false));
         }
         var result = run(check);
         for (int tries = 1; result.status() != 0 && tries < TRIES; tries++) {
@@ -73,12 +73,12 @@ final class OwnChecks {
         }
         return result.status() == 0
                 ? Optional.empty()
-                : Optional.of(new Finding(
+                : Optional.of(new TrialFailure(
                         "its " + failure(check, result), !check.needs().contains(OwnCheck.Need.NETWORK)));
     }
 
     private HostCommand.Result run(OwnCheck check) throws IOException {
-        var result = vitals.run(check, ObjectUtils.min(OwnCheck.TIME_LIMIT, timeLeft()));
+        var result = healthChecks.run(check, ObjectUtils.min(OwnCheck.TIME_LIMIT, timeLeft()));
         if (result.status() != 0) {
             Journal.error("The " + failure(check, result));
         }
@@ -95,7 +95,7 @@ final class OwnChecks {
 
     private List<OwnCheck> all() throws IOException {
         var checks = new ArrayList<OwnCheck>();
-        for (var file : Durable.list(machine.path(OwnCheck.FOLDER))) {
+        for (var file : DurableFiles.list(machine.path(OwnCheck.FOLDER))) {
             if (Files.isRegularFile(file) && Files.isExecutable(file)) {
                 try (var in = Files.newInputStream(file)) {
                     checks.add(OwnCheck.of(file.toString(), in.readNBytes(OwnCheck.HEADER_BYTES)));

@@ -10,11 +10,11 @@ import java.util.ArrayList;
 import java.util.List;
 import onebit.os.agent.calls.JobFiles;
 import onebit.os.agent.calls.Routes;
-import onebit.os.agent.machine.Durable;
+import onebit.os.agent.machine.DurableFiles;
 import onebit.os.agent.machine.Journal;
 import onebit.os.agent.machine.Machine;
 import onebit.os.api.BootRequest;
-import onebit.os.api.Said;
+import onebit.os.api.Message;
 import onebit.os.base.IoErrors;
 import onebit.os.channel.Versions;
 import org.apache.commons.io.function.IORunnable;
@@ -45,11 +45,11 @@ public final class Trial {
     }
 
     public void addTo(Routes routes) {
-        routes.on(BootRequest.Verdict.class, (_, _) -> new Said(verdict()));
+        routes.on(BootRequest.Verdict.class, (_, _) -> new Message(verdict()));
         routes.on(BootRequest.RollBack.class, (_, _) -> {
             var said = loader.rollBack();
             machine.systemd().reboot();
-            return new Said(said);
+            return new Message(said);
         });
     }
 
@@ -58,7 +58,7 @@ public final class Trial {
         var problems = new ArrayList<String>();
         try {
             // The initrd's note.
-            Durable.read(machine.run("damaged"))
+            DurableFiles.read(machine.run("damaged"))
                     .map(String::strip)
                     .filter(version -> !version.equals(running))
                     .ifPresent(version -> problems.add(
@@ -87,7 +87,7 @@ public final class Trial {
         var finding = checks.run(state.expectations());
         try (var _ = state.lock()) {
             // A shutdown stops the services under the checks' feet.
-            if (state.devices().vitals().isShuttingDown()) {
+            if (state.devices().healthChecks().isShuttingDown()) {
                 return "The box is shutting down, so version %s gets no verdict.".formatted(running);
             }
             if (Files.exists(machine.run(GOING_BACK))) {
@@ -103,7 +103,7 @@ public final class Trial {
         try {
             loader.markGood();
         } catch (IOException e) {
-            return fail(new Finding("it could not be marked good: " + TrialChecks.lastLine(e), true));
+            return fail(new TrialFailure("it could not be marked good: " + TrialChecks.lastLine(e), true));
         }
         finishGoodVersion();
         // The initrd's deadline waits for a line. With no reader, opening a FIFO only to write would block.
@@ -120,10 +120,10 @@ public final class Trial {
         state.clearPending();
     }
 
-    private String fail(Finding found) throws IOException {
+    private String fail(TrialFailure found) throws IOException {
         var finding = machine.freeSpace() > 0
                 ? found
-                : new Finding(found.reason() + ", and the data partition is full", false);
+                : new TrialFailure(found.reason() + ", and the data partition is full", false);
         var said = "Version %s has failed its trial: %s".formatted(running, finding.reason());
         Journal.error(said);
         attempt("note the reason", () -> state.noteGivingUp(finding.reason()));

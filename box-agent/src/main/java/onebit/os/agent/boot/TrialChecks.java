@@ -19,20 +19,20 @@ import org.apache.commons.io.function.IOSupplier;
 import tools.jackson.core.JacksonException;
 
 /** Looks whether the running version does all that the one before it did. It changes nothing that is stored. */
-public record TrialChecks(Machine machine, Engines engines, Vitals vitals, IORunnable updaterCheck) {
+public record TrialChecks(Machine machine, Engines engines, HealthChecks healthChecks, IORunnable updaterCheck) {
     private static final Duration FOR_A_SERVICE = Duration.ofMinutes(2);
     private static final Duration FOR_AN_ADDRESS = Duration.ofMinutes(3);
     private static final String ALPHABET = "abcdefghijklmnopqrstuvwxyz";
 
     /** Stops at the first finding. The image's own checks come last, since they may need all the rest. */
-    Optional<Finding> run(Expectations expected) throws IOException {
-        List<IOSupplier<Optional<Finding>>> checks = List.of(
+    Optional<TrialFailure> run(Expectations expected) throws IOException {
+        List<IOSupplier<Optional<TrialFailure>>> checks = List.of(
                 () -> gpu(expected),
                 () -> models(expected),
                 this::ssh,
                 this::updater,
                 () -> address(expected),
-                () -> new OwnChecks(machine, vitals).judge(expected.checks()));
+                () -> new OwnChecks(machine, healthChecks).judge(expected.checks()));
         for (var check : checks) {
             var finding = check.get();
             if (finding.isPresent()) {
@@ -42,14 +42,14 @@ public record TrialChecks(Machine machine, Engines engines, Vitals vitals, IORun
         return Optional.empty();
     }
 
-    private Optional<Finding> gpu(Expectations expected) throws IOException {
+    private Optional<TrialFailure> gpu(Expectations expected) throws IOException {
         return expected.gpu() && !Expectations.usesGpu(machine)
-                ? Finding.fault("it could not use the GPU")
+                ? TrialFailure.fault("it could not use the GPU")
                 : Optional.empty();
     }
 
     // The box's own model loads as on any boot, so no client that did not ask for the probe gets its answers.
-    private Optional<Finding> models(Expectations expected) throws IOException {
+    private Optional<TrialFailure> models(Expectations expected) throws IOException {
         var own = DefaultModel.inUse(machine.root());
         var notLoaded = loading(own, () -> engines.awaitLoaded(own));
         if (own.equals(DefaultModel.PROBE)) {
@@ -61,13 +61,13 @@ public record TrialChecks(Machine machine, Engines engines, Vitals vitals, IORun
         var finding = probeBeside(own, expected);
         if (finding.isEmpty()
                 && expected.model()
-                && !answers(() -> vitals.askProxy("/health").status() == 200)) {
-            return Finding.fault("its API did not reach the model " + own);
+                && !answers(() -> healthChecks.askProxy("/health").status() == 200)) {
+            return TrialFailure.fault("its API did not reach the model " + own);
         }
         return finding;
     }
 
-    private Optional<Finding> probeBeside(String own, Expectations expected) throws IOException {
+    private Optional<TrialFailure> probeBeside(String own, Expectations expected) throws IOException {
         if (load(DefaultModel.PROBE).isEmpty()) {
             return askAndUnloadProbe(expected);
         }
@@ -82,11 +82,11 @@ public record TrialChecks(Machine machine, Engines engines, Vitals vitals, IORun
         return finding.isPresent() ? finding : load(own).filter(_ -> expected.model());
     }
 
-    private Optional<Finding> load(String model) throws IOException {
+    private Optional<TrialFailure> load(String model) throws IOException {
         return loading(model, () -> engines.load(model, Optional.empty()));
     }
 
-    private static Optional<Finding> loading(String model, IORunnable load) throws IOException {
+    private static Optional<TrialFailure> loading(String model, IORunnable load) throws IOException {
         try {
             load.run();
             return Optional.empty();
@@ -94,11 +94,11 @@ public record TrialChecks(Machine machine, Engines engines, Vitals vitals, IORun
             var what = model.equals(DefaultModel.PROBE)
                     ? "its engine did not start"
                     : "it could not load the model " + model;
-            return Finding.fault(what + ": " + lastLine(e));
+            return TrialFailure.fault(what + ": " + lastLine(e));
         }
     }
 
-    private Optional<Finding> askAndUnloadProbe(Expectations expected) throws IOException {
+    private Optional<TrialFailure> askAndUnloadProbe(Expectations expected) throws IOException {
         try {
             return askProbe(expected);
         } finally {
@@ -107,32 +107,35 @@ public record TrialChecks(Machine machine, Engines engines, Vitals vitals, IORun
     }
 
     // The probe answers a letter with the rest of the alphabet.
-    private Optional<Finding> askProbe(Expectations expected) throws IOException {
+    private Optional<TrialFailure> askProbe(Expectations expected) throws IOException {
         int letter = ThreadLocalRandom.current().nextInt(ALPHABET.length() - 5);
         var question = """
                 {"model":"probe","messages":[{"role":"user","content":"%c"}],"temperature":0,"max_tokens":32}""".formatted(ALPHABET.charAt(letter));
-        if (expected.proxy() && !answers(() -> vitals.askProxy("/health").status() != 0)) {
-            return Finding.fault("its proxy did not start");
+        if (expected.proxy() && !answers(() -> healthChecks.askProxy("/health").status() != 0)) {
+            return TrialFailure.fault("its proxy did not start");
         }
         var answer = new AtomicReference<>(Answer.NONE);
         answers(() -> {
             // A key that shut the API before, or a certificate that stopped the proxy, is not this version's fault.
-            answer.set(expected.proxy() && expected.key() ? vitals.chat(question) : vitals.chatWithProbe(question));
+            answer.set(
+                    expected.proxy() && expected.key()
+                            ? healthChecks.chat(question)
+                            : healthChecks.chatWithProbe(question));
             return requireNonNull(answer.get()).status() != 503;
         });
         return judge(requireNonNull(answer.get()), ALPHABET.substring(letter + 1));
     }
 
-    private static Optional<Finding> judge(Answer answer, String right) {
+    private static Optional<TrialFailure> judge(Answer answer, String right) {
         if (answer.status() != 200) {
-            return Finding.fault(
+            return TrialFailure.fault(
                     answer.status() == 0
                             ? "its engine did not answer the probe"
                             : "its API answered the probe with status " + answer.status());
         }
         return contentOf(answer).equals(right)
                 ? Optional.empty()
-                : Finding.fault("its engine answered the probe wrongly");
+                : TrialFailure.fault("its engine answered the probe wrongly");
     }
 
     private static String contentOf(Answer answer) {
@@ -146,23 +149,25 @@ public record TrialChecks(Machine machine, Engines engines, Vitals vitals, IORun
         }
     }
 
-    private Optional<Finding> ssh() throws IOException {
-        return answers(vitals::sshAnswers) ? Optional.empty() : Finding.fault("its SSH server did not start");
+    private Optional<TrialFailure> ssh() throws IOException {
+        return answers(healthChecks::sshAnswers)
+                ? Optional.empty()
+                : TrialFailure.fault("its SSH server did not start");
     }
 
     // A version that cannot update would be the box's last.
-    private Optional<Finding> updater() {
+    private Optional<TrialFailure> updater() {
         try {
             updaterCheck.run();
             return Optional.empty();
         } catch (IOException | Failure e) {
-            return Finding.fault("its updater does not work: " + lastLine(e));
+            return TrialFailure.fault("its updater does not work: " + lastLine(e));
         }
     }
 
-    private Optional<Finding> address(Expectations expected) throws IOException {
-        return expected.address() && !machine.time().await(FOR_AN_ADDRESS, vitals::hasAddress)
-                ? Optional.of(new Finding("it got no network address", false))
+    private Optional<TrialFailure> address(Expectations expected) throws IOException {
+        return expected.address() && !machine.time().await(FOR_AN_ADDRESS, healthChecks::hasAddress)
+                ? Optional.of(new TrialFailure("it got no network address", false))
                 : Optional.empty();
     }
 

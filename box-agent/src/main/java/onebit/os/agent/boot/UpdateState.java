@@ -8,7 +8,7 @@ import java.util.Comparator;
 import java.util.Optional;
 import java.util.SortedMap;
 import java.util.TreeMap;
-import onebit.os.agent.machine.Durable;
+import onebit.os.agent.machine.DurableFiles;
 import onebit.os.agent.machine.Machine;
 import onebit.os.channel.Versions;
 
@@ -36,17 +36,17 @@ public record UpdateState(Machine machine, BootDevices devices) {
         // With the entry of an earlier attempt, the version would seem to have failed this one.
         var spent = entries().find(version, BootEntry.State.BAD);
         if (spent.isPresent()) {
-            Durable.delete(spent.get().file());
+            DurableFiles.delete(spent.get().file());
         }
-        Durable.delete(machine.path(GAVE_UP));
+        DurableFiles.delete(machine.path(GAVE_UP));
         store(file("pending"), version);
-        Durable.delete(file("restarted"));
+        DurableFiles.delete(file("restarted"));
     }
 
     /** It needs no free space. */
     public void clearPending() throws IOException {
-        Durable.delete(file("pending"));
-        Durable.delete(machine.path(GAVE_UP));
+        DurableFiles.delete(file("pending"));
+        DurableFiles.delete(machine.path(GAVE_UP));
     }
 
     /** The pending version's entry, if it has tries left. */
@@ -57,12 +57,14 @@ public record UpdateState(Machine machine, BootDevices devices) {
 
     /** Notes what works now, which the next version's trial then asks for. */
     public void recordWhatWorks() throws IOException {
-        Durable.write(
-                file("expect"), Expectations.observe(machine, devices.vitals()).text(), Durable.PUBLIC);
+        DurableFiles.write(
+                file("expect"),
+                Expectations.observe(machine, devices.healthChecks()).text(),
+                DurableFiles.PUBLIC);
     }
 
     Expectations expectations() throws IOException {
-        return Expectations.parse(Durable.read(file("expect")).orElse(""));
+        return Expectations.parse(DurableFiles.read(file("expect")).orElse(""));
     }
 
     /** Why the version is not to be fetched again, if it was rolled back. */
@@ -73,8 +75,8 @@ public record UpdateState(Machine machine, BootDevices devices) {
     /** Each version that was rolled back, oldest first, with the reason. */
     public SortedMap<String, String> refusals() throws IOException {
         var reasons = new TreeMap<String, String>(Versions.ORDER.thenComparing(Comparator.naturalOrder()));
-        for (var file : Durable.list(file("refused"))) {
-            reasons.put(Durable.nameOf(file), firstLine(file).orElse("no reason was stored"));
+        for (var file : DurableFiles.list(file("refused"))) {
+            reasons.put(DurableFiles.nameOf(file), firstLine(file).orElse("no reason was stored"));
         }
         // A version that used up its tries without a word is refused from then on, before that is stored.
         var version = pending().filter(it -> !it.equals(machine.image().version()) && !reasons.containsKey(it));
@@ -92,8 +94,8 @@ public record UpdateState(Machine machine, BootDevices devices) {
     }
 
     void allow(String version) throws IOException {
-        Durable.delete(file("refused/" + version));
-        Durable.delete(file("postponed"));
+        DurableFiles.delete(file("refused/" + version));
+        DurableFiles.delete(file("postponed"));
     }
 
     void noteGivingUp(String reason) throws IOException {
@@ -115,7 +117,7 @@ public record UpdateState(Machine machine, BootDevices devices) {
 
     /** Before a restart for the waiting version: notes its entry's name, which the loader changes as it counts a try. */
     public void recordRestart(BootEntry waiting) throws IOException {
-        store(file("restarted"), BootEntries.FOLDER + "/" + Durable.nameOf(waiting.file()));
+        store(file("restarted"), BootEntries.FOLDER + "/" + DurableFiles.nameOf(waiting.file()));
     }
 
     /** Whether the box has restarted for the pending version, and the loader has not counted a try. */
@@ -130,10 +132,10 @@ public record UpdateState(Machine machine, BootDevices devices) {
     }
 
     private static Optional<String> firstLine(Path file) throws IOException {
-        return Durable.read(file).flatMap(text -> text.strip().lines().findFirst());
+        return DurableFiles.read(file).flatMap(text -> text.strip().lines().findFirst());
     }
 
     private static void store(Path file, String line) throws IOException {
-        Durable.write(file, line + "\n", Durable.PUBLIC);
+        DurableFiles.write(file, line + "\n", DurableFiles.PUBLIC);
     }
 }

@@ -5,7 +5,7 @@ import java.nio.file.Path;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.regex.Pattern;
-import onebit.os.agent.machine.Durable;
+import onebit.os.agent.machine.DurableFiles;
 import onebit.os.agent.machine.Machine;
 import onebit.os.api.Reply;
 import onebit.os.base.BadInput;
@@ -33,29 +33,29 @@ public final class JobFiles {
     }
 
     void write(long id, Running job) throws IOException {
-        Durable.write(running.resolve(id + ".json"), Json.pretty(job), Durable.PRIVATE);
+        DurableFiles.write(running.resolve(id + ".json"), Json.pretty(job), DurableFiles.PRIVATE);
     }
 
     /** On a full disk the outcome is not kept, but the job still ends. */
     void end(long id, Ended job) throws IOException {
         try {
-            Durable.write(ended.resolve(id + ".json"), Json.pretty(job), Durable.PRIVATE);
+            DurableFiles.write(ended.resolve(id + ".json"), Json.pretty(job), DurableFiles.PRIVATE);
         } finally {
-            Durable.delete(running.resolve(id + ".json"));
+            DurableFiles.delete(running.resolve(id + ".json"));
         }
     }
 
     /** For a box that is leaving this version: no other takes up a job, and one with no agent would keep its token. */
     public void dropThoseWithSecrets() throws IOException {
         for (var file : Io.list(running)) {
-            if (SECRET.matcher(Durable.read(file).orElse("")).find()) {
-                Durable.delete(file);
+            if (SECRET.matcher(DurableFiles.read(file).orElse("")).find()) {
+                DurableFiles.delete(file);
             }
         }
     }
 
     void forget(long id) throws IOException {
-        Durable.delete(ended.resolve(id + ".json"));
+        DurableFiles.delete(ended.resolve(id + ".json"));
     }
 
     SortedMap<Long, Running> running() throws IOException {
@@ -71,11 +71,11 @@ public final class JobFiles {
         for (var file : Io.list(folder)) {
             try {
                 jobs.put(
-                        Long.parseLong(StringUtils.substringBefore(Durable.nameOf(file), '.')),
+                        Long.parseLong(StringUtils.substringBefore(DurableFiles.nameOf(file), '.')),
                         Json.read(file, type, "a job"));
             } catch (BadInput | NumberFormatException _) {
                 // A half-written or damaged file must not keep the agent from starting, nor keep a token.
-                Durable.deleteTree(file);
+                DurableFiles.deleteTree(file);
             }
         }
         return jobs;

@@ -13,7 +13,7 @@ import java.util.function.BooleanSupplier;
 import java.util.function.ObjIntConsumer;
 import onebit.os.agent.calls.LocalClient;
 import onebit.os.agent.loading.Demand;
-import onebit.os.agent.loading.Mark;
+import onebit.os.agent.loading.ModelFlag;
 import onebit.os.agent.machine.RealTime;
 import onebit.os.agent.machine.Time;
 import onebit.os.api.ModelRequest;
@@ -82,7 +82,7 @@ public final class AgentLeases implements Leases {
 
     @Override
     public boolean isUnloadedOnPurpose(String model) {
-        return Mark.UNLOADED.isOn(root, model);
+        return ModelFlag.UNLOADED.isOn(root, model);
     }
 
     // The agent starts on demand, and it is the one that watches for a hung engine. The pause leaves the CPU to a
@@ -109,7 +109,7 @@ public final class AgentLeases implements Leases {
         private volatile boolean wasReady;
         private int leases;
         private int waiters;
-        private @Nullable Task<Boolean> arrival;
+        private @Nullable Task<Boolean> transfer;
 
         Model(String name) {
             this.name = name;
@@ -140,7 +140,7 @@ public final class AgentLeases implements Leases {
         }
 
         private boolean isClosed() {
-            return Mark.CLOSED.isOn(root, name);
+            return ModelFlag.CLOSED.isOn(root, name);
         }
 
         private synchronized void begin() throws IOException {
@@ -160,7 +160,7 @@ public final class AgentLeases implements Leases {
             join();
             try {
                 for (int tries = 0; tries < MOST_TRIES; tries++) {
-                    var task = arrival();
+                    var task = transfer();
                     while (!task.finishesWithin(POLL)) {
                         if (clientGone.getAsBoolean()) {
                             throw new IOException("the client has gone");
@@ -199,11 +199,11 @@ public final class AgentLeases implements Leases {
         }
 
         /** All who wait share one question to the agent. */
-        private synchronized Task<Boolean> arrival() throws IOException {
-            if (arrival == null || arrival.finishesWithin(Duration.ZERO)) {
-                arrival = Task.start(this::bring);
+        private synchronized Task<Boolean> transfer() throws IOException {
+            if (transfer == null || transfer.finishesWithin(Duration.ZERO)) {
+                transfer = Task.start(this::bring);
             }
-            return arrival;
+            return transfer;
         }
 
         private boolean bring() throws IOException {

@@ -2,7 +2,7 @@ package onebit.os.agent.gateway;
 
 import java.io.IOException;
 import java.io.InterruptedIOException;
-import onebit.os.agent.keys.Verdict;
+import onebit.os.agent.keys.KeyVerdict;
 import onebit.os.agent.machine.Journal;
 import onebit.os.agent.management.Management;
 import org.apache.hc.core5.http.ClassicHttpRequest;
@@ -81,7 +81,7 @@ final class Exchange {
             health();
             return;
         }
-        var caller = Management.isClaim(request) ? Verdict.Caller.VISITOR : caller();
+        var caller = Management.isClaim(request) ? KeyVerdict.Caller.VISITOR : caller();
         key = caller.key();
         if (Management.answers(request)) {
             manage(caller);
@@ -96,12 +96,12 @@ final class Exchange {
         }
     }
 
-    private Verdict.Caller caller() throws IOException, Refusal {
+    private KeyVerdict.Caller caller() throws IOException, Refusal {
         var verdict = services.keys().check(request);
-        if (verdict instanceof Verdict.Caller caller) {
+        if (verdict instanceof KeyVerdict.Caller caller) {
             return caller;
         }
-        throw verdict == Verdict.Refused.NO_KEY
+        throw verdict == KeyVerdict.Refused.NO_KEY
                 ? new Refusal(401, "invalid_api_key", "Send the key of this box as: Authorization: Bearer KEY")
                 : new Refusal(429, "too_many_wrong_keys", "Too many wrong keys have come from this address");
     }
@@ -123,7 +123,7 @@ final class Exchange {
         }
     }
 
-    private void manage(Verdict.Caller caller) throws IOException, HttpException {
+    private void manage(KeyVerdict.Caller caller) throws IOException, HttpException {
         counts = false;
         try (var answer = services.management().answer(request, connection.client.bodyOf(request), caller)) {
             var out = reply.begin(answer.head());

@@ -12,7 +12,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Set;
 import onebit.os.agent.calls.Context;
-import onebit.os.agent.machine.Durable;
+import onebit.os.agent.machine.DurableFiles;
 import onebit.os.agent.machine.Machine;
 import onebit.os.agent.serving.Catalog;
 import onebit.os.base.BadInput;
@@ -30,20 +30,20 @@ record DataCopy(Machine machine, Disks disks, Mounts mounts, Context context) {
     /** So it is for a disk that was just erased, and for one whose install was cut off early. */
     boolean targetHasNoSettings() throws IOException {
         return !Files.exists(mounts.state("settings"))
-                && Durable.list(mounts.esp().resolve("setup")).stream()
-                        .allMatch(file -> Durable.nameOf(file).equalsIgnoreCase("README.txt"));
+                && DurableFiles.list(mounts.esp().resolve("setup")).stream()
+                        .allMatch(file -> DurableFiles.nameOf(file).equalsIgnoreCase("README.txt"));
     }
 
     long sizeOfModels() throws IOException {
-        return sizeOf(Durable.list(machine.state("models")));
+        return sizeOf(DurableFiles.list(machine.state("models")));
     }
 
     void copyModels(boolean isNew) throws IOException {
-        Durable.deleteTree(temporary());
+        DurableFiles.deleteTree(temporary());
         var folder = mounts.state("models");
-        boolean hadNone = Durable.list(folder).isEmpty();
-        var missing = Durable.list(machine.state("models")).stream()
-                .filter(model -> Files.isDirectory(model) && !exists(folder.resolve(Durable.nameOf(model))))
+        boolean hadNone = DurableFiles.list(folder).isEmpty();
+        var missing = DurableFiles.list(machine.state("models")).stream()
+                .filter(model -> Files.isDirectory(model) && !exists(folder.resolve(DurableFiles.nameOf(model))))
                 .toList();
         long needed = sizeOf(missing);
         long free = Files.getFileStore(mounts.data()).getUsableSpace();
@@ -54,7 +54,7 @@ record DataCopy(Machine machine, Disks disks, Mounts mounts, Context context) {
                     "remove a model from this box, and run the command again");
         }
         for (var model : missing) {
-            addWithMeter(model, folder.resolve(Durable.nameOf(model)));
+            addWithMeter(model, folder.resolve(DurableFiles.nameOf(model)));
         }
         // A box that has models and no link serves the probe by its owner's choice.
         if (isNew || hadNone) {
@@ -62,7 +62,7 @@ record DataCopy(Machine machine, Disks disks, Mounts mounts, Context context) {
                 add(machine.state(kind.defaultLink()), mounts.state(kind.defaultLink()));
             }
             var removed = machine.root().resolve(Catalog.REMOVED);
-            add(removed, mounts.state(Durable.nameOf(removed)));
+            add(removed, mounts.state(DurableFiles.nameOf(removed)));
         }
     }
 
@@ -70,7 +70,7 @@ record DataCopy(Machine machine, Disks disks, Mounts mounts, Context context) {
     void copySettings(boolean isNew) throws IOException {
         context.step(isNew ? "Copying the settings" : "Adding the SSH keys");
         // It is about versions that the disk is about to lose.
-        Durable.deleteTree(mounts.state("update"));
+        DurableFiles.deleteTree(mounts.state("update"));
         if (isNew) {
             copyOtherProgramsData();
             copyOwnSettings();
@@ -82,7 +82,7 @@ record DataCopy(Machine machine, Disks disks, Mounts mounts, Context context) {
     private void copyOtherProgramsData() throws IOException {
         var root = machine.path("/var");
         for (var folder : List.of(root, root.resolve("lib"))) {
-            for (var entry : Durable.list(folder)) {
+            for (var entry : DurableFiles.list(folder)) {
                 var name = root.relativize(entry).toString();
                 if (!LEFT_OUT.contains(name)) {
                     add(entry, mounts.data().resolve(name));
@@ -95,22 +95,22 @@ record DataCopy(Machine machine, Disks disks, Mounts mounts, Context context) {
         var folder = Files.createDirectory(
                 temporary(), PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
         var moved = new Identity(machine, mounts).settings();
-        for (var file : Durable.list(machine.state("settings"))) {
-            if (!moved.contains(Durable.nameOf(file))) {
-                disks.copy(file, folder.resolve(Durable.nameOf(file)));
+        for (var file : DurableFiles.list(machine.state("settings"))) {
+            if (!moved.contains(DurableFiles.nameOf(file))) {
+                disks.copy(file, folder.resolve(DurableFiles.nameOf(file)));
             }
         }
         Files.createDirectories(mounts.state(""));
-        Durable.rename(folder, mounts.state("settings"));
+        DurableFiles.rename(folder, mounts.state("settings"));
     }
 
     // Through the setup folder, so that they come after any change of keys that the disk undoes at its next boot.
     private void offerSshKeys() throws IOException {
-        var own = Durable.read(mounts.state("settings/ssh-keys"))
+        var own = DurableFiles.read(mounts.state("settings/ssh-keys"))
                 .orElse("")
                 .lines()
                 .toList();
-        var missing = Durable.read(machine.state("settings/ssh-keys"))
+        var missing = DurableFiles.read(machine.state("settings/ssh-keys"))
                 .orElse("")
                 .lines()
                 .filter(key -> !key.isBlank() && !own.contains(key))
@@ -118,13 +118,13 @@ record DataCopy(Machine machine, Disks disks, Mounts mounts, Context context) {
                 .collect(joining());
         if (!missing.isEmpty()) {
             // Any name that ends in .pub is taken for keys, and this one replaces no file of the owner's.
-            Durable.write(mounts.esp().resolve("setup/from-install.pub"), missing, Durable.PRIVATE);
+            DurableFiles.write(mounts.esp().resolve("setup/from-install.pub"), missing, DurableFiles.PRIVATE);
         }
     }
 
     private void addWithMeter(Path model, Path to) throws IOException {
         long size = sizeOf(List.of(model));
-        var meter = context.meter("Copying " + Durable.nameOf(model), size);
+        var meter = context.meter("Copying " + DurableFiles.nameOf(model), size);
         var store = Files.getFileStore(mounts.data());
         long freeBefore = store.getUsableSpace();
         var copy = Task.start(() -> {
@@ -145,7 +145,7 @@ record DataCopy(Machine machine, Disks disks, Mounts mounts, Context context) {
         if (exists(from) && !exists(to)) {
             Files.createDirectories(requireNonNull(to.getParent()));
             disks.copy(from, temporary());
-            Durable.rename(temporary(), to);
+            DurableFiles.rename(temporary(), to);
         }
     }
 

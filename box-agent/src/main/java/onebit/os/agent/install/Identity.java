@@ -5,7 +5,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Stream;
-import onebit.os.agent.machine.Durable;
+import onebit.os.agent.machine.DurableFiles;
 import onebit.os.agent.machine.Machine;
 import onebit.os.agent.serving.KeyInForce;
 
@@ -31,7 +31,7 @@ record Identity(Machine machine, Mounts mounts) {
         var key = machine.state("settings/" + KEY);
         if (!marks().isEmpty() && Files.exists(key)) {
             for (var mark : marks()) {
-                Durable.write(mounts.state("settings/" + mark), "", Durable.PRIVATE);
+                DurableFiles.write(mounts.state("settings/" + mark), "", DurableFiles.PRIVATE);
             }
             move(key, mounts.state("settings/" + KEY));
         }
@@ -39,12 +39,13 @@ record Identity(Machine machine, Mounts mounts) {
 
     /** Returns how many. A power cut can leave one on both disks, which is better than on neither. */
     int moveNamedKeys() throws IOException {
-        var keys = Durable.list(machine.root().resolve(KeyInForce.NAMED_KEYS));
+        var keys = DurableFiles.list(machine.root().resolve(KeyInForce.NAMED_KEYS));
         for (var key : keys) {
-            Durable.write(mounts.state("keys/" + Durable.nameOf(key)), Files.readString(key), Durable.PUBLIC);
+            DurableFiles.write(
+                    mounts.state("keys/" + DurableFiles.nameOf(key)), Files.readString(key), DurableFiles.PUBLIC);
         }
         for (var key : keys) {
-            Durable.delete(key);
+            DurableFiles.delete(key);
         }
         return keys.size();
     }
@@ -57,12 +58,12 @@ record Identity(Machine machine, Mounts mounts) {
 
     // At no moment do both disks have it. After a power cut between the last two steps, each makes a new one.
     private static void move(Path from, Path to) throws IOException {
-        var text = Durable.read(from);
+        var text = DurableFiles.read(from);
         if (text.isPresent() && !Files.exists(to)) {
-            var waiting = to.resolveSibling("." + Durable.nameOf(to) + ".moving");
-            Durable.write(waiting, text.orElseThrow(), Durable.PRIVATE);
-            Durable.delete(from);
-            Durable.rename(waiting, to);
+            var waiting = to.resolveSibling("." + DurableFiles.nameOf(to) + ".moving");
+            DurableFiles.write(waiting, text.orElseThrow(), DurableFiles.PRIVATE);
+            DurableFiles.delete(from);
+            DurableFiles.rename(waiting, to);
         }
     }
 }

@@ -8,7 +8,7 @@ import onebit.os.agent.calls.Routes;
 import onebit.os.agent.machine.Machine;
 import onebit.os.agent.machine.PartitionTables;
 import onebit.os.api.InstallRequest;
-import onebit.os.api.Said;
+import onebit.os.api.Message;
 import onebit.os.base.Failed;
 import onebit.os.base.IoErrors;
 import onebit.os.base.TryLater;
@@ -49,7 +49,7 @@ public final class Installer {
         return new Target.Choice(disks.list(), PartitionTables.bootDisk(machine));
     }
 
-    private Said install(InstallRequest.Install request, Context context) throws IOException {
+    private Message install(InstallRequest.Install request, Context context) throws IOException {
         if (!running.tryLock()) {
             throw new TryLater("the box is installing already", "`1bit-os box HOST jobs` shows how that ends");
         }
@@ -76,7 +76,7 @@ public final class Installer {
         }
     }
 
-    private Said install(InstallRequest.Install request, Mounts mounts, Context context) throws IOException {
+    private Message install(InstallRequest.Install request, Mounts mounts, Context context) throws IOException {
         var data = new DataCopy(machine, disks, mounts, context);
         // Again, since a disk can have been unplugged during the wait.
         var target = choice().checked(request, data.sizeOfModels());
@@ -94,11 +94,11 @@ public final class Installer {
                 var done = "Installed on %s, which is now the first boot entry. Restart the box to run from it."
                         .formatted(target.path);
                 if (!isNew) {
-                    return new Said(done + "\nIt has kept its own settings, and so its name, address and keys.");
+                    return new Message(done + "\nIt has kept its own settings, and so its name, address and keys.");
                 }
                 var identity = new Identity(machine, mounts);
                 identity.move();
-                return new Said(
+                return new Message(
                         identity.moveNamedKeys() == 0
                                 ? done
                                 : done + "\nThe named keys have moved there, and work again after that restart.");

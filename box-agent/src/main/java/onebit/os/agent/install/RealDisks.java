@@ -6,7 +6,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
-import onebit.os.agent.machine.Durable;
+import onebit.os.agent.machine.DurableFiles;
 import onebit.os.agent.machine.Machine;
 import onebit.os.agent.machine.Programs;
 import onebit.os.base.Failed;
@@ -30,10 +30,10 @@ public record RealDisks(Machine machine) implements Disks {
         for (var file : Io.list(machine.path("/usr/lib/repart.d"))) {
             var text = Files.readString(file);
             // An image brings its ESP with it, so the first boot's definition does not format one.
-            Durable.write(
-                    definitions.resolve(Durable.nameOf(file)),
+            DurableFiles.write(
+                    definitions.resolve(DurableFiles.nameOf(file)),
                     text.contains("\nType=esp\n") ? text + "Label=esp\nFormat=vfat\n" : text,
-                    Durable.PUBLIC);
+                    DurableFiles.PUBLIC);
         }
         Programs.output(
                 "systemd-repart",

@@ -14,7 +14,7 @@ import java.util.Locale;
 import onebit.os.agent.boot.BootEntries;
 import onebit.os.agent.boot.BootEntry;
 import onebit.os.agent.calls.Context;
-import onebit.os.agent.machine.Durable;
+import onebit.os.agent.machine.DurableFiles;
 import onebit.os.agent.machine.Machine;
 import onebit.os.agent.machine.PartitionTables;
 import onebit.os.agent.machine.RunningSlot;
@@ -43,13 +43,13 @@ record SystemCopy(Machine machine, PartitionTables tables, BootEntry entry) {
         var slot = PartitionTables.Slot.A;
         // No boot entry may point at a slot while it is written.
         for (var file : Io.list(entries)) {
-            if (Durable.nameOf(file).toLowerCase(Locale.ROOT).endsWith(".efi")) {
-                Durable.delete(file);
+            if (DurableFiles.nameOf(file).toLowerCase(Locale.ROOT).endsWith(".efi")) {
+                DurableFiles.delete(file);
             }
         }
         // The initrd's notes are about the versions that have just gone.
         for (var note : List.of("running", "damaged", "gave-up")) {
-            Durable.delete(esp.resolve("1bit").resolve(note));
+            DurableFiles.delete(esp.resolve("1bit").resolve(note));
         }
         tables.emptySlot(target.path, slot.other());
         tables.emptySlot(target.path, slot);
@@ -81,6 +81,6 @@ record SystemCopy(Machine machine, PartitionTables tables, BootEntry entry) {
         var temporary = Files.createDirectories(requireNonNull(to.getParent())).resolve(".copying");
         Files.copy(from, temporary, StandardCopyOption.REPLACE_EXISTING);
         AtomicFile.flush(temporary);
-        Durable.rename(temporary, to);
+        DurableFiles.rename(temporary, to);
     }
 }

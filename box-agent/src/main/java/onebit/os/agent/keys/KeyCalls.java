@@ -7,14 +7,14 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import onebit.os.agent.calls.Routes;
-import onebit.os.agent.machine.Durable;
+import onebit.os.agent.machine.DurableFiles;
 import onebit.os.agent.machine.Journal;
 import onebit.os.agent.machine.Machine;
 import onebit.os.agent.serving.ApiKeys;
 import onebit.os.agent.serving.KeyInForce;
 import onebit.os.api.KeyRequest;
 import onebit.os.api.KeyRequest.Listed;
-import onebit.os.api.Said;
+import onebit.os.api.Message;
 import onebit.os.base.BadInput;
 
 /** `key add`, `key list`, `key revoke`, and signing in with a one-time code. */
@@ -34,16 +34,16 @@ public final class KeyCalls {
     }
 
     public void addTo(Routes routes) {
-        routes.on(KeyRequest.Add.class, (request, _) -> new Said(add(request.name(), request.admin())));
+        routes.on(KeyRequest.Add.class, (request, _) -> new Message(add(request.name(), request.admin())));
         routes.on(KeyRequest.ListKeys.class, (_, _) -> list());
         routes.on(KeyRequest.Revoke.class, (request, _) -> {
             codes.noteKeys();
-            return new Said(revoke(request.name()));
+            return new Message(revoke(request.name()));
         });
-        routes.on(KeyRequest.MakeCode.class, (_, _) -> new Said(codes.forOperator()));
+        routes.on(KeyRequest.MakeCode.class, (_, _) -> new Message(codes.forOperator()));
         routes.on(
                 KeyRequest.Claim.class,
-                (request, _) -> new Said(codes.redeem(request.code(), () -> add(request.name(), true))));
+                (request, _) -> new Message(codes.redeem(request.code(), () -> add(request.name(), true))));
     }
 
     private synchronized String add(String name, boolean admin) throws IOException {
@@ -83,7 +83,7 @@ public final class KeyCalls {
                 throw new BadInput("the box has no key '%s'".formatted(name), "give a name that `key list` shows");
             }
             for (var key : found) {
-                Durable.delete(key.file());
+                DurableFiles.delete(key.file());
             }
         }
         Journal.info("Revoked the key %s.".formatted(name));

@@ -24,7 +24,7 @@ public final class KeyCheck {
     private final Path root;
     private final FileCache<Optional<String>> defaultKey;
     private final NamedKeys named;
-    private final Guesses guesses;
+    private final WrongKeyLimiter wrongKeys;
 
     /** {@code root} is the root of the file system. */
     public KeyCheck(Path root) {
@@ -35,31 +35,31 @@ public final class KeyCheck {
         this.root = root;
         defaultKey = KeyInForce.cached(root);
         named = new NamedKeys(root);
-        guesses = new Guesses(time);
+        wrongKeys = new WrongKeyLimiter(time);
     }
 
     /** A right key never waits. A wrong one may, for some seconds. */
-    public Verdict check(HttpRequest request) throws IOException {
+    public KeyVerdict check(HttpRequest request) throws IOException {
         var bearer = BEARER.matcher(header(request, "Authorization"));
         // Anthropic's clients send the second.
         var presented = bearer.matches() ? bearer.group(1) : header(request, "X-Api-Key");
         if (presented.isEmpty()) {
-            return Verdict.Refused.NO_KEY;
+            return KeyVerdict.Refused.NO_KEY;
         }
         var caller = callerWith(presented);
-        return caller.isPresent() ? caller.orElseThrow() : guesses.slow(header(request, SOURCE));
+        return caller.isPresent() ? caller.orElseThrow() : wrongKeys.slow(header(request, SOURCE));
     }
 
-    private Optional<Verdict.Caller> callerWith(String presented) throws IOException {
+    private Optional<KeyVerdict.Caller> callerWith(String presented) throws IOException {
         // The default key comes first, so that it is no admin even if its owner has set it to an admin's key.
         if (is(presented, defaultKey.current())) {
-            return Optional.of(new Verdict.Caller(KeyRequest.DEFAULT, false));
+            return Optional.of(new KeyVerdict.Caller(KeyRequest.DEFAULT, false));
         }
         var found = named.find(presented);
         if (found.isEmpty() && is(presented, KeyForChecks.read(root))) {
-            return Optional.of(new Verdict.Caller(KeyForChecks.NAME, false));
+            return Optional.of(new KeyVerdict.Caller(KeyForChecks.NAME, false));
         }
-        return found.map(key -> new Verdict.Caller(key.name(), key.admin()));
+        return found.map(key -> new KeyVerdict.Caller(key.name(), key.admin()));
     }
 
     private static boolean is(String presented, Optional<String> key) {

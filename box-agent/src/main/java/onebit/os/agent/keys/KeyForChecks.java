@@ -3,7 +3,7 @@ package onebit.os.agent.keys;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Optional;
-import onebit.os.agent.machine.Durable;
+import onebit.os.agent.machine.DurableFiles;
 import onebit.os.agent.serving.ApiKeys;
 import onebit.os.agent.serving.KeyInForce;
 
@@ -24,12 +24,12 @@ public final class KeyForChecks {
     public static synchronized String of(Path root) throws IOException {
         var key = KeyInForce.read(root);
         if (key.isEmpty() && read(root).isEmpty()) {
-            Durable.write(root.resolve(PATH), ApiKeys.random(), "rw-r-----");
+            DurableFiles.write(root.resolve(PATH), ApiKeys.random(), "rw-r-----");
         }
         return key.isPresent() ? key.orElseThrow() : read(root).orElseThrow();
     }
 
     static Optional<String> read(Path root) throws IOException {
-        return Durable.read(root.resolve(PATH));
+        return DurableFiles.read(root.resolve(PATH));
     }
 }

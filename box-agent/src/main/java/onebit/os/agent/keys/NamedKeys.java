@@ -13,7 +13,7 @@ import java.util.HexFormat;
 import java.util.List;
 import java.util.Optional;
 import java.util.regex.Pattern;
-import onebit.os.agent.machine.Durable;
+import onebit.os.agent.machine.DurableFiles;
 import onebit.os.agent.serving.KeyInForce;
 import onebit.os.base.Sha256;
 
@@ -44,7 +44,7 @@ public final class NamedKeys {
 
     List<Stored> list() throws IOException {
         var keys = new ArrayList<Stored>();
-        for (var file : Durable.list(folder)) {
+        for (var file : DurableFiles.list(folder)) {
             read(file).ifPresent(keys::add);
         }
         keys.sort(Comparator.comparing(Stored::name));
@@ -58,7 +58,8 @@ public final class NamedKeys {
         var key = PREFIX + HexFormat.of().formatHex(random);
         Files.createDirectories(
                 folder, PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwxr-xr-x")));
-        Durable.write(fileOf(key), "%s %s %s\n".formatted(name, admin ? "admin" : "user", day), Durable.PUBLIC);
+        DurableFiles.write(
+                fileOf(key), "%s %s %s\n".formatted(name, admin ? "admin" : "user", day), DurableFiles.PUBLIC);
         return key;
     }
 
@@ -67,7 +68,7 @@ public final class NamedKeys {
     }
 
     private static Optional<Stored> read(Path file) throws IOException {
-        var line = LINE.matcher(Durable.read(file).orElse(""));
+        var line = LINE.matcher(DurableFiles.read(file).orElse(""));
         return line.matches()
                 ? Optional.of(new Stored(file, line.group(1), line.group(2).equals("admin"), line.group(3)))
                 : Optional.empty();

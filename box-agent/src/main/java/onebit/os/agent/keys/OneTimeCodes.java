@@ -10,7 +10,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
-import onebit.os.agent.machine.Durable;
+import onebit.os.agent.machine.DurableFiles;
 import onebit.os.agent.machine.Machine;
 import onebit.os.api.KeyRequest;
 import onebit.os.base.BadInput;
@@ -54,12 +54,12 @@ public final class OneTimeCodes {
 
     /** It may have expired. {@code root} is the root of the file system. */
     public static boolean anyExists(Path root) throws IOException {
-        return !Durable.list(root.resolve(FOLDER)).isEmpty();
+        return !DurableFiles.list(root.resolve(FOLDER)).isEmpty();
     }
 
     /** For a file in the setup folder. The ten minutes start when the screen first shows the code. */
     public static void requestOnScreen(Machine machine) throws IOException {
-        Durable.write(request(machine), "", Durable.PRIVATE);
+        DurableFiles.write(request(machine), "", DurableFiles.PRIVATE);
     }
 
     /** The screen asks every few seconds. A box that nobody has a key to gets a new code whenever one expires. */
@@ -69,7 +69,7 @@ public final class OneTimeCodes {
         if (valid.isEmpty() && (Files.exists(unclaimed) || Files.exists(request(machine)))) {
             valid = Optional.of(make(ON_SCREEN));
         }
-        Durable.delete(request(machine));
+        DurableFiles.delete(request(machine));
         return valid;
     }
 
@@ -85,12 +85,12 @@ public final class OneTimeCodes {
         }
         // The codes go first, so that an agent that is killed in between leaves none that works a second time.
         var spent = folder.resolveSibling("codes-spent");
-        Durable.deleteTree(spent);
-        Durable.rename(folder, spent);
+        DurableFiles.deleteTree(spent);
+        DurableFiles.rename(folder, spent);
         try {
             return makeAdmin.get();
         } catch (IOException | Failure e) {
-            Durable.rename(spent, folder);
+            DurableFiles.rename(spent, folder);
             throw e;
         }
     }
@@ -98,8 +98,8 @@ public final class OneTimeCodes {
     /** A box that has had a key stays claimed, also when that key is revoked before the screen's next look. */
     synchronized void noteKeys() throws IOException {
         if (Files.exists(unclaimed) && wasGivenAKey()) {
-            Durable.delete(folder.resolve(ON_SCREEN));
-            Durable.delete(unclaimed);
+            DurableFiles.delete(folder.resolve(ON_SCREEN));
+            DurableFiles.delete(unclaimed);
         }
     }
 
@@ -111,7 +111,7 @@ public final class OneTimeCodes {
 
     private boolean wasGivenAKey() throws IOException {
         for (var file : SSH_KEY_FILES) {
-            if (!Durable.read(machine.path(file)).orElse("").isBlank()) {
+            if (!DurableFiles.read(machine.path(file)).orElse("").isBlank()) {
                 return true;
             }
         }
@@ -123,18 +123,18 @@ public final class OneTimeCodes {
         var code = RandomStringUtils.secure().next(LENGTH, ALPHABET).replaceAll("(.{4})(?=.)", "$1-");
         // By the uptime, since the network may set the clock at any moment.
         var end = machine.time().uptime().plus(KeyRequest.CODE_LIFETIME);
-        Durable.write(folder.resolve(place), code + " " + end, Durable.PRIVATE);
+        DurableFiles.write(folder.resolve(place), code + " " + end, DurableFiles.PRIVATE);
         return code;
     }
 
     private Optional<String> read(String place) throws IOException {
-        var valid = Durable.read(folder.resolve(place))
+        var valid = DurableFiles.read(folder.resolve(place))
                 .filter(line -> Duration.parse(StringUtils.substringAfter(line, ' '))
                                 .compareTo(machine.time().uptime())
                         > 0)
                 .map(line -> StringUtils.substringBefore(line, ' '));
         if (valid.isEmpty()) {
-            Durable.delete(folder.resolve(place));
+            DurableFiles.delete(folder.resolve(place));
         }
         return valid;
     }

@@ -10,7 +10,7 @@ import java.nio.file.attribute.FileTime;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
-import onebit.os.agent.machine.Durable;
+import onebit.os.agent.machine.DurableFiles;
 
 /**
  * What the gateway tells the agent of each model, as empty files in its runtime folder. systemd removes that folder
@@ -25,8 +25,8 @@ public record Demand(Path root) {
 
     /** For a gateway that starts. */
     public void clear() throws IOException {
-        for (var file : Durable.list(folder())) {
-            var name = Durable.nameOf(file);
+        for (var file : DurableFiles.list(folder())) {
+            var name = DurableFiles.nameOf(file);
             if (name.startsWith(BUSY) || name.startsWith(WANTED)) {
                 Files.deleteIfExists(file);
             }

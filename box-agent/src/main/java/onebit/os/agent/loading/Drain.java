@@ -33,8 +33,8 @@ final class Drain implements Closeable {
     }
 
     /** Returns the models that must go, which are closed and idle. It chooses anew as answers end. */
-    List<String> makeRoom(Room room) throws IOException {
-        var loaded = room.others().stream().map(Room.Loaded::name).toList();
+    List<String> makeRoom(EvictionPlan room) throws IOException {
+        var loaded = room.others().stream().map(EvictionPlan.Loaded::name).toList();
         while (true) {
             var leaving = room.toUnload(busyOf(loaded), closed);
             if (areIdle(leaving, _ -> room.stillBusy(busyOf(loaded)))) {
@@ -76,7 +76,7 @@ final class Drain implements Closeable {
 
     private void close(String model) throws IOException {
         closed.add(model);
-        Mark.CLOSED.put(machine.root(), model);
+        ModelFlag.CLOSED.put(machine.root(), model);
     }
 
     private Set<String> busyOf(Collection<String> models) {
@@ -93,7 +93,7 @@ final class Drain implements Closeable {
     void openAllBut(String model) throws IOException {
         for (var other : List.copyOf(closed)) {
             if (!other.equals(model)) {
-                Mark.CLOSED.remove(machine.root(), other);
+                ModelFlag.CLOSED.remove(machine.root(), other);
                 closed.remove(other);
             }
         }

@@ -8,7 +8,7 @@ import java.util.Locale;
 import java.util.Optional;
 import java.util.SortedMap;
 import java.util.TreeMap;
-import onebit.os.agent.machine.Durable;
+import onebit.os.agent.machine.DurableFiles;
 
 /**
  * What the agent has done with the engines in this boot, for /metrics. Reading it needs no agent. The boot's own load of
@@ -28,8 +28,8 @@ public record LoadFigures(Path root) {
     /** By model. */
     public SortedMap<String, Long> of(Counter counter) throws IOException {
         var counts = new TreeMap<String, Long>();
-        for (var file : Durable.list(folder(counter))) {
-            counts.put(Durable.nameOf(file), number(file).orElse(0L));
+        for (var file : DurableFiles.list(folder(counter))) {
+            counts.put(DurableFiles.nameOf(file), number(file).orElse(0L));
         }
         return counts;
     }
@@ -57,7 +57,7 @@ public record LoadFigures(Path root) {
     }
 
     private static Optional<Long> number(Path file) throws IOException {
-        return Durable.read(file).filter(text -> text.matches("\\d{1,18}")).map(Long::valueOf);
+        return DurableFiles.read(file).filter(text -> text.matches("\\d{1,18}")).map(Long::valueOf);
     }
 
     private Path folder(Counter counter) {

@@ -44,9 +44,9 @@ public final class Loader {
     private final Sizes sizes;
     private final Demand demand;
     private final GpuLock gpuLock;
-    private final Turns turns = new Turns();
+    private final ChangeQueue turns = new ChangeQueue();
     final FailedLoads failures;
-    final Residents residents;
+    final LoadedModels loadedModels;
     private volatile boolean measuring;
     private String lastLoaded = "";
 
@@ -61,7 +61,7 @@ public final class Loader {
         demand = new Demand(root);
         gpuLock = new GpuLock(machine);
         failures = new FailedLoads(machine.time());
-        residents = new Residents(machine, engines, sizes, failures);
+        loadedModels = new LoadedModels(machine, engines, sizes, failures);
     }
 
     /** For the requests that wait for the model. It returns early when none does any more. */
@@ -108,7 +108,7 @@ public final class Loader {
     /** For a model whose stored options have changed. */
     public void reloadIfLoaded(String model, Context context) throws IOException {
         withTurn(context, waiter -> {
-            if (residents.names().contains(model)) {
+            if (loadedModels.names().contains(model)) {
                 try (var _ = takeGpu();
                         var drain = new Drain(machine, waiter)) {
                     undoUnfinished();
@@ -121,7 +121,7 @@ public final class Loader {
     /** Runs {@code work} unless the model is loaded, and meanwhile keeps it from loading. Returns whether it ran. */
     public boolean whileUnloaded(String model, Context context, IORunnable work) throws IOException {
         return inTurn(telling(new Waiter(context)), () -> {
-            if (residents.names().contains(model)) {
+            if (loadedModels.names().contains(model)) {
                 return false;
             }
             work.run();
@@ -133,7 +133,7 @@ public final class Loader {
     public void unload(String model, Context context) throws IOException {
         withTurn(context, waiter -> {
             try (var drain = new Drain(machine, waiter)) {
-                if (residents.names().contains(model)) {
+                if (loadedModels.names().contains(model)) {
                     drain.await(List.of(model));
                     stopFor(model, "");
                 }
@@ -145,14 +145,14 @@ public final class Loader {
     public void remove(String model, Context context, IORunnable delete) throws IOException {
         withTurn(context, waiter -> {
             try (var drain = new Drain(machine, waiter)) {
-                if (residents.names().contains(model)
+                if (loadedModels.names().contains(model)
                         || DefaultModel.inUse(root).equals(model)) {
                     drain.await(List.of(model));
-                    Mark.CHANGING.put(root, model);
+                    ModelFlag.CHANGING.put(root, model);
                     stopFor(model, model);
                 }
                 delete.run();
-                Mark.UNLOADED.remove(root, model);
+                ModelFlag.UNLOADED.remove(root, model);
                 failures.forget(model);
             } finally {
                 undoIfGpuIsFree();
@@ -164,14 +164,14 @@ public final class Loader {
     public void retireProbe(Context context) throws IOException {
         withTurn(context, waiter -> {
             try (var drain = new Drain(machine, waiter)) {
-                if (residents.names().contains(DefaultModel.PROBE)) {
+                if (loadedModels.names().contains(DefaultModel.PROBE)) {
                     drain.await(List.of(DefaultModel.PROBE));
-                    residents.stop(DefaultModel.PROBE);
+                    loadedModels.stop(DefaultModel.PROBE);
                 }
             } catch (TryLater _) {
                 // It is small, and goes when its memory is needed.
             }
-            Mark.UNLOADED.remove(root, DefaultModel.PROBE);
+            ModelFlag.UNLOADED.remove(root, DefaultModel.PROBE);
         });
     }
 
@@ -185,10 +185,10 @@ public final class Loader {
             try (var _ = takeGpu();
                     var drain = new Drain(machine, waiter)) {
                 undoUnfinished();
-                var loaded = residents.names();
+                var loaded = loadedModels.names();
                 drain.await(loaded);
                 drain.await(List.of(model));
-                Mark.CHANGING.put(root, model);
+                ModelFlag.CHANGING.put(root, model);
                 measuring = true;
                 try {
                     for (var other : loaded) {
@@ -205,13 +205,13 @@ public final class Loader {
 
     /** An earlier agent's requests are gone, so nothing is closed for them any more. */
     public void recover() throws IOException {
-        for (var model : Mark.CLOSED.models(root)) {
-            Mark.CLOSED.remove(root, model);
+        for (var model : ModelFlag.CLOSED.models(root)) {
+            ModelFlag.CLOSED.remove(root, model);
         }
     }
 
     public boolean isUnfinished() throws IOException {
-        return !Mark.CHANGING.models(root).isEmpty();
+        return !ModelFlag.CHANGING.models(root).isEmpty();
     }
 
     /** Undoes a change whose agent died. */
@@ -223,7 +223,7 @@ public final class Loader {
 
     /** The models whose memory counts. */
     public Set<String> loaded() throws IOException {
-        return residents.names();
+        return loadedModels.names();
     }
 
     public boolean hasFailed(String model) {
@@ -246,7 +246,7 @@ public final class Loader {
     void unloadIfIdle(String model, IOSupplier<Boolean> stillIdle) throws IOException {
         withTurn(_ -> {}, waiter -> {
             try (var drain = new Drain(machine, waiter)) {
-                if (residents.names().contains(model) && drain.closeIfIdle(model) && stillIdle.get()) {
+                if (loadedModels.names().contains(model) && drain.closeIfIdle(model) && stillIdle.get()) {
                     stopFor(model, "");
                 }
             }
@@ -270,7 +270,7 @@ public final class Loader {
         if (tried.isEmpty() && !isUnfinished() && answers(model)) {
             commit.run();
             failures.forget(model);
-            Mark.UNLOADED.remove(root, model);
+            ModelFlag.UNLOADED.remove(root, model);
         } else {
             try (var _ = takeGpu();
                     var drain = new Drain(machine, waiter)) {
@@ -301,20 +301,20 @@ public final class Loader {
         // It stays closed until the commit, so no client gets an answer with options that are then not kept.
         drain.await(List.of(model));
         var leaving = new ArrayList<>(drain.makeRoom(room));
-        if (residents.names().contains(model)) {
+        if (loadedModels.names().contains(model)) {
             leaving.add(model);
         }
         change(room, leaving, arguments, drain, waiter, commit);
     }
 
-    private Room possibleRoom(String model, long need) throws IOException {
-        var room = residents.roomFor(model, need);
+    private EvictionPlan possibleRoom(String model, long need) throws IOException {
+        var room = loadedModels.roomFor(model, need);
         room.requirePossible();
         return room;
     }
 
     private void change(
-            Room room,
+            EvictionPlan room,
             List<String> leaving,
             Optional<List<String>> arguments,
             Drain drain,
@@ -328,7 +328,7 @@ public final class Loader {
                         : "loading %s in place of %s".formatted(model, String.join(", ", leaving)));
         try {
             if (!leaving.isEmpty() || arguments.isPresent()) {
-                Mark.CHANGING.put(root, model);
+                ModelFlag.CHANGING.put(root, model);
             }
             for (var other : leaving) {
                 stopFor(other, model);
@@ -337,31 +337,31 @@ public final class Loader {
             if (!leaving.isEmpty()) {
                 pollFor(FOR_THE_DRIVER, () -> sizes.isFree(room.need()));
             }
-            residents.start(model, arguments);
+            loadedModels.start(model, arguments);
             commit.run();
         } catch (IOException | Failure e) {
-            if (!Mark.UNLOADED.text(root, model).equals(model) && e instanceof Engines.NotLoaded) {
-                Mark.UNLOADED.remove(root, model);
+            if (!ModelFlag.UNLOADED.text(root, model).equals(model) && e instanceof Engines.NotLoaded) {
+                ModelFlag.UNLOADED.remove(root, model);
             }
             undoUnfinished();
             throw e;
         }
-        Mark.UNLOADED.remove(root, model);
-        Mark.CHANGING.remove(root, model);
+        ModelFlag.UNLOADED.remove(root, model);
+        ModelFlag.CHANGING.remove(root, model);
         for (var other : unloadedFor(model)) {
-            Mark.UNLOADED.put(root, other, "");
+            ModelFlag.UNLOADED.put(root, other, "");
         }
     }
 
     private void stopFor(String leaving, String coming) throws IOException {
-        Mark.UNLOADED.put(root, leaving, coming);
-        residents.stop(leaving);
+        ModelFlag.UNLOADED.put(root, leaving, coming);
+        loadedModels.stop(leaving);
     }
 
     private List<String> unloadedFor(String model) throws IOException {
         var models = new ArrayList<String>();
-        for (var other : Mark.UNLOADED.models(root)) {
-            if (Mark.UNLOADED.text(root, other).equals(model)) {
+        for (var other : ModelFlag.UNLOADED.models(root)) {
+            if (ModelFlag.UNLOADED.text(root, other).equals(model)) {
                 models.add(other);
             }
         }
@@ -379,40 +379,40 @@ public final class Loader {
     }
 
     private void undoUnfinished() throws IOException {
-        for (var model : Mark.CHANGING.models(root)) {
+        for (var model : ModelFlag.CHANGING.models(root)) {
             if (engines.started().contains(model)) {
                 try (var drain = new Drain(machine, new Waiter(_ -> {}))) {
                     drain.await(List.of(model));
-                    residents.stop(model);
+                    loadedModels.stop(model);
                 }
             }
             var earlier = new LinkedHashSet<>(unloadedFor(model));
             var byDefault = DefaultModel.inUse(root);
-            if (!Mark.UNLOADED.isOn(root, byDefault) && !failures.has(byDefault)) {
+            if (!ModelFlag.UNLOADED.isOn(root, byDefault) && !failures.has(byDefault)) {
                 earlier.add(byDefault);
             }
             for (var other : earlier) {
                 bringBack(other);
             }
-            Mark.CHANGING.remove(root, model);
+            ModelFlag.CHANGING.remove(root, model);
         }
     }
 
     private void bringBack(String model) throws IOException {
         if (model.equals(DefaultModel.PROBE)
-                && !residents.roomFor(model, sizes.memoryOf(model)).fitsAsItIs()) {
+                && !loadedModels.roomFor(model, sizes.memoryOf(model)).fitsAsItIs()) {
             // It takes a removed model's place, and is the only one here that may not have had room before.
-            Mark.UNLOADED.put(root, model, "");
+            ModelFlag.UNLOADED.put(root, model, "");
             return;
         }
         try {
             if (isStored(model) && !answers(model)) {
-                residents.start(model, Optional.empty());
+                loadedModels.start(model, Optional.empty());
             }
         } catch (Engines.NotLoaded e) {
             var _ = failures.add(model, String.valueOf(e.getMessage()));
         }
-        Mark.UNLOADED.remove(root, model);
+        ModelFlag.UNLOADED.remove(root, model);
     }
 
     private boolean isStored(String model) {

@@ -119,7 +119,7 @@ public final class Watchdog {
         Journal.error(problem);
         restarts.put(model, new Restart(problem, machine.time().uptime()));
         // It counts while it is down, also if the boot loaded it.
-        Mark.LOADED.put(machine.root(), model);
+        ModelFlag.LOADED.put(machine.root(), model);
         engines.kill(model);
         new LoadFigures(machine.root()).add(LoadFigures.Counter.RESTARTS, model, 1);
     }

@@ -13,8 +13,8 @@ import java.nio.channels.Channels;
 import java.nio.channels.SocketChannel;
 import java.nio.file.Path;
 import java.util.Set;
+import onebit.os.agent.keys.KeyVerdict;
 import onebit.os.agent.keys.OneTimeCodes;
-import onebit.os.agent.keys.Verdict;
 import onebit.os.api.Reply;
 import onebit.os.api.Request;
 import onebit.os.api.Wire;
@@ -41,7 +41,7 @@ record BoxApi(Path root) {
             "update.status",
             "usage");
 
-    Answer answer(String path, HttpRequest request, InputStream body, Verdict.Caller caller) throws IOException {
+    Answer answer(String path, HttpRequest request, InputStream body, KeyVerdict.Caller caller) throws IOException {
         if (isFromOtherOrigin(request)) {
             return refusal(403, "a page of another origin may not manage the box", "use the box's own page");
         }

@@ -6,7 +6,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Path;
 import onebit.os.agent.accounts.Counters;
-import onebit.os.agent.keys.Verdict;
+import onebit.os.agent.keys.KeyVerdict;
 import org.apache.hc.core5.http.HttpRequest;
 
 /** Answers the requests that are about the box, and reach no engine. {@code root} is the root of the file system. */
@@ -23,7 +23,7 @@ public record Management(Path root, Counters counters) {
         return pathOf(request).equals(BoxApi.CLAIM);
     }
 
-    public Answer answer(HttpRequest request, InputStream body, Verdict.Caller caller) throws IOException {
+    public Answer answer(HttpRequest request, InputStream body, KeyVerdict.Caller caller) throws IOException {
         var path = pathOf(request);
         if (!path.equals(METRICS)) {
             return new BoxApi(root).answer(path, request, body, caller);

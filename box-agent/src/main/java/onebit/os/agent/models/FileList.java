@@ -8,7 +8,7 @@ import java.net.URI;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
-import onebit.os.agent.machine.Durable;
+import onebit.os.agent.machine.DurableFiles;
 import onebit.os.api.ModelFile;
 import onebit.os.base.Http;
 import onebit.os.base.Sha256;
@@ -44,10 +44,10 @@ final class FileList {
     }
 
     static void write(ModelFolder folder, List<ModelFile> files) throws IOException {
-        Durable.write(
+        DurableFiles.write(
                 folder.resolve(FILE),
                 files.stream().map(file -> Line.of(file).text() + "\n").collect(joining()),
-                Durable.PRIVATE);
+                DurableFiles.PRIVATE);
     }
 
     /** Empty when it is missing or damaged. */

@@ -12,7 +12,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Predicate;
-import onebit.os.agent.machine.Durable;
+import onebit.os.agent.machine.DurableFiles;
 import onebit.os.agent.machine.Journal;
 import onebit.os.api.ModelFile;
 import onebit.os.api.ModelRequest;
@@ -30,7 +30,7 @@ record ModelFolder(Path path) {
     static final String ERROR = "error";
 
     String name() {
-        return Durable.nameOf(path);
+        return DurableFiles.nameOf(path);
     }
 
     boolean exists() {
@@ -55,7 +55,7 @@ record ModelFolder(Path path) {
         var sizes = new LinkedHashMap<String, Long>();
         for (var files : List.of(ggufs(), files(name -> Companion.of(name).isPresent()))) {
             for (var file : files) {
-                sizes.put(Durable.nameOf(file), sizeOf(file));
+                sizes.put(DurableFiles.nameOf(file), sizeOf(file));
             }
         }
         return sizes;
@@ -67,8 +67,8 @@ record ModelFolder(Path path) {
 
     private List<Path> files(Predicate<String> name) throws IOException {
         try {
-            return Durable.list(path).stream()
-                    .filter(file -> name.test(Durable.nameOf(file)))
+            return DurableFiles.list(path).stream()
+                    .filter(file -> name.test(DurableFiles.nameOf(file)))
                     .toList();
         } catch (NoSuchFileException _) {
             // Another call has just moved or removed the folder.
@@ -115,14 +115,14 @@ record ModelFolder(Path path) {
     }
 
     List<String> lines(String file) throws IOException {
-        return Durable.read(resolve(file)).orElse("").lines().toList();
+        return DurableFiles.read(resolve(file)).orElse("").lines().toList();
     }
 
     /** For the status. The caller still has the failure to report, so a full disk here is only logged. */
     void noteError(String problem) {
         try {
             if (exists()) {
-                Durable.write(resolve(ERROR), problem + "\n", Durable.PUBLIC);
+                DurableFiles.write(resolve(ERROR), problem + "\n", DurableFiles.PUBLIC);
             }
         } catch (IOException e) {
             Journal.error("The error of %s could not be stored: %s".formatted(name(), IoErrors.reason(e)));
@@ -131,7 +131,7 @@ record ModelFolder(Path path) {
 
     void delete(String... files) throws IOException {
         for (var file : files) {
-            Durable.delete(resolve(file));
+            DurableFiles.delete(resolve(file));
         }
     }
 

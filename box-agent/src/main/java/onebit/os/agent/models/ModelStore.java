@@ -6,7 +6,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
-import onebit.os.agent.machine.Durable;
+import onebit.os.agent.machine.DurableFiles;
 import onebit.os.agent.machine.Machine;
 import onebit.os.agent.serving.DefaultModel;
 import onebit.os.api.ModelRequest;
@@ -91,14 +91,14 @@ record ModelStore(Machine machine) {
 
     synchronized void admit(ModelFolder incoming) throws IOException {
         Files.createDirectories(machine.state("models"));
-        Durable.rename(incoming.path(), stored(incoming.name()).path());
+        DurableFiles.rename(incoming.path(), stored(incoming.name()).path());
         stored(incoming.name()).delete(FileList.FILE);
     }
 
     /** The first version stored a file with no Latin letter in its name as ".gguf", which no engine is given. */
     synchronized void nameNamelessFile(ModelFolder stored) throws IOException {
         if (stored.has(".gguf") && stored.ggufs().isEmpty()) {
-            Durable.rename(stored.resolve(".gguf"), stored.resolve("model.gguf"));
+            DurableFiles.rename(stored.resolve(".gguf"), stored.resolve("model.gguf"));
         }
     }
 
@@ -114,14 +114,14 @@ record ModelStore(Machine machine) {
     synchronized void delete(String name) throws IOException {
         if (stored(name).exists()) {
             emptyBin();
-            Durable.rename(stored(name).path(), bin());
+            DurableFiles.rename(stored(name).path(), bin());
         }
         emptyBin();
-        Durable.deleteTree(incoming(name).path());
+        DurableFiles.deleteTree(incoming(name).path());
     }
 
     void emptyBin() throws IOException {
-        Durable.deleteTree(bin());
+        DurableFiles.deleteTree(bin());
     }
 
     List<String> problems() throws IOException {
@@ -131,7 +131,7 @@ record ModelStore(Machine machine) {
                     .limit(1)
                     .forEach(line -> problems.add("adding the model %s: %s".formatted(folder.name(), line)));
         }
-        Durable.read(machine.state(SETUP_ERROR)).stream()
+        DurableFiles.read(machine.state(SETUP_ERROR)).stream()
                 .flatMap(String::lines)
                 .limit(1)
                 .forEach(line -> problems.add("adding the model of setup/model-url.txt: " + line));
@@ -143,7 +143,7 @@ record ModelStore(Machine machine) {
     }
 
     private List<ModelFolder> folders(String name) throws IOException {
-        return Durable.list(machine.state(name)).stream()
+        return DurableFiles.list(machine.state(name)).stream()
                 .map(ModelFolder::new)
                 .filter(ModelFolder::exists)
                 .toList();

@@ -8,18 +8,18 @@ import onebit.os.agent.calls.Context;
 import onebit.os.agent.calls.Jobs;
 import onebit.os.agent.calls.Routes;
 import onebit.os.agent.fetch.Fetcher;
+import onebit.os.agent.loading.BackgroundLoading;
 import onebit.os.agent.loading.Loader;
-import onebit.os.agent.loading.Upkeep;
 import onebit.os.agent.loading.Watchdog;
-import onebit.os.agent.machine.Durable;
+import onebit.os.agent.machine.DurableFiles;
 import onebit.os.agent.machine.Engines;
 import onebit.os.agent.machine.Journal;
 import onebit.os.agent.machine.Machine;
 import onebit.os.agent.settings.StoredSettings;
+import onebit.os.api.Message;
 import onebit.os.api.ModelFile;
 import onebit.os.api.ModelRequest;
 import onebit.os.api.ModelStatus;
-import onebit.os.api.Said;
 import onebit.os.api.Wire;
 import onebit.os.base.Failure;
 import onebit.os.base.IoErrors;
@@ -32,45 +32,46 @@ import org.apache.commons.io.function.IOSupplier;
 public final class Models {
     private final Jobs jobs;
     private final ModelStore store;
-    private final Claims claims;
-    private final Switch engine;
-    private final Adding adding;
-    private final Leftovers leftovers;
+    private final ModelLocks locks;
+    private final ModelChanges engine;
+    private final ModelAdder adder;
+    private final PendingDownloads pendingDownloads;
     public final Loader loader;
     private final Listing listing;
     public final Watchdog watchdog;
-    public final Upkeep upkeep;
-    public final SetupUpkeep setupUpkeep;
+    public final BackgroundLoading backgroundLoading;
+    public final SetupRefresh setupRefresh;
 
     public Models(Machine machine, Engines engines, Fetcher fetcher, Jobs jobs, Routes routes) {
         this.jobs = jobs;
         store = new ModelStore(machine);
-        claims = new Claims(machine);
+        locks = new ModelLocks(machine);
         var setups = new Setups(machine, fetcher, store);
         var sizes = new ModelSizes(machine, store, setups);
         loader = new Loader(machine, engines, sizes);
         watchdog = new Watchdog(machine, engines);
-        upkeep = new Upkeep(machine, engines, sizes, loader, new StoredSettings(machine)::idleTime);
+        backgroundLoading =
+                new BackgroundLoading(machine, engines, sizes, loader, new StoredSettings(machine)::idleTime);
         listing = new Listing(machine, store, engines, loader, sizes);
-        engine = new Switch(machine, loader, store, setups, sizes);
-        setupUpkeep = new SetupUpkeep(machine, store, setups, loader);
-        adding = new Adding(machine, fetcher, store, setups, claims, engine);
-        leftovers = new Leftovers(machine, fetcher, store, claims, adding);
-        var offers = new Offers(machine, fetcher, store, setups, claims, adding);
+        engine = new ModelChanges(machine, loader, store, setups, sizes);
+        setupRefresh = new SetupRefresh(machine, store, setups, loader);
+        adder = new ModelAdder(machine, fetcher, store, setups, locks, engine);
+        pendingDownloads = new PendingDownloads(machine, fetcher, store, locks, adder);
+        var offers = new ModelChoices(machine, fetcher, store, setups, locks, adder);
 
         routes.on(ModelRequest.ListModels.class, (_, _) -> list())
                 .on(ModelRequest.Suggested.class, (_, _) -> offers.suggested())
                 .on(ModelRequest.Choices.class, (request, _) -> offers.choices(request.from()))
-                .on(ModelRequest.Add.class, adding::add)
+                .on(ModelRequest.Add.class, adder::add)
                 .on(ModelRequest.Check.class, (request, _) -> {
-                    adding.check(request.model(), request.options());
-                    return new Said("The box can take " + request.model().name());
+                    adder.check(request.model(), request.options());
+                    return new Message("The box can take " + request.model().name());
                 })
-                .on(ModelRequest.Prepare.class, (request, _) -> adding.prepare(request.model(), request.options()))
-                .on(ModelRequest.UploadFile.class, adding::upload)
+                .on(ModelRequest.Prepare.class, (request, _) -> adder.prepare(request.model(), request.options()))
+                .on(ModelRequest.UploadFile.class, adder::upload)
                 .on(
                         ModelRequest.AddFiles.class,
-                        (request, context) -> adding.add(request.model(), request.options(), request.serve(), context))
+                        (request, context) -> adder.add(request.model(), request.options(), request.serve(), context))
                 .on(ModelRequest.Remove.class, this::remove)
                 .on(ModelRequest.Tune.class, new Tuning(machine, engines, loader, engine, setups)::tune)
                 .on(ModelRequest.Hash.class, this::hash)
@@ -82,7 +83,7 @@ public final class Models {
     public void recover() {
         try {
             loader.recover();
-            leftovers.tidy();
+            pendingDownloads.tidy();
         } catch (IOException e) {
             Journal.error("The models' folders could not be tidied: " + IoErrors.reason(e));
         }
@@ -94,7 +95,7 @@ public final class Models {
         try {
             boolean running = jobs.running().stream()
                     .anyMatch(job -> job.call().equals(Wire.callOf(request).value()));
-            if (!running && (loader.isUnfinished() || leftovers.exist())) {
+            if (!running && (loader.isUnfinished() || pendingDownloads.exist())) {
                 jobs.start(request);
             }
         } catch (IOException | Failure e) {
@@ -110,12 +111,12 @@ public final class Models {
 
     /** For a job that nobody follows. {@code hashes} has one for each file, or none. A model that is there already is fine. */
     public String addUnattended(ModelRequest.Add request, List<Sha256> hashes, Context context) throws IOException {
-        var found = adding.find(request.from(), context);
-        return adding.add(
+        var found = adder.find(request.from(), context);
+        return adder.add(
                 hashes.isEmpty() ? found : found.pinnedTo(hashes),
                 request.options(),
                 request.serve(),
-                Leftovers.asResumed(context));
+                PendingDownloads.asResumed(context));
     }
 
     /** The aliases and the pin of a model that is new. */
@@ -138,9 +139,9 @@ public final class Models {
     }
 
     public ModelStatus status() {
-        var downloads = new ArrayList<>(claims.transfers());
+        var downloads = new ArrayList<>(locks.transfers());
         try {
-            for (var folder : leftovers.downloads()) {
+            for (var folder : pendingDownloads.downloads()) {
                 if (downloads.stream().noneMatch(transfer -> transfer.name().equals(folder.name()))) {
                     downloads.add(new ModelStatus.Transfer(folder.name(), folder.size(), 0));
                 }
@@ -155,28 +156,28 @@ public final class Models {
         }
     }
 
-    private Said remove(ModelRequest.Remove request, Context context) throws IOException {
+    private Message remove(ModelRequest.Remove request, Context context) throws IOException {
         store.requireKnown(request.name());
-        return claims.toRemove(request.name(), _ -> {
+        return locks.toRemove(request.name(), _ -> {
             if (!store.stored(request.name()).exists()) {
-                Durable.deleteTree(store.incoming(request.name()).path());
-                return new Said("Removed " + request.name());
+                DurableFiles.deleteTree(store.incoming(request.name()).path());
+                return new Message("Removed " + request.name());
             }
             var aliases = engine.remove(request.name(), context);
-            return new Said("Removed " + request.name()
+            return new Message("Removed " + request.name()
                     + (aliases.isEmpty() ? "" : ", with its aliases: " + String.join(", ", aliases)));
         });
     }
 
     private ModelRequest.Stored hash(ModelRequest.Hash request, Context context) throws IOException {
-        return claims.with(request.name(), Claims.Work.HASH, claim -> {
+        return locks.with(request.name(), ModelLocks.Work.HASH, lock -> {
             var folder = store.requireWhole(request.name());
             var known = store.describe(folder);
             var files = new ArrayList<ModelFile>();
             for (var file : known.files()) {
                 var sha256 = file.sha256();
                 if (sha256.isEmpty()) {
-                    var meter = claim.stoppable(context.meter("hashing " + file.name(), file.size()));
+                    var meter = lock.stoppable(context.meter("hashing " + file.name(), file.size()));
                     sha256 = Optional.of(
                             ModelFolder.hash(folder.resolve(file.name()), meter).hex());
                 }
@@ -187,13 +188,13 @@ public final class Models {
         });
     }
 
-    private Said doWhatWaits(Context context) throws IOException {
+    private Message doWhatWaits(Context context) throws IOException {
         loader.repair(context);
-        while (leftovers.exist()) {
+        while (pendingDownloads.exist()) {
             // Until then the files stay as they are, for the version that a failed trial goes back to.
             engine.awaitVerdict(context);
-            leftovers.takeUp(context);
+            pendingDownloads.takeUp(context);
         }
-        return new Said("No model is waiting.");
+        return new Message("No model is waiting.");
     }
 }

@@ -9,7 +9,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
-import onebit.os.agent.machine.Durable;
+import onebit.os.agent.machine.DurableFiles;
 import onebit.os.agent.machine.Journal;
 import onebit.os.agent.machine.Machine;
 import onebit.os.agent.serving.Catalog;
@@ -50,11 +50,11 @@ record Names(Machine machine, ModelStore store) {
         }
         try {
             for (var change : changes.entrySet()) {
-                Durable.write(change.getKey().resolve(NEXT), text(change.getValue()), Durable.PUBLIC);
+                DurableFiles.write(change.getKey().resolve(NEXT), text(change.getValue()), DurableFiles.PUBLIC);
             }
             // The new model comes first, so an alias that moves is never missing.
             for (var folder : changes.keySet()) {
-                Durable.rename(folder.resolve(NEXT), folder.resolve(ModelRole.ALIASES));
+                DurableFiles.rename(folder.resolve(NEXT), folder.resolve(ModelRole.ALIASES));
             }
         } finally {
             for (var folder : changes.keySet()) {
@@ -71,7 +71,7 @@ record Names(Machine machine, ModelStore store) {
             Stream.concat(aliases.stream().filter(alias -> !alias.contains("*")), Stream.of(model))
                     .forEach(names::addLast);
             var newest = List.copyOf(names).subList(Math.max(0, names.size() - MOST_REMOVED), names.size());
-            Durable.write(file, text(newest), Durable.PUBLIC);
+            DurableFiles.write(file, text(newest), DurableFiles.PUBLIC);
             return true;
         } catch (IOException e) {
             Journal.error("The removal of %s could not be noted: %s".formatted(model, IoErrors.reason(e)));

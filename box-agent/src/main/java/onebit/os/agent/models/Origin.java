@@ -5,7 +5,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
-import onebit.os.agent.machine.Durable;
+import onebit.os.agent.machine.DurableFiles;
 import onebit.os.api.ModelFile;
 import onebit.os.api.ModelSource;
 import onebit.os.api.NewModel;
@@ -30,7 +30,7 @@ record Origin(Optional<String> source, List<ModelFile> files) {
     }
 
     void write(Path folder) throws IOException {
-        Durable.write(folder.resolve(FILE), Json.pretty(this), Durable.PUBLIC);
+        DurableFiles.write(folder.resolve(FILE), Json.pretty(this), DurableFiles.PUBLIC);
     }
 
     /** A file that someone has replaced by hand is not the one on record. */

@@ -4,12 +4,12 @@ import java.io.IOException;
 import onebit.os.agent.calls.Routes;
 import onebit.os.agent.loading.Loader;
 import onebit.os.agent.loading.Watchdog;
+import onebit.os.api.Message;
 import onebit.os.api.ModelRequest;
-import onebit.os.api.Said;
 import org.apache.commons.io.function.IORunnable;
 
 /** The calls that say how stored models are served. */
-record ServingCalls(Switch changes, Loader loader, Watchdog watchdog) {
+record ServingCalls(ModelChanges changes, Loader loader, Watchdog watchdog) {
     void addTo(Routes routes) {
         routes.on(
                         ModelRequest.Use.class,
@@ -58,8 +58,8 @@ record ServingCalls(Switch changes, Loader loader, Watchdog watchdog) {
                         }));
     }
 
-    private static Said saying(String text, IORunnable work) throws IOException {
+    private static Message saying(String text, IORunnable work) throws IOException {
         work.run();
-        return new Said(text);
+        return new Message(text);
     }
 }

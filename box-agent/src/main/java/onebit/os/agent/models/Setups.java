@@ -10,7 +10,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import onebit.os.agent.fetch.Fetcher;
-import onebit.os.agent.machine.Durable;
+import onebit.os.agent.machine.DurableFiles;
 import onebit.os.agent.machine.Journal;
 import onebit.os.agent.machine.Machine;
 import onebit.os.agent.serving.EngineAddress;
@@ -86,8 +86,8 @@ public final class Setups {
                 if (before.isPresent() && !file.automaticContexts().isEmpty()) {
                     file = file.after(before.orElseThrow());
                 }
-                Durable.write(staged.folder.resolve(Staged.SETUP), file.text(), Durable.PUBLIC);
-                Durable.write(staged.folder.resolve(Staged.OPTIONS), plan.optionsText(), Durable.PUBLIC);
+                DurableFiles.write(staged.folder.resolve(Staged.SETUP), file.text(), DurableFiles.PUBLIC);
+                DurableFiles.write(staged.folder.resolve(Staged.OPTIONS), plan.optionsText(), DurableFiles.PUBLIC);
                 return staged;
             } catch (IOException e) {
                 staged.close();
@@ -112,8 +112,8 @@ public final class Setups {
         /** After a power cut between the two files, the engine gets the old options alone until the agent runs. */
         public void commit() throws IOException {
             store.whileUnchanged(() -> {
-                Durable.rename(folder.resolve(SETUP), folder.resolve(SetupFile.NAME));
-                Durable.rename(folder.resolve(OPTIONS), folder.resolve(ModelFolder.OPTIONS));
+                DurableFiles.rename(folder.resolve(SETUP), folder.resolve(SetupFile.NAME));
+                DurableFiles.rename(folder.resolve(OPTIONS), folder.resolve(ModelFolder.OPTIONS));
                 return folder;
             });
         }
@@ -174,12 +174,12 @@ public final class Setups {
     /** The models whose engines were started with a setup that has changed since. */
     List<String> outdatedEngines() throws IOException {
         // The mark is written before the setup, and must not be seen without it.
-        return store.whileUnchanged(
-                () -> Durable.list(outdated()).stream().map(Durable::nameOf).toList());
+        return store.whileUnchanged(() ->
+                DurableFiles.list(outdated()).stream().map(DurableFiles::nameOf).toList());
     }
 
     void engineIsCurrent(String name) throws IOException {
-        Durable.delete(outdated().resolve(name));
+        DurableFiles.delete(outdated().resolve(name));
     }
 
     /** For a model that ran with its options alone, and does not load with more. It lasts until the next version. */
@@ -188,10 +188,10 @@ public final class Setups {
             var folder = store.requireWhole(name);
             var file = SetupFile.read(folder.path());
             if (file.isPresent()) {
-                Durable.write(
+                DurableFiles.write(
                         folder.resolve(SetupFile.NAME),
                         file.orElseThrow().withOptionsAlone().text(),
-                        Durable.PUBLIC);
+                        DurableFiles.PUBLIC);
             }
             return file;
         });
@@ -199,7 +199,7 @@ public final class Setups {
 
     private void markIf(boolean matters, String name) throws IOException {
         if (matters && EngineAddress.isStarted(machine.root(), name)) {
-            Durable.write(outdated().resolve(name), "", Durable.PUBLIC);
+            DurableFiles.write(outdated().resolve(name), "", DurableFiles.PUBLIC);
         }
     }
 
@@ -232,9 +232,9 @@ public final class Setups {
         var file = rewrites
                 ? folder.automaticContext().map(plan.file()::after).orElse(plan.file())
                 : plan.file().goingWith(lines);
-        Durable.write(folder.resolve(SetupFile.NAME), file.text(), Durable.PUBLIC);
+        DurableFiles.write(folder.resolve(SetupFile.NAME), file.text(), DurableFiles.PUBLIC);
         if (rewrites) {
-            Durable.write(folder.resolve(ModelFolder.OPTIONS), plan.optionsText(), Durable.PUBLIC);
+            DurableFiles.write(folder.resolve(ModelFolder.OPTIONS), plan.optionsText(), DurableFiles.PUBLIC);
         }
     }
 

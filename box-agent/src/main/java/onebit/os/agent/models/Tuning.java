@@ -14,8 +14,8 @@ import onebit.os.agent.serving.EngineAddress;
 import onebit.os.agent.tuning.BatchContest;
 import onebit.os.agent.tuning.PromptTimer;
 import onebit.os.agent.tuning.Sample;
+import onebit.os.api.Message;
 import onebit.os.api.ModelRequest;
-import onebit.os.api.Said;
 import onebit.os.base.BadInput;
 import onebit.os.base.Failed;
 import onebit.os.base.IoErrors;
@@ -24,16 +24,16 @@ import onebit.os.model.ModelPlan;
 import onebit.os.model.Planner;
 
 /** `model tune`. The model runs in its own unit, as it does for clients, so the figures are those that clients get. */
-record Tuning(Machine machine, Engines engines, Loader loader, Switch changes, Setups setups) {
+record Tuning(Machine machine, Engines engines, Loader loader, ModelChanges changes, Setups setups) {
     private static final int USUAL_PROMPT = 8192;
 
-    Said tune(ModelRequest.Tune request, Context context) throws IOException {
+    Message tune(ModelRequest.Tune request, Context context) throws IOException {
         // What ended the last try may have been the tuning itself, and nobody is waiting for this one.
         if (context.isResumed()) {
             throw new Failed("the tuning of %s was interrupted".formatted(request.name()), "run `model tune` again");
         }
         changes.awaitVerdict(context);
-        return changes.locked(context, () -> new Said(tune(request.name(), request.promptTokens(), context)));
+        return changes.locked(context, () -> new Message(tune(request.name(), request.promptTokens(), context)));
     }
 
     private String tune(String name, Optional<Integer> wanted, Context context) throws IOException {

@@ -5,10 +5,10 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.UUID;
 import onebit.os.agent.calls.Routes;
-import onebit.os.agent.machine.Durable;
+import onebit.os.agent.machine.DurableFiles;
 import onebit.os.agent.machine.Machine;
 import onebit.os.api.KeyRequest;
-import onebit.os.api.Said;
+import onebit.os.api.Message;
 import onebit.os.base.AtomicFile;
 import onebit.os.base.Failed;
 
@@ -27,8 +27,8 @@ public final class ApiKeys {
     }
 
     public void addTo(Routes routes) {
-        routes.on(KeyRequest.Show.class, (_, _) -> new Said(show()));
-        routes.on(KeyRequest.Rotate.class, (_, _) -> new Said(rotate()));
+        routes.on(KeyRequest.Show.class, (_, _) -> new Message(show()));
+        routes.on(KeyRequest.Rotate.class, (_, _) -> new Message(rotate()));
     }
 
     /** The new key is never shown on the screen. It is in force when this returns. */
@@ -36,13 +36,13 @@ public final class ApiKeys {
         var key = random();
         // What needs room comes first, so that a full disk changes nothing.
         var staged = stored.resolveSibling(".next-api-key");
-        Durable.write(staged, key + "\n", Durable.PRIVATE);
+        DurableFiles.write(staged, key + "\n", DurableFiles.PRIVATE);
         prepare(key + "\n");
         // It keeps `install` from handing a key that this box made to several others.
-        Durable.write(stored.resolveSibling("api-key-is-rotated"), "", Durable.PRIVATE);
-        Durable.delete(stored.resolveSibling("api-key-is-ours"));
-        Durable.rename(staged, stored);
-        Durable.rename(next, inForce);
+        DurableFiles.write(stored.resolveSibling("api-key-is-rotated"), "", DurableFiles.PRIVATE);
+        DurableFiles.delete(stored.resolveSibling("api-key-is-ours"));
+        DurableFiles.rename(staged, stored);
+        DurableFiles.rename(next, inForce);
         return key;
     }
 
@@ -56,28 +56,28 @@ public final class ApiKeys {
             Files.write(stored, new byte[0]);
             AtomicFile.flush(stored);
         } else {
-            Durable.write(stored, "", Durable.PRIVATE);
+            DurableFiles.write(stored, "", DurableFiles.PRIVATE);
         }
-        Durable.rename(next, inForce);
-        Durable.delete(stored.resolveSibling("api-key-is-ours"));
-        Durable.delete(stored.resolveSibling("api-key-is-rotated"));
+        DurableFiles.rename(next, inForce);
+        DurableFiles.delete(stored.resolveSibling("api-key-is-ours"));
+        DurableFiles.delete(stored.resolveSibling("api-key-is-rotated"));
     }
 
     /** For a key that was stored together with other settings. It needs no room on the data partition. */
     public synchronized void putStoredInForce() throws IOException {
-        prepare(Durable.read(stored).orElse(""));
-        Durable.rename(next, inForce);
+        prepare(DurableFiles.read(stored).orElse(""));
+        DurableFiles.rename(next, inForce);
     }
 
     private void prepare(String text) throws IOException {
-        Durable.write(next, text, "rw-r-----");
-        Durable.link(machine.run("api-key"), "keys/api-key");
+        DurableFiles.write(next, text, "rw-r-----");
+        DurableFiles.link(machine.run("api-key"), "keys/api-key");
     }
 
     /** Puts a key in force that was stored just before the agent was killed. */
     public synchronized void recover() throws IOException {
-        if (Files.exists(next) && Durable.read(next).equals(Durable.read(stored))) {
-            Durable.rename(next, inForce);
+        if (Files.exists(next) && DurableFiles.read(next).equals(DurableFiles.read(stored))) {
+            DurableFiles.rename(next, inForce);
         }
     }
 

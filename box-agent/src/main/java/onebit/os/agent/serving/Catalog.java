@@ -12,7 +12,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import onebit.os.agent.machine.Durable;
+import onebit.os.agent.machine.DurableFiles;
 import onebit.os.model.ModelKind;
 import onebit.os.model.ModelSetup;
 import onebit.os.model.SetupFile;
@@ -62,7 +62,7 @@ public record Catalog(
                     var models = root.resolve(MODELS);
                     var folders =
                             new ArrayList<>(List.of(root.resolve("run/1bit"), root.resolve("var/lib/1bit"), models));
-                    folders.addAll(Durable.list(models));
+                    folders.addAll(DurableFiles.list(models));
                     return folders;
                 },
                 () -> read(root));
@@ -73,7 +73,7 @@ public record Catalog(
         var models = new ArrayList<Entry>();
         var aliases = new ArrayList<Alias>();
         var removed = new HashSet<>(lines(root.resolve(REMOVED)));
-        for (var folder : Durable.list(root.resolve(MODELS))) {
+        for (var folder : DurableFiles.list(root.resolve(MODELS))) {
             var entry = entryOf(folder).orElse(null);
             if (entry != null) {
                 models.add(entry);
@@ -94,7 +94,7 @@ public record Catalog(
     }
 
     public static List<String> lines(Path file) throws IOException {
-        return Durable.read(file)
+        return DurableFiles.read(file)
                 .orElse("")
                 .lines()
                 .filter(line -> !line.isBlank())
@@ -103,10 +103,10 @@ public record Catalog(
 
     private static Optional<Entry> entryOf(Path folder) throws IOException {
         try {
-            for (var file : Durable.list(folder)) {
-                if (Durable.nameOf(file).endsWith(".gguf")) {
+            for (var file : DurableFiles.list(folder)) {
+                if (DurableFiles.nameOf(file).endsWith(".gguf")) {
                     return Optional.of(new Entry(
-                            Durable.nameOf(folder),
+                            DurableFiles.nameOf(folder),
                             SetupFile.read(folder).map(SetupFile::setup),
                             Files.getLastModifiedTime(file).toMillis() / 1000,
                             Files.exists(folder.resolve(ModelRole.PINNED))));

@@ -6,7 +6,7 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.NotLinkException;
 import java.nio.file.Path;
 import java.util.Optional;
-import onebit.os.agent.machine.Durable;
+import onebit.os.agent.machine.DurableFiles;
 import onebit.os.model.ModelKind;
 
 /** Which model a request gets that names no other. {@code root} is the root of the file system. */
@@ -32,7 +32,7 @@ public final class DefaultModel {
 
     private static Optional<String> linked(Path link) throws IOException {
         try {
-            return Optional.of(Durable.nameOf(Files.readSymbolicLink(link)));
+            return Optional.of(DurableFiles.nameOf(Files.readSymbolicLink(link)));
         } catch (NoSuchFileException | NotLinkException _) {
             return Optional.empty();
         }

@@ -9,7 +9,7 @@ import java.nio.file.AccessDeniedException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Optional;
-import onebit.os.agent.machine.Durable;
+import onebit.os.agent.machine.DurableFiles;
 
 /** Where an engine listens, as /usr/libexec/1bit-os/serve has left it in the runtime folder of the engine's unit. */
 public final class EngineAddress {
@@ -26,7 +26,7 @@ public final class EngineAddress {
         }
         String host;
         try {
-            host = Durable.read(folder.resolve("host")).orElse("");
+            host = DurableFiles.read(folder.resolve("host")).orElse("");
         } catch (AccessDeniedException _) {
             // systemd makes the folder as root, and gives it to the engine's group a moment later.
             return Optional.empty();

@@ -5,7 +5,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 import java.util.regex.Pattern;
-import onebit.os.agent.machine.Durable;
+import onebit.os.agent.machine.DurableFiles;
 import onebit.os.api.KeyRequest;
 
 /** The default key as it is now. The gateway looks at its file for each request, so a change needs no restart. */
@@ -28,7 +28,7 @@ public final class KeyInForce {
 
     /** Empty when it is revoked or malformed. {@code root} is the root of the file system. */
     public static Optional<String> read(Path root) throws IOException {
-        var key = Durable.read(root.resolve(PATH)).orElse("").strip();
+        var key = DurableFiles.read(root.resolve(PATH)).orElse("").strip();
         return FORM.matcher(key).matches() ? Optional.of(key) : Optional.empty();
     }
 
@@ -37,8 +37,8 @@ public final class KeyInForce {
         if (read(root).isPresent()) {
             return Optional.empty();
         }
-        boolean isRevoked = Durable.read(root.resolve(PATH)).orElse("").isBlank();
-        if (Durable.list(root.resolve(NAMED_KEYS)).isEmpty()) {
+        boolean isRevoked = DurableFiles.read(root.resolve(PATH)).orElse("").isBlank();
+        if (DurableFiles.list(root.resolve(NAMED_KEYS)).isEmpty()) {
             return Optional.of(isRevoked ? "the API is shut: the box has no key" : SHUT);
         }
         return isRevoked

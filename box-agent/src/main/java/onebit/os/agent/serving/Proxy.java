@@ -3,7 +3,7 @@ package onebit.os.agent.serving;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.util.Optional;
-import onebit.os.agent.machine.Durable;
+import onebit.os.agent.machine.DurableFiles;
 import onebit.os.agent.machine.Machine;
 import onebit.os.base.Failed;
 
@@ -41,7 +41,7 @@ public final class Proxy {
     }
 
     String scheme() throws IOException {
-        return Durable.read(machine.path("/run/1bit-proxy/listen.conf"))
+        return DurableFiles.read(machine.path("/run/1bit-proxy/listen.conf"))
                         .orElse("")
                         .contains(" ssl;")
                 ? "https"

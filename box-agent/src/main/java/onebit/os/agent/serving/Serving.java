@@ -4,7 +4,7 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import onebit.os.agent.loading.Mark;
+import onebit.os.agent.loading.ModelFlag;
 import onebit.os.agent.machine.Engines;
 import onebit.os.agent.machine.Machine;
 import onebit.os.api.ServingStatus;
@@ -38,7 +38,7 @@ public final class Serving {
             if (health != 200) {
                 engineState = engineState(model, problems);
                 gatewayProblem().ifPresent(problems::add);
-            } else if (Mark.UNLOADED.isOn(machine.root(), model)) {
+            } else if (ModelFlag.UNLOADED.isOn(machine.root(), model)) {
                 engineState = "unloaded";
             }
             if (health == 0) {

@@ -9,7 +9,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.IntStream;
-import onebit.os.agent.machine.Durable;
+import onebit.os.agent.machine.DurableFiles;
 import onebit.os.agent.machine.Engines;
 import onebit.os.agent.machine.Machine;
 import onebit.os.agent.machine.Systemd;
@@ -41,9 +41,9 @@ public final class UnitEngines implements Engines {
     public void load(String model, Optional<List<String>> options) throws IOException {
         if (options.isPresent()) {
             var lines = options.orElseThrow().stream().map(option -> option + "\n");
-            Durable.write(optionsOf(model), lines.collect(joining()), Durable.PUBLIC);
+            DurableFiles.write(optionsOf(model), lines.collect(joining()), DurableFiles.PUBLIC);
         } else {
-            Durable.delete(optionsOf(model));
+            DurableFiles.delete(optionsOf(model));
         }
         try {
             // One program less than a restart takes. These units have no start limit to reset.
@@ -106,7 +106,7 @@ public final class UnitEngines implements Engines {
     @Override
     public void unload(String model) throws IOException {
         machine.systemd().stop(unit(model));
-        Durable.delete(optionsOf(model));
+        DurableFiles.delete(optionsOf(model));
     }
 
     @Override
@@ -123,8 +123,8 @@ public final class UnitEngines implements Engines {
 
     @Override
     public List<String> started() throws IOException {
-        return Durable.list(machine.path("/run/1bit-engines")).stream()
-                .map(Durable::nameOf)
+        return DurableFiles.list(machine.path("/run/1bit-engines")).stream()
+                .map(DurableFiles::nameOf)
                 .toList();
     }
 

@@ -9,12 +9,12 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import onebit.os.agent.calls.Routes;
-import onebit.os.agent.machine.Durable;
+import onebit.os.agent.machine.DurableFiles;
 import onebit.os.agent.machine.Journal;
 import onebit.os.agent.machine.Machine;
 import onebit.os.agent.serving.ApiKeys;
 import onebit.os.agent.serving.Proxy;
-import onebit.os.api.Said;
+import onebit.os.api.Message;
 import onebit.os.api.SettingsRequest;
 import onebit.os.api.SettingsRequest.Plan;
 import onebit.os.api.SettingsStatus;
@@ -102,20 +102,20 @@ public final class Settings {
                 new Plan(id.hex().substring(0, 16), differences, login), stored, SettingsFolder.withApiKeyRules(edits));
     }
 
-    private synchronized Said apply(SettingsRequest.Apply request) throws IOException {
+    private synchronized Message apply(SettingsRequest.Apply request) throws IOException {
         var planned = plan(request.change());
         if (!planned.plan().id().equals(request.plan())) {
             throw new Failed("someone else has just changed the settings; nothing was done", "run the command again");
         }
         if (planned.edits().isEmpty()) {
-            return new Said("Nothing to change.");
+            return new Message("Nothing to change.");
         }
         if (planned.plan().confirmBy().isEmpty()) {
             store(planned.edits());
-            return new Said("Applied.");
+            return new Message("Applied.");
         }
         putOnTrial(planned);
-        return new Said("In force for %d minutes, unless a fresh login confirms it."
+        return new Message("In force for %d minutes, unless a fresh login confirms it."
                 .formatted(SettingsRequest.DEADLINE.toMinutes()));
     }
 
@@ -137,12 +137,12 @@ public final class Settings {
         }
     }
 
-    private synchronized Said confirm(SettingsRequest.Confirm request) throws IOException {
+    private synchronized Message confirm(SettingsRequest.Confirm request) throws IOException {
         var change = unconfirmed.last().filter(last -> request.plan().stream().allMatch(last.plan()::equals));
         if (change.isEmpty() || !unconfirmed.waits()) {
             // The answer to an earlier confirmation may have been lost.
             if (change.isPresent() && isStored(change.orElseThrow().edits())) {
-                return new Said("Confirmed.");
+                return new Message("Confirmed.");
             }
             throw new Failed(
                     "no such change waits for its confirmation; if one did, the box has undone it",
@@ -154,20 +154,20 @@ public final class Settings {
                     "run `1bit-os box HOST config --confirm`, which shares no connection");
         }
         store(change.orElseThrow().edits());
-        return new Said("Confirmed.");
+        return new Message("Confirmed.");
     }
 
     private boolean isStored(Map<String, String> edits) throws IOException {
         return folder.reverseOf(edits).equals(edits);
     }
 
-    private synchronized Said undo() throws IOException {
+    private synchronized Message undo() throws IOException {
         if (!unconfirmed.waits()) {
-            return new Said("No change waits for its confirmation.");
+            return new Message("No change waits for its confirmation.");
         }
         inForce.expectChangeOf(Set.of());
         inForce.stored(Set.of());
-        return new Said("Undone.");
+        return new Message("Undone.");
     }
 
     private void store(Map<String, String> edits) throws IOException {
@@ -193,7 +193,7 @@ public final class Settings {
         SetupImport.forgetRefusals(machine);
         // Older versions leave a profile here for each network that the box was ever given, with its password.
         if (edits.containsKey(Setting.WIFI_SSID.file()) || edits.containsKey(Setting.WIFI_PASSWORD.file())) {
-            Durable.deleteTree(machine.path("/var/lib/iwd"));
+            DurableFiles.deleteTree(machine.path("/var/lib/iwd"));
         }
     }
 

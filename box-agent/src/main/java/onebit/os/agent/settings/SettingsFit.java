@@ -7,7 +7,7 @@ import java.nio.file.Files;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import onebit.os.agent.machine.Durable;
+import onebit.os.agent.machine.DurableFiles;
 import onebit.os.agent.machine.Machine;
 import onebit.os.base.BadInput;
 import onebit.os.settings.Setting;
@@ -66,7 +66,7 @@ record SettingsFit(Machine machine) {
 
     private void requirePowerMode(String mode) throws IOException {
         var choices = List.of(StringUtils.split(
-                Durable.read(machine.path(PROFILE + "_choices")).orElse("")));
+                DurableFiles.read(machine.path(PROFILE + "_choices")).orElse("")));
         if (choices.isEmpty()) {
             throw new BadInput(
                     "this box's firmware offers no power mode through ACPI",

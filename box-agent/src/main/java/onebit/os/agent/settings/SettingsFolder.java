@@ -9,7 +9,7 @@ import java.nio.file.attribute.PosixFilePermissions;
 import java.util.Map;
 import java.util.SortedMap;
 import java.util.TreeMap;
-import onebit.os.agent.machine.Durable;
+import onebit.os.agent.machine.DurableFiles;
 import onebit.os.agent.machine.Machine;
 import onebit.os.agent.serving.ApiKeys;
 import onebit.os.settings.Setting;
@@ -38,7 +38,7 @@ final class SettingsFolder {
     SortedMap<String, String> read() throws IOException {
         var files = new TreeMap<String, String>();
         for (var name : SettingsFiles.NAMES) {
-            Durable.read(folder.resolve(name)).ifPresent(text -> files.put(name, text));
+            DurableFiles.read(folder.resolve(name)).ifPresent(text -> files.put(name, text));
         }
         return files;
     }
@@ -65,7 +65,7 @@ final class SettingsFolder {
             // An empty api-key shuts the API, and so must not become a missing one.
             reverse.put(
                     name,
-                    Durable.read(folder.resolve(name))
+                    DurableFiles.read(folder.resolve(name))
                             .map(text -> text.isEmpty() ? "\n" : text)
                             .orElse(""));
         }
@@ -82,9 +82,9 @@ final class SettingsFolder {
             makePrivate(folder);
             makePrivate(staged);
             for (var edit : edits.entrySet()) {
-                Durable.write(staged.resolve(edit.getKey()), edit.getValue(), Durable.PRIVATE);
+                DurableFiles.write(staged.resolve(edit.getKey()), edit.getValue(), DurableFiles.PRIVATE);
             }
-            Durable.rename(staged, next);
+            DurableFiles.rename(staged, next);
         } finally {
             finish();
         }
@@ -92,18 +92,18 @@ final class SettingsFolder {
 
     /** Completes a change that counts, and drops one that does not. */
     void finish() throws IOException {
-        Durable.deleteTree(staged);
+        DurableFiles.deleteTree(staged);
         // Deletions first, so that an owner's key is never marked as one to show.
-        for (var file : Durable.list(next)) {
+        for (var file : DurableFiles.list(next)) {
             if (Files.size(file) == 0) {
-                Durable.delete(folder.resolve(Durable.nameOf(file)));
-                Durable.delete(file);
+                DurableFiles.delete(folder.resolve(DurableFiles.nameOf(file)));
+                DurableFiles.delete(file);
             }
         }
-        for (var file : Durable.list(next)) {
-            Durable.rename(file, folder.resolve(Durable.nameOf(file)));
+        for (var file : DurableFiles.list(next)) {
+            DurableFiles.rename(file, folder.resolve(DurableFiles.nameOf(file)));
         }
-        Durable.deleteTree(next);
+        DurableFiles.deleteTree(next);
     }
 
     static void makePrivate(Path folder) throws IOException {

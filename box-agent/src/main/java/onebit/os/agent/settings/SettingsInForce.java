@@ -4,7 +4,7 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Optional;
 import java.util.Set;
-import onebit.os.agent.machine.Durable;
+import onebit.os.agent.machine.DurableFiles;
 import onebit.os.agent.machine.Machine;
 import onebit.os.agent.serving.ApiKeys;
 import onebit.os.agent.serving.Proxy;
@@ -36,11 +36,11 @@ final class SettingsInForce {
 
     /** Until {@link #trial} or {@link #stored} has ended, a new agent finds these files {@link #interrupted}. */
     void expectChangeOf(Set<String> files) throws IOException {
-        Durable.write(marker, String.join("\n", files), Durable.PRIVATE);
+        DurableFiles.write(marker, String.join("\n", files), DurableFiles.PRIVATE);
     }
 
     Optional<Set<String>> interrupted() throws IOException {
-        return Durable.read(marker).map(text -> Set.copyOf(text.lines().toList()));
+        return DurableFiles.read(marker).map(text -> Set.copyOf(text.lines().toList()));
     }
 
     void startDeadline() throws IOException {
@@ -51,7 +51,7 @@ final class SettingsInForce {
     void trial(IORunnable then) throws IOException {
         machine.systemd().restart(RELOAD);
         then.run();
-        Durable.delete(marker);
+        DurableFiles.delete(marker);
     }
 
     /** {@code changed} are the files that may differ from what is in force. */
@@ -64,6 +64,6 @@ final class SettingsInForce {
         if (changed.contains(Setting.API_KEY.file())) {
             apiKeys.putStoredInForce();
         }
-        Durable.delete(marker);
+        DurableFiles.delete(marker);
     }
 }

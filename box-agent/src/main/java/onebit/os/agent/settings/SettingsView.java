@@ -10,7 +10,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
-import onebit.os.agent.machine.Durable;
+import onebit.os.agent.machine.DurableFiles;
 import onebit.os.agent.machine.Machine;
 import onebit.os.api.SettingsRequest;
 import onebit.os.api.SettingsStatus;
@@ -61,7 +61,7 @@ record SettingsView(Machine machine, SettingsFolder folder, UnconfirmedChange un
                 values.put(setting, valid);
             }
         }
-        var imageKeys = Durable.read(machine.path("/etc/1bit/authorized_keys"))
+        var imageKeys = DurableFiles.read(machine.path("/etc/1bit/authorized_keys"))
                 .orElse("")
                 .lines()
                 .flatMap(line -> SshKey.ifValid(line).stream())

@@ -11,7 +11,7 @@ import java.nio.file.StandardOpenOption;
 import java.util.List;
 import java.util.stream.Stream;
 import onebit.os.agent.keys.OneTimeCodes;
-import onebit.os.agent.machine.Durable;
+import onebit.os.agent.machine.DurableFiles;
 import onebit.os.agent.machine.Journal;
 import onebit.os.agent.machine.Machine;
 import onebit.os.settings.SetupFiles;
@@ -29,7 +29,7 @@ public final class SetupImport {
         folder.finish();
         var outcome = SetupFiles.read(setup, folder.read(), new SettingsFit(machine)::requireAtBoot);
         Stream.concat(outcome.refusals().stream(), outcome.unknown().stream()).forEach(Journal::error);
-        Durable.write(machine.run("setup-problems"), lines(outcome.unknown().stream()), Durable.PRIVATE);
+        DurableFiles.write(machine.run("setup-problems"), lines(outcome.unknown().stream()), DurableFiles.PRIVATE);
 
         if (outcome.wantsCode()) {
             OneTimeCodes.requestOnScreen(machine);
@@ -37,17 +37,19 @@ public final class SetupImport {
         if (!outcome.read().isEmpty()) {
             // An import that was cut short has refused files that are no longer there to be read.
             var earlier = taken(setup).isEmpty() ? Stream.<String>empty() : linesOf(refusals(machine));
-            Durable.write(
-                    refusals(machine), lines(Stream.concat(earlier, outcome.refusals().stream())), Durable.PRIVATE);
+            DurableFiles.write(
+                    refusals(machine),
+                    lines(Stream.concat(earlier, outcome.refusals().stream())),
+                    DurableFiles.PRIVATE);
             folder.commit(SettingsFolder.withApiKeyRules(outcome.edits()));
             SetupModels.remember(machine, outcome.models());
         }
         // Renamed first, so that no boot takes a file that is half erased for a setting.
         for (var file : outcome.read()) {
             if (!isTaken(file)) {
-                var renamed = file.resolveSibling(Durable.nameOf(file) + SetupFiles.TAKEN);
+                var renamed = file.resolveSibling(DurableFiles.nameOf(file) + SetupFiles.TAKEN);
                 erase(renamed);
-                Durable.rename(file, renamed);
+                DurableFiles.rename(file, renamed);
             }
         }
         for (var file : taken(setup)) {
@@ -63,14 +65,14 @@ public final class SetupImport {
     }
 
     static void addRefusal(Machine machine, String problem) throws IOException {
-        Durable.write(
+        DurableFiles.write(
                 refusals(machine),
                 lines(Stream.concat(linesOf(refusals(machine)), Stream.of(problem))),
-                Durable.PRIVATE);
+                DurableFiles.PRIVATE);
     }
 
     static void forgetRefusals(Machine machine) throws IOException {
-        Durable.delete(refusals(machine));
+        DurableFiles.delete(refusals(machine));
     }
 
     private static Path refusals(Machine machine) {
@@ -78,11 +80,11 @@ public final class SetupImport {
     }
 
     private static List<Path> taken(Path setup) throws IOException {
-        return Durable.list(setup).stream().filter(SetupImport::isTaken).toList();
+        return DurableFiles.list(setup).stream().filter(SetupImport::isTaken).toList();
     }
 
     private static boolean isTaken(Path file) {
-        return Durable.nameOf(file).endsWith(SetupFiles.TAKEN) && Files.isRegularFile(file);
+        return DurableFiles.nameOf(file).endsWith(SetupFiles.TAKEN) && Files.isRegularFile(file);
     }
 
     // Deleting alone would leave the secrets in the free clusters.
@@ -95,12 +97,12 @@ public final class SetupImport {
                 }
                 channel.force(true);
             }
-            Durable.delete(file);
+            DurableFiles.delete(file);
         }
     }
 
     private static Stream<String> linesOf(Path file) throws IOException {
-        return Durable.read(file).orElse("").lines();
+        return DurableFiles.read(file).orElse("").lines();
     }
 
     private static String lines(Stream<String> problems) {

@@ -9,13 +9,13 @@ import java.util.Optional;
 import onebit.os.agent.calls.Context;
 import onebit.os.agent.calls.Jobs;
 import onebit.os.agent.calls.Routes;
-import onebit.os.agent.machine.Durable;
+import onebit.os.agent.machine.DurableFiles;
 import onebit.os.agent.machine.Journal;
 import onebit.os.agent.machine.Machine;
 import onebit.os.agent.models.Models;
+import onebit.os.api.Message;
 import onebit.os.api.ModelRequest;
 import onebit.os.api.ModelSource;
-import onebit.os.api.Said;
 import onebit.os.api.SettingsRequest;
 import onebit.os.api.Wire;
 import onebit.os.base.Failure;
@@ -57,7 +57,7 @@ public final class SetupModels {
                             entry.sha256(),
                             entry.options().orElse(EngineOptions.DEFAULT),
                             entry.role()));
-            Durable.write(file(machine), Json.pretty(new Waiting(waiting.toList())), Durable.PRIVATE);
+            DurableFiles.write(file(machine), Json.pretty(new Waiting(waiting.toList())), DurableFiles.PRIVATE);
         }
     }
 
@@ -76,7 +76,7 @@ public final class SetupModels {
         }
     }
 
-    private Said addAll(Context context) throws IOException {
+    private Message addAll(Context context) throws IOException {
         var failures = new ArrayList<Failure>();
         if (Files.exists(file(machine))) {
             var entries = attempt(() -> Json.read(file(machine), Waiting.class, "a list of models"), failures)
@@ -90,12 +90,12 @@ public final class SetupModels {
                                 context),
                         failures);
             }
-            Durable.delete(file(machine));
+            DurableFiles.delete(file(machine));
         }
         if (!failures.isEmpty()) {
             throw failures.getFirst();
         }
-        return new Said("The models of setup/box.toml are stored.");
+        return new Message("The models of setup/box.toml are stored.");
     }
 
     // One that fails does not stop the others. On a full disk its note fails too, and the list stays.

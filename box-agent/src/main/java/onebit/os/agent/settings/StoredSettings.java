@@ -7,7 +7,7 @@ import java.time.ZoneId;
 import java.time.ZoneOffset;
 import java.util.Map;
 import java.util.Optional;
-import onebit.os.agent.machine.Durable;
+import onebit.os.agent.machine.DurableFiles;
 import onebit.os.agent.machine.Machine;
 import onebit.os.base.Text;
 import onebit.os.channel.Channel;
@@ -97,7 +97,7 @@ public final class StoredSettings {
 
     private BoxSettings read(Setting setting) {
         try {
-            var text = Durable.read(machine.state("settings").resolve(setting.file()));
+            var text = DurableFiles.read(machine.state("settings").resolve(setting.file()));
             return SettingsFiles.read(Map.of(setting.file(), text.orElse("")));
         } catch (IOException _) {
             return BoxSettings.NONE;

@@ -9,7 +9,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
-import onebit.os.agent.machine.Durable;
+import onebit.os.agent.machine.DurableFiles;
 import onebit.os.agent.machine.Machine;
 import onebit.os.api.SettingsRequest;
 import onebit.os.base.Json;
@@ -72,15 +72,15 @@ final class UnconfirmedChange {
         var deadline = machine.time().uptime().plus(SettingsRequest.DEADLINE);
         save(new Details(plan.id(), keys.toList(), edits, deadline.toSeconds(), List.of()));
         var staged = machine.run("unconfirmed.new");
-        Durable.deleteTree(staged);
+        DurableFiles.deleteTree(staged);
         SettingsFolder.makePrivate(staged);
         for (var name : FILES) {
             var text = edits.getOrDefault(name, stored.getOrDefault(name, ""));
             if (!text.isEmpty()) {
-                Durable.write(staged.resolve(name), text, Durable.PRIVATE);
+                DurableFiles.write(staged.resolve(name), text, DurableFiles.PRIVATE);
             }
         }
-        Durable.rename(staged, folder);
+        DurableFiles.rename(staged, folder);
     }
 
     /** None of the connections that are open now proves that a login still works. */
@@ -88,7 +88,7 @@ final class UnconfirmedChange {
         var open = new ArrayList<String>();
         var row = Pattern.compile("(?m)^ *\\d+: \\p{XDigit}+:(\\p{XDigit}{4}) \\p{XDigit}+:(\\p{XDigit}{4}) ");
         for (var table : List.of("/proc/net/tcp", "/proc/net/tcp6")) {
-            row.matcher(Durable.read(machine.path(table)).orElse(""))
+            row.matcher(DurableFiles.read(machine.path(table)).orElse(""))
                     .results()
                     .forEach(found -> open.add(
                             ports(Integer.parseInt(found.group(1), 16), Integer.parseInt(found.group(2), 16))));
@@ -98,7 +98,7 @@ final class UnconfirmedChange {
     }
 
     private void save(Details change) throws IOException {
-        Durable.write(details, Json.MAPPER.writeValueAsString(change), Durable.PRIVATE);
+        DurableFiles.write(details, Json.MAPPER.writeValueAsString(change), DurableFiles.PRIVATE);
     }
 
     private static String ports(int own, int remote) {

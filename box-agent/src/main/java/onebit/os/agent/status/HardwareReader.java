@@ -7,7 +7,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
-import onebit.os.agent.machine.Durable;
+import onebit.os.agent.machine.DurableFiles;
 import onebit.os.agent.machine.Machine;
 import onebit.os.api.Hardware;
 
@@ -109,6 +109,6 @@ public record HardwareReader(Machine machine) {
     // Beside its devices, which are named by their address, a driver's folder holds files such as "bind".
     private Stream<Path> devicesOf(String driver) {
         return SmallFiles.entries(machine.path("/sys/bus/pci/drivers/" + driver))
-                .filter(entry -> Durable.nameOf(entry).contains(":"));
+                .filter(entry -> DurableFiles.nameOf(entry).contains(":"));
     }
 }

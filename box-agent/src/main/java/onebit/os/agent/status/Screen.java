@@ -7,7 +7,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.stream.IntStream;
 import onebit.os.agent.keys.OneTimeCodes;
-import onebit.os.agent.machine.Durable;
+import onebit.os.agent.machine.DurableFiles;
 import onebit.os.agent.machine.Machine;
 import onebit.os.api.BoxStatus;
 import onebit.os.api.KeyRequest;
@@ -38,8 +38,10 @@ record Screen(Machine machine, OneTimeCodes codes) {
         var page = "\n  1bit OS\n\n" + Text.columns(rows.stream())
                 + codes.forScreen().map(code -> invitation(status, code)).orElse("");
         // No cursor, home, each line with its rest cleared, then the rest of the screen cleared: no flicker.
-        Durable.write(
-                machine.run("screen"), "\033[?25l\033[H" + page.replace("\n", "\033[K\n") + "\033[J", Durable.PRIVATE);
+        DurableFiles.write(
+                machine.run("screen"),
+                "\033[?25l\033[H" + page.replace("\n", "\033[K\n") + "\033[J",
+                DurableFiles.PRIVATE);
     }
 
     /** It comes last, so that it stays in view on a console of only 25 lines. */

@@ -10,8 +10,8 @@ import onebit.os.agent.keys.OneTimeCodes;
 import onebit.os.agent.machine.Machine;
 import onebit.os.agent.machine.Systemd;
 import onebit.os.api.BoxStatus;
+import onebit.os.api.Message;
 import onebit.os.api.ModelStatus;
-import onebit.os.api.Said;
 import onebit.os.api.ServingStatus;
 import onebit.os.api.SettingsStatus;
 import onebit.os.api.StatusRequest;
@@ -78,7 +78,7 @@ public final class Status {
         });
         routes.on(StatusRequest.DrawScreen.class, (_, _) -> {
             screen.draw(read());
-            return new Said("");
+            return new Message("");
         });
     }
 

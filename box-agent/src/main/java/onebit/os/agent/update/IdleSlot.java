@@ -13,7 +13,7 @@ import java.util.stream.Stream;
 import onebit.os.agent.boot.BootEntries;
 import onebit.os.agent.boot.BootEntry;
 import onebit.os.agent.boot.UpdateState;
-import onebit.os.agent.machine.Durable;
+import onebit.os.agent.machine.DurableFiles;
 import onebit.os.agent.machine.Machine;
 import onebit.os.agent.machine.PartitionTables;
 import onebit.os.base.Failed;
@@ -42,13 +42,13 @@ record IdleSlot(Machine machine, UpdateState state, PartitionTables tables, Sysu
     }
 
     void markPushed(String version) throws IOException {
-        Durable.write(pushMarks().resolve(version), "", Durable.PUBLIC);
+        DurableFiles.write(pushMarks().resolve(version), "", DurableFiles.PUBLIC);
     }
 
     /** sysupdate would find this out only after emptying the slot. */
     void requireFit(ReleaseName release, Path folder) throws IOException {
         long esp = Files.getFileStore(entries()).getUsableSpace();
-        for (var file : leftovers()) {
+        for (var file : pendingDownloads()) {
             esp += Files.size(file);
         }
         var room = Map.of("verity", Layout.VERITY_SIZE, "root", Layout.ROOT_SLOT_SIZE, "efi", esp);
@@ -75,8 +75,8 @@ record IdleSlot(Machine machine, UpdateState state, PartitionTables tables, Sysu
         }
         state.setPending(version);
         for (var mark : Io.list(pushMarks())) {
-            if (!(pushed && Durable.nameOf(mark).equals(version))) {
-                Durable.delete(mark);
+            if (!(pushed && DurableFiles.nameOf(mark).equals(version))) {
+                DurableFiles.delete(mark);
             }
         }
         try {
@@ -97,31 +97,31 @@ record IdleSlot(Machine machine, UpdateState state, PartitionTables tables, Sysu
     void drop() throws IOException {
         empty();
         state.clearPending();
-        Durable.deleteTree(pushMarks());
+        DurableFiles.deleteTree(pushMarks());
     }
 
     // The entry goes first, since none may point at a slot that is being written. The slot's labels go because
     // sysupdate does not start again on one that a power cut has left half written.
     private void empty() throws IOException {
-        for (var file : leftovers()) {
-            Durable.delete(file);
+        for (var file : pendingDownloads()) {
+            DurableFiles.delete(file);
         }
         var disk = PartitionTables.bootDisk(machine);
         tables.emptySlot(disk, tables.slotOf(disk, machine.image().version()).other());
     }
 
     /** The idle slot's UKI, half-written ones, and what repairs of the ESP have saved of those. */
-    private List<Path> leftovers() throws IOException {
+    private List<Path> pendingDownloads() throws IOException {
         var image = machine.image();
         var running = Pattern.quote(image.name() + "_" + image.version()) + "(\\+.*)?\\.efi";
         return Stream.concat(
                         Io.list(entries()).stream().filter(file -> {
-                            var name = Durable.nameOf(file);
+                            var name = DurableFiles.nameOf(file);
                             return (name.startsWith(image.name() + "_") || name.startsWith("."))
                                     && !name.matches(running);
                         }),
                         Io.list(machine.path("/efi")).stream()
-                                .filter(file -> Durable.nameOf(file).matches("(?i)FSCK.*\\.REC")))
+                                .filter(file -> DurableFiles.nameOf(file).matches("(?i)FSCK.*\\.REC")))
                 .filter(Files::isRegularFile)
                 .toList();
     }

@@ -6,7 +6,7 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
-import onebit.os.agent.machine.Durable;
+import onebit.os.agent.machine.DurableFiles;
 import onebit.os.agent.machine.Journal;
 import onebit.os.agent.machine.Machine;
 import onebit.os.base.Failure;
@@ -29,8 +29,8 @@ record ReleaseNotes(Machine machine) {
                             ? server.orElseThrow().read(name)
                             : Staging.readSmall(folder.resolve(name));
                     if (Sha256.of(bytes).equals(sums.files().get(name))) {
-                        Durable.write(
-                                file(ending), release.version() + "\n" + new String(bytes, UTF_8), Durable.PUBLIC);
+                        DurableFiles.write(
+                                file(ending), release.version() + "\n" + new String(bytes, UTF_8), DurableFiles.PUBLIC);
                     }
                 }
             } catch (IOException | Failure e) {
@@ -55,7 +55,7 @@ record ReleaseNotes(Machine machine) {
     }
 
     private Optional<String> read(String ending, String version) throws IOException {
-        return Durable.read(file(ending))
+        return DurableFiles.read(file(ending))
                 .filter(text -> text.startsWith(version + "\n"))
                 .map(text -> StringUtils.substringAfter(text, '\n'));
     }

@@ -13,17 +13,17 @@ import onebit.os.channel.Channel;
 final class Schedule {
     private final Machine machine;
     private final StoredSettings settings;
-    private final Sightings sightings;
+    private final SeenReleases seenReleases;
 
     Schedule(Machine machine, StoredSettings settings) {
         this.machine = machine;
         this.settings = settings;
-        sightings = new Sightings(machine);
+        seenReleases = new SeenReleases(machine);
     }
 
     /** The channel as it is for this box. It is empty while no release is due. */
     Channel applyTo(Channel channel) throws IOException {
-        var offered = sightings.record(channel);
+        var offered = seenReleases.record(channel);
         if (!settings.isHeld() && (settings.updateDelay().isZero() || offered.isEmpty())) {
             return channel;
         }
@@ -46,7 +46,7 @@ final class Schedule {
         if (days == 0) {
             return Optional.empty();
         }
-        var next = sightings.on(settings.channel()).stream()
+        var next = seenReleases.on(settings.channel()).stream()
                 .filter(seen -> dueAt(seen).isAfter(machine.time().now()))
                 .findFirst()
                 .map(seen -> ", with %s due on %s"
@@ -54,7 +54,7 @@ final class Schedule {
         return Optional.of(Text.count(days, "day") + " late" + next.orElse(""));
     }
 
-    private Instant dueAt(Sightings.Seen seen) {
+    private Instant dueAt(SeenReleases.Seen seen) {
         return seen.first().plus(settings.updateDelay());
     }
 }

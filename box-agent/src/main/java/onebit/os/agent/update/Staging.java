@@ -5,7 +5,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import onebit.os.agent.calls.Context;
-import onebit.os.agent.machine.Durable;
+import onebit.os.agent.machine.DurableFiles;
 import onebit.os.agent.machine.Machine;
 import onebit.os.api.UpdateRequest;
 import onebit.os.base.AtomicFile;
@@ -45,7 +45,7 @@ final class Staging {
             }
             // The job that follows may be taken up again after a power cut.
             AtomicFile.flush(temporary);
-            Durable.rename(temporary, inbox.resolve(file.name()));
+            DurableFiles.rename(temporary, inbox.resolve(file.name()));
         } finally {
             Files.deleteIfExists(temporary);
         }
@@ -68,19 +68,19 @@ final class Staging {
 
     /** Returns the folder that then holds all that the box has of this release. The files of any other go. */
     Path gather(ReleaseName release, Checksums sums) throws IOException {
-        Durable.deleteTree(verified);
+        DurableFiles.deleteTree(verified);
         Files.createDirectories(own);
-        for (var file : Durable.list(inbox)) {
-            var name = Durable.nameOf(file);
+        for (var file : DurableFiles.list(inbox)) {
+            var name = DurableFiles.nameOf(file);
             if (sums.files().containsKey(name) && Files.isRegularFile(file)) {
-                Durable.rename(file, own.resolve(name));
+                DurableFiles.rename(file, own.resolve(name));
             } else if (!file.equals(own) && !name.startsWith(Checksums.NAME)) {
-                Durable.deleteTree(file);
+                DurableFiles.deleteTree(file);
             }
         }
         for (var file : Io.list(own)) {
-            if (!sums.files().containsKey(Strings.CS.removeEnd(Durable.nameOf(file), ".part"))) {
-                Durable.deleteTree(file);
+            if (!sums.files().containsKey(Strings.CS.removeEnd(DurableFiles.nameOf(file), ".part"))) {
+                DurableFiles.deleteTree(file);
             }
         }
         return own;
@@ -90,28 +90,28 @@ final class Staging {
     void markVerified(List<Path> files) throws IOException {
         Files.createDirectories(verified);
         for (var file : files) {
-            Files.createLink(verified.resolve(Durable.nameOf(file)), file);
+            Files.createLink(verified.resolve(DurableFiles.nameOf(file)), file);
         }
     }
 
     /** Leaves what is being pushed. */
     void clearOwn() throws IOException {
-        Durable.deleteTree(verified);
-        Durable.deleteTree(own);
+        DurableFiles.deleteTree(verified);
+        DurableFiles.deleteTree(own);
     }
 
     void clear() throws IOException {
         clearOwn();
-        for (var file : Durable.list(inbox)) {
-            Durable.deleteTree(file);
+        for (var file : DurableFiles.list(inbox)) {
+            DurableFiles.deleteTree(file);
         }
     }
 
     /** Only while no upload can be under way. */
     void removeBrokenUploads() throws IOException {
         for (var file : Io.list(inbox)) {
-            if (Durable.nameOf(file).startsWith(".")) {
-                Durable.deleteTree(file);
+            if (DurableFiles.nameOf(file).startsWith(".")) {
+                DurableFiles.deleteTree(file);
             }
         }
     }

@@ -5,7 +5,7 @@ import java.nio.file.Path;
 import java.time.temporal.ChronoUnit;
 import java.util.Optional;
 import java.util.stream.Stream;
-import onebit.os.agent.machine.Durable;
+import onebit.os.agent.machine.DurableFiles;
 import onebit.os.agent.machine.Machine;
 import onebit.os.base.IoErrors;
 import org.apache.commons.io.function.IORunnable;
@@ -30,7 +30,7 @@ record UpdateNotes(Machine machine) {
     }
 
     void succeeded() throws IOException {
-        Durable.delete(machine.run("update-problem"));
+        DurableFiles.delete(machine.run("update-problem"));
     }
 
     Optional<String> problem() throws IOException {
@@ -49,8 +49,8 @@ record UpdateNotes(Machine machine) {
     }
 
     void forgetCancelled() throws IOException {
-        Durable.delete(machine.run("update-cancelled"));
-        Durable.delete(machine.state("update/cancelled"));
+        DurableFiles.delete(machine.run("update-cancelled"));
+        DurableFiles.delete(machine.state("update/cancelled"));
     }
 
     static void unlessDiskIsFull(IORunnable write) throws IOException {
@@ -64,10 +64,10 @@ record UpdateNotes(Machine machine) {
     }
 
     private static void write(Path file, String line) throws IOException {
-        unlessDiskIsFull(() -> Durable.write(file, line + "\n", Durable.PUBLIC));
+        unlessDiskIsFull(() -> DurableFiles.write(file, line + "\n", DurableFiles.PUBLIC));
     }
 
     private static Optional<String> read(Path file) throws IOException {
-        return Durable.read(file).map(String::strip);
+        return DurableFiles.read(file).map(String::strip);
     }
 }

@@ -6,12 +6,12 @@ import java.util.Optional;
 import onebit.os.agent.boot.BootEntry;
 import onebit.os.agent.boot.UpdateState;
 import onebit.os.agent.calls.Context;
-import onebit.os.agent.machine.Durable;
+import onebit.os.agent.machine.DurableFiles;
 import onebit.os.agent.machine.Journal;
 import onebit.os.agent.machine.Machine;
 import onebit.os.agent.machine.RunningSlot;
 import onebit.os.agent.settings.StoredSettings;
-import onebit.os.api.Said;
+import onebit.os.api.Message;
 import onebit.os.api.UpdateRequest.Result;
 import onebit.os.api.UpdateRequest.State;
 import onebit.os.base.BadInput;
@@ -71,7 +71,7 @@ final class Updater {
         var server = server();
         if (job.isResumed()) {
             // The boot takes a job up again before the network is there.
-            machine.time().await(Duration.ofMinutes(3), state.devices().vitals()::hasAddress);
+            machine.time().await(Duration.ofMinutes(3), state.devices().healthChecks()::hasAddress);
         }
         return asJob(
                 job,
@@ -134,7 +134,7 @@ final class Updater {
         return result.state() == State.AVAILABLE ? install(release, sums, Optional.empty(), context) : result;
     }
 
-    Said cancel() throws IOException {
+    Message cancel() throws IOException {
         boolean wasUnderWay = cancellation.cancel();
         try (var _ = state.lock()) {
             var waiting = slot.waiting();
@@ -143,7 +143,7 @@ final class Updater {
                 slot.drop();
             }
             staging.clear();
-            return new Said(waiting.map(entry -> "Version %s is removed. The box takes it again only on `update`."
+            return new Message(waiting.map(entry -> "Version %s is removed. The box takes it again only on `update`."
                             .formatted(entry.version()))
                     .orElse(
                             wasUnderWay
@@ -256,12 +256,12 @@ final class Updater {
             throws IOException {
         var version = release.version();
         var running = new RunningSlot(machine, slot.tables());
-        var assembly = new Assembly(
+        var assembly = new ReleaseDownload(
                 release,
                 sums,
                 staging.gather(release, sums),
                 server,
-                new Assembly.Base(running(), running::size, running::open),
+                new ReleaseDownload.Base(running(), running::size, running::open),
                 staging::requireRoom,
                 context);
         try {
@@ -331,7 +331,7 @@ final class Updater {
                 .orElseThrow(() -> new BadInput(
                         "this image was built with no update address",
                         "push a release to it: 1bit-os box HOST update FOLDER"));
-        var ofImage = Durable.read(machine.path(UpdateAddress.LOGIN_PATH));
+        var ofImage = DurableFiles.read(machine.path(UpdateAddress.LOGIN_PATH));
         var login = settings.updateLogin()
                 .map(own -> own.user() + ":" + own.password())
                 .or(() -> ofImage);

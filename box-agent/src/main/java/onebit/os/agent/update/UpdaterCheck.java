@@ -12,7 +12,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Optional;
 import onebit.os.agent.calls.Context;
-import onebit.os.agent.machine.Durable;
+import onebit.os.agent.machine.DurableFiles;
 import onebit.os.agent.machine.Machine;
 import onebit.os.agent.machine.PartitionTables;
 import onebit.os.api.Reply;
@@ -49,13 +49,13 @@ public final class UpdaterCheck {
                     .isPresent()) {
                 WebClient.loadTls();
             }
-            Durable.deleteTree(folder);
+            DurableFiles.deleteTree(folder);
             fetchSample(Files.createDirectories(folder));
         } catch (RuntimeException | LinkageError e) {
             // A class or module that is missing from the runtime is what this is most likely to find.
             throw new IOException(e instanceof Failure failure ? failure.problem() : e.toString(), e);
         } finally {
-            Durable.deleteTree(folder);
+            DurableFiles.deleteTree(folder);
         }
     }
 
@@ -71,14 +71,16 @@ public final class UpdaterCheck {
             var channel = server.channel(Channel.STABLE, SAMPLE);
             var release = server.folderOf(channel);
             var old = sample("old");
-            var base = new Assembly.Base(SAMPLE.version(), _ -> (long) old.length, _ -> new ByteArrayInputStream(old));
+            var base = new ReleaseDownload.Base(
+                    SAMPLE.version(), _ -> (long) old.length, _ -> new ByteArrayInputStream(old));
             // A patch that fails leads to a file that is not there, so its own reason is the one to give.
             Context strict = progress -> {
                 if (progress instanceof Reply.Step step) {
                     throw new Failed(step.text(), "");
                 }
             };
-            new Assembly(channel.release(), release.checksums(), folder, Optional.of(release), base, _ -> {}, strict)
+            new ReleaseDownload(
+                            channel.release(), release.checksums(), folder, Optional.of(release), base, _ -> {}, strict)
                     .run();
         } finally {
             http.stop(0);

@@ -9,13 +9,13 @@ import java.util.function.BooleanSupplier;
 import onebit.os.agent.boot.BootEntry;
 import onebit.os.agent.boot.UpdateState;
 import onebit.os.agent.calls.Routes;
-import onebit.os.agent.machine.Durable;
+import onebit.os.agent.machine.DurableFiles;
 import onebit.os.agent.machine.Engines;
 import onebit.os.agent.machine.Journal;
 import onebit.os.agent.machine.Machine;
 import onebit.os.agent.machine.PartitionTables;
 import onebit.os.agent.settings.StoredSettings;
-import onebit.os.api.Said;
+import onebit.os.api.Message;
 import onebit.os.api.UpdateRequest;
 import onebit.os.api.UpdateStatus;
 import onebit.os.base.IoErrors;
@@ -62,7 +62,7 @@ public final class Updates {
                 .on(UpdateRequest.Put.class, (request, context) -> {
                     Keyring.of(machine);
                     staging.receive(request, context);
-                    return new Said("Stored %s.".formatted(request.name()));
+                    return new Message("Stored %s.".formatted(request.name()));
                 })
                 .on(UpdateRequest.Restart.class, (_, context) -> restarter.restart(false, context))
                 .on(UpdateRequest.Notes.class, (_, _) -> notes())
@@ -105,7 +105,7 @@ public final class Updates {
                 orElse(notes::channelRead, Optional.empty(), problems),
                 machine.image().version(),
                 orElse(
-                        () -> Durable.read(machine.path("/proc/sys/kernel/random/boot_id"))
+                        () -> DurableFiles.read(machine.path("/proc/sys/kernel/random/boot_id"))
                                 .orElse("")
                                 .strip(),
                         "",
@@ -142,9 +142,9 @@ public final class Updates {
         restarter.restartIfDue();
     }
 
-    private Said notes() throws IOException {
+    private Message notes() throws IOException {
         var waiting = slot.waiting().orElse(null);
-        return new Said(
+        return new Message(
                 waiting == null
                         ? ""
                         : new ReleaseNotes(machine).of(waiting.version()).orElse(""));

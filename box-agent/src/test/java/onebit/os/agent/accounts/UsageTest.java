@@ -121,7 +121,7 @@ class UsageTest {
 
     @Test
     void aPowerCutLosesOnlyTheLatestAndCountsNothingTwice() throws IOException {
-        var one = Map.of(new Subject("ann", "coder"), new Tally(1, 0, 10, 3));
+        var one = Map.of(new Subject("ann", "coder"), new UsageCount(1, 0, 10, 3));
         new Mishap(
                         box -> {
                             box.write(TODAY, "ann coder 5 0 50 15\n");

@@ -144,7 +144,7 @@ class RandomOperatorsTest {
         Trials.settle(box.awaitJobs()).awaitJobs();
         settings.passDeadline();
         gateway = new TestLeases(box);
-        box.agent.models.upkeep.run();
+        box.agent.models.backgroundLoading.run();
 
         values().forEach((name, value) -> {
             var allowed = new TreeSet<>(possible.getOrDefault(name, Set.of()));

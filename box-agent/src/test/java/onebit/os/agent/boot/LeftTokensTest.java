@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
 import java.util.Map;
-import onebit.os.agent.machine.Durable;
+import onebit.os.agent.machine.DurableFiles;
 import onebit.os.agent.testing.TestBox;
 import onebit.os.api.BootRequest;
 import onebit.os.base.Json;
@@ -26,10 +26,10 @@ class LeftTokensTest {
             for (var job : jobs.entrySet()) {
                 box.write("/var/lib/1bit/jobs/running/" + job.getKey(), Json.pretty(job.getValue()));
             }
-            box.vitals.probeIsRight = false;
+            box.healthChecks.probeIsRight = false;
             box.call(onRequest ? new BootRequest.RollBack() : new BootRequest.Verdict());
-            assertThat(Durable.list(box.path("/var/lib/1bit/jobs/running")))
-                    .map(Durable::nameOf)
+            assertThat(DurableFiles.list(box.path("/var/lib/1bit/jobs/running")))
+                    .map(DurableFiles::nameOf)
                     .containsExactly("94.json");
         }
     }

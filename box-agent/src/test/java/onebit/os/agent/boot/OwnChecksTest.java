@@ -40,7 +40,7 @@ class OwnChecksTest {
 
     @Test
     void aCheckThatPassedBeforeTheRestartAndFailsAfterItRollsTheUpdateBack() throws IOException {
-        startTrial(box).vitals.failingChecks.addAll(List.of("backup", "database"));
+        startTrial(box).healthChecks.failingChecks.addAll(List.of("backup", "database"));
 
         assertGood(settle(box), "1");
         assertThat(stateOf(box).refusal("2")).contains("its check database failed with status 3: no such table");
@@ -48,18 +48,18 @@ class OwnChecksTest {
 
     @Test
     void aCheckThatFailedBeforeOrIsNewRunsButDecidesNothing() throws IOException {
-        box.vitals.failingChecks.addAll(List.of("database", "new"));
-        startTrial(box).vitals.checksRun.clear();
+        box.healthChecks.failingChecks.addAll(List.of("database", "new"));
+        startTrial(box).healthChecks.checksRun.clear();
         addCheck("new", "");
         box.write(OwnCheck.FOLDER + "/README", "not a program");
 
         assertGood(settle(box), "2");
-        assertThat(box.vitals.checksRun).containsExactly("backup", "database", "new");
+        assertThat(box.healthChecks.checksRun).containsExactly("backup", "database", "new");
     }
 
     @Test
     void aCheckThatTheNewVersionHasDroppedIsNotMissed() throws IOException {
-        startTrial(box).vitals.failingChecks.add("database");
+        startTrial(box).healthChecks.failingChecks.add("database");
         Files.delete(box.path(OwnCheck.FOLDER + "/database"));
 
         assertGood(settle(box), "2");
@@ -67,11 +67,11 @@ class OwnChecksTest {
 
     @Test
     void aCheckThatNeedsTheNetworkOnlyUsesUpTries() throws IOException {
-        startTrial(box).vitals.failingChecks.add("backup");
+        startTrial(box).healthChecks.failingChecks.add("backup");
 
         assertGood(settle(box), "1");
         assertThat(stateOf(box).refusals()).isEmpty();
-        box.vitals.failingChecks.clear();
+        box.healthChecks.failingChecks.clear();
         assertGood(settle(startTrial(box)), "2");
     }
 
@@ -81,10 +81,10 @@ class OwnChecksTest {
         for (var name : names) {
             addCheck(name, "# 1bit-needs: network");
         }
-        box.vitals.hangingChecks.addAll(names);
+        box.healthChecks.hangingChecks.addAll(names);
         var started = box.machine.time().uptime();
 
-        assertThat(new OwnChecks(box.machine, box.vitals).judge(names)).isPresent();
+        assertThat(new OwnChecks(box.machine, box.healthChecks).judge(names)).isPresent();
         assertThat(box.machine.time().uptime().minus(started)).isEqualTo(OwnCheck.TOTAL_TIME_LIMIT);
     }
 }

@@ -19,7 +19,7 @@ import onebit.os.agent.testing.Mishap;
 import onebit.os.agent.testing.TestBox;
 import onebit.os.api.BootRequest;
 import onebit.os.api.KeyRequest;
-import onebit.os.api.Said;
+import onebit.os.api.Message;
 import onebit.os.base.BadInput;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -28,7 +28,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** The test box runs the image's own rollback script. */
 class RollbackTest {
-    private static Said rollBack(TestBox box) {
+    private static Message rollBack(TestBox box) {
         return box.call(new BootRequest.RollBack());
     }
 
@@ -72,7 +72,7 @@ class RollbackTest {
     @ValueSource(booleans = {false, true})
     void itWinsOverAVerdictThatIsOnItsWay(boolean lastTry) throws IOException {
         try (var box = startTrial(new TestBox().boot())) {
-            (lastTry ? box.boot() : box).vitals.duringChat = () -> rollBack(box);
+            (lastTry ? box.boot() : box).healthChecks.duringChat = () -> rollBack(box);
             runVerdict(box);
             assertGood(settle(box.boot()), "1");
             assertThat(stateOf(box).refusals()).containsOnly(Map.entry("2", "on request"));

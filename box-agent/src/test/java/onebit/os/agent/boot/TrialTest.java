@@ -69,7 +69,7 @@ class TrialTest {
     void theOwnModelServesThroughoutAndTheProbeComesAndGoesBesideIt() throws IOException {
         assertThat(startTrial(box).engines.ready()).containsExactly("mine");
         var asked = new ArrayList<String>();
-        box.vitals.duringChat = () -> asked.add(DefaultModel.inUse(box.machine.root()) + box.engines.ready());
+        box.healthChecks.duringChat = () -> asked.add(DefaultModel.inUse(box.machine.root()) + box.engines.ready());
 
         assertGood(settle(box), "2");
         assertThat(asked).containsExactly("mine[mine, probe]");
@@ -99,11 +99,11 @@ class TrialTest {
                         "it could not load the model mine: bad tensor",
                         box -> box.engines.crash("mine", "a\nbad tensor\n")),
                 fault("its engine did not start: no ICD", box -> box.engines.failing.put("probe", "no ICD")),
-                fault("its proxy did not start", box -> box.vitals.proxyStatus = 0),
-                fault("its API answered the probe with status 401", box -> box.vitals.proxyStatus = 401),
-                fault("its API answered the probe with status 503", box -> box.vitals.proxyStatus = 503),
-                fault("its engine answered the probe wrongly", box -> box.vitals.probeIsRight = false),
-                fault("its SSH server did not start", box -> box.vitals.ssh = false));
+                fault("its proxy did not start", box -> box.healthChecks.proxyStatus = 0),
+                fault("its API answered the probe with status 401", box -> box.healthChecks.proxyStatus = 401),
+                fault("its API answered the probe with status 503", box -> box.healthChecks.proxyStatus = 503),
+                fault("its engine answered the probe wrongly", box -> box.healthChecks.probeIsRight = false),
+                fault("its SSH server did not start", box -> box.healthChecks.ssh = false));
     }
 
     private static Arguments fault(String reason, IOConsumer<TestBox> damage) {
@@ -125,32 +125,32 @@ class TrialTest {
 
     @Test
     void anUpdaterThatCannotVerifyIsAFault() throws IOException {
-        var checks = new TrialChecks(box.machine, box.engines, box.vitals, () -> {
+        var checks = new TrialChecks(box.machine, box.engines, box.healthChecks, () -> {
             throw new IOException("no good signature");
         });
         assertThat(checks.run(Expectations.parse("")))
-                .contains(new Finding("its updater does not work: no good signature", true));
+                .contains(new TrialFailure("its updater does not work: no good signature", true));
     }
 
     @ParameterizedTest
     @ValueSource(ints = {0, 401})
     void whatDidNotWorkBeforeIsNotAskedFor(int proxyStatus) throws IOException {
-        box.vitals.proxyStatus = proxyStatus;
-        box.vitals.address = false;
+        box.healthChecks.proxyStatus = proxyStatus;
+        box.healthChecks.address = false;
         box.engines.failing.put("mine", "too large");
         assertGood(settle(startTrial(box.boot())), "2");
 
         install(box, "3");
-        box.vitals.probeIsRight = false;
+        box.healthChecks.probeIsRight = false;
         assertGood(settle(box.boot()), "2");
     }
 
     @Test
     void noAddressUsesUpATry() throws IOException {
-        startTrial(box).vitals.address = false;
+        startTrial(box).healthChecks.address = false;
         runVerdict(box);
         assertThat(box.systemd.log).contains("reboot");
-        box.vitals.address = true;
+        box.healthChecks.address = true;
 
         assertGood(settle(box.boot()), "2");
         assertThat(stateOf(box).refusals()).isEmpty();
@@ -179,14 +179,14 @@ class TrialTest {
     }
 
     private void loseBothTries() throws IOException {
-        startTrial(box).vitals.address = false;
+        startTrial(box).healthChecks.address = false;
         assertGood(settle(box), "1");
-        box.vitals.address = true;
+        box.healthChecks.address = true;
     }
 
     @Test
     void aFaultOnAFullDiskIsNotHeldAgainstTheImage() throws IOException {
-        startTrial(box).vitals.ssh = false;
+        startTrial(box).healthChecks.ssh = false;
         box.files.freeSpace = 0;
         assertGood(settle(box), "1");
         assertThat(stateOf(box).refusals()).isEmpty();
@@ -194,11 +194,11 @@ class TrialTest {
 
     @Test
     void aShutdownDuringTheTrialIsNoVerdict() throws IOException {
-        startTrial(box).vitals.shuttingDown = true;
+        startTrial(box).healthChecks.shuttingDown = true;
         box.engines.unload("mine");
         runVerdict(box);
         assertThat(box.systemd.log).doesNotContain("reboot");
-        box.vitals.shuttingDown = false;
+        box.healthChecks.shuttingDown = false;
         assertGood(settle(box.boot()), "2");
     }
 
@@ -218,8 +218,8 @@ class TrialTest {
 
     @Test
     void aRefusedVersionThatIsChosenInTheMenuAndPassesIsGood() throws IOException {
-        startTrial(box).vitals.ssh = false;
-        settle(box).vitals.ssh = true;
+        startTrial(box).healthChecks.ssh = false;
+        settle(box).healthChecks.ssh = true;
         box.loader.defaultVersion = Optional.of("2");
         assertGood(settle(box.boot()), "2");
         assertThat(stateOf(box).refusals()).isEmpty();
@@ -254,23 +254,29 @@ class TrialTest {
 
     @Test
     void aBadVersionIsRefusedWhateverHappens() throws IOException {
-        new Mishap(box -> startTrial(withModel(box)).vitals.probeIsRight = false, Trials::runVerdict, (box, _) -> {
-                    assertGood(settle(box), "1");
-                    assertThat(stateOf(box).refusals())
-                            .containsOnly(Map.entry("2", "its engine answered the probe wrongly"));
-                })
+        new Mishap(
+                        box -> startTrial(withModel(box)).healthChecks.probeIsRight = false,
+                        Trials::runVerdict,
+                        (box, _) -> {
+                            assertGood(settle(box), "1");
+                            assertThat(stateOf(box).refusals())
+                                    .containsOnly(Map.entry("2", "its engine answered the probe wrongly"));
+                        })
                 .atEveryStep();
     }
 
     @Test
     void aLastTryWithNoAddressEndsInTheOtherVersionWhateverHappens() throws IOException {
-        new Mishap(box -> startTrial(withModel(box)).boot().vitals.address = false, Trials::runVerdict, (box, told) -> {
-                    assertGood(settle(box), "1");
-                    // A power cut uses up a try too, and one before the verdict is not known to be innocent.
-                    if (told == Mishap.Told.DONE) {
-                        assertThat(stateOf(box).refusals()).isEmpty();
-                    }
-                })
+        new Mishap(
+                        box -> startTrial(withModel(box)).boot().healthChecks.address = false,
+                        Trials::runVerdict,
+                        (box, told) -> {
+                            assertGood(settle(box), "1");
+                            // A power cut uses up a try too, and one before the verdict is not known to be innocent.
+                            if (told == Mishap.Told.DONE) {
+                                assertThat(stateOf(box).refusals()).isEmpty();
+                            }
+                        })
                 .atEveryStep();
     }
 

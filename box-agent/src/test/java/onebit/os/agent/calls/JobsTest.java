@@ -6,14 +6,14 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.util.concurrent.atomic.AtomicInteger;
-import onebit.os.agent.machine.Durable;
+import onebit.os.agent.machine.DurableFiles;
 import onebit.os.agent.testing.Mishap;
 import onebit.os.agent.testing.Power;
 import onebit.os.agent.testing.TestBox;
 import onebit.os.api.JobRequest;
+import onebit.os.api.Message;
 import onebit.os.api.Reply;
 import onebit.os.api.Request;
-import onebit.os.api.Said;
 import onebit.os.api.SystemRequest;
 import onebit.os.api.Wire;
 import onebit.os.base.Io;
@@ -23,9 +23,10 @@ import tools.jackson.databind.JsonNode;
 
 /** Any request can run as a job, so these give the handler of a plain one the work that they need. */
 class JobsTest {
-    private static final Request<Said> WORK = new SystemRequest.PowerOff();
+    private static final Request<Message> WORK = new SystemRequest.PowerOff();
 
-    private static TestBox working(TestBox box, Routes.Handler<SystemRequest.PowerOff, Said> work) throws IOException {
+    private static TestBox working(TestBox box, Routes.Handler<SystemRequest.PowerOff, Message> work)
+            throws IOException {
         box.onAgent.add(agent -> agent.routes.on(SystemRequest.PowerOff.class, work));
         return box.boot();
     }
@@ -48,9 +49,9 @@ class JobsTest {
     void aJobThatWasAnnouncedEndsWhateverHappens() throws IOException {
         new Mishap(
                         box -> working(box, (_, _) -> {
-                            Durable.write(box.machine.state("first"), "1", Durable.PUBLIC);
-                            Durable.write(box.machine.state("second"), "2", Durable.PUBLIC);
-                            return new Said("both");
+                            DurableFiles.write(box.machine.state("first"), "1", DurableFiles.PUBLIC);
+                            DurableFiles.write(box.machine.state("second"), "2", DurableFiles.PUBLIC);
+                            return new Message("both");
                         }),
                         JobsTest::run,
                         (box, told) -> {
@@ -95,7 +96,7 @@ class JobsTest {
             starts.incrementAndGet();
             box.power.cutNow();
             box.power.requireOn();
-            return new Said("never");
+            return new Message("never");
         });
         box.agent.jobs.start(WORK);
         return box.awaitJobs();
@@ -134,7 +135,7 @@ class JobsTest {
         try (var box = new TestBox()) {
             box.write("/var/lib/1bit/jobs/running/7.json", "{\"vers");
             box.write("/var/lib/1bit/jobs/ended/notes.txt", "");
-            working(box, (_, _) -> new Said("done"));
+            working(box, (_, _) -> new Message("done"));
             for (int job = 0; job < 60; job++) {
                 run(box);
             }

@@ -22,7 +22,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BooleanSupplier;
 import onebit.os.agent.accounts.Accounts;
 import onebit.os.agent.accounts.Counters;
-import onebit.os.agent.machine.Durable;
+import onebit.os.agent.machine.DurableFiles;
 import onebit.os.agent.serving.EngineAddress;
 import onebit.os.agent.serving.UnitEngines;
 import onebit.os.base.Failure;
@@ -114,7 +114,7 @@ abstract class GatewayCase {
         write("usr/share/1bit-os/engine.json", """
                 {"routes": ["/v1/chat/completions", "/v1/embeddings", "/v1/rerank", "/v1/messages"]}""");
         store("real", ModelKind.CHAT);
-        Durable.link(root.resolve("var/lib/1bit/model"), "models/real");
+        DurableFiles.link(root.resolve("var/lib/1bit/model"), "models/real");
         engine = startEngine("real");
         var gateway = new Gateway(root, new Counters(root), leases, new Accounts() {
             @Override
@@ -136,7 +136,7 @@ abstract class GatewayCase {
     }
 
     final void write(String path, String text) throws IOException {
-        Durable.write(root.resolve(path), text, Durable.PRIVATE);
+        DurableFiles.write(root.resolve(path), text, DurableFiles.PRIVATE);
     }
 
     final void setKey(String text) throws IOException {

@@ -14,7 +14,7 @@ import java.util.Optional;
 import java.util.TreeMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
-import onebit.os.agent.machine.Durable;
+import onebit.os.agent.machine.DurableFiles;
 import onebit.os.agent.machine.PartitionTables;
 import onebit.os.agent.settings.SetupImport;
 import onebit.os.agent.testing.FakeDisks;
@@ -181,7 +181,7 @@ class InstallerTest {
             box.call(new KeyRequest.Add("ann", true));
             box.call(new KeyRequest.Revoke("default"));
             box.write("/var/lib/1bit-gateway/usage/2027-01-04", "ann mine 1 0 5 5\n");
-            var file = Durable.list(box.path("/var/lib/1bit/keys")).getFirst();
+            var file = DurableFiles.list(box.path("/var/lib/1bit/keys")).getFirst();
             assertThat(box.call(ERASE).text()).contains("named keys have moved");
             assertThat(data(box))
                     .containsEntry("lib/1bit/keys/" + file.getFileName(), "ann admin 2027-01-04\n")

@@ -24,7 +24,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 class KeysTest {
     private static final String STORED = "/var/lib/1bit/settings/api-key";
     private static final String FIRST = "the-boxs-first-key";
-    private static final Verdict DEFAULT = new Verdict.Caller("default", false);
+    private static final KeyVerdict DEFAULT = new KeyVerdict.Caller("default", false);
 
     private static TestBox withItsOwnKey(TestBox box) throws IOException {
         box.write(STORED, FIRST + "\n");
@@ -36,11 +36,11 @@ class KeysTest {
         return box.call(new KeyRequest.Add(name, admin)).text();
     }
 
-    private static Verdict check(TestBox box, String key) throws IOException {
+    private static KeyVerdict check(TestBox box, String key) throws IOException {
         return check(new KeyCheck(box.path("/")), key);
     }
 
-    private static Verdict check(KeyCheck check, String key) throws IOException {
+    private static KeyVerdict check(KeyCheck check, String key) throws IOException {
         var request = new BasicHttpRequest("GET", "/v1/models");
         request.setHeader("Authorization", "Bearer " + key);
         return check.check(request);
@@ -52,7 +52,7 @@ class KeysTest {
             var running = new KeyCheck(box.path("/"));
             var ann = add(box, "ann@example.org", false);
             var bob = add(box, "bob", true);
-            assertThat(check(running, ann)).isEqualTo(new Verdict.Caller("ann@example.org", false));
+            assertThat(check(running, ann)).isEqualTo(new KeyVerdict.Caller("ann@example.org", false));
             assertThat(box.call(new KeyRequest.ListKeys()))
                     .containsExactly(
                             new Listed("default", false, Optional.empty()),
@@ -60,11 +60,11 @@ class KeysTest {
                             new Listed("bob", true, Optional.of("2027-01-04")));
 
             box.call(new KeyRequest.Revoke("ann@example.org"));
-            assertThat(check(running, ann)).isEqualTo(Verdict.Refused.NO_KEY);
-            assertThat(check(running, bob)).isEqualTo(new Verdict.Caller("bob", true));
+            assertThat(check(running, ann)).isEqualTo(KeyVerdict.Refused.NO_KEY);
+            assertThat(check(running, bob)).isEqualTo(new KeyVerdict.Caller("bob", true));
             assertThat(check(running, FIRST)).isEqualTo(DEFAULT);
             assertThat(add(box, "ann@example.org", false)).isNotEqualTo(ann);
-            assertThat(check(running, ann)).isEqualTo(Verdict.Refused.NO_KEY);
+            assertThat(check(running, ann)).isEqualTo(KeyVerdict.Refused.NO_KEY);
             assertThat(box.systemd.log).noneMatch(line -> line.contains("1bit-serve.") || line.contains("proxy"));
         }
     }
@@ -79,8 +79,8 @@ class KeysTest {
                 }
             }
             var hash = new NamedKeys(box.path("/")).list().getFirst().file().getFileName();
-            assertThat(check(box, hash.toString())).isEqualTo(Verdict.Refused.NO_KEY);
-            assertThat(check(box, "1bit-" + hash)).isEqualTo(Verdict.Refused.NO_KEY);
+            assertThat(check(box, hash.toString())).isEqualTo(KeyVerdict.Refused.NO_KEY);
+            assertThat(check(box, "1bit-" + hash)).isEqualTo(KeyVerdict.Refused.NO_KEY);
         }
     }
 
@@ -123,7 +123,7 @@ class KeysTest {
         new Mishap(KeysTest::withItsOwnKey, box -> printed.set(add(box, "ann", true)), (box, told) -> {
                     assertThat(check(box, FIRST)).isEqualTo(DEFAULT);
                     if (told == Mishap.Told.DONE) {
-                        assertThat(check(box, printed.get())).isEqualTo(new Verdict.Caller("ann", true));
+                        assertThat(check(box, printed.get())).isEqualTo(new KeyVerdict.Caller("ann", true));
                     } else if (told == Mishap.Told.FAILED) {
                         assertThat(box.call(new KeyRequest.ListKeys())).hasSize(1);
                     }
@@ -141,10 +141,10 @@ class KeysTest {
                         (box, told) -> {
                             boolean isDefault = name.equals("default");
                             assertThat(check(box, isDefault ? ann.get() : FIRST))
-                                    .isInstanceOf(Verdict.Caller.class);
+                                    .isInstanceOf(KeyVerdict.Caller.class);
                             var verdict = check(box, isDefault ? FIRST : ann.get());
                             if (told == Mishap.Told.DONE) {
-                                assertThat(verdict).isEqualTo(Verdict.Refused.NO_KEY);
+                                assertThat(verdict).isEqualTo(KeyVerdict.Refused.NO_KEY);
                             }
                             // All that the first version looks at. Without the file it would make a new key.
                             assertThat(box.path(STORED)).hasContent(isDefault && !verdict.equals(DEFAULT) ? "" : FIRST);
@@ -175,8 +175,8 @@ class KeysTest {
             assertThatThrownBy(() -> box.call(new KeyRequest.Show())).hasMessageContaining("is revoked");
             assertThat(box.call(new SettingsRequest.Read(true)).values()).doesNotContainKey(Setting.API_KEY);
             var forChecks = KeyForChecks.of(box.path("/"));
-            assertThat(check(box, forChecks)).isEqualTo(new Verdict.Caller("(box)", false));
-            assertThat(check(box.boot(), forChecks)).isEqualTo(Verdict.Refused.NO_KEY);
+            assertThat(check(box, forChecks)).isEqualTo(new KeyVerdict.Caller("(box)", false));
+            assertThat(check(box.boot(), forChecks)).isEqualTo(KeyVerdict.Refused.NO_KEY);
             assertThat(check(box, box.call(new KeyRequest.Rotate()).text())).isEqualTo(DEFAULT);
         }
     }

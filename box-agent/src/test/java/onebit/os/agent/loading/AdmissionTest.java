@@ -252,10 +252,10 @@ class AdmissionTest extends LoadingScene {
             assertThatThrownBy(() -> box.call(new ModelRequest.Load("a3"))).isInstanceOf(TryLater.class);
             gateway.ask("main4");
             box.call(new ModelRequest.Remove("main4"));
-            box.agent.models.upkeep.run();
+            box.agent.models.backgroundLoading.run();
             assertThat(box.engines.ready()).isEmpty();
         }
-        box.agent.models.upkeep.run();
+        box.agent.models.backgroundLoading.run();
         assertThat(new BoxModels(box).requireSound()).isEqualTo("probe");
 
         box.engines.hold("a3");
@@ -296,10 +296,10 @@ class AdmissionTest extends LoadingScene {
     void pinnedModelsComeBackAfterABootButNotWhileTheGatewayIsStopped() throws IOException {
         box.call(new ModelRequest.Pin("a3"));
         box.boot().awaitJobs();
-        box.agent.models.upkeep.run();
+        box.agent.models.backgroundLoading.run();
         assertThat(box.engines.ready()).containsExactly("main4");
         new TestLeases(box);
-        box.agent.models.upkeep.run();
+        box.agent.models.backgroundLoading.run();
         assertThat(box.engines.ready()).containsExactly("a3", "main4");
         assertThat(new LoadFigures(box.path("/")).budget()).contains(10L << 30);
     }
@@ -311,12 +311,12 @@ class AdmissionTest extends LoadingScene {
         try (var _ = gateway.acquire("a3")) {
             box.time.sleep(Duration.ofMinutes(29));
             box.write(BoxModels.STATE + "settings/idle-time", "30m\n");
-            box.agent.models.upkeep.run();
+            box.agent.models.backgroundLoading.run();
             assertThat(box.engines.ready()).containsExactly("a3", "c1", "main4");
             box.time.sleep(Duration.ofMinutes(2));
-            box.agent.models.upkeep.run();
+            box.agent.models.backgroundLoading.run();
         }
-        box.agent.models.upkeep.run();
+        box.agent.models.backgroundLoading.run();
         assertThat(box.engines.ready()).containsExactly("a3", "c1");
         assertThat(gateway.leases.isUnloadedOnPurpose("main4")).isTrue();
     }

@@ -56,7 +56,7 @@ abstract class LoadingScene {
     }
 
     void awaitClosed(String model) throws IOException {
-        TestLeases.until(() -> Mark.CLOSED.isOn(box.path("/"), model));
+        TestLeases.until(() -> ModelFlag.CLOSED.isOn(box.path("/"), model));
     }
 
     List<String> problems() {

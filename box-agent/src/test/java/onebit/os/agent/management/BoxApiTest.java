@@ -14,10 +14,10 @@ import java.nio.file.Files;
 import java.util.concurrent.CompletableFuture;
 import onebit.os.agent.accounts.Counters;
 import onebit.os.agent.calls.SocketServer;
-import onebit.os.agent.keys.Verdict.Caller;
+import onebit.os.agent.keys.KeyVerdict.Caller;
 import onebit.os.agent.testing.TestBox;
 import onebit.os.api.KeyRequest;
-import onebit.os.api.Said;
+import onebit.os.api.Message;
 import onebit.os.api.SystemRequest;
 import onebit.os.base.Task;
 import org.apache.hc.core5.http.message.BasicHttpRequest;
@@ -136,7 +136,7 @@ class BoxApiTest {
         box.agent.routes.on(SystemRequest.Reboot.class, (_, context) -> {
             context.step("first");
             context.step("second");
-            return new Said(seen.join());
+            return new Message(seen.join());
         });
         try (var answer = open(ADMIN, "POST /box/v1/reboot", "", "")) {
             var lines = new BufferedReader(new InputStreamReader(answer.body(), UTF_8));

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
 import java.util.List;
-import onebit.os.agent.machine.Durable;
+import onebit.os.agent.machine.DurableFiles;
 import onebit.os.agent.testing.BoxModels;
 import onebit.os.agent.testing.Mishap;
 import onebit.os.agent.testing.TestBox;
@@ -84,7 +84,7 @@ class ModelMishapsTest extends ModelScene {
                     assertThat(told).isNotEqualTo(Mishap.Told.FAILED);
                     new BoxModels(box).requireSound();
                     assertThat(Io.list(box.path(STATE + "models")))
-                            .extracting(Durable::nameOf)
+                            .extracting(DurableFiles::nameOf)
                             .isSubsetOf(told == Mishap.Told.DONE ? List.of() : List.of("old"));
                 })
                 .atEveryStep();
@@ -111,7 +111,8 @@ class ModelMishapsTest extends ModelScene {
     void anOlderVersionsDownloadEndsOrSaysWhyNot() throws IOException {
         var address = publish("new");
         new Mishap(
-                        box -> LeftoversTest.leaveDownload(servingOld(box).box(), "new", address),
+                        box -> PendingDownloadsTest.leaveDownload(
+                                servingOld(box).box(), "new", address),
                         box -> box.call(new ModelRequest.CatchUp()),
                         (box, told) -> {
                             if (!box.power.isFull()) {

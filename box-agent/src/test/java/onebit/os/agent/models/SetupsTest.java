@@ -42,7 +42,7 @@ class SetupsTest extends ModelScene {
     }
 
     private static void catchUp(TestBox box) throws IOException {
-        box.agent.models.setupUpkeep.run();
+        box.agent.models.setupRefresh.run();
     }
 
     /** Boots with it as the default, on a GPU of this size. */

@@ -10,7 +10,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
-import onebit.os.agent.machine.Durable;
+import onebit.os.agent.machine.DurableFiles;
 import onebit.os.agent.testing.BoxModels;
 import onebit.os.agent.testing.Mishap;
 import onebit.os.agent.testing.TestBox;
@@ -55,7 +55,9 @@ class SetupImportTest {
     }
 
     private List<String> left() throws IOException {
-        return Io.list(box.path("/efi/setup")).stream().map(Durable::nameOf).toList();
+        return Io.list(box.path("/efi/setup")).stream()
+                .map(DurableFiles::nameOf)
+                .toList();
     }
 
     private String importAndTellProblems() throws IOException {

@@ -9,7 +9,7 @@ import java.nio.file.attribute.PosixFilePermissions;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import onebit.os.agent.machine.Durable;
+import onebit.os.agent.machine.DurableFiles;
 import onebit.os.agent.machine.Systemd;
 import onebit.os.agent.testing.FakeHardware;
 import onebit.os.agent.testing.TestBox;
@@ -147,7 +147,7 @@ class StatusTest {
     @Test
     void itWritesNothingAndNamesAFullDisk() throws IOException {
         box.power.fillAfter(0);
-        assertThatThrownBy(() -> Durable.write(box.machine.state("filler"), "", Durable.PUBLIC))
+        assertThatThrownBy(() -> DurableFiles.write(box.machine.state("filler"), "", DurableFiles.PUBLIC))
                 .isInstanceOf(IOException.class);
         assertThat(screen()).contains("the data partition is full");
         box.power.cutAfter(0);

@@ -11,8 +11,8 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import onebit.os.agent.loading.Mark;
-import onebit.os.agent.machine.Durable;
+import onebit.os.agent.loading.ModelFlag;
+import onebit.os.agent.machine.DurableFiles;
 import onebit.os.agent.serving.DefaultModel;
 import onebit.os.api.ModelFile;
 import onebit.os.api.ModelRequest;
@@ -152,20 +152,20 @@ public record BoxModels(TestBox box) {
     public String requireSound() throws IOException {
         var status = box.agent.models.status();
         assertThat(status.downloads()).isEmpty();
-        if (!Mark.UNLOADED.isOn(box.path("/"), status.model())) {
+        if (!ModelFlag.UNLOADED.isOn(box.path("/"), status.model())) {
             assertThat(box.engines.ready()).contains(status.model());
         }
         assertThat(status.memory().orElseThrow().loaded())
                 .extracting(ModelStatus.Loaded::name)
                 .isEqualTo(box.engines.ready());
         assertThat(DefaultModel.inUse(box.path("/"))).isEqualTo(status.model());
-        assertThat(Durable.list(box.path("/run/1bit/changing"))).isEmpty();
-        assertThat(Durable.list(box.path("/run/1bit-agent/closed"))).isEmpty();
+        assertThat(DurableFiles.list(box.path("/run/1bit/changing"))).isEmpty();
+        assertThat(DurableFiles.list(box.path("/run/1bit-agent/closed"))).isEmpty();
         for (var model : box.agent.models.list()) {
             if (!model.state().equals(ModelRequest.Stored.INCOMPLETE)) {
                 assertThat(file(model.name())).hasBinaryContent(gguf(model.name()));
-                assertThat(Durable.list(file(model.name()).getParent()))
-                        .extracting(Durable::nameOf)
+                assertThat(DurableFiles.list(file(model.name()).getParent()))
+                        .extracting(DurableFiles::nameOf)
                         .contains("options")
                         .isSubsetOf(
                                 "options",
@@ -191,7 +191,7 @@ public record BoxModels(TestBox box) {
         var found = new ArrayList<Path>();
         try (var files = Files.walk(box.path("/"))) {
             for (var file : files.filter(Files::isRegularFile).toList()) {
-                if (Durable.read(file).orElseThrow().contains(secret)) {
+                if (DurableFiles.read(file).orElseThrow().contains(secret)) {
                     found.add(file);
                 }
             }

@@ -16,7 +16,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import onebit.os.agent.boot.BootEntries;
 import onebit.os.agent.boot.BootLoader;
-import onebit.os.agent.machine.Durable;
+import onebit.os.agent.machine.DurableFiles;
 import onebit.os.base.HostCommand;
 import onebit.os.base.Io;
 import onebit.os.channel.Versions;
@@ -67,7 +67,7 @@ public final class FakeBootLoader implements BootLoader {
 
     /** Such as "1bit-os_2+1-1.efi". */
     public List<String> fileNames() throws IOException {
-        return Io.list(folder()).stream().map(Durable::nameOf).toList();
+        return Io.list(folder()).stream().map(DurableFiles::nameOf).toList();
     }
 
     /** The loader, and then the initrd's start of a trial. An ESP that was never written gets the image's entry. */
@@ -98,8 +98,8 @@ public final class FakeBootLoader implements BootLoader {
     // The loader passes over hidden files, and those that are no UKI.
     private Map<Uki, Path> entries() throws IOException {
         var entries = new LinkedHashMap<Uki, Path>();
-        for (var file : Durable.list(folder())) {
-            var name = UKI.matcher(Durable.nameOf(file));
+        for (var file : DurableFiles.list(folder())) {
+            var name = UKI.matcher(DurableFiles.nameOf(file));
             if (name.matches() && Files.size(file) > 0) {
                 int left = NumberUtils.toInt(name.group(3), -1);
                 entries.put(new Uki(name.group(1), name.group(2), left, NumberUtils.toInt(name.group(4))), file);

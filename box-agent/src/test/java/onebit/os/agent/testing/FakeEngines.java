@@ -13,8 +13,8 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
-import onebit.os.agent.loading.Mark;
-import onebit.os.agent.machine.Durable;
+import onebit.os.agent.loading.ModelFlag;
+import onebit.os.agent.machine.DurableFiles;
 import onebit.os.agent.machine.Engines;
 import onebit.os.agent.serving.DefaultModel;
 import onebit.os.base.Task;
@@ -192,7 +192,7 @@ public final class FakeEngines implements Engines {
             return 0;
         }
         var model = Uncheck.get(() -> DefaultModel.inUse(root));
-        return peek(model) == State.READY || Mark.UNLOADED.isOn(root, model) ? 200 : 503;
+        return peek(model) == State.READY || ModelFlag.UNLOADED.isOn(root, model) ? 200 : 503;
     }
 
     void boot() throws IOException {
@@ -220,12 +220,13 @@ public final class FakeEngines implements Engines {
 
     private void start(String model, Optional<List<String>> given) throws IOException {
         var folder = root.resolve("var/lib/1bit/models").resolve(model);
-        var stored = Durable.read(folder.resolve("options")).orElse("").lines().toList();
+        var stored =
+                DurableFiles.read(folder.resolve("options")).orElse("").lines().toList();
         // As the serve script does.
         var setup = SetupFile.read(folder).filter(file -> file.options().equals(stored));
         var options = given.or(() -> setup.map(SetupFile::arguments)).orElse(stored);
         boolean isThere = model.equals(DefaultModel.PROBE)
-                || Durable.list(folder).stream()
+                || DurableFiles.list(folder).stream()
                         .anyMatch(file -> file.toString().endsWith(".gguf"));
         var lastWords = Optional.ofNullable(isThere ? failing.get(model) : "failed to open GGUF file")
                 .or(() -> Optional.of("failed to allocate buffer")

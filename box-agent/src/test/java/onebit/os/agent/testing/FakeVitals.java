@@ -6,7 +6,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
-import onebit.os.agent.boot.Vitals;
+import onebit.os.agent.boot.HealthChecks;
 import onebit.os.agent.serving.DefaultModel;
 import onebit.os.agent.serving.LocalHttp.Answer;
 import onebit.os.base.HostCommand;
@@ -16,7 +16,7 @@ import org.apache.commons.io.function.IORunnable;
 import org.apache.commons.lang3.StringUtils;
 
 /** A box on which all works, until a test says otherwise. Requests are routed as the gateway routes them. */
-public final class FakeVitals implements Vitals {
+public final class FakeVitals implements HealthChecks {
     public volatile boolean address = true;
     public volatile boolean ssh = true;
     public volatile boolean shuttingDown;

@@ -20,7 +20,7 @@ import onebit.os.agent.app.Devices;
 import onebit.os.agent.boot.BootDevices;
 import onebit.os.agent.calls.Context;
 import onebit.os.agent.calls.Dispatcher;
-import onebit.os.agent.machine.Durable;
+import onebit.os.agent.machine.DurableFiles;
 import onebit.os.agent.machine.Machine;
 import onebit.os.agent.status.Sensors;
 import onebit.os.api.Reply;
@@ -38,7 +38,7 @@ public final class TestBox implements Closeable {
     public final FakeSystemd systemd = new FakeSystemd(power);
     public final FakePartitionTables partitionTables = new FakePartitionTables(power);
     public final FakeBootLoader loader = new FakeBootLoader(this);
-    public final FakeVitals vitals = new FakeVitals(this);
+    public final FakeVitals healthChecks = new FakeVitals(this);
     public final TestFetcher fetcher = new TestFetcher(power);
     public final FakeSysupdate sysupdate = new FakeSysupdate(this);
     public final FakeDisks disks = new FakeDisks(this);
@@ -107,7 +107,7 @@ public final class TestBox implements Closeable {
         // As 1bit-api-key.service does; on a box with no stored key, as it does with a VM's credential.
         write(
                 "/run/1bit/keys/api-key",
-                Durable.read(path("/var/lib/1bit/settings/api-key")).orElse("a-vms-key\n"));
+                DurableFiles.read(path("/var/lib/1bit/settings/api-key")).orElse("a-vms-key\n"));
         Files.deleteIfExists(path("/run/1bit/api-key"));
         Files.createSymbolicLink(path("/run/1bit/api-key"), Path.of("keys/api-key"));
         engines.boot();
@@ -133,7 +133,7 @@ public final class TestBox implements Closeable {
         return new Devices(
                 engines,
                 partitionTables,
-                new BootDevices(loader, loader.lock, vitals),
+                new BootDevices(loader, loader.lock, healthChecks),
                 fetcher,
                 sysupdate,
                 disks,

@@ -17,7 +17,7 @@ import java.util.Random;
 import java.util.UUID;
 import java.util.stream.Stream;
 import onebit.os.agent.boot.BootEntries;
-import onebit.os.agent.machine.Durable;
+import onebit.os.agent.machine.DurableFiles;
 import onebit.os.agent.machine.Programs;
 import onebit.os.agent.update.UpdateCommands;
 import onebit.os.api.UpdateRequest;
@@ -117,7 +117,7 @@ public final class TestPublisher implements Closeable {
     }
 
     private Optional<Channel> current(String channel) throws IOException {
-        var text = Durable.read(site.resolve(name("").channelFile(channel)));
+        var text = DurableFiles.read(site.resolve(name("").channelFile(channel)));
         return text.isEmpty() ? Optional.empty() : Optional.of(Channel.parse(text.orElseThrow()));
     }
 

@@ -11,7 +11,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
-import onebit.os.agent.machine.Durable;
+import onebit.os.agent.machine.DurableFiles;
 import onebit.os.agent.machine.Programs;
 import onebit.os.api.SettingsRequest;
 import onebit.os.base.Io;
@@ -85,8 +85,8 @@ public final class TestSettings {
 
     private Map<String, String> filesIn(String folder) throws IOException {
         var files = new TreeMap<String, String>();
-        for (var file : Durable.list(box.path(folder))) {
-            files.put(Durable.nameOf(file), Files.readString(file));
+        for (var file : DurableFiles.list(box.path(folder))) {
+            files.put(DurableFiles.nameOf(file), Files.readString(file));
         }
         return files;
     }

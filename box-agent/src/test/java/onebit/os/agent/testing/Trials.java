@@ -13,7 +13,7 @@ public final class Trials {
     private Trials() {}
 
     public static UpdateState stateOf(TestBox box) {
-        return new UpdateState(box.machine, new BootDevices(box.loader, box.loader.lock, box.vitals));
+        return new UpdateState(box.machine, new BootDevices(box.loader, box.loader.lock, box.healthChecks));
     }
 
     /** What an update leaves, without the download. */

@@ -11,7 +11,7 @@ import java.nio.file.StandardOpenOption;
 import java.util.Arrays;
 import java.util.Base64;
 import java.util.Optional;
-import onebit.os.agent.machine.Durable;
+import onebit.os.agent.machine.DurableFiles;
 import onebit.os.agent.testing.TestBox;
 import onebit.os.agent.testing.TestPublisher;
 import onebit.os.api.Reply;
@@ -231,8 +231,8 @@ class ChannelUpdateTest extends UpdateCase {
                     .containsOnly(LOGIN);
 
             box.call(new UpdateRequest.Cancel());
-            publisher.point(
-                    new Channel("stable", TestPublisher.name("2"), elsewhere.address() + Durable.nameOf(release), ""));
+            publisher.point(new Channel(
+                    "stable", TestPublisher.name("2"), elsewhere.address() + DurableFiles.nameOf(release), ""));
             box.call(UPDATE);
             assertThat(elsewhere.requests).contains(root, "/1bit-os_stock_2/SHA256SUMS");
             assertThat(elsewhere.authorizations).isEmpty();

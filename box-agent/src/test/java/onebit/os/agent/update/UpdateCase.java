@@ -8,7 +8,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import onebit.os.agent.machine.Durable;
+import onebit.os.agent.machine.DurableFiles;
 import onebit.os.agent.testing.FakePartitionTables;
 import onebit.os.agent.testing.TestBox;
 import onebit.os.agent.testing.TestPublisher;
@@ -52,7 +52,7 @@ abstract class UpdateCase {
         for (var folder : List.of(box.path(STAGING), box.path("/var/lib/1bit/update/verified"))) {
             if (Files.exists(folder)) {
                 try (var files = Files.walk(folder)) {
-                    files.filter(Files::isRegularFile).map(Durable::nameOf).forEach(found::add);
+                    files.filter(Files::isRegularFile).map(DurableFiles::nameOf).forEach(found::add);
                 }
             }
         }

@@ -16,7 +16,7 @@ import onebit.os.base.Sha256;
 import onebit.os.base.Task;
 import onebit.os.base.Workers;
 import onebit.os.format.Verity;
-import onebit.os.store.Key;
+import onebit.os.store.CacheKey;
 import onebit.os.store.Store;
 import onebit.os.tree.Content;
 import onebit.os.tree.Tree;
@@ -69,7 +69,7 @@ public final class Extents {
         return blobs.computeIfAbsent(
                 content.sha256(),
                 sha256 -> workers.start(() -> store.blob(
-                        Key.of("extents", Extents.class, sha256),
+                        CacheKey.of("extents", Extents.class, sha256),
                         out -> COMPRESSOR.get().write(content, out))));
     }
 

@@ -25,8 +25,8 @@ import onebit.os.base.BadInput;
 import onebit.os.base.Io;
 import onebit.os.base.Places;
 import onebit.os.base.Sha256;
+import onebit.os.store.CacheKey;
 import onebit.os.store.FileStamp;
-import onebit.os.store.Key;
 import onebit.os.store.Store;
 import onebit.os.tree.Content;
 import onebit.os.tree.Tree;
@@ -60,7 +60,7 @@ public record BoxProgram(List<Library> libraries, Sha256 hash) {
         for (var jar : jars(libraries)) {
             stamps.add(FileStamp.of(jar));
         }
-        var hex = store.blob(Key.of("hashes", BoxProgram.class, jars(libraries), stamps), out -> {
+        var hex = store.blob(CacheKey.of("hashes", BoxProgram.class, jars(libraries), stamps), out -> {
             var digest = Sha256.newDigest();
             merge(jars(libraries), new DigestOutputStream(OutputStream.nullOutputStream(), digest));
             out.write(Sha256.finish(digest).hex().getBytes(US_ASCII));

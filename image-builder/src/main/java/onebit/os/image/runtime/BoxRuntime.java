@@ -8,7 +8,7 @@ import onebit.os.debian.Packages;
 import onebit.os.debian.Tools;
 import onebit.os.pins.Lock;
 import onebit.os.pins.LockedPackage;
-import onebit.os.store.Key;
+import onebit.os.store.CacheKey;
 import onebit.os.store.Store;
 import onebit.os.tree.PackedTree;
 import onebit.os.tree.Tree;
@@ -41,7 +41,7 @@ public record BoxRuntime(BoxProgram program, LockedPackage jre, List<LockedPacka
     }
 
     public Tree rootFiles(Store store, Packages packages) throws IOException {
-        return PackedTree.read(store.folder(Key.of("java", BoxRuntime.class, this), target -> {
+        return PackedTree.read(store.folder(CacheKey.of("java", BoxRuntime.class, this), target -> {
             var sandbox = JvmSandbox.of(libraries, packages, store);
             var files = linkedRuntime(store, packages)
                     .edit()
@@ -58,7 +58,7 @@ public record BoxRuntime(BoxProgram program, LockedPackage jre, List<LockedPacka
     }
 
     private Tree linkedRuntime(Store store, Packages packages) throws IOException {
-        return PackedTree.read(store.folder(Key.of("java", LinkedRuntime.class, jre.sha256()), target -> {
+        return PackedTree.read(store.folder(CacheKey.of("java", LinkedRuntime.class, jre.sha256()), target -> {
             var debian = packages.unpack(jre).runOrAwait().files();
             var licence = "/usr/share/doc/" + jre.name() + "/copyright";
             var files = LinkedRuntime.link(debian, JvmSandbox.of(libraries, packages, store))

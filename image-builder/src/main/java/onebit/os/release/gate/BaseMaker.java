@@ -29,8 +29,8 @@ public final class BaseMaker {
     /** Enough for the 8 x 512 tokens that are compared, with any tokenizer. */
     private static final int TEXT_LENGTH = 32_000;
 
-    private static final String TEXT = Bench.WORK + "/text";
-    private static final String LOGITS = Bench.WORK + "/logits";
+    private static final String TEXT = GateShell.WORK + "/text";
+    private static final String LOGITS = GateShell.WORK + "/logits";
 
     private final ChecksumList manifest;
     private final List<GateSettings.Model> wanted;
@@ -85,12 +85,12 @@ public final class BaseMaker {
     }
 
     /** Returns the files that it made. */
-    public List<Path> makeOn(Bench bench) throws IOException {
-        var madeWith = "%s on the %s".formatted(bench.subject().release(), bench.usesGpu() ? "GPU" : "CPU");
+    public List<Path> makeOn(GateShell shell) throws IOException {
+        var madeWith = "%s on the %s".formatted(shell.subject().release(), shell.usesGpu() ? "GPU" : "CPU");
         var made = new ArrayList<Path>();
         for (var model : wanted) {
             var base = model.base().orElseThrow();
-            var tested = ModelUnderTest.of(bench, model);
+            var tested = ModelUnderTest.of(shell, model);
             try {
                 // The replies come first, so that new logits never stand beside the replies of an earlier base.
                 Progress.step("Asking " + model.name());
@@ -99,7 +99,7 @@ public final class BaseMaker {
                 if (!Files.exists(base)) {
                     Progress.step("Storing the logits of " + model.name());
                     storeLogits(tested);
-                    made.add(save(base, file -> bench.take(LOGITS, file)));
+                    made.add(save(base, file -> shell.take(LOGITS, file)));
                 }
             } catch (IOException e) {
                 throw new Failed(
@@ -134,9 +134,9 @@ public final class BaseMaker {
 
     // llama-perplexity ends with status 0 after most faults, so the new base is tried out.
     private void storeLogits(ModelUnderTest tested) throws IOException {
-        tested.bench()
+        tested.shell()
                 .run("mkdir -p %s; rm -f %s; printf %%s %s >%s"
-                        .formatted(Bench.WORK, LOGITS, Text.shellWord(text), TEXT));
+                        .formatted(GateShell.WORK, LOGITS, Text.shellWord(text), TEXT));
         var output = tested.storeLogits(TEXT, LOGITS);
         var check = tested.divergence(LOGITS);
         if (check.result() != Row.Result.PASS) {

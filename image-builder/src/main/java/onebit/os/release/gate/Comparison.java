@@ -27,8 +27,8 @@ public final class Comparison {
                             Question.NEEDLE))
             .toList();
 
-    private final Bench before;
-    private final Bench after;
+    private final GateShell before;
+    private final GateShell after;
     private final List<ComparisonReport.Replies> replies = new ArrayList<>();
     private final List<ComparisonReport.Speed> speeds = new ArrayList<>();
     private final Set<String> powerModes = new LinkedHashSet<>();
@@ -39,7 +39,7 @@ public final class Comparison {
         }
     }
 
-    public Comparison(Bench before, Bench after) {
+    public Comparison(GateShell before, GateShell after) {
         this.before = before;
         this.after = after;
     }
@@ -97,7 +97,7 @@ public final class Comparison {
         try {
             return work.apply(side);
         } catch (IOException e) {
-            throw side.bench().equals(before) ? new OldEngineFailed(e) : e;
+            throw side.shell().equals(before) ? new OldEngineFailed(e) : e;
         }
     }
 

@@ -21,28 +21,28 @@ public final class Gate {
 
     private static final String LONG = "long";
 
-    private final Bench bench;
+    private final GateShell shell;
     private final GateSettings settings;
     private final List<Row> rows = new ArrayList<>();
 
-    public Gate(Bench bench, GateSettings settings) {
-        this.bench = bench;
+    public Gate(GateShell shell, GateSettings settings) {
+        this.shell = shell;
         this.settings = settings;
     }
 
     public GateReport run() throws IOException {
         var started = Instant.now();
-        var subject = bench.subject();
-        var before = bench.kernelLog();
-        boolean onGpu = bench.usesGpu();
+        var subject = shell.subject();
+        var before = shell.kernelLog();
+        boolean onGpu = shell.usesGpu();
         check(
                 "gpu",
                 () -> Row.Finding.judged(
                         onGpu, onGpu ? "amdgpu drives it" : "no GPU is in use; the other rows ran on the CPU"));
         check(
                 "ops",
-                () -> bench.run("tool test-backend-ops -b "
-                                + Text.shellWord(bench.engine().device()))
+                () -> shell.run("tool test-backend-ops -b "
+                                + Text.shellWord(shell.engine().device()))
                         .ops());
         if (settings.models().isEmpty()) {
             check("models", () -> Row.Finding.notRun("the settings name no model"));
@@ -53,7 +53,7 @@ public final class Gate {
         if (rows.stream().noneMatch(row -> row.check().startsWith(LONG + " "))) {
             check(LONG, () -> Row.Finding.notRun("it needs a model with a context of 32,000 tokens or more"));
         }
-        var after = orUnknown(bench::kernelLog);
+        var after = orUnknown(shell::kernelLog);
         long timeouts = after.ringTimeouts() - before.ringTimeouts();
         boolean readable = before.status() == 0 && after.status() == 0;
         check(
@@ -64,10 +64,10 @@ public final class Gate {
                                 "cannot read the kernel's log; on a host, join the group adm or systemd-journal"));
         return new GateReport(
                 subject,
-                bench.isLocal(),
+                shell.isLocal(),
                 started.truncatedTo(ChronoUnit.SECONDS).toString(),
                 Duration.between(started, Instant.now()).toSeconds(),
-                orUnknown(() -> bench.run("temperature")).text(),
+                orUnknown(() -> shell.run("temperature")).text(),
                 readable ? Long.toString(timeouts) : "unknown",
                 List.copyOf(rows));
     }
@@ -81,7 +81,7 @@ public final class Gate {
         }
         ModelUnderTest tested;
         try {
-            tested = ModelUnderTest.of(bench, model);
+            tested = ModelUnderTest.of(shell, model);
         } catch (Malformed e) {
             check("model" + name, () -> Row.Finding.failed(IoErrors.reason(e)));
             return;
@@ -124,7 +124,7 @@ public final class Gate {
         }
         var base = model.base().orElseThrow();
         var fault = settings.checksums().faultOf(base);
-        return fault.isPresent() ? Row.Finding.notRun(fault.orElseThrow()) : tested.divergence(bench.word(base));
+        return fault.isPresent() ? Row.Finding.notRun(fault.orElseThrow()) : tested.divergence(shell.word(base));
     }
 
     private void check(String name, IOSupplier<Row.Finding> check) {

@@ -11,11 +11,11 @@ import onebit.os.model.Planner;
  * @param word its file, as a word for the bench's shell
  * @param context the one that a box gives it by default
  */
-record ModelUnderTest(Bench bench, String word, long context) {
+record ModelUnderTest(GateShell shell, String word, long context) {
     private static final int MAX_PERPLEXITY_RUNS = 20;
 
-    static ModelUnderTest of(Bench bench, GateSettings.Model model) throws IOException {
-        return new ModelUnderTest(bench, bench.word(model.file()), Planner.modestContext(model.header()));
+    static ModelUnderTest of(GateShell shell, GateSettings.Model model) throws IOException {
+        return new ModelUnderTest(shell, shell.word(model.file()), Planner.modestContext(model.header()));
     }
 
     /** llama-server never goes past the context that a model was trained for. */
@@ -24,8 +24,8 @@ record ModelUnderTest(Bench bench, String word, long context) {
     }
 
     void startEngine() throws IOException {
-        var flags = bench.engine().options();
-        var start = bench.run("start_engine %s %s %s %d".formatted(flags.model(), word, flags.context(), context));
+        var flags = shell.engine().options();
+        var start = shell.run("start_engine %s %s %s %d".formatted(flags.model(), word, flags.context(), context));
         if (start.status() != 0) {
             throw new IOException("the engine did not start:" + Text.tail(start.text(), 4));
         }
@@ -33,12 +33,12 @@ record ModelUnderTest(Bench bench, String word, long context) {
 
     EngineClient client() {
         return new EngineClient((path, body) ->
-                bench.run("post %s %s".formatted(path, Text.shellWord(body))).text());
+                shell.run("post %s %s".formatted(path, Text.shellWord(body))).text());
     }
 
     /** Returns all that it logged. */
     ToolOutput stopEngine() throws IOException {
-        return bench.run("stop_engine; cat \"$log\"");
+        return shell.run("stop_engine; cat \"$log\"");
     }
 
     /** {@code text} and {@code base} are words for the bench's shell. */
@@ -56,13 +56,13 @@ record ModelUnderTest(Bench bench, String word, long context) {
     }
 
     Row.Finding placement() throws IOException {
-        return bench.run("(export GGML_SCHED_DEBUG=2; tool llama-bench -m %s -p 64 -n 2 -r 1 -v)".formatted(word))
-                .placement(bench.engine().device());
+        return shell.run("(export GGML_SCHED_DEBUG=2; tool llama-bench -m %s -p 64 -n 2 -r 1 -v)".formatted(word))
+                .placement(shell.engine().device());
     }
 
     Row.Finding speed() throws IOException {
         return llamaBench(3)
-                .speed(bench.run("echo \"power mode $(power_mode), Tctl $(temperature)\"")
+                .speed(shell.run("echo \"power mode $(power_mode), Tctl $(temperature)\"")
                         .text());
     }
 
@@ -77,11 +77,11 @@ record ModelUnderTest(Bench bench, String word, long context) {
     }
 
     private ToolOutput llamaBench(int repeats) throws IOException {
-        return bench.run("tool llama-bench -m %s -p 512 -n 128 -r %d -o jsonl".formatted(word, repeats));
+        return shell.run("tool llama-bench -m %s -p 512 -n 128 -r %d -o jsonl".formatted(word, repeats));
     }
 
     // With the default batch, four sequences would run at once, which HRX cannot do.
     private ToolOutput perplexity(String options) throws IOException {
-        return bench.run("tool llama-perplexity -m %s -c 512 -b 512 -ub 512 %s".formatted(word, options));
+        return shell.run("tool llama-perplexity -m %s -c 512 -b 512 -ub 512 %s".formatted(word, options));
     }
 }

@@ -32,7 +32,7 @@ import onebit.os.base.Text;
 import onebit.os.base.TryLater;
 import onebit.os.channel.Channel;
 import onebit.os.channel.ReleaseName;
-import onebit.os.image.Keys;
+import onebit.os.keys.SigningKeys;
 import onebit.os.release.SignedRelease;
 import onebit.os.release.Target;
 import org.apache.commons.lang3.StringUtils;
@@ -252,7 +252,7 @@ public final class GitHubReleases implements Target {
     }
 
     @Override
-    public void replace(Optional<Channel> expected, Channel channel, Keys keys) throws IOException {
+    public void replace(Optional<Channel> expected, Channel channel, SigningKeys keys) throws IOException {
         var present = inBranch(channel.fileName());
         if (!channelIn(present).equals(expected)) {
             throw new TryLater(

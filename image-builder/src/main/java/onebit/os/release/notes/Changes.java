@@ -9,7 +9,7 @@ import java.util.function.Predicate;
 import onebit.os.base.Difference;
 import onebit.os.base.Text;
 import onebit.os.debian.Changelog;
-import onebit.os.image.ImageDiff;
+import onebit.os.image.report.ImageDiff;
 import onebit.os.pins.GitSource;
 
 /**

@@ -20,7 +20,7 @@ import onebit.os.channel.Manifest;
 import onebit.os.debian.Changelog;
 import onebit.os.debian.DebianVersions;
 import onebit.os.debian.Packages;
-import onebit.os.image.SourcePackage;
+import onebit.os.image.report.SourcePackage;
 import onebit.os.pins.LockedPackage;
 import onebit.os.tree.Tree;
 

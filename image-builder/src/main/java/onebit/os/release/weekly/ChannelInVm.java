@@ -19,7 +19,7 @@ import onebit.os.channel.ReleaseName;
 import onebit.os.crypto.Certificates;
 import onebit.os.crypto.Checksums;
 import onebit.os.format.Tar;
-import onebit.os.image.Keys;
+import onebit.os.keys.SigningKeys;
 import onebit.os.profile.BoxProfile;
 import onebit.os.release.SignedRelease;
 import onebit.os.tree.Content;
@@ -31,7 +31,7 @@ import org.apache.commons.lang3.StringUtils;
  * Makes a VM fetch a release from a channel, as boxes will. The VM has no network, so its own nginx serves the channel,
  * with the scheme of the image's update address. What this changes in the guest lasts until its next restart.
  */
-record ChannelInVm(Vm vm, Keys keys) {
+record ChannelInVm(Vm vm, SigningKeys keys) {
     private static final String FOLDER = "/var/tmp/1bit-channel";
     private static final String HOST = "localhost";
     private static final int PORT = 8443;

@@ -14,15 +14,15 @@ import onebit.os.base.AtomicFile;
 import onebit.os.base.Io;
 import onebit.os.base.Progress;
 import onebit.os.base.Sha256;
-import onebit.os.box.ImageSource;
 import onebit.os.channel.Channel;
 import onebit.os.channel.ReleaseName;
 import onebit.os.debian.Mirror;
 import onebit.os.debian.Tools;
 import onebit.os.image.DiskImage;
 import onebit.os.image.Fingerprint;
-import onebit.os.image.Keys;
+import onebit.os.image.ImageSource;
 import onebit.os.image.Project;
+import onebit.os.keys.SigningKeys;
 import onebit.os.release.EarlierReleases;
 import onebit.os.release.NewRelease;
 import onebit.os.release.Promotion;
@@ -34,7 +34,7 @@ import onebit.os.sandbox.Toolbox;
 import onebit.os.store.Store;
 
 /** The job's steps for one image that are not commands of their own. Each runs in a child of the guard. */
-record ImageSteps(Settings settings, Workspace workspace, Settings.Image image, Store store, Keys keys) {
+record ImageSteps(Settings settings, Workspace workspace, Settings.Image image, Store store, SigningKeys keys) {
     private static final String INPUTS = "inputs";
 
     /** With the newest release, not the channel's: one that was withdrawn must not come out again. */
@@ -111,7 +111,7 @@ record ImageSteps(Settings settings, Workspace workspace, Settings.Image image, 
     void publish() throws IOException {
         var release = SignedRelease.read(workspace.release(image), keys);
         for (var target : image.targets()) {
-            target.publishing(keys).publish(release, settings.channel(), Promotion.Grounds.NONE);
+            target.publishing(keys).publish(release, settings.channel(), Promotion.Evidence.NONE);
             Progress.step("Published and verified %s at %s".formatted(release.name(), target.open()));
         }
     }

@@ -6,7 +6,7 @@ import java.util.function.Supplier;
 import onebit.os.base.Cause;
 import onebit.os.base.HttpFault;
 import onebit.os.base.TryLater;
-import onebit.os.image.Keys;
+import onebit.os.keys.SigningKeys;
 import onebit.os.store.Store;
 
 /** The steps that exist only within the job. The guard starts each as `1bit-os weekly --step`. */
@@ -23,7 +23,7 @@ public enum InnerStep {
     static final String UPDATE_LOG = "update-serial.log";
 
     public void run(Settings settings, Workspace workspace, String imageId, Store store) throws IOException {
-        var keys = Keys.ofUser();
+        var keys = SigningKeys.ofUser();
         Supplier<ImageSteps> steps = () -> new ImageSteps(settings, workspace, settings.image(imageId), store, keys);
         try {
             switch (this) {

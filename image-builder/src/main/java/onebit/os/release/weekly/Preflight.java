@@ -20,8 +20,8 @@ import onebit.os.debian.Mirror;
 import onebit.os.debian.Tools;
 import onebit.os.definition.DefinitionFile;
 import onebit.os.engine.Engine;
-import onebit.os.image.Keys;
 import onebit.os.image.Project;
+import onebit.os.keys.SigningKeys;
 import onebit.os.release.EarlierReleases;
 import onebit.os.release.Publishing;
 import onebit.os.sandbox.Toolbox;
@@ -31,7 +31,7 @@ import onebit.os.vm.Vm;
 import onebit.os.vm.VmSpec;
 
 /** All that can be refused before the slow work. */
-record Preflight(Settings settings, Workspace workspace, Store store, Keys keys) {
+record Preflight(Settings settings, Workspace workspace, Store store, SigningKeys keys) {
     /** Also chooses the run's version, which is the same for all its images. */
     void run() throws IOException {
         keys.releaseKey();
@@ -51,8 +51,8 @@ record Preflight(Settings settings, Workspace workspace, Store store, Keys keys)
             if (Engine.of(image.engine()).needsHostCpu()) {
                 requireKvm(image, project.packages(store, mirror).toolbox(Tools.VM));
             }
-            var name =
-                    new ReleaseName(project.definition().name(), image.engine().toString(), "");
+            var name = new ReleaseName(
+                    project.definition().image().name(), image.engine().toString(), "");
             if (images.put(name, image) != null) {
                 throw new BadInput(
                         "two %s images are named %s".formatted(name.engine(), name.name()),

@@ -7,7 +7,7 @@ import onebit.os.base.BadInput;
 import onebit.os.base.Http;
 import onebit.os.base.Places;
 import onebit.os.base.TextFile;
-import onebit.os.image.Keys;
+import onebit.os.keys.SigningKeys;
 import onebit.os.release.Publishing;
 import onebit.os.release.Site;
 import onebit.os.release.Target;
@@ -49,7 +49,7 @@ public record TargetSettings(Place place, Publishing.Policy policy) {
         };
     }
 
-    public Publishing publishing(Keys keys) {
+    public Publishing publishing(SigningKeys keys) {
         return new Publishing(open(), policy, keys);
     }
 

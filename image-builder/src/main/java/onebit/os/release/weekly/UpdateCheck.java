@@ -10,7 +10,7 @@ import onebit.os.base.Progress;
 import onebit.os.box.Box;
 import onebit.os.box.Updates;
 import onebit.os.gguf.ProbeModel;
-import onebit.os.image.Keys;
+import onebit.os.keys.SigningKeys;
 import onebit.os.release.SignedRelease;
 import onebit.os.release.guard.StepFailure;
 import onebit.os.sandbox.Toolbox;
@@ -24,7 +24,7 @@ import org.apache.commons.io.function.IORunnable;
  * Takes a VM from the stable release to a new one, on to a throwaway successor, and back. Only the new release is
  * judged, since it may be what cures the stable one.
  */
-public record UpdateCheck(Store store, Toolbox tools, Keys keys, Path serialLog) {
+public record UpdateCheck(Store store, Toolbox tools, SigningKeys keys, Path serialLog) {
     /** {@code disk} is the new release's, for when there is no stable one to start from. */
     public void run(Optional<Path> stable, Path disk, SignedRelease release, SignedRelease successor)
             throws IOException {

@@ -233,7 +233,7 @@ final class WeeklyJob {
             if (!cause().liesWithTheHost()
                     && !good.changesTo(bad).isEmpty()
                     && settings.culpritBudget().isPositive()) {
-                var trials = new Trial(commands, guard, image, definition, withTest, logs);
+                var trials = new BisectStep(commands, guard, image, definition, withTest, logs);
                 try {
                     report.culprit = Culprit.search(good, bad, trials::run);
                 } finally {

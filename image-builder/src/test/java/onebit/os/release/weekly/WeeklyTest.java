@@ -20,7 +20,7 @@ import onebit.os.base.Text;
 import onebit.os.channel.Channel;
 import onebit.os.crypto.Checksums;
 import onebit.os.definition.Definition;
-import onebit.os.image.Keys;
+import onebit.os.keys.SigningKeys;
 import onebit.os.release.SignedRelease;
 import onebit.os.release.Site;
 import onebit.os.testing.Cli;
@@ -62,7 +62,7 @@ class WeeklyTest {
         var release = workspace.release(settings.images().getFirst());
         Files.createDirectories(release.resolveSibling(""));
         Files.move(
-                new TestReleases(job.folder.resolve("made"), new Keys(job.keys))
+                new TestReleases(job.folder.resolve("made"), new SigningKeys(job.keys))
                         .make("2026.01")
                         .folder(),
                 release);
@@ -113,7 +113,7 @@ class WeeklyTest {
 
     @Test
     void aFullDiskOrAKillNeverShowsHalfARelease() throws IOException {
-        var release = SignedRelease.read(leaveUnfinished(), new Keys(job.keys));
+        var release = SignedRelease.read(leaveUnfinished(), new SigningKeys(job.keys));
         var site = new Site(job.site);
         Mishaps.withLittleRoom(job.site, 16_384, job.cli.builder(job.weekly()))
                 .failed(1, "failed at 'publish stock': disk full");
@@ -123,7 +123,7 @@ class WeeklyTest {
         breakTheDefinition();
         IORunnable requireWholeOrAbsent = () -> {
             for (var name : site.releases()) {
-                assertThat(SignedRelease.read(site.folderOf(name), new Keys(job.keys))
+                assertThat(SignedRelease.read(site.folderOf(name), new SigningKeys(job.keys))
                                 .sums())
                         .isEqualTo(release.sums());
             }

@@ -1,0 +1,45 @@
+package onebit.os.agent.loading;
+
+import java.io.IOException;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import onebit.os.base.Task;
+import org.apache.commons.io.function.IORunnable;
+import org.apache.commons.io.function.IOSupplier;
+
+/** One change of the engines at a time, in the order of arrival. A fair lock would lose a waiter's place at each look around. */
+final class ChangeQueue {
+    private static final long LOOK_MILLIS = 50;
+
+    private final Deque<Thread> queue = new ArrayDeque<>();
+
+    /** {@code whileWaiting} runs now and then until the turn has come, and gives it up by throwing. */
+    <T> T take(IORunnable whileWaiting, IOSupplier<T> work) throws IOException {
+        synchronized (this) {
+            queue.add(Thread.currentThread());
+        }
+        try {
+            while (!comesSoon()) {
+                whileWaiting.run();
+            }
+            return work.get();
+        } finally {
+            synchronized (this) {
+                queue.remove(Thread.currentThread());
+                notifyAll();
+            }
+        }
+    }
+
+    @SuppressWarnings("WaitNotInLoop") // The loop is the caller's.
+    private synchronized boolean comesSoon() throws IOException {
+        try {
+            if (!Thread.currentThread().equals(queue.peek())) {
+                wait(LOOK_MILLIS);
+            }
+        } catch (InterruptedException e) {
+            throw Task.interrupted(e);
+        }
+        return Thread.currentThread().equals(queue.peek());
+    }
+}

@@ -1,4 +1,0 @@
-package onebit.os.api;
-
-/** The result of a request that only has something to tell the operator. */
-public record Said(String text) {}

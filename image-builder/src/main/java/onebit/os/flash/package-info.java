@@ -1,0 +1,5 @@
+/** Writing an image to a disk. */
+@NullMarked
+package onebit.os.flash;
+
+import org.jspecify.annotations.NullMarked;

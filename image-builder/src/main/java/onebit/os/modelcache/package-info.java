@@ -1,0 +1,5 @@
+/** Models that this host downloads, for `flash`, `try` and `run`. */
+@NullMarked
+package onebit.os.modelcache;
+
+import org.jspecify.annotations.NullMarked;
