@@ -15,7 +15,7 @@
   </modules>
 
   <properties>
-    <!-- ./run-tests -Dgroups=long -DexcludedGroups= runs these. -->
+    <!-- ./run-tests runs these only with its option "long". -->
     <excludedGroups>long</excludedGroups>
     <!-- Many tests wait for child processes and servers, so two test classes run at once. -->
     <forkCount>2</forkCount>
