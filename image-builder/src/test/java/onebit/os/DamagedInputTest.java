@@ -1,5 +1,6 @@
 package onebit.os;
 
+import org.junit.jupiter.api.Tag;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -56,6 +57,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /** Each reader, given cut and altered copies of a good file, ends with its result or with one of our own errors. */
+@Tag("slow")
 class DamagedInputTest {
     private static final int CASES = 300;
 

@@ -7,8 +7,10 @@ import java.io.IOException;
 import onebit.os.base.Places;
 import onebit.os.definition.Definition;
 import onebit.os.testing.Cli;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
+@Tag("slow")
 class WorkflowTest {
     @Test
     void actionlintAcceptsTheWorkflow() throws IOException {
@@ -18,7 +20,7 @@ class WorkflowTest {
                         == 0,
                 "there is no actionlint on the PATH, and no micromamba to install it");
         var workflow = Places.home().resolve(".github/workflows/boot-test.yml");
-        Cli.finish(new ProcessBuilder("actionlint", workflow.toString()), "").succeeded();
+        Cli.finish(new ProcessBuilder("actionlint", workflow.toString(), workflow.resolveSibling("long-tests.yml").toString()), "").succeeded();
         assertThat(workflow).content().contains(Definition.DEFAULT_LOCK).doesNotContain("secrets.");
     }
 }

@@ -32,11 +32,13 @@ import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Commands on a company's network: a proxy with a login, and a server whose certificate no Java runtime trusts. */
+@Tag("slow")
 class WebClientTest {
     private static final List<String> HEADERS_SEEN = new CopyOnWriteArrayList<>();
     private static final Queue<Integer> STATUSES = new ConcurrentLinkedQueue<>();

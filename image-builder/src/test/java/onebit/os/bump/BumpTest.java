@@ -23,8 +23,10 @@ import onebit.os.testing.Shared;
 import onebit.os.tree.HostFolder;
 import org.apache.commons.io.function.IORunnable;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
+@Tag("slow")
 class BumpTest extends StackFixture {
     @BeforeEach
     void shareTheCache() {

@@ -16,10 +16,12 @@ import onebit.os.testing.TestStack;
 import onebit.os.tree.HostFolder;
 import org.apache.commons.io.FileUtils;
 import org.apache.commons.io.function.IORunnable;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** `lock` and `bump`, killed and on a full disk. */
+@Tag("slow")
 class KilledBumpTest {
     private final Path work;
     private final TestStack stack;

@@ -27,9 +27,11 @@ import onebit.os.testing.Shared;
 import onebit.os.testing.TestTags;
 import onebit.os.tree.HostFolder;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** What `lock` records beside the Debian packages, and what the other commands say until it has. */
+@Tag("slow")
 class LockPinsTest extends StackFixture {
     @BeforeEach
     void trackTags() throws IOException {

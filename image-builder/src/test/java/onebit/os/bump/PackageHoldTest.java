@@ -33,9 +33,11 @@ import onebit.os.testing.TestDeb;
 import onebit.os.testing.TestStack;
 import org.apache.commons.io.FileUtils;
 import org.apache.commons.io.function.IOFunction;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
+@Tag("slow")
 class PackageHoldTest {
     private static final AptRequest REQUEST = new AptRequest(
             "forky", List.of("main"), new TreeMap<>(Map.of("image", List.of("firmware", "tool", "linux-base-KERNEL"))));

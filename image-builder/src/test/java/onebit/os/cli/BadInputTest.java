@@ -14,6 +14,7 @@ import onebit.os.testing.Shared;
 import onebit.os.tree.Content;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -21,6 +22,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Each mistake is refused before any slow work, with an empty cache and no mirror, and the previous image stays. */
+@Tag("slow")
 class BadInputTest {
     @TempDir
     Path work;

@@ -44,10 +44,12 @@ import org.apache.sshd.server.SshServer;
 import org.apache.sshd.server.command.AbstractCommandSupport;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** The host's real ssh, against an SSH server on loopback whose commands each test scripts. */
+@Tag("slow")
 class BoxCommandTest {
     @TempDir
     Path work;

@@ -19,10 +19,12 @@ import onebit.os.testing.Cli;
 import onebit.os.testing.FileServer;
 import onebit.os.testing.Shared;
 import onebit.os.testing.TestArchive;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Hosts with no mirror, and locks whose files the mirrors have dropped. */
+@Tag("slow")
 class MirrorTest {
     private static final URI DEAD = URI.create("http://127.0.0.1:1/");
 

@@ -24,10 +24,12 @@ import onebit.os.testing.TestStack;
 import org.apache.commons.lang3.StringUtils;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** The real pip, git and CMake of the build root, behind a company's proxy and with a company's authority. */
+@Tag("slow")
 class HrxDownloadsTest {
     @TempDir
     Path work;

@@ -30,9 +30,11 @@ import onebit.os.tree.Meta;
 import onebit.os.tree.Node;
 import onebit.os.tree.Tree;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
+@Tag("slow")
 class HrxEngineTest {
     private static final String BIN = HrxEngine.LIBRARIES;
     private static final String PRIVATE = "private-kernels = \"pinned\"";

@@ -19,12 +19,14 @@ import onebit.os.tree.HostFolder;
 import onebit.os.tree.Tree;
 import onebit.os.tree.TreePath;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** Starts the stand-in engine through an image's engine.sh, in a sandbox whose files describe a box with a GPU. */
+@Tag("slow")
 class HrxServeTest {
     private static final long MIB = 1 << 20;
     private static final long GIB = 1 << 30;

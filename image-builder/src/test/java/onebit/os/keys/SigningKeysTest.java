@@ -16,9 +16,11 @@ import onebit.os.testing.Shared;
 import onebit.os.tree.HostFolder;
 import org.apache.commons.io.function.IOFunction;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
+@Tag("slow")
 class SigningKeysTest {
     private static final byte[] DATA = "checksums\n".getBytes(UTF_8);
 

@@ -27,11 +27,13 @@ import onebit.os.testing.TestGitHub;
 import onebit.os.testing.TestReleases;
 import org.apache.commons.io.function.IOFunction;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
+@Tag("slow")
 class PublishingTest {
     private static final ReleaseName IMAGE = new ReleaseName("1bit-os", "stock", "");
     private static final Promotion.Evidence WAIVED =

@@ -10,9 +10,11 @@ import java.util.concurrent.locks.LockSupport;
 import onebit.os.base.Task;
 import onebit.os.debian.Tools;
 import onebit.os.testing.Shared;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
+@Tag("slow")
 class SandboxTest {
     @TempDir
     Path work;

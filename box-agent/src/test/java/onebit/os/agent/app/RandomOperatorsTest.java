@@ -1,5 +1,6 @@
 package onebit.os.agent.app;
 
+import org.junit.jupiter.api.Tag;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
@@ -49,6 +50,7 @@ import org.junit.jupiter.params.provider.MethodSource;
  * fills. Afterwards each value on the box must be one that the commands' outcomes allow, and the status must be true.
  * Meanwhile clients ask for the models, of which the memory holds few.
  */
+@Tag("slow")
 class RandomOperatorsTest {
     private static final int ROUNDS = 25;
     private static final List<String> MODELS = List.of("a", "b", "c", "broken");

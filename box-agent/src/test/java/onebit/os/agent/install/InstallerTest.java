@@ -33,11 +33,13 @@ import onebit.os.base.Task;
 import onebit.os.base.TryLater;
 import onebit.os.status.StatusFields;
 import org.apache.commons.io.function.IOConsumer;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** A stick, which the box runs from, and a disk beside it. */
+@Tag("slow")
 class InstallerTest {
     private static final String STICK = FakePartitionTables.BOOT_DISK;
     private static final String DISK = "/dev/nvme1n1";

@@ -21,9 +21,11 @@ import onebit.os.base.BadInput;
 import onebit.os.model.EngineOptions;
 import onebit.os.model.ModelKind;
 import org.apache.commons.io.file.PathUtils;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** What an operator stores about how models are served. */
+@Tag("slow")
 class ServingCommandsTest extends LoadingScene {
     private static Catalog catalog(TestBox box) throws IOException {
         return Catalog.read(box.path("/"));

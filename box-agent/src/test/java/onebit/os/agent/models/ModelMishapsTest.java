@@ -11,9 +11,11 @@ import onebit.os.agent.testing.TestBox;
 import onebit.os.api.JobRequest;
 import onebit.os.api.ModelRequest;
 import onebit.os.base.Io;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Each change to the models, with a power cut, the agent's death and a full disk at each of its steps. */
+@Tag("slow")
 class ModelMishapsTest extends ModelScene {
     @Test
     void aDownloadEndsAndTakesItsTokenWithIt() throws IOException {

@@ -20,9 +20,11 @@ import onebit.os.base.Json;
 import onebit.os.model.SetupFile;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** `model tune` on a box whose engine is as fast as the test says. RealTuningTest has the real engine. */
+@Tag("slow")
 class TuningTest extends ModelScene {
     private static final ModelRequest.Tune TUNE = new ModelRequest.Tune("new", Optional.empty());
 

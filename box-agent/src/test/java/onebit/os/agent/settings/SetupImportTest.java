@@ -24,11 +24,13 @@ import onebit.os.settings.BoxSettings;
 import onebit.os.settings.SettingsFiles;
 import onebit.os.testing.FileServer;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
+@Tag("slow")
 class SetupImportTest {
     private static final Lazy<Certificates.Pair> TLS = new Lazy<>(() -> Certificates.selfSigned("lab"));
     private static final Map<String, String> OLD = Map.of(

@@ -23,8 +23,10 @@ import onebit.os.base.Failure;
 import onebit.os.channel.ReleaseName;
 import onebit.os.crypto.Checksums;
 import onebit.os.disk.Layout;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
+@Tag("slow")
 class PushedUpdateTest extends UpdateCase {
     private static final String[] WHOLE = {"verity", "root", "efi"};
 

@@ -12,9 +12,11 @@ import onebit.os.api.JobRequest;
 import onebit.os.api.UpdateRequest;
 import onebit.os.channel.Channel;
 import org.apache.commons.io.function.IOConsumer;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Each boot here also checks that its entry's slot holds that version. */
+@Tag("slow")
 class UpdateMishapTest extends UpdateCase {
     /** Whatever happened, the box tells the truth, and the next run of the timer with room brings the version. */
     private void assertArrives(TestBox box, Mishap.Told told, String version) throws IOException {

@@ -24,8 +24,10 @@ import org.apache.commons.io.file.PathUtils;
 import org.apache.commons.io.function.Uncheck;
 import org.jspecify.annotations.NullMarked;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
+@Tag("slow")
 class BoxRuntimeTest {
     private static final Path MAVEN_OUTPUT = Places.home().resolve(BoxProgram.FOLDER);
 

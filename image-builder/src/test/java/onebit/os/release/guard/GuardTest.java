@@ -18,6 +18,7 @@ import onebit.os.base.Text;
 import onebit.os.debian.Tools;
 import onebit.os.testing.Cli;
 import onebit.os.testing.Shared;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -25,6 +26,7 @@ import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
 
+@Tag("slow")
 class GuardTest {
     private static final long MIB = 1 << 20;
     private static final Duration LONG = Duration.ofMinutes(2);

@@ -31,12 +31,14 @@ import onebit.os.testing.TestJob;
 import onebit.os.testing.TestProxy;
 import onebit.os.testing.TestReleases;
 import org.apache.commons.io.function.IORunnable;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** The job's paths that need no image. */
+@Tag("slow")
 class WeeklyTest {
     private final TestJob job;
 
