@@ -9,13 +9,13 @@ import onebit.os.toml.TomlTable;
 import onebit.os.toml.TomlTable.Form;
 
 /**
- * The facts of the hardware that images are for, from board/board.toml. It holds no path of the host, so it can go into
- * a cache key.
+ * Describes the hardware that images are built for, from board/board.toml. It holds no path of the host, so it can go
+ * into a cache key.
  *
- * @param otherFirmwarePackages firmware packages beside the microcode's
- * @param otherModules drivers beside those of the GPU, the NPU and the temperature sensor
- * @param otherFirmware firmware beside that of the GPU and the NPU
- * @param powerModeFiles files of sysfs, of which the first that can be read counts
+ * @param otherFirmwarePackages firmware packages other than the microcode package
+ * @param otherModules drivers other than those of the GPU, the NPU and the temperature sensor
+ * @param otherFirmware firmware other than that of the GPU and the NPU
+ * @param powerModeFiles sysfs files that give the power mode; the first readable one is used
  */
 public record Board(
         String name,
@@ -33,7 +33,10 @@ public record Board(
         List<String> powerModeFiles) {
     public static final Board BUILT_IN = read(folder().resolve("board.toml"));
 
-    /** A PCI device. Each id is four lower-case hex digits. {@code chipFirmware} tells this chip's files from others'. */
+    /**
+     * A PCI device. Each id is four lower-case hex digits. {@code chipFirmware} matches the firmware files that are
+     * specific to this chip.
+     */
     public record Device(
             String vendor, String device, String driver, List<String> firmware, List<String> chipFirmware) {
         BoxProfile.Device profile() {
@@ -48,12 +51,12 @@ public record Board(
      * The package with the CPU's microcode.
      *
      * @param firmware the microcode's file below /usr/lib/firmware
-     * @param earlyPath where the kernel looks for it in an early archive
+     * @param earlyPath where the Linux kernel looks for that file in the archive before the initrd
      * @param otherFirmware what else the root takes from the package
      */
     public record Microcode(String debianPackage, String firmware, String earlyPath, List<String> otherFirmware) {}
 
-    /** What the box's program needs of these facts. */
+    /** The part of this description that the box's program needs. */
     public BoxProfile.Hardware profile() {
         return new BoxProfile.Hardware(gpu.profile(), npu.profile());
     }
@@ -63,7 +66,7 @@ public record Board(
         return folder().resolve("overlay");
     }
 
-    /** The config fragment of a part, "gpu" or "npu". */
+    /** The Linux kernel config fragment for a part, "gpu" or "npu". */
     public static Path kernelFragment(String part) {
         return folder().resolve("kernel/" + part + ".config");
     }

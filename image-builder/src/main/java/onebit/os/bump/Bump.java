@@ -23,14 +23,14 @@ import onebit.os.pins.Pins;
 import onebit.os.pins.Sources;
 import onebit.os.store.Store;
 
-/** Moves pins, makes the registry that fits them, and commits both. All is worked out before any file changes. */
+/** Moves pins, regenerates the registry for them, and commits both. No file changes until all is computed. */
 public record Bump(Definition definition, Store store) {
     public static final String DEBIAN = "debian";
 
     /**
      * Moves source pins.
      *
-     * @param only the one pin to move; otherwise all that are free to
+     * @param only the one pin to move; otherwise every pin that is not held
      * @param to a commit on that pin's branch, or the start of its id, in place of the tip; or a release's tag
      */
     public BumpReport sources(Optional<PinName> only, Optional<String> to) throws IOException {
@@ -52,7 +52,7 @@ public record Bump(Definition definition, Store store) {
         }
     }
 
-    /** Moves the package lock to the archive's index. A newer index with the same packages is no move. */
+    /** Updates the lock from the archive's index. A newer index with the same packages leaves the lock unchanged. */
     public BumpReport debian(Locker locker) throws IOException {
         checkout().undoUnfinished();
         var old = LockFile.read(definition.lock());

@@ -51,7 +51,7 @@ public record BumpReport(
         }
     }
 
-    /** {@code offered} is what it would have moved to, or empty when nothing else is known. */
+    /** {@code offered} is what the pin or package would move to without the hold; empty if nothing else is known. */
     public record Held(String name, String at, String offered, String reason) {}
 
     BumpReport committedAs(String id) {
@@ -62,7 +62,7 @@ public record BumpReport(
         return Pins.COMMIT.accepts(value) ? value.substring(0, 12) : value;
     }
 
-    /** Without the other repositories' subjects, whose "fixes #1" a forge would act on. */
+    /** Leaves out upstream commit subjects, since a host such as GitHub would act on a "fixes #1" in them. */
     String commitMessage() {
         var rows = moves.stream()
                 .map(move -> List.of(

@@ -30,9 +30,9 @@ public record Check(List<Finding> findings) {
     public enum Verdict {
         OK,
         MISMATCH,
-        /** Nothing is wrong, and nothing was shown to be right. */
+        /** The check was skipped or could not be made, which is not a failure. */
         NOT_CHECKED,
-        /** It would stop another engine's build, and not that of the engine which is checked. */
+        /** The problem would stop another engine's build, but not that of the engine being checked. */
         WARNING,
         UNREACHABLE
     }
@@ -48,7 +48,7 @@ public record Check(List<Finding> findings) {
 
         var request = BasePackageSet.SET.request(definition);
         var stale = request.sets().keySet().stream()
-                // A new release of 1bit OS may change these, and no command of a user's needs them.
+                // Skip these sets: a new release of 1bit OS may change them, and no user command needs them.
                 .filter(set ->
                         !List.of(Tools.PEER.setName(), Tools.CHECKS.setName()).contains(set))
                 .flatMap(set -> project.changesSinceLock(set).stream())
@@ -74,7 +74,7 @@ public record Check(List<Finding> findings) {
         return new Check(findings);
     }
 
-    /** Throws what a command should end with, unless all is well. */
+    /** Throws the failure that the command should exit with, if any finding is a mismatch or unreachable. */
     public void requirePassed() {
         var mismatches = details(Verdict.MISMATCH);
         if (!mismatches.isEmpty()) {

@@ -32,12 +32,12 @@ import org.eclipse.jgit.storage.file.FileRepositoryBuilder;
 
 /** The user's folder, and the git repository that it may be in. */
 record Checkout(Path folder) {
-    /** In the repository's own folder: the edits that are being made, until they are committed. */
+    /** The file in the .git folder that records a bump's edits until they are committed. */
     private static final String JOURNAL = "1bit-os-bump.json";
 
     private static final Duration LONGEST_COMMIT = Duration.ofMinutes(1);
 
-    /** Takes back what a bump had written when it was killed. */
+    /** Reverts the edits left by a bump that was killed before it committed. */
     void undoUnfinished() throws IOException {
         inRepository(git -> {
             var journal = journalOf(git.getRepository());
@@ -50,7 +50,7 @@ record Checkout(Path folder) {
         });
     }
 
-    /** A bump's commit must not take the user's own edits along. */
+    /** Refuses a file with uncommitted changes, since the bump's commit would include the user's edits. */
     void requireCommitted(Path file) throws IOException {
         inRepository(git -> {
             var repository = git.getRepository();
@@ -111,7 +111,7 @@ record Checkout(Path folder) {
         return commit.call().name();
     }
 
-    /** Leaves the edits that were committed. */
+    /** Reverts the edits that were written but not committed. */
     private static void undo(Git git, List<Edit> edits) throws IOException, GitAPIException {
         var staged = new ArrayList<String>();
         for (var edit : edits) {
@@ -130,7 +130,8 @@ record Checkout(Path folder) {
         }
     }
 
-    // git cannot tell a killed program's lock from a living one's, and one from that minute is the killed bump's.
+    // git cannot tell a stale lock file from a live one. One made within a minute of the journal is taken to be the
+    // killed bump's.
     private static void removeLocksTakenAfter(Instant start, Repository repository) throws IOException {
         for (var lock : List.of(
                 new File(repository.getDirectory(), "index.lock").toPath(),
@@ -153,7 +154,7 @@ record Checkout(Path folder) {
         return status.isClean() && status.getIgnoredNotInIndex().isEmpty();
     }
 
-    /** One bump at a time. Empty when the folder is in no repository. */
+    /** Runs the work under a lock, so one bump runs at a time. Empty when the folder is in no repository. */
     private <T> Optional<T> inRepository(GitWork<T> work) throws IOException {
         GitRemote.prepareJGit();
         var top = Stream.iterate(folder.toRealPath(), Objects::nonNull, Path::getParent)

@@ -23,7 +23,7 @@ record Edit(String path, boolean isNew, String before, String after) {
         AtomicFile.writeString(file(), after);
     }
 
-    /** Not if the user has changed the file since. */
+    /** Whether the file has exactly this edit's text. False if the user has changed it since. */
     boolean isInPlace() throws IOException {
         return Files.exists(file()) && Arrays.equals(Files.readAllBytes(file()), after.getBytes(UTF_8));
     }

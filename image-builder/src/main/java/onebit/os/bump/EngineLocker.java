@@ -26,7 +26,10 @@ import onebit.os.store.Store;
 
 /** Records what a build from the source pins needs beside the Debian lock. It moves no pin. Each method returns what it did. */
 public record EngineLocker(Definition definition, Store store, Mirror mirror) {
-    /** Whatever the definition's own engine still lacks. An engine without pins must not depend on their servers. */
+    /**
+     * Records what the definition's engine still lacks. An engine without pins must not fail when the pins' servers are
+     * unreachable.
+     */
     public List<String> lockWhatIsMissing() throws IOException {
         var engine = Engine.of(definition.engine());
         if (engine.pins(definition).isEmpty()) {
@@ -38,7 +41,7 @@ public record EngineLocker(Definition definition, Store store, Mirror mirror) {
                 : lines;
     }
 
-    /** The pins' missing commits, and the registry for them. */
+    /** Records the commit of each pin that has none, and regenerates the registry for the pins. */
     public List<String> lockPins() throws IOException {
         var before = Registry.read(Registry.fileOf(definition));
         try (var sources = Sources.cached(Pins.read(definition), store, mirror.offline())) {
@@ -53,7 +56,7 @@ public record EngineLocker(Definition definition, Store store, Mirror mirror) {
         }
     }
 
-    /** The hashes of the toolchain and of the build's downloads, which only a build can show. */
+    /** Builds the engine to record the hashes of its toolchain and downloads, which only a build reveals. */
     public List<String> lockBuilds() throws IOException {
         var lines = new ArrayList<String>();
         for (var kind : EngineKind.values()) {
@@ -86,7 +89,8 @@ public record EngineLocker(Definition definition, Store store, Mirror mirror) {
             if (sources.pins().unrecorded(names).isEmpty()) {
                 return List.of();
             }
-            // Gitlinks are read from the engine alone, and any other pin is asked only for its own tag.
+            // Probe only the servers that are needed: the engine's for gitlinks, and another pin's only to resolve its
+            // own tag.
             for (var pin : sources.pins().all().values()) {
                 if (pin.name() == PinName.ENGINE
                         || (names.contains(pin.name())
@@ -128,7 +132,10 @@ public record EngineLocker(Definition definition, Store store, Mirror mirror) {
         return lines;
     }
 
-    /** Such a commit is often left from the time when the engine's pin was on a branch. */
+    /**
+     * A note if a pin that follows the engine has a commit other than the one that the engine names. Such a commit is
+     * often left over from when the engine's pin tracked a branch.
+     */
     private static Optional<String> leftBehind(SourcePin pin, String engine, Sources sources) throws IOException {
         if (!pin.follows() || pin.commit().isEmpty()) {
             return Optional.empty();

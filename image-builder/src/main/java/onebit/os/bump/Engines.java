@@ -25,7 +25,7 @@ final class Engines {
                 .toList();
     }
 
-    /** The registry with each part that {@code part} makes, and the others as they were. */
+    /** Returns the registry with each engine's part replaced by the result of {@code part}, if there is one. */
     static Registry updated(Registry before, IOFunction<Engine, Optional<Architectures>> part) throws IOException {
         var registry = before;
         for (var kind : EngineKind.values()) {

@@ -26,7 +26,7 @@ import onebit.os.pins.LockFile;
 import onebit.os.sandbox.UserNamespaces;
 import onebit.os.store.Store;
 
-/** Makes a new lock for a definition, keeping each held package as the present lock has it. */
+/** Makes a new lock for a definition, keeping each held package at its version in the current lock. */
 public record Locker(Store store, Mirror mirror, Optional<Path> keyring, Optional<LocalDate> asOf) {
     private static final Pattern KERNEL_PACKAGE = Pattern.compile("linux-(?:base|binary|modules)-(\\d.*)");
 
@@ -41,7 +41,7 @@ public record Locker(Store store, Mirror mirror, Optional<Path> keyring, Optiona
         return new Result(result.lock(), registry, result.held());
     }
 
-    /** Leaves the registry as it is. */
+    /** Resolves a new lock, and returns it with the existing registry unchanged. */
     Result resolve(Definition definition, AptRequest request) throws IOException {
         var holds = Holds.read(definition);
         var registry = Registry.read(Registry.fileOf(definition));
@@ -88,7 +88,7 @@ public record Locker(Store store, Mirror mirror, Optional<Path> keyring, Optiona
         return kept;
     }
 
-    /** A kernel's three packages are of no use apart, so a hold on one holds all. */
+    /** A Linux kernel's three packages only work together, so a hold on one holds all three. */
     private static String family(String name) {
         var kernel = KERNEL_PACKAGE.matcher(name);
         return kernel.matches() ? "linux " + kernel.group(1) : name;

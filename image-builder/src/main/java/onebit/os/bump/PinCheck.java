@@ -25,7 +25,7 @@ import onebit.os.store.Store;
 /**
  * Whether the source pins can be fetched and built.
  *
- * @param checked the engine that is to be built. If it has no pins, a lack of access to them fails nothing
+ * @param checked the engine that is to be built. If it uses no pins, an unreachable pin is not a failure
  */
 record PinCheck(Definition definition, Lock lock, Holds holds, Registry registry, EngineKind checked) {
     List<Finding> of(Pins pins, Store store, boolean offline) throws IOException {

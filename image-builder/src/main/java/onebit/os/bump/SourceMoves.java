@@ -86,7 +86,10 @@ final class SourceMoves {
         return moves;
     }
 
-    /** A gitlink that did not change says nothing new, and must not undo an earlier bump of that pin. */
+    /**
+     * Moves the pin to the commit that the new engine names, unless it is held. Returns false for an unchanged gitlink,
+     * which must not undo an earlier bump of that pin.
+     */
     private boolean followedEngine(SourcePin pin) throws IOException {
         var oldEngine = before.get(PinName.ENGINE).commit();
         if (oldEngine.equals(pins.get(PinName.ENGINE).commit())) {
@@ -109,7 +112,7 @@ final class SourceMoves {
         return true;
     }
 
-    /** The branch's tip would lose what the engine chose an off-branch commit for. */
+    /** Whether the engine names a commit off the pin's branch. Moving to the tip would lose that commit's changes. */
     private boolean staysWithEngine(SourcePin pin) throws IOException {
         if (!(pin.track() instanceof Track.Branch branch) || holds.pins().containsKey(pin.name())) {
             return false;
@@ -135,7 +138,7 @@ final class SourceMoves {
         if (pins.get(name).tag().isEmpty()) {
             // A pin on a branch is recorded first, so that the engine's hold file has a commit to keep it at.
             pins = FirstCommits.record(pins, List.of(name), sources);
-            // This refuses private kernels that have no commit of their own to move.
+            // This call throws if the private kernels have no commit of their own to move.
             var _ = pins.commit(name);
         }
         var pin = pins.get(name);

@@ -11,7 +11,7 @@ import onebit.os.pins.Sources;
 import onebit.os.pins.Track;
 
 /**
- * Where a pin's own branch or tags would take it, holds aside.
+ * Where a pin's own branch or tags would take it, ignoring holds.
  *
  * @param tagChange what became of the tag that the pin is at, if it was moved or deleted
  */
@@ -51,13 +51,13 @@ record UpstreamCommit(SourcePin target, Optional<String> tagChange) {
         return pin.at(commit, Optional.empty());
     }
 
-    /** Only a newer release moves a pin by itself: its own tag may have been moved, and an older one is a step back. */
+    /** Moves only to a newer release, since the pin's own tag may have been moved and an older one is a downgrade. */
     private static SourcePin newestRelease(SourcePin pin, String present, RemoteRefs refs) {
         var newest = refs.releases().tailMap(present, false).lastEntry();
         return newest == null ? pin : pin.at(newest.getValue(), Optional.of(newest.getKey()));
     }
 
-    /** By its tag, or by the start of its commit's id. */
+    /** Finds a release by its tag, or by a prefix of its commit id. */
     private static SourcePin release(SourcePin pin, String wanted, RemoteRefs refs) {
         var tag = ReleaseTag.parse(wanted)
                 .or(() -> refs.releases().descendingKeySet().stream()

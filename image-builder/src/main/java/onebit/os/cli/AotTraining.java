@@ -43,9 +43,10 @@ public final class AotTraining {
         var image = folder.resolve("small.raw");
         writeSmallImage(image);
         Main.run("--help");
-        // With an empty cache this stops at the first package, by when it has read every input.
+        // With an empty cache the build fails at the first package, but by then it has read every input.
         Main.run("build", "--offline", "-f", definition, "-o", folder.toString());
-        // Not `check` itself: with a class that names JGit in the cache, each start would verify JGit's signed jar.
+        // Do not run `check` itself: if a class in the AOT cache referred to JGit, each start would verify JGit's
+        // signed jar.
         Pins.read(DefinitionFile.read(Project.builtInFile()));
         Main.run("inspect", image.toString());
         Main.run("diff", image.toString(), image.toString());
@@ -86,7 +87,7 @@ public final class AotTraining {
                             disk.at(Layout.ROOT_OFFSET))
                     .size();
             Verity.write(disk.at(Layout.ROOT_OFFSET), size, id, disk.at(Layout.VERITY_OFFSET));
-            // The least that counts as an EFI program: two signatures, and no section.
+            // The smallest file that parses as an EFI program: the MZ and PE signatures, and no sections.
             var uki = Content.of(Io.littleEndian(256)
                     .putShort(0, (short) 0x5a4d)
                     .putInt(0x3c, 64)

@@ -63,7 +63,7 @@ final class BoxCommand implements Runnable {
     @Spec
     CommandSpec spec = CommandSpec.create();
 
-    /** Only without a command. */
+    /** Runs only when no subcommand was given, and reports that as an error. */
     @Override
     public void run() {
         throw mistypedCommand()
@@ -74,7 +74,7 @@ final class BoxCommand implements Runnable {
                         UsageErrors.commandsOf(spec)));
     }
 
-    /** The parser takes a mistyped command for one more host. */
+    /** The error for a host that looks like a mistyped command, since the parser takes any such word for a host. */
     Optional<BadInput> mistypedCommand() {
         return hosts.stream()
                 .skip(1)
@@ -126,7 +126,7 @@ final class BoxCommand implements Runnable {
         text.lines().forEach(line -> System.out.println(label(box) + line));
     }
 
-    /** Each once. */
+    /** The hosts, without duplicates. */
     List<String> hosts() {
         return hosts.stream().distinct().toList();
     }

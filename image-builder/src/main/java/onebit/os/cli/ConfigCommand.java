@@ -27,7 +27,10 @@ import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 import picocli.CommandLine.ParentCommand;
 
-/** It asks nothing, so a script and a person get the same. What could lock them out, the box undoes by itself. */
+/**
+ * This command never prompts, so it behaves the same in a script. The box itself reverts a change that locks the user
+ * out.
+ */
 @Command(name = "config", description = "Show what a box.toml changes and apply it, or export the box's own.")
 final class ConfigCommand implements Callable<Integer> {
     @ParentCommand
@@ -101,7 +104,7 @@ final class ConfigCommand implements Callable<Integer> {
         }
     }
 
-    /** Prints what changes before it does, since the change may take minutes or fail. */
+    /** Prints the changes before applying them, since that may take minutes or fail. */
     static String change(BoxCommand boxes, Box box, BoxConfig config, boolean dryRun) throws IOException {
         var settings = new Reconfiguration(box);
         var plan = settings.plan(config.change());

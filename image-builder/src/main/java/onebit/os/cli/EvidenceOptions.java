@@ -11,7 +11,7 @@ import onebit.os.release.Promotion;
 import onebit.os.release.gate.GateReport;
 import picocli.CommandLine.Option;
 
-/** What lets a release into the stable channel. */
+/** The options that qualify a release for the stable channel: a gate report or a waiver. */
 final class EvidenceOptions {
     @Option(
             names = "--report",

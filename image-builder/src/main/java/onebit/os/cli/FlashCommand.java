@@ -86,7 +86,7 @@ final class FlashCommand extends StoreCommand {
         }
         var writing = new Flasher(store, image, target)
                 .prepare(config, () -> tools.toolbox(tools.project(), Tools.DISK, store));
-        // A download can take long enough for sticks to be swapped, and so can the question.
+        // Check the target again: the user could have swapped USB sticks during a download or a prompt.
         target.requireUnchanged(FlashTarget.checked(targetPath, neededSize, sectorSize));
         Progress.step("Target: " + target.description());
         if (!yes

@@ -61,7 +61,7 @@ final class GuestModelOptions {
                     "give a smaller --context, or choose a smaller model");
         }
         var files = new ModelFiles(model, store);
-        // The VM's disk takes a copy.
+        // The VM's disk needs room for a copy of the model.
         long needed = files.toDownload() + model.size();
         long free = Files.getFileStore(store.root()).getUsableSpace();
         if (needed > free) {

@@ -29,7 +29,7 @@ final class ImageForms {
         return ImageSource.rawFile(source, keyring, () -> store);
     }
 
-    /** For a command that needs the cache only to download or unpack its image. */
+    /** Opens the cache only if the image must be downloaded or unpacked. */
     DiskImage open(String source) throws IOException {
         return DiskImage.read(ImageSource.rawFile(source, keyring, ownStore::get));
     }

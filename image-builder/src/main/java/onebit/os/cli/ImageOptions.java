@@ -41,7 +41,7 @@ final class ImageOptions {
     @Mixin
     ProjectOptions source = new ProjectOptions();
 
-    /** A release never changes, so nothing is written into one. */
+    /** Where logs and reports go. A release never changes, so the default is never a release's folder. */
     Path outputFolder() {
         if (output != null) {
             return output;
@@ -55,7 +55,7 @@ final class ImageOptions {
         return published ? Path.of("out") : folder;
     }
 
-    /** Checks only the partition table: whether the rest is sound is for the boot to show. */
+    /** Checks only the partition table. Booting the image shows whether the rest is valid. */
     VmSpec checkedSpec(Store store) throws IOException {
         var file = forms.rawFile(image, store);
         DiskImage.readTable(file);

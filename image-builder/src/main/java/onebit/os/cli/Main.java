@@ -78,7 +78,7 @@ public final class Main {
         return commandLine(name -> !known || name.equals(arguments[0])).execute(arguments);
     }
 
-    /** With every command. */
+    /** The command line with every subcommand added. */
     public static CommandLine commandLine() {
         return commandLine(_ -> true);
     }
@@ -110,7 +110,7 @@ public final class Main {
         return new CommandLine.RunLast().execute(parsed);
     }
 
-    /** The program's own, from its jar. */
+    /** The version of 1bit-os itself, from its jar's manifest. */
     public static String version() {
         return Objects.requireNonNullElse(Main.class.getPackage().getImplementationVersion(), "unpackaged");
     }
@@ -132,7 +132,10 @@ public final class Main {
         return failure.exitStatus();
     }
 
-    /** Starts this very code again. Not the launcher, which would build a checkout that its owner is editing meanwhile. */
+    /**
+     * The command that runs this same code in a new JVM. It avoids the launcher, which would rebuild a checkout that
+     * the user may be editing.
+     */
     static List<String> commandForAnotherProcess() {
         var command = new ArrayList<String>();
         command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());

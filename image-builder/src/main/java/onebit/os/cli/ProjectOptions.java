@@ -35,7 +35,7 @@ final class ProjectOptions {
     @Option(names = "--offline", description = "Use only what the cache has.")
     boolean offline;
 
-    /** For commands that write beside the definition, and so must not fall back to the built-in one. */
+    /** The user's definition file, never the built-in one. This is for commands that write beside the definition. */
     Path ownFile() {
         var own = file == null ? Path.of(Definition.FILE_NAME) : file;
         if (Files.isDirectory(own)) {

@@ -76,7 +76,7 @@ final class PromoteCommand implements Callable<Integer> {
         }
         var to = channel.orElse(Channel.STABLE);
         var evidence = evidenceOptions.read(to, soak);
-        // All are approved before any moves.
+        // Approve all other targets before any channel moves; promote() approves the first itself.
         for (var one : found.stream().skip(1).toList()) {
             one.at().approve(one.release(), to, evidence);
         }

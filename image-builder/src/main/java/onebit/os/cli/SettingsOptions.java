@@ -8,7 +8,7 @@ import onebit.os.definition.EngineKind;
 import onebit.os.release.weekly.Settings;
 import picocli.CommandLine.Option;
 
-/** Which settings of the weekly job, and which of their images. */
+/** The options that choose the weekly job's settings file, and which of its images to use. */
 final class SettingsOptions {
     @Option(
             names = "--settings",
@@ -23,7 +23,7 @@ final class SettingsOptions {
         return Settings.read(file, engine);
     }
 
-    /** For another process, which may run in any folder. */
+    /** These options as arguments for another process. The path is absolute, as it may run in any folder. */
     List<String> asWords() {
         return Stream.concat(
                         Stream.of(

@@ -29,7 +29,7 @@ final class SshKeyCommand {
     @ParentCommand
     BoxCommand boxes = new BoxCommand();
 
-    /** @param fromImage whether an overlay has put it there, so that only another image can remove it */
+    /** @param fromImage whether the key comes from an overlay, so that only a new image can remove it */
     record Listed(String fingerprint, String type, String comment, String options, boolean fromImage) {
         static Listed of(SshKey key, boolean fromImage) {
             return new Listed(key.fingerprint(), key.type(), key.comment(), key.options(), fromImage);

@@ -20,7 +20,7 @@ abstract class StoreCommand implements Callable<Integer> {
 
     static Store openUntilExit() {
         var store = Store.open(Places.cache());
-        // Also on Ctrl-C, since a VM's disk is large.
+        // Close the store on Ctrl-C too, since its scratch folder may hold a large VM disk.
         Runtime.getRuntime().addShutdownHook(new Thread(() -> IOUtils.closeQuietly(store)));
         return store;
     }

@@ -27,7 +27,7 @@ final class TargetOptions {
     @Mixin
     SettingsOptions settings = new SettingsOptions();
 
-    /** Without a name, those of the settings' images that have this engine. */
+    /** Opens the targets. Without --to or --target, those are the targets of the settings' images with this engine. */
     List<Publishing> open(Optional<EngineKind> engine, SigningKeys keys) {
         if (folder.isPresent() && name.isPresent()) {
             throw new BadInput("--to and --target each name the target", "give one of them");

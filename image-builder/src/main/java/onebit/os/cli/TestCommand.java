@@ -26,7 +26,7 @@ final class TestCommand extends StoreCommand {
     void run(Store store) throws IOException {
         var spec = options.checkedSpec(store);
         var xml = options.outputFolder().resolve("junit.xml");
-        // An earlier run's pass must not outlive a run that is killed.
+        // Delete the old report first, or a killed run would leave an earlier run's pass in place.
         Files.deleteIfExists(xml);
         TestReport report;
         try (var vm = options.boot(spec, store)) {

@@ -121,7 +121,7 @@ final class TryCommand extends StoreCommand {
         try {
             vm.api().stream(question, piece -> {
                 answer.append(piece);
-                // A model's text must not steer the terminal.
+                // Strip control characters, so that a model's text cannot send escape sequences to the terminal.
                 System.out.print(piece.replaceAll("[\\p{Cc}&&[^\\n\\t]]", ""));
                 System.out.flush();
             });
@@ -132,7 +132,7 @@ final class TryCommand extends StoreCommand {
     }
 
     private void printNextSteps(Path image, String host) {
-        // An address may hold a login or a signature.
+        // A URL may contain a login or a signature, which must not be printed.
         var source = modelOptions
                 .source
                 .map(given -> Text.shellWord(

@@ -21,13 +21,13 @@ import picocli.CommandLine.OverwrittenOptionException;
 import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.UnmatchedArgumentException;
 
-/** Says what the argument parser has refused as any other failure does: with a problem and a fix. */
+/** Turns the argument parser's errors into ordinary failures, each with a problem and a fix. */
 final class UsageErrors {
     private UsageErrors() {}
 
     static BadInput of(ParameterException refusal) {
         var command = refusal.getCommandLine().getCommandSpec();
-        // The options after a mistyped command would otherwise be blamed in its place.
+        // Report a mistyped command first. The parser would otherwise blame the options that follow it.
         if (command.userObject() instanceof BoxCommand box
                 && box.mistypedCommand().isPresent()) {
             return box.mistypedCommand().orElseThrow();

@@ -85,7 +85,7 @@ public final class Accounts {
                 .build();
     }
 
-    // adduser counts up from 100, useradd and sysusers down from 999. An id beyond a gap was asked for by number.
+    // adduser counts up from 100, useradd and sysusers down from 999. An id past the first gap was chosen explicitly.
     private static Set<Integer> automaticIds(Accounts users, Accounts groups) {
         var used = new HashSet<>(users.ids().values());
         used.addAll(groups.ids().values());
@@ -101,7 +101,7 @@ public final class Accounts {
         var moves = new HashMap<Integer, Integer>();
         var holders = new HashMap<Integer, String>();
         ids().forEach((name, id) -> {
-            // "users" has had 100 on every Debian system, and is no package's.
+            // The group "users" has id 100 on every Debian system and belongs to no package, so it keeps its id.
             int wanted =
                     pinned.getOrDefault(name, automatic.contains(id) && !name.equals("users") ? derivedId(name) : id);
             var holder = holders.put(wanted, name);
@@ -115,7 +115,7 @@ public final class Accounts {
         return moves;
     }
 
-    /** Boxes in the field own files by these ids, so this formula can never change. */
+    /** Existing boxes have files owned by these ids, so this formula must never change. */
     static int derivedId(String name) {
         return FIRST_DERIVED_ID
                 + Integer.parseInt(Sha256.of(name.getBytes(UTF_8)).hex().substring(0, 7), 16) % DERIVED_IDS;

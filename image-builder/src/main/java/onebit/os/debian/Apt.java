@@ -96,7 +96,7 @@ final class Apt {
         this.state = state;
     }
 
-    /** Has apt read the indexes, which share one folder. That is when it checks the signatures and the lists' hashes. */
+    /** Runs apt-get update on the indexes, which share one folder. That verifies the signatures and list hashes. */
     static Apt open(
             Toolbox tools,
             List<Index> indexes,
@@ -138,7 +138,7 @@ final class Apt {
                 .forEach(files::folder);
         var settings = files.build();
         var sandbox = tools.sandbox().readOnly(index.folder(), ARCHIVE).env("APT_CONFIG", "/work/apt.conf");
-        // The signed file has the hashes of the lists.
+        // The signed files contain the lists' hashes, so the key need not include the lists.
         var state = CacheKey.of(
                 "apt",
                 Apt.class,
@@ -162,7 +162,7 @@ final class Apt {
         return new Apt(sandbox.readOnly(work, "/work"), localPaths, store, state);
     }
 
-    /** What installing these on an empty system takes. */
+    /** The packages needed to install these on an empty system. */
     List<LockedPackage> resolve(List<String> names) throws IOException {
         var result = ask(Stream.concat(Stream.of("apt-get", "-q", "--yes", "--print-uris", "install"), names.stream())
                 .toList());
@@ -203,7 +203,10 @@ final class Apt {
                 .findFirst();
     }
 
-    /** The same question of the same index has the same answer, and most sets stay as they are from lock to lock. */
+    /**
+     * Runs an apt query and caches its output. The same index gives the same answer, and most sets are unchanged from
+     * one lock to the next.
+     */
     private Sandbox.Result ask(List<String> command) throws IOException {
         var key = CacheKey.of("apt-answers", Apt.class, state, command);
         var known = store.findBlob(key);

@@ -28,13 +28,16 @@ import onebit.os.sandbox.Toolbox;
 import onebit.os.store.Store;
 import org.apache.commons.lang3.StringUtils;
 
-/** The apt that makes a new lock. An old lock is what calls for a new one, so its own apt may be gone from the mirrors. */
+/**
+ * Provides the apt that makes a new lock. The lock being replaced is often old, so its own apt may be gone from the
+ * mirrors.
+ */
 public record AptTools(Store store, Mirror mirror, Optional<Path> keyring) {
     static final String KEYRING = "usr/share/keyrings/debian-archive-keyring.pgp";
 
     private static final String KEYRING_PACKAGE = "debian-archive-keyring";
 
-    /** That of the lock if it can be had, or else that of the suite's index. */
+    /** The lock's apt if it can still be fetched, or else the apt in the suite's current index. */
     public Toolbox from(Lock lock, String suite, Optional<LocalDate> asOf) throws IOException {
         var locked = packagesOf(lock);
         try {
@@ -53,7 +56,7 @@ public record AptTools(Store store, Mirror mirror, Optional<Path> keyring) {
         return new Packages(store, mirror, lock, Path.of(""), Workers.perCore());
     }
 
-    /** Debian's keyring changes far more seldom than apt's libraries, so it is most often still there. */
+    /** Debian's keyring changes far less often than apt's libraries, so the locked one can usually be fetched. */
     private byte[] keys(Packages locked) throws IOException {
         if (keyring.isPresent()) {
             return Files.readAllBytes(keyring.orElseThrow());
@@ -85,8 +88,8 @@ public record AptTools(Store store, Mirror mirror, Optional<Path> keyring) {
     }
 
     /**
-     * Of alternatives, the first that is a real package. That is enough for tools that are only unpacked, and apt itself
-     * then chooses the set for the new lock.
+     * Adds apt's dependencies, taking the first real package among alternatives. That is enough for tools that are only
+     * unpacked, and apt itself then chooses the set for the new lock.
      */
     private static List<LockedPackage> withDependencies(Map<String, String> index) throws IOException {
         var chosen = new TreeMap<String, LockedPackage>();

@@ -30,7 +30,7 @@ public record Changelog(String urgency, SortedSet<String> cves) {
     /** Empty for a package that has no changelog of its own, as when its documents are a link to a sibling's. */
     public static Optional<Changelog> of(Deb deb, String name, String since) throws IOException {
         var folder = "/usr/share/doc/" + name + "/";
-        // A native package has only the second.
+        // A Debian-native package has only changelog.gz.
         var file = deb.files()
                 .find(folder + "changelog.Debian.gz")
                 .or(() -> deb.files().find(folder + "changelog.gz"));

@@ -11,7 +11,7 @@ import onebit.os.pins.LockedPackage;
 
 /** Resolves a set in which packages may conflict. apt's own report of that lists every package of the set. */
 record Conflicts(Apt apt) {
-    /** Base packages whose job another package can do, as chrony does for the first. */
+    /** Base packages that another package can replace, as chrony replaces systemd-timesyncd. */
     private static final List<String> REPLACEABLE = List.of("systemd-timesyncd");
 
     List<LockedPackage> resolve(List<String> names) throws IOException {
@@ -33,7 +33,7 @@ record Conflicts(Apt apt) {
         }
     }
 
-    // Each round finds the shortest start of the list that still fails. Its last name is part of the conflict.
+    // Each round finds the shortest prefix of the list that still fails. Its last name is part of the conflict.
     private List<String> smallestConflict(List<String> names) throws IOException {
         var conflict = new ArrayList<String>();
         var candidates = names;
@@ -64,7 +64,7 @@ record Conflicts(Apt apt) {
             apt.resolve(names);
             return Optional.empty();
         } catch (Apt.Unsatisfiable e) {
-            // Before the solver's verdict, apt lists the dependencies that it had not come to.
+            // Skip what precedes the solver's error: there apt lists dependencies that it had not yet processed.
             return Optional.of(e.output.substring(Math.max(0, e.output.indexOf("E: Unable to satisfy"))));
         }
     }

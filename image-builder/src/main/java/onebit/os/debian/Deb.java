@@ -57,7 +57,7 @@ public record Deb(Tree control, Tar.Archive data) {
         return new Stanza(control.orElseThrow().text());
     }
 
-    /** Fills an empty folder, for {@link #open}. */
+    /** Unpacks a .deb into an empty folder, in the form that {@link #open} reads. */
     static void unpack(Path deb, Path folder, Decompressor decompressor) throws IOException {
         PackedTree.write(
                 member(deb, "control.tar", Compression::open, Deb::readControl),
@@ -97,7 +97,7 @@ public record Deb(Tree control, Tar.Archive data) {
                         files().filter(path -> conffiles.contains(path) || !unwanted.test(path)), data.owners()));
     }
 
-    /** Writes a .deb with no compression, which dpkg installs far sooner. */
+    /** Writes a .deb with no compression, which dpkg installs much faster. */
     public void write(Path deb, Instant date) throws IOException {
         try (var ar = new ArArchiveOutputStream(Io.buffered(deb))) {
             putMember(ar, "debian-binary", 4, out -> out.write("2.0\n".getBytes(US_ASCII)));

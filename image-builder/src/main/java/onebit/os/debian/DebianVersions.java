@@ -44,7 +44,7 @@ public final class DebianVersions {
         return order;
     }
 
-    /** A tilde comes before the text's end, and letters before other characters. */
+    /** The sort weights of a text: a tilde sorts before the end of the text, and letters before other characters. */
     private static int[] weights(String text) {
         return IntStream.concat(
                         text.chars().map(c -> c == '~' ? -1 : Character.isLetter(c) ? c : c + 256), IntStream.of(0))

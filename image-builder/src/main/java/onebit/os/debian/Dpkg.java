@@ -42,7 +42,7 @@ final class Dpkg implements Closeable {
     /** Their scripts make the users, the folders and the awk that the other essential packages' scripts assume. */
     private static final List<String> FIRST = List.of("base-passwd", "base-files");
 
-    /** The sandbox's own. What it lets a script do to them depends on who the builder is. */
+    /** The sandbox mounts these itself. What a script may do to them depends on which user runs the build. */
     private static final List<String> MOUNT_POINTS = List.of("/dev", "/proc");
 
     private final Packages packages;
@@ -74,11 +74,12 @@ final class Dpkg implements Closeable {
         this.commands = new PrintWriter(process.getOutputStream(), true, UTF_8);
     }
 
-    /** Goes on {@code from} an earlier stage's result, or starts with nothing. Returns once dpkg has every package. */
+    /** Starts dpkg on an earlier stage's result ({@code from}) or an empty root. Returns once every package is sent. */
     static Dpkg start(Store store, Packages packages, Stage stage, Optional<Tree> from, Consumer<Tree> unpacked)
             throws IOException {
         var work = store.scratchFolder();
-        // No script of the base set changes its user, and a build is quicker without the compiler.
+        // Skip owners.so for the base set: none of its scripts switches user, and a build is faster without the
+        // compiler.
         if (from.isPresent() && packages.unpackAll(stage.packages()).stream().anyMatch(Deb::hasScripts)) {
             HostFolder.write(
                     Tree.builder()
@@ -106,10 +107,10 @@ final class Dpkg implements Closeable {
         }
     }
 
-    /** Waits for dpkg and reads the root back, as fakeroot knows it. */
+    /** Waits for dpkg and reads the root back, with the owners and modes that fakeroot recorded. */
     Tree finish(IOFunction<InputStream, Content> keep) throws IOException {
         try (var in = new BufferedInputStream(process.getInputStream(), Io.BUFFER_SIZE)) {
-            // With no archive at all, this is the empty tree.
+            // If the script failed before writing an archive, this reads an empty tree.
             var tree = Tar.read(in, keep).tree();
             IOUtils.consume(in);
             if (Sandbox.exitStatus(process, this::output) != 0) {

@@ -9,7 +9,7 @@ import onebit.os.base.Text;
 
 /** Explains a failed run of dpkg from its log. */
 final class DpkgFailure {
-    /** As dash and bash word it. */
+    /** The "command not found" message of dash and bash. */
     private static final Pattern NOT_FOUND =
             Pattern.compile("(?m)(?:: \\d+|: line \\d+): (\\S+): (?:command )?not found$");
 

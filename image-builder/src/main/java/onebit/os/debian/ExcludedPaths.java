@@ -5,10 +5,10 @@ import java.util.regex.Pattern;
 import onebit.os.tree.Globs;
 
 /**
- * What dpkg never sees.
+ * The paths that are removed from packages before dpkg installs them.
  *
  * @param drop paths that stay out of the image, unless they also match {@code keep}
- * @param choosable names of packages whose firmware is left to the image's list, as all kernel modules are
+ * @param choosable names of packages whose firmware is chosen by the image's list, as all Linux modules are
  */
 public record ExcludedPaths(Globs drop, Globs keep, List<String> choosable) {
     public static final ExcludedPaths NOTHING = new ExcludedPaths(Globs.of(), Globs.of(), List.of());

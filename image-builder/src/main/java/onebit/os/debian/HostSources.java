@@ -23,7 +23,7 @@ final class HostSources {
     private static final String MIRROR_LIST = "mirror+file:";
 
     private record Source(String address, String suite, List<String> components, String signedBy) {
-        /** Vendors' repositories have keys of their own, and the security archive has other files. */
+        /** Rules out vendors' repositories, which have their own keys, and the security archive's separate files. */
         boolean isDebian(boolean hostIsDebian) {
             return components.contains("main")
                     && !suite.contains("security")
@@ -59,7 +59,7 @@ final class HostSources {
         var files = new ArrayList<>(List.of(apt.resolve("sources.list")));
         if (Files.isDirectory(apt.resolve("sources.list.d"))) {
             try (var listing = Files.list(apt.resolve("sources.list.d"))) {
-                // Debian's own file first, whatever else looks like it.
+                // Prefer debian.sources to any other file that looks like a Debian source.
                 files.addAll(listing.sorted(Comparator.comparing((Path file) -> !file.endsWith("debian.sources"))
                                 .thenComparing(Path::toString))
                         .toList());

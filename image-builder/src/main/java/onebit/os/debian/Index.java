@@ -60,7 +60,7 @@ public record Index(URI archive, Path folder, String suite, Stanza release) {
         return folder.resolve("dists/" + suite + "/InRelease");
     }
 
-    /** For when there is no apt yet to check it. What is returned holds only the text that the signature covers. */
+    /** Verifies the signature without apt, for when there is none yet. The result holds only the signed text. */
     Index checkedAgainst(byte[] keyring) throws IOException {
         var signed = Files.readString(signedFile(), ISO_8859_1);
         var text = StringUtils.substringAfter(StringUtils.substringBefore(signed, SIGNATURE), "\n\n")
@@ -108,7 +108,7 @@ public record Index(URI archive, Path folder, String suite, Stanza release) {
                     && fields.get(at - 1).matches("\\d{1,10}")) {
                 var sha256 = new Sha256(fields.get(at - 2));
                 var path = "dists/" + suite + "/" + list + ending;
-                // By hash first: a mirror may replace the plain name while we read.
+                // Try the by-hash path first, since a mirror may replace the plainly named file during the download.
                 var byHash = release.get("Acquire-By-Hash").equals("yes")
                         ? Stream.of(TreePath.parent(path) + "/by-hash/SHA256/" + sha256)
                         : Stream.<String>of();

@@ -40,7 +40,7 @@ final class InstallOrder {
                 .filter(name ->
                         names.contains(name) || control(name).get("Essential").equals("yes"))
                 .toList();
-        // Every alternative that is here, since the first may be at a version that will not do.
+        // Follow every alternative that is present, since the first may be at an unsuitable version.
         return closure(
                 start,
                 name -> Stream.of("Pre-Depends", "Depends")

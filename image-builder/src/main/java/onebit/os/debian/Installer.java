@@ -35,7 +35,7 @@ import org.apache.commons.io.function.IORunnable;
  */
 public record Installer(Store store, Packages packages) {
     /**
-     * All that decides an installed tree.
+     * All the inputs that determine an installed tree.
      *
      * @param baseNames what every image asks for; the packages that these do not need are the user's own
      * @param baseSysusers sysusers.d files, by name, whose accounts are made after the base set
@@ -62,7 +62,7 @@ public record Installer(Store store, Packages packages) {
             "/var/lib/systemd/random-seed",
             "/var/log/{alternatives,dpkg,fontconfig,nginx/*}.log");
 
-    /** Kept with the listing, as the small files are, or each build would open every package. */
+    /** These are stored in the cache entry itself, like small files. Otherwise each build would open every package. */
     private static final Globs READ_BY_EVERY_BUILD = Globs.of("/usr/lib/systemd/{boot,system}/**");
 
     public boolean isCached(Plan plan) {
@@ -73,7 +73,7 @@ public record Installer(Store store, Packages packages) {
      * dpkg keeps one core busy, and the two callbacks let the caller use the others. They are not called when the store
      * has the result.
      *
-     * @param unpacked hears of each package's files as soon as they are known
+     * @param unpacked is given each package's files as soon as they are known
      * @param meanwhile runs once dpkg has been given its packages, while it sets them up
      */
     public Tree install(Plan plan, Consumer<Tree> unpacked, IORunnable meanwhile) throws IOException {
@@ -115,7 +115,7 @@ public record Installer(Store store, Packages packages) {
         var known = new Lazy<>(() -> contentsOf(Stream.of(input, installed)));
         var folder = store.folder(CacheKey.of("installed", Installer.class, key(plan), files, script), target -> {
             var forScript = Tree.builder().file("/last.sh", script);
-            // The base set's tools do without it, which spares an image with no package of its own the compiler.
+            // Only the user's own packages need owners.so, so an image with none of them needs no compiler.
             if (packages.unpackAll(Stage.of(plan, packages).getLast().packages()).stream()
                     .anyMatch(Deb::hasScripts)) {
                 forScript.file("/owners.so", OwnersLibrary.compile(store, packages));
@@ -184,7 +184,8 @@ public record Installer(Store store, Packages packages) {
         }
     }
 
-    // A log's lines have the build's time. The file stays, since its service may not be allowed to create it.
+    // Logs are emptied, since they contain the build's time. They are not deleted, since a service may not be allowed
+    // to create its log.
     private static Tree withoutLeftovers(Tree made, Plan plan) throws IOException {
         var tree = made.filter(path -> !LEFTOVERS.matches(path) && !plan.trim().drops(path));
         var emptied = tree.edit();
@@ -216,7 +217,7 @@ public record Installer(Store store, Packages packages) {
         PackedTree.write(Accounts.withStableIds(tree, plan.ids()), target, elsewhere::contains);
     }
 
-    // Usually every file's extents are in the store, and no package has to be opened.
+    // Packages are opened lazily: usually every file's extents are cached, and none has to be opened.
     private static Tree read(Path folder, Lazy<Map<Sha256, Content>> shipped) throws IOException {
         return PackedTree.read(
                 folder,
@@ -238,7 +239,7 @@ public record Installer(Store store, Packages packages) {
                 plan.ids());
     }
 
-    /** What each stage depends on, beside its packages. */
+    /** The inputs that every stage depends on, other than its packages. */
     private List<Object> inputsOf(Plan plan) {
         return List.of(
                 Packages.hashes(packages.lock().set(Tools.BUILD.setName())),

@@ -9,7 +9,7 @@ import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
 import java.util.Arrays;
 
-/** The JKS file of ca-certificates-java, which has the time of the build in each entry. Java has no way to set that. */
+/** The JKS file of ca-certificates-java, whose entries hold the build's time. Java has no API to set that time. */
 final class JavaTrustStore {
     static final String PATH = "/etc/ssl/certs/java/cacerts";
 
@@ -19,7 +19,7 @@ final class JavaTrustStore {
 
     private JavaTrustStore() {}
 
-    /** With each date at zero. A file of another kind, or with another password, stays as it is. */
+    /** Sets each entry's date to zero. A file of another format, or with another password, is returned unchanged. */
     static byte[] withoutDates(byte[] original) throws IOException {
         var store = ByteBuffer.wrap(original.clone());
         int end = original.length - DIGEST_SIZE;

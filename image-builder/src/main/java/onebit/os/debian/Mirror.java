@@ -44,7 +44,7 @@ public record Mirror(List<URI> archives, URI snapshots, List<URI> byHash, boolea
             http://debian.ethz.ch/debian/
             """;
 
-    // The archive answers for any time with the last snapshot before it, and takes one about every six hours.
+    // For any time, the snapshot archive serves the last snapshot before it. It takes one about every six hours.
     private static final List<Integer> HOURS_AFTER_INDEX = List.of(3, 6, 12, 24, 48);
 
     public Mirror(Optional<URI> archive, URI snapshots, boolean offline) {
@@ -68,7 +68,7 @@ public record Mirror(List<URI> archives, URI snapshots, List<URI> byHash, boolea
                         Places.variable("ONEBIT_OS_PUBLIC_MIRRORS").orElse(PUBLIC_MIRRORS))))
                 .map(Mirror::folderAddress)
                 .toList();
-        // A caching proxy has it beside the main archive. Public mirrors need not have it at all.
+        // A caching proxy serves the security archive beside the main one, but a public mirror may not have it.
         var security = Places.variable("ONEBIT_OS_SECURITY_MIRROR")
                 .map(address -> Stream.of(folderAddress(address)))
                 .orElseGet(() -> Stream.concat(
@@ -87,7 +87,7 @@ public record Mirror(List<URI> archives, URI snapshots, List<URI> byHash, boolea
                 security.toList());
     }
 
-    /** The same for Debian's security archive. */
+    /** This mirror's counterpart for Debian's security archive. */
     Mirror security() {
         return new Mirror(securityArchives, snapshots.resolve(BESIDE), byHash, offline, securityArchives);
     }
@@ -107,7 +107,7 @@ public record Mirror(List<URI> archives, URI snapshots, List<URI> byHash, boolea
                 .toList();
     }
 
-    /** With the copies by hash before them. Offline, only the files that are on this host. */
+    /** Like the overload above, with the by-hash folders first. Offline, it gives only files on this host. */
     List<URI> sources(String path, Instant indexDate, Sha256 sha256) {
         return Stream.concat(
                         byHash.stream().map(folder -> folder.resolve(sha256.hex())), sources(path, indexDate).stream())

@@ -5,11 +5,14 @@ import onebit.os.tree.Meta;
 import onebit.os.tree.Node;
 import onebit.os.tree.Tree;
 
-/** What an archive that is unpacked with no fakeroot cannot give a tree: owners, odd modes, attributes and devices. */
+/**
+ * Restores what is lost when a tree is unpacked without fakeroot: owners, unusual modes, extended attributes and
+ * devices.
+ */
 final class Ownership {
     private Ownership() {}
 
-    /** Shell commands that tell fakeroot of them. */
+    /** Shell commands that restore this metadata under fakeroot. */
     static String script(Tree tree) {
         var script = new StringBuilder();
         tree.nodes().forEach((path, node) -> {
@@ -42,7 +45,7 @@ final class Ownership {
         return script.toString();
     }
 
-    /** The tree as it can be unpacked before that: with no device, and nothing that its owner cannot open. */
+    /** The tree in a form that unpacks without fakeroot: no special files, and every entry open to its owner. */
     static Tree without(Tree tree) {
         return tree.filter(path -> !(tree.nodes().get(path) instanceof Node.Special))
                 .edit()

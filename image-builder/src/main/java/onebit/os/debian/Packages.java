@@ -66,7 +66,7 @@ public final class Packages {
         this.localFolder = localFolder;
         this.workers = workers;
         if (!mirror.offline() && !store.hasDownloads()) {
-            // A first build loads the client while it still reads its inputs.
+            // On a first build, load the HTTP client in the background while the inputs are still being read.
             Task.start(() -> WebClient.load());
         }
     }
@@ -172,7 +172,7 @@ public final class Packages {
     }
 
     private Toolbox makeToolbox(Tools tools) throws IOException {
-        // QEMU runs under a shell, and every lock has one among its build tools.
+        // QEMU is started from a shell, so add BusyBox, which every lock has among its build tools.
         var set = lock.packages().stream()
                 .filter(locked -> locked.sets().contains(tools.setName())
                         || (tools == Tools.VM && locked.name().equals("busybox-static")))
@@ -188,7 +188,7 @@ public final class Packages {
                     .edit()
                     .file("/etc/passwd", "root:x:0:0:root:/root:/bin/sh\n")
                     .file("/etc/group", "root:x:0:\n")
-                    // A place to mount the host's on.
+                    // A mount point for the host's resolv.conf.
                     .file("/etc/resolv.conf", "");
             HostFolder.write(tree.build(), folder);
         }));

@@ -26,13 +26,13 @@ import onebit.os.toml.Located;
 
 /** Turns a {@link AptRequest} into a {@link Lock}, with the real apt and a signed index. */
 public record Resolver(Store store, Mirror mirror, Toolbox aptTools, Optional<Path> keyring) {
-    /** In a package's name: the suite's current kernel, such as 7.2.12+deb14-amd64. */
+    /** A placeholder in a package's name for the suite's current Linux kernel, such as 7.2.12+deb14-amd64. */
     public static final String KERNEL = "KERNEL";
 
     /** A package that stays as an earlier lock has it, whatever the index offers. */
     public record Kept(LockedPackage locked, Stanza control) {}
 
-    /** {@code passedOver} has the index's version of each kept package, where that is another. */
+    /** {@code passedOver} has the index's version of each kept package, where it differs from the kept one. */
     public record Resolution(Lock lock, Map<String, String> passedOver) {}
 
     public Lock resolve(AptRequest request, Optional<LocalDate> asOf, List<Located> named, Path localFolder)
@@ -43,7 +43,7 @@ public record Resolver(Store store, Mirror mirror, Toolbox aptTools, Optional<Pa
     /**
      * Resolves each of the request's sets by itself, against one index.
      *
-     * @param named the packages that the user named, so that a complaint can give their line
+     * @param named the packages that the user named, so that an error can give their line
      * @param localFolder what the paths of local packages are relative to
      */
     public Resolution resolve(
@@ -53,7 +53,7 @@ public record Resolver(Store store, Mirror mirror, Toolbox aptTools, Optional<Pa
         var keptByHash = new HashMap<Sha256, LockedPackage>();
         for (var one : kept) {
             var locked = one.locked();
-            // apt takes it for a local package, and so resolves all the others around it.
+            // Give apt the kept package as a local one, so that it resolves all the others around that version.
             local.put(locked.path(), new Apt.LocalDeb(locked.path(), one.control(), locked.size(), locked.sha256()));
             keptByHash.put(locked.sha256(), locked);
         }

@@ -5,9 +5,9 @@ import java.util.Locale;
 
 /** The sets of locked tools. Each is unpacked into a folder of its own when it is first needed. */
 public enum Tools {
-    /** What builds an image beside the image's own dpkg, and what the initrd is made of. */
+    /** The tools that build an image, other than the image's own dpkg. The initrd is also made from them. */
     BUILD("attr busybox-static dmsetup fakeroot kmod xz-utils"),
-    /** The box's Java runtime is cut from this one package, and an image has none of those that it depends on. */
+    /** The box's Java runtime is extracted from this one package. Its dependencies are not added to the image. */
     JAVA("openjdk-25-jre-headless"),
     /** What compiles owners.c, for the scripts of a definition's own packages. */
     SCRIPTS("gcc"),
@@ -29,7 +29,7 @@ public enum Tools {
     PEER(
             "apt base-files bash bmaptool ca-certificates coreutils cpio dash debian-archive-keyring dosfstools dpkg erofs-utils"
                     + " diffutils findutils grep gzip kmod libc-bin mawk mkosi mtools sed systemd systemd-boot-tools systemd-repart systemd-ukify tar util-linux xz-utils zstd"),
-    /** The reference tools by which the project's tests judge its formats and scripts. */
+    /** The reference tools that the project's tests check its formats and scripts against. */
     CHECKS(
             "attr coreutils cpio cron cryptsetup-bin dash dosfstools dpkg erofs-utils fakeroot fdisk grep gpg gpg-agent libc-bin mtools python3-virt-firmware sbsigntool systemd e2fsprogs zstd sed shellcheck systemd-ukify tar util-linux");
 

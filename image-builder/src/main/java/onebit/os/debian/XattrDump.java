@@ -21,7 +21,7 @@ public final class XattrDump {
             var xattrs = new TreeMap<String, String>();
             lines.stream()
                     .skip(1)
-                    // A label comes from the build host's policy, not from a package.
+                    // Skip SELinux labels, which come from the build host's policy and not from a package.
                     .filter(line -> !line.startsWith("security.selinux="))
                     .forEach(line -> xattrs.put(
                             unescape(StringUtils.substringBefore(line, '=')), StringUtils.substringAfter(line, "=0x")));

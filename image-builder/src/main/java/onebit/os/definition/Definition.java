@@ -48,7 +48,7 @@ public record Definition(
     /** A mode or an owner for a path in the image. {@code owner} is USER:GROUP. */
     public record FileRule(Located path, Optional<Integer> mode, Optional<String> owner) {}
 
-    /** Without its login. */
+    /** The update URL without its login. */
     public Optional<String> updateUrl() {
         return update.map(UpdateAddress::url);
     }

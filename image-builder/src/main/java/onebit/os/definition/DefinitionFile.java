@@ -12,7 +12,7 @@ import onebit.os.toml.Located;
 import onebit.os.toml.TomlTable;
 import onebit.os.toml.TomlTable.Form;
 
-/** Reads a {@link Definition}, refusing all that is not safe to put in a unit, a label or a command line. */
+/** Reads a {@link Definition}, refusing any value that is not safe to put in a unit, a label or a command line. */
 public final class DefinitionFile {
     private static final Form NAME = Form.of(
             "[a-z0-9]([a-z0-9-]{0,38}[a-z0-9])?",

@@ -30,7 +30,7 @@ final class JavaRuntime {
                 .strip();
         run(
                 "jlink",
-                // DirectIo finds a class of this one by name, where jdeps cannot see it.
+                // DirectIo loads a class of jdk.unsupported by name, which jdeps cannot detect.
                 "--add-modules=jdk.unsupported," + modules,
                 "--strip-java-debug-attributes",
                 "--no-header-files",

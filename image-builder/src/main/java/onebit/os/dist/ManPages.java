@@ -14,7 +14,7 @@ import picocli.CommandLine.Model.OptionSpec;
 final class ManPages {
     private ManPages() {}
 
-    /** The paths are from a share folder on. */
+    /** The paths in the result are relative to a share folder, such as /usr/share. */
     static Tree of(CommandLine top, String version) {
         var pages = Tree.builder();
         withSubcommands(top)

@@ -4,5 +4,5 @@ import onebit.os.debian.Packages;
 import onebit.os.definition.Definition;
 import onebit.os.store.Store;
 
-/** What an engine is prepared from and with. */
+/** The inputs and services that preparing an engine needs. */
 public record BuildContext(Definition definition, Store store, Packages packages, boolean offline) {}

@@ -43,7 +43,7 @@ import org.apache.commons.io.function.IOSupplier;
 
 /** Runs native/engine/build.sh in the locked build root. Every path in there is the same on every host. */
 record BuildScript(Store store, Packages packages, boolean offline) {
-    /** Of the sandbox that this class sets up. Raise it when a change here changes what the script makes. */
+    /** The version of the sandbox setup, for cache keys. Raise it when a change here changes the script's output. */
     static final int VERSION = 1;
 
     static final String TOOLCHAIN = "/opt/rocm-therock";
@@ -54,7 +54,7 @@ record BuildScript(Store store, Packages packages, boolean offline) {
 
     private static final Pattern COMPILER = Pattern.compile(
             "(binutils|ccache|clang|cpp|g\\+\\+|gcc|llvm|lib(binutils|c6|clang|gmp|isl|llvm|mpc|mpfr|stdc)).*");
-    /** The login in an address, as a tool may print the proxy's. */
+    /** Matches the login in a URL, to mask it in the log, since a tool may print the proxy's URL. */
     private static final Pattern LOGIN = Pattern.compile("://[^/@\\s]+@");
 
     /** {@code downloads} has the hash of each source tree that CMake fetched. */
@@ -66,7 +66,8 @@ record BuildScript(Store store, Packages packages, boolean offline) {
 
     /** The folder of the ROCm SDK that the engine's own script fetches, given that script and its config. */
     Path fetchToolchain(Tree script) throws IOException {
-        // A venv is tied to its Python's version, but other changes to the build root need not cost gigabytes.
+        // A venv is tied to its Python version, so only that is in the key. Other changes to the build root should not
+        // download gigabytes again.
         var python = packages.lock().set(Tools.ENGINE.setName()).stream()
                 .map(LockedPackage::name)
                 .filter(name -> name.matches("python3\\.\\d+"))
@@ -108,7 +109,7 @@ record BuildScript(Store store, Packages packages, boolean offline) {
         return new Output(HostFolder.read(out), downloads);
     }
 
-    /** Without what differs between two fetches of the same thing. */
+    /** Reads a folder without .git and __pycache__, which differ between two fetches of the same source. */
     static Tree stableFiles(Path folder, Predicate<String> wanted) throws IOException {
         return HostFolder.read(
                 folder,
@@ -116,7 +117,7 @@ record BuildScript(Store store, Packages packages, boolean offline) {
                 path -> path.endsWith("/__pycache__") || path.endsWith("/.git") || !wanted.test(path));
     }
 
-    /** The packages that decide what a compiler makes of preprocessed source. Most weeks, a bump moves none of them. */
+    /** The packages that affect how preprocessed source is compiled. Most weeks, a bump moves none of them. */
     List<Sha256> compilers() {
         return Packages.hashes(packages.lock().set(Tools.ENGINE.setName()).stream()
                 .filter(one -> COMPILER.matcher(one.name()).matches())
@@ -177,11 +178,11 @@ record BuildScript(Store store, Packages packages, boolean offline) {
     }
 
     private void run(String step, String what, Sandbox sandbox, boolean hasPrivateSource) throws IOException {
-        // A temporary file is its owner's alone, and a compiler quotes the private source.
+        // Only its owner can read a temporary file, which matters because the compiler may quote private source.
         var log = Files.createTempFile(Files.createDirectories(store.root().resolve("logs")), step + "-", ".log");
         Progress.step("%s; its log is %s".formatted(what, log));
         var proxies = Proxies.OF_USER.variables();
-        // Through the environment, since any user can read a command line.
+        // Pass the proxies through the environment, since any user can read a command line.
         var process = sandbox.start(
                 List.of("sh", "/build.sh", step),
                 builder -> builder.redirectErrorStream(true).environment().putAll(proxies));
@@ -199,7 +200,7 @@ record BuildScript(Store store, Packages packages, boolean offline) {
         if (Sandbox.exitStatus(process, output) != 0) {
             var fix = (offline ? "if it needs a download, leave --offline out; " : "") + "see the whole log, " + log;
             var failed = "the engine's %s step failed".formatted(step);
-            // What goes to no terminal ends up in a mail, a webhook or a CI log.
+            // Output that is not going to a terminal may end up in a mail, a webhook or a CI log.
             throw hasPrivateSource && !Progress.onTerminal()
                     ? withoutSource(failed, output.get().lines().toList(), fix)
                     : new Failed(failed + ":" + Text.tail(output.get(), 25), fix);

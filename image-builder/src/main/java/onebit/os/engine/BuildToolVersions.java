@@ -18,7 +18,7 @@ final class BuildToolVersions {
     private static final String VERSION = "(\\d+(?:\\.\\d+)*)";
     private static final String CMAKE = "(?im)^\\s*cmake_minimum_required\\s*\\(\\s*VERSION\\s+" + VERSION;
 
-    /** The engine's own refusal of an older GCC. Its submodules are compiled by the toolchain's clang. */
+    /** Matches the engine's check for a minimum GCC version. Its submodules are compiled by the toolchain's clang. */
     private static final String GCC =
             "(?m)^if\\s*\\(.*\"GNU\".*CMAKE_CXX_COMPILER_VERSION\\s+VERSION_LESS\\s+%s\\s*\\)\\s*message\\(FATAL_ERROR"
                     .formatted(VERSION);

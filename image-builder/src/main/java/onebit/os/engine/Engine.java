@@ -29,7 +29,7 @@ public sealed interface Engine permits StockEngine, HrxEngine {
         };
     }
 
-    /** By the name in a manifest, which a newer 1bit-os may have written. */
+    /** Finds an engine by its name in a manifest. A newer 1bit-os may have written a name that is unknown here. */
     static Optional<Engine> named(String name) {
         return Arrays.stream(EngineKind.values())
                 .filter(kind -> kind.toString().equals(name))
@@ -52,7 +52,7 @@ public sealed interface Engine permits StockEngine, HrxEngine {
     /** Whether it runs only on the kind of CPU that it was compiled on, which an emulated VM does not have. */
     boolean needsHostCpu();
 
-    /** How any build of it is run. An image has its own profile, which {@link #profileOf} reads. */
+    /** The profile common to all builds of it. An image has its own profile, which {@link #profileOf} reads. */
     EngineProfile profile();
 
     /** The version or commit of llama.cpp that its part of the registry must be from. Empty while a pin has none. */
@@ -76,7 +76,7 @@ public sealed interface Engine permits StockEngine, HrxEngine {
     /** Compiles, unpacks or finds it. It writes nothing in the project. */
     PreparedEngine prepare(BuildContext context, SourceOverrides overrides) throws IOException;
 
-    /** Refuses a finished root that would not run it, or that gives away what it must not. */
+    /** Throws if the finished root could not run the engine, or leaks private source, build paths or credentials. */
     void audit(PreparedEngine prepared, Tree root, Tree installed, IOSupplier<Tree> notFromDebian, Store store)
             throws IOException;
 

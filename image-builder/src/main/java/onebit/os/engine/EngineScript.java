@@ -19,14 +19,14 @@ public record EngineScript(EngineProfile profile) {
         if (!gpu || reserve.variable().isEmpty()) {
             return fixed;
         }
-        // The sum of EngineProfile.Reserve.of, for a GPU whose size only the box knows.
+        // The same formula as EngineProfile.Reserve.of, in shell, since only the box knows its GPU's memory size.
         return fixed
                 + ("gtt=$(cat /sys/class/drm/card*/device/mem_info_gtt_total 2>/dev/null | head -n 1); "
                                 + "mib=$((${gtt:-0} / 1048576 * %d / 100)); export %s=$((mib > 0 && mib < %3$d ? mib : %3$d)); ")
                         .formatted(reserve.percent(), reserve.variable(), reserve.maxMib());
     }
 
-    /** The file at {@link #PATH}: a function that becomes the engine, for $device and with its own arguments. */
+    /** The file at {@link #PATH}: a shell function that execs the engine for $device, passing on its arguments. */
     String text() {
         return """
                 # Made from %s, and sourced by /usr/libexec/1bit-os/serve.
@@ -45,7 +45,8 @@ public record EngineScript(EngineProfile profile) {
 
     /** A script that runs one of llama.cpp's tools on the GPU, under the GPU lock. */
     String tool(String name) {
-        // The compiled kernels are the serve unit's, which could not write beside files of root's.
+        // Unset the GPU kernel cache. It belongs to the serve unit, which could not write there if this tool left files
+        // owned by root.
         return "#!/bin/sh\n%sunset %s; %s\n"
                 .formatted(
                         exports(true),

@@ -120,7 +120,7 @@ final class EngineSources {
         return all.containsKey(PinName.GPU_KERNELS);
     }
 
-    /** Empty when none were asked for. */
+    /** The private kernels' source, or empty when none were asked for. */
     Optional<Tree> privateKernels() throws IOException {
         if (!hasPrivateKernels()) {
             return Optional.empty();
@@ -142,7 +142,10 @@ final class EngineSources {
         return Optional.of(tree);
     }
 
-    /** Without the hook, CMake only warns of an unused variable, and builds a stack without the kernels. */
+    /**
+     * Throws if llama.cpp lacks the add-on hook. CMake would only warn of an unused variable, and build the engine
+     * without the private kernels.
+     */
     void requireAddonHook() throws IOException {
         var scripts = files(PinName.LLAMA_CPP, path -> path.endsWith(".cmake") || path.endsWith("/CMakeLists.txt"));
         for (var script : scripts.files().values()) {

@@ -13,7 +13,7 @@ public final class HrxArchitectures {
 
     private HrxArchitectures() {}
 
-    /** From the registry if that has this commit already, which needs no access to the fork. */
+    /** Uses the registry if it has this commit already, which needs no access to the fork. */
     public static Architectures at(String commit, Registry registry, Sources sources) throws IOException {
         var known = registry.partFrom(EngineKind.HRX, commit);
         return known.isPresent()

@@ -40,7 +40,10 @@ record HrxBuild(Definition definition, Store store, Packages packages, boolean o
         }
     }
 
-    /** By a release's name, for a command that does not open it. A build goes by what the release holds. */
+    /**
+     * Guesses from a release's name whether the toolchain is needed, for commands that do not open the tarball. A build
+     * checks the tarball's contents instead.
+     */
     static boolean expectsToolchain(Definition definition) {
         return definition
                 .hrx()
@@ -49,7 +52,7 @@ record HrxBuild(Definition definition, Store store, Packages packages, boolean o
                 .orElse(true);
     }
 
-    /** What engine.lock should hold. A hash that it has for these pins already must still be right. */
+    /** Computes what engine.lock should hold. A hash already recorded for these pins must still match. */
     Optional<BuildRecord> record() throws IOException {
         var release = definition.hrx().release();
         try (var sources = Sources.cached(Pins.read(definition), store, offline)) {
@@ -137,7 +140,7 @@ record HrxBuild(Definition definition, Store store, Packages packages, boolean o
         var files = own.moved(TreePath.ROOT, HrxEngine.HOME)
                 .edit()
                 .overlay(HostFolder.read(Places.home().resolve("native/engine/root")));
-        // A cache for each build, since the other slot shares the data partition.
+        // Each build gets its own GPU kernel cache, since both slots share the data partition.
         var profile = HrxProfile.withCache("jit-" + own.hash().hex().substring(0, 12));
         for (var tool : List.of("llama-bench", "llama-perplexity")) {
             if (own.find(EngineTree.BIN + "/" + tool).isPresent()) {

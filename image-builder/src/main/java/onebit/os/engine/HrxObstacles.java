@@ -16,7 +16,7 @@ import org.apache.commons.io.function.IORunnable;
 public final class HrxObstacles {
     private HrxObstacles() {}
 
-    /** At the pinned commits. A pin that cannot be fetched is thrown, not listed. */
+    /** Checks the pinned commits. A pin that cannot be fetched causes an exception, not an entry in the list. */
     public static List<BadInput> in(Definition definition, Sources sources) throws IOException {
         var found = new ArrayList<BadInput>();
         var file = definition.hrx().release().filter(release -> !ReleaseTarball.isUrl(release));

@@ -14,8 +14,9 @@ final class HrxProfile {
             List.of(HrxEngine.HOME + "/1bit", "serve", "--llama-server", HrxEngine.LIBRARIES + "/llama-server");
 
     /**
-     * `1bit serve` ends at a flag that it does not know, but its llama-server inherits the environment. Each variable,
-     * less its prefix, with its flags. The sampling flags are missing since the fork has no variables for them.
+     * `1bit serve` exits on an unknown flag, but its llama-server inherits the environment, so flags are passed as
+     * variables. This maps each variable, without its prefix, to its flags. The sampling flags are missing since the
+     * fork has no variables for them.
      */
     private static final Map<String, List<String>> LLAMA_SERVER_FLAGS = Map.ofEntries(
             Map.entry("BATCH", List.of("--batch-size", "-b")),
@@ -37,14 +38,16 @@ final class HrxProfile {
             Map.entry("UBATCH", List.of("--ubatch-size", "-ub")),
             Map.entry("YARN_ORIG_CTX", List.of("--yarn-orig-ctx")));
 
-    /** The engine's own reserve is 16 GiB whatever the box, which would leave a small one almost nothing.
-     * Upstream has seen the GPU fault with more than 95 GiB in use. */
+    /**
+     * By default the engine reserves 16 GiB on any box, which would leave a small one almost nothing. Upstream has seen
+     * the GPU fault with more than 95 GiB in use.
+     */
     private static final EngineProfile.Memory MEMORY = new EngineProfile.Memory(
             false, 512, 1024, new EngineProfile.Reserve("GGML_HRX_GTT_RESERVE_MB", 25, 16_384), 95 * 1024);
 
     /**
-     * The fork has tensor types of its own. `1bit serve` sets the batch itself for pictures and for embeddings, and on
-     * the GPU it turns on a head that is in the model's file.
+     * The fork has tensor types of its own. `1bit serve` sets the batch size itself for pictures and for embeddings,
+     * and on the GPU it turns on a multi-token prediction head that is in the model's file.
      */
     private static final EngineProfile.Models MODELS = new EngineProfile.Models(
             Integer.MAX_VALUE,
@@ -106,7 +109,7 @@ final class HrxProfile {
                 serve("--device", "hrx", "--hrx-libhsa", RUNTIME));
     }
 
-    /** This is the way round a faulty GPU, so nothing may run there. */
+    /** CPU mode is the workaround for a faulty GPU, so nothing may run on the GPU. */
     private static EngineProfile.Launch onCpu() {
         return new EngineProfile.Launch(
                 Map.ofEntries(

@@ -27,7 +27,7 @@ import onebit.os.tree.TreePath;
 public final class LeakScan {
     static final LeakScan NONE = new LeakScan();
 
-    /** Shorter lines are common to all programs. */
+    /** The shortest line that counts as evidence of a leak. Shorter lines are common to all programs. */
     private static final int TELLING_LINE = 32;
 
     private static final Pattern NOT_TELLING = Pattern.compile("#\\s*(include|pragma|!).*|\\P{Alpha}*");
@@ -35,7 +35,7 @@ public final class LeakScan {
     private static final Pattern HEADER = Pattern.compile("(?s)\\A(?:\\s++|/\\*.*?\\*/|(?://|#[\\s#!])[^\n]*+)*+");
 
     private static final Globs LOGIN_FILES = Globs.of("**/{.netrc,.git-credentials}");
-    /** Each by words that a fast search looks for first. */
+    /** The pattern of each kind of credential, keyed by a literal string that a fast search looks for first. */
     private static final Map<String, Pattern> CREDENTIALS = Map.of(
             "PRIVATE KEY-----", Pattern.compile("PRIVATE KEY-----\\s+(?:[\\w-]+: [^\n]*\\s+)*[A-Za-z0-9+/]{40}"),
             "ghp_", Pattern.compile("ghp_[A-Za-z0-9]{36}"),
@@ -52,7 +52,7 @@ public final class LeakScan {
 
     LeakScan(Tree privateKernels, List<Path> hostFolders) throws IOException {
         paths.add(BuildScript.PRIVATE_KERNELS);
-        // A folder as short as /src or /opt/x is in many honest strings.
+        // Skip paths as short as /src or /opt/x, which occur in many harmless strings.
         hostFolders.stream()
                 .filter(folder -> folder.getNameCount() > 2)
                 .forEach(folder -> paths.add(new String(folder.toString().getBytes(UTF_8), ISO_8859_1)));

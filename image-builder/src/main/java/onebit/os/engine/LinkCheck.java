@@ -31,7 +31,7 @@ final class LinkCheck {
     private final Map<Sha256, Optional<Linkage>> known = new HashMap<>();
     private final List<String> faults = new ArrayList<>();
 
-    /** A linkage as the store keeps it; none for a file that is no program. */
+    /** A file's linkage as it is cached. It is null for a file that is not a program or library. */
     record Entry(Sha256 file, @Nullable Linkage linkage) {}
 
     private LinkCheck(Tree root) throws IOException {
@@ -73,7 +73,7 @@ final class LinkCheck {
             try {
                 entries.add(new Entry(file.sha256(), Linkage.of(file).orElse(null)));
             } catch (Malformed _) {
-                // examine() meets it again, and names it.
+                // examine() hits the same error later, and reports it with the file's path.
             }
         }
         return entries;
@@ -119,7 +119,10 @@ final class LinkCheck {
         return Optional.empty();
     }
 
-    /** The loader does not look for what it has loaded already, and systemd's own libraries count on that. */
+    /**
+     * Finds the library through a program that loads both it and this file. The loader does not search for a library
+     * that is already loaded, and systemd's own libraries rely on that.
+     */
     private Optional<String> loadedAlongside(String path, String library) throws IOException {
         for (var user : root.files().entrySet()) {
             var linkage = known.getOrDefault(user.getValue().sha256(), Optional.empty())
@@ -138,7 +141,7 @@ final class LinkCheck {
             return List.of(library);
         }
         var engine = path.startsWith(HrxEngine.HOME + "/") ? List.of(HrxEngine.LIBRARIES) : List.<String>of();
-        // Java's launcher has loaded this one, from a folder beside them, before any library that needs it.
+        // Java's launcher loads libjvm.so from the server/ folder before any library that needs it.
         var jvm = library.equals("libjvm.so") ? List.of("$ORIGIN/server") : List.<String>of();
         return Stream.of(engine, jvm, linkage.searchPath(), systemPath)
                 .flatMap(List::stream)

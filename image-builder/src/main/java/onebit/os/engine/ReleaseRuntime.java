@@ -8,9 +8,9 @@ import onebit.os.store.CacheKey;
 import onebit.os.tree.PackedTree;
 import onebit.os.tree.Tree;
 
-/** Gives the engine of a release that has no HSA runtime the one from the pinned toolchain. */
+/** Adds the pinned toolchain's HSA runtime to an engine release that has none. */
 record ReleaseRuntime(BuildScript script, ToolchainSource source) {
-    /** {@code record} is the one given, with the toolchain's hash. */
+    /** {@code record} is the build record that was passed in, with the toolchain's hash added. */
     record Result(Tree files, Sha256 toolchain, BuildRecord record) {}
 
     static boolean isNeededBy(Tree release) {

@@ -35,7 +35,7 @@ public record ReleaseTarball(HrxSettings.Release release, Path folder, Store sto
         }));
     }
 
-    /** All that the file holds. */
+    /** Reads the whole tarball, not only the engine's folder. */
     public Tree read(Path file) throws IOException {
         var address = release.address();
         try (var packer = new PackedTree.Packer(store.scratchFolder(), _ -> false);
@@ -61,7 +61,7 @@ public record ReleaseTarball(HrxSettings.Release release, Path folder, Store sto
                         .bad(
                                 "the tarball has no `1bit` program with hrx/llama/bin beside it",
                                 "name a release's lemonade-onebit or 1bit-engine tarball"));
-        // Whoever packed it owns nothing on a box.
+        // Reset owners and modes, since the packer's user id means nothing on a box.
         return all.moved(top, TreePath.ROOT)
                 .edit()
                 // Another back end, which a box never starts and which needs all of ROCm.

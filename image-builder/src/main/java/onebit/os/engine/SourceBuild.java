@@ -24,7 +24,7 @@ import onebit.os.tree.Tree;
 record SourceBuild(Definition definition, BuildScript script, EngineSources sources, Architectures architectures) {
     private static final String USED = "used.json";
 
-    /** {@code record} is the one given, with all that this build used. */
+    /** {@code record} is the build record that was passed in, with the hashes in {@code used} added. */
     record Result(Tree files, BuildRecord record, SortedMap<String, Sha256> used) {}
 
     Result build(BuildRecord stored) throws IOException {
@@ -48,7 +48,7 @@ record SourceBuild(Definition definition, BuildScript script, EngineSources sour
                 Content.of(BuildScript.script()),
                 Board.BUILT_IN.gpuTarget(),
                 hostCpu());
-        // Two entries, so that a new 1bit-os checks and packs the engine again, and does not compile it again.
+        // Two nested cache entries, so that a new 1bit-os checks and packs the engine again without recompiling it.
         var entry = script.store().folder(CacheKey.of("engines", SourceBuild.class, inputs.hash()), target -> {
             HrxObstacles.requireNone(definition, sources);
             var privateKernels = sources.privateKernels();
@@ -94,7 +94,10 @@ record SourceBuild(Definition definition, BuildScript script, EngineSources sour
         return used;
     }
 
-    /** Private objects have a cache of their own. So has unmerged work, whose scripts could put anything into it. */
+    /**
+     * Builds with private kernels get a separate compiler cache. So do builds with source overrides, whose scripts
+     * could put anything into it.
+     */
     private Path compilerCache(Sha256 toolchain) throws IOException {
         return script.store()
                 .toolCache(CacheKey.versioned(
@@ -107,7 +110,10 @@ record SourceBuild(Definition definition, BuildScript script, EngineSources sour
                         sources.hasOverrides()));
     }
 
-    /** The engine compiles in its own copy of the registry, which is for its own commit of llama.cpp and not for ours. */
+    /**
+     * The engine's source with its registry replaced. The registry is compiled in, and the engine's own copy is for its
+     * commit of llama.cpp, not the pinned one.
+     */
     private Tree sourceTree() throws IOException {
         return sources.whole().edit().file("/" + Registry.FILE, registry()).build();
     }

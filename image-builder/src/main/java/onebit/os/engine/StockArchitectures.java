@@ -35,7 +35,7 @@ public final class StockArchitectures {
         return locked(lock).version();
     }
 
-    /** From a registry that has this version already, which needs no download; else from the packages. */
+    /** Uses a registry that has this version already, which needs no download, or else reads the packages. */
     public static Architectures find(Definition definition, Store store, Packages packages) throws IOException {
         var version = lockedVersion(packages.lock());
         var known = Stream.of(Registry.fileOf(definition), Places.home().resolve(Registry.FILE))

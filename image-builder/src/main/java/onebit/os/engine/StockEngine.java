@@ -76,7 +76,7 @@ record StockEngine() implements Engine {
                 new EngineProfile.Launch(
                         // Mesa keeps its compiled shaders there.
                         Map.of(CACHE, "/var/cache/1bit-serve"),
-                        // Left to itself, llama-server falls back to the CPU without a word when Vulkan is broken.
+                        // Without --device, llama-server silently falls back to the CPU when Vulkan is broken.
                         Stream.concat(COMMAND.stream(), Stream.of("--device", DEVICE))
                                 .toList()),
                 // Loading the Vulkan driver, and LLVM with it, is slow and would find nothing.
@@ -158,7 +158,7 @@ record StockEngine() implements Engine {
 
     @Override
     public List<String> licenceFiles(Manifest.Pin pin, Tree root) {
-        // The SBOM has them with its packages.
+        // The SBOM already lists the licences under this engine's Debian packages.
         return List.of();
     }
 }

@@ -24,7 +24,10 @@ import org.apache.commons.lang3.StringUtils;
 record Toolchain(Path folder, Tree files) {
     private static final Globs LICENCES = Globs.of("**/share/doc/*/{LICENSE,NOTICE}*");
     private static final Pattern SITE = Pattern.compile("/lib/python[^/]*/site-packages");
-    /** In a venv: the way to the SDK's packages, and those packages. Their names have no version, unlike pip's records. */
+    /**
+     * Matches the SDK's packages in a venv, and their parent folders. Their names have no version, unlike pip's
+     * records.
+     */
     private static final Pattern IN_VENV =
             Pattern.compile("/|/lib(/python[^/]*(/site-packages(/_?rocm\\w*(/.*)?)?)?)?");
 
@@ -49,12 +52,12 @@ record Toolchain(Path folder, Tree files) {
 
     /** Adds the HSA runtime, its licences, and each library of the SDK that is needed and that the engine lacks. */
     Tree addRuntimeTo(Tree engine, BuildScript script) throws IOException {
-        // Symlinks with an absolute target are true where the build sees the SDK.
+        // Move the SDK to the path that it has in the build, so that absolute symlinks resolve.
         var sdk = files.moved(TreePath.ROOT, BuildScript.TOOLCHAIN);
         var byName = new HashMap<String, Content>();
         sdk.nodes().keySet().stream()
                 .filter(path -> TreePath.name(path).contains(".so"))
-                // Variants for debugging have the same names, in folders such as lib-debug and lib/asan.
+                // Prefer the shortest path: debug variants have the same names, in lib-debug, lib/asan and so on.
                 .sorted(Comparator.comparingInt(String::length))
                 .forEach(path -> sdk.find(path).ifPresent(file -> byName.putIfAbsent(TreePath.name(path), file)));
         if (!byName.containsKey(EngineTree.HSA_RUNTIME)) {

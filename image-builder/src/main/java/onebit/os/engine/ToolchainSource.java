@@ -27,7 +27,7 @@ record ToolchainSource(Definition definition, EngineSources sources) {
         return new Lazy<>(() -> Toolchain.in(isOwn() ? ownFolder().orElseThrow() : script.fetchToolchain(script())));
     }
 
-    /** Refuses one that could not be had. It downloads nothing but the engine's source. */
+    /** Throws if the toolchain could not be obtained. It downloads nothing but the engine's source. */
     void check() throws IOException {
         if (ownFolder().isEmpty()) {
             script();

@@ -9,7 +9,7 @@ import org.apache.commons.lang3.StringUtils;
 
 /** A file of any size as pieces of text to search, one character for each byte. */
 public final class Chunks {
-    /** Anything up to this long lies whole in some piece. */
+    /** Any text up to this length is entirely within at least one piece. */
     public static final int OVERLAP = 256 << 10;
 
     private static final int SIZE = 8 << 20;

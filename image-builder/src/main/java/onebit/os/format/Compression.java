@@ -19,7 +19,7 @@ public final class Compression {
             "bz2", CompressorStreamFactory.BZIP2);
 
     static {
-        // Or each stream, however short, would make and clear a dictionary of 8 MiB.
+        // Without this cache each stream, however short, would allocate and clear a dictionary of 8 MiB.
         ArrayCache.setDefaultCache(BasicArrayCache.getInstance());
     }
 

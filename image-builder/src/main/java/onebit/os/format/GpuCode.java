@@ -17,7 +17,7 @@ import onebit.os.tree.Content;
 
 /** Finds which AMD GPUs a file has compiled code for. */
 public final class GpuCode {
-    /** An offload bundle's entry, or a code object's own note. A target that is only mentioned is neither. */
+    /** Matches an offload bundle's entry or a code object's own note, but not a mere mention of a target. */
     private static final Pattern TARGET = Pattern.compile(
             "(?s)(?:hip(?:v\\d)?-|amdhsa\\.target.{1,2})amdgcn-amd-amdhsa--?(gfx\\d+(?:-\\d+)?-generic|gfx[0-9a-f]{3,4})");
 
@@ -63,7 +63,7 @@ public final class GpuCode {
                 plain.write(next);
             }
         } catch (IOException _) {
-            // Either other bytes follow a short bundle, or these four letters were no bundle at all.
+            // Either other bytes follow a short bundle, or "CCOB" occurred by chance and this is not a bundle.
         }
         return plain.toString(ISO_8859_1);
     }

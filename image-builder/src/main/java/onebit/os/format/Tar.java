@@ -40,7 +40,9 @@ public final class Tar {
     /** A tree, with the owners of those entries that are not root's. */
     public record Archive(Tree tree, Map<String, Owner> owners) {}
 
-    /** Reads to the archive's end, handing each file's bytes to {@code keep}. Nothing is written by an entry's name. */
+    /**
+     * Reads to the archive's end, handing each file's bytes to {@code keep}. No entry's name is used as a host path.
+     */
     public static Archive read(InputStream in, IOFunction<InputStream, Content> keep) throws IOException {
         var tar = new TarArchiveInputStream(in, UTF_8.name());
         var tree = Tree.builder();
@@ -65,7 +67,10 @@ public final class Tar {
         write(archive, date, out, "./", Content::copyTo);
     }
 
-    /** For people to unpack: with no entry for the top, which would change the mode of the folder that they are in. */
+    /**
+     * Writes a tarball for people to unpack. It has no entry for "./", which would change the mode of their current
+     * folder.
+     */
     public static void writeTarball(Tree tree, Instant date, OutputStream out) throws IOException {
         write(new Archive(tree, Map.of()), date, out, "", Content::copyTo);
     }

@@ -68,7 +68,7 @@ public final class Uki {
         sections.put(".linux", kernel);
         return Malformed.guard("EFI stub or kernel", () -> {
             var uki = Headers.of(append(stub, sections));
-            // Firmware enforces no-execute on the kernel too when the outer file says that it may.
+            // Firmware applies the UKI's NX-compatible flag to the Linux kernel too, so keep it only if both have it.
             int flags = uki.flags() & (Headers.of(kernel).flags() | ~NX_COMPATIBLE);
             return uki.file().putShort(uki.optional() + 70, (short) flags).array();
         });

@@ -105,7 +105,10 @@ public record BasePackageSet(
         return new AptRequest(definition.image().suite(), definition.image().components(), sets);
     }
 
-    /** The requested names that depend on the definition. Debian's kernel does, since a definition can replace it. */
+    /**
+     * The requested package names that depend on the definition. They include Debian's Linux kernel, since a definition
+     * can replace it.
+     */
     List<String> chosenBy(Definition definition) {
         return sorted(
                 kernel,

@@ -94,7 +94,7 @@ public record DiskImage(
         });
     }
 
-    /** Writes the root's file system and its hash tree to new files, if the root is whole. */
+    /** Writes the root's file system and its hash tree to new files, after verifying the root. */
     public void copyRoot(Path root, Path hashTree) throws IOException {
         long length = verifyRoot(hashTree).dataBlocks() * Verity.BLOCK;
         try (var in = Io.slice(file, first(table, Layout.ROOT_TYPE).offset(), length)) {

@@ -33,7 +33,7 @@ record Dkms(List<LockedPackage> set) {
     private static final Globs MODULES = Globs.of("/usr/lib/modules/*/{updates,extra}/**.ko*");
     private static final Globs SOURCES = Globs.of("/usr/src{,/**}");
 
-    /** Without sign-file, dkms does not sign with a new random key. */
+    /** Leaves out sign-file, so that dkms cannot sign the modules with a new random key. */
     private static final ExcludedPaths TRIM = new ExcludedPaths(
             Globs.of("/usr/lib/linux-kbuild-*/scripts/sign-file", "/usr/src/*/scripts/sign-file"),
             Globs.of(),
@@ -88,7 +88,7 @@ record Dkms(List<LockedPackage> set) {
         }));
     }
 
-    // dkms passes over a module that excludes this kernel, and its package still installs.
+    // dkms skips a module that excludes this Linux kernel, and its package still installs without an error.
     private static void requireBuilt(LockedPackage locked, Tree root, Packages packages) throws IOException {
         var sources = packages.unpack(locked).await().files().files().keySet().stream()
                 .filter(Globs.of("/usr/src/*/dkms.conf")::matches)

@@ -15,7 +15,7 @@ import onebit.os.store.CacheKey;
 import onebit.os.store.Store;
 import onebit.os.tree.HostFolder;
 
-/** A hash of all that decides an image, but for its version, its date and where its project lies. */
+/** A hash of all the inputs of an image, except its version, its date and its project's path. */
 public final class Fingerprint {
     private Fingerprint() {}
 

@@ -29,14 +29,14 @@ final class Homes {
                     .edit()
                     .overlay(root.moved(user.home(), user.home()))
                     .build();
-            // An owner that a script or [files] has set stays.
+            // Keep an owner that a script or [files] has set.
             if (result.get(user.home()).filter(node -> !isRoots(node)).isEmpty()) {
                 result.put(user.home(), new Node.Folder(Meta.of(0700, user.uid(), user.gid())));
             }
             home.below(user.home())
                     .forEach((path, node) -> result.put(
                             path, isRoots(node) ? node.withMeta(node.meta().withOwner(user.uid(), user.gid())) : node));
-            // A home is filled only once, and a later release must be able to add or revoke a key.
+            // Keep SSH keys outside the home, which is filled only once, so a later release can add or revoke one.
             var keys = user.home() + "/.ssh/authorized_keys";
             home.find(keys).ifPresent(content -> result.remove(keys).file(IMAGE_KEYS + user.name(), content));
         }

@@ -89,7 +89,7 @@ public final class ImageBuilder {
             return new Result(image, false);
         }
 
-        // All that can be refused quickly, before the slow work.
+        // Run all the quick checks before the slow work.
         OutputFolder.requireWritable(outputFolder);
         Esp.requireCommandLineFits(inputs);
         signing.requireUsable();
@@ -169,7 +169,7 @@ public final class ImageBuilder {
         try (var channel = FileChannel.open(file, StandardOpenOption.READ, StandardOpenOption.WRITE)) {
             var disk = Region.of(channel);
             Blocks blocks;
-            // The root is most of the image, and must reach the disk anyway.
+            // Use direct I/O for the root: it is most of the image, and must reach the disk anyway.
             try (var direct = DirectIo.openIfAble(file).orElse(null)) {
                 var target = (direct == null ? disk : Region.of(direct)).at(Layout.ROOT_OFFSET);
                 blocks = ErofsWriter.write(root, extents, identity.date(), identity.idOf("erofs"), target);
@@ -192,7 +192,7 @@ public final class ImageBuilder {
 
     private PreparedEngine prepare(Engine engine, SourceOverrides overrides, Path outputFolder) throws IOException {
         var definition = project.definition();
-        // Compiling an engine can take an hour, so these are refused first.
+        // Compiling an engine can take an hour, so check the output folder and the lock first.
         for (var tools : engine.buildTools()) {
             OutputFolder.requireWritable(outputFolder);
             project.requireFreshLock(tools.setName());

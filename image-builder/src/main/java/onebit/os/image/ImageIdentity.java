@@ -8,13 +8,13 @@ import onebit.os.base.BadInput;
 import onebit.os.channel.Versions;
 import onebit.os.definition.EngineKind;
 
-/** What an image is called, and its one date. */
+/** An image's name, version and engine, and the single date that all its timestamps use. */
 public record ImageIdentity(String name, String version, EngineKind engine, Instant date) {
-    /** How every id in a fresh image starts. By it, the first boot knows that the disk needs ids of its own. */
+    /** The prefix of every id in a fresh image. It tells the first boot that the disk still needs unique ids. */
     private static final String FACTORY_PREFIX = "1b170000";
 
     public ImageIdentity {
-        // It goes into partition labels and the UKI's name, where "+" and "_" mean something.
+        // The version goes into partition labels and the UKI's name, where "+" and "_" have special meanings.
         if (!Versions.isValid(version)) {
             throw new BadInput(
                     "'%s' will not do as a version".formatted(version),

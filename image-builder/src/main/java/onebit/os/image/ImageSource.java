@@ -113,7 +113,7 @@ public final class ImageSource {
         }
     }
 
-    // Whole and first, so that a damaged download shows before the disk is touched.
+    // Decompress the whole file first, so that a damaged download is detected before the disk is touched.
     private static Path decompress(Path file, Store store) throws IOException {
         var raw = store.scratchFolder().resolve(String.valueOf(file.getFileName()));
         try (var in = Compression.open(".zst", Files.newInputStream(file))) {

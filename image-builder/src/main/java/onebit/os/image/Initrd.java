@@ -13,7 +13,7 @@ import onebit.os.tree.Node;
 import onebit.os.tree.Tree;
 import onebit.os.tree.TreePath;
 
-/** The initrd: native/init, a static BusyBox, dmsetup, and the modules that reach the root. */
+/** The initrd: native/init, a static BusyBox, dmsetup, and the Linux modules needed to mount the root. */
 final class Initrd {
     private static final String LIBRARIES = "/usr/lib/x86_64-linux-gnu/";
     private static final String LOADER = "/usr/lib64/ld-linux-x86-64.so.2";

@@ -19,7 +19,7 @@ import onebit.os.tree.Tree;
 import onebit.os.tree.TreePath;
 
 /**
- * The kernel, as the image uses it.
+ * The Linux kernel, as the image uses it.
  *
  * @param rootFiles the chosen modules and firmware
  * @param microcode the archive that goes before the initrd
@@ -27,7 +27,7 @@ import onebit.os.tree.TreePath;
 record LinuxKernel(String version, Content vmlinuz, Tree rootFiles, Content microcode, Content initrd) {
     private static final String MODULES = "/usr/lib/modules";
 
-    /** In the store's entry, beside what goes into the root. */
+    /** A path in the cache entry, which also holds the files that go into the root. */
     private static final String FOR_INITRD = "/boot/initrd";
 
     private static final String FOR_MICROCODE = "/boot/microcode";
@@ -85,7 +85,8 @@ record LinuxKernel(String version, Content vmlinuz, Tree rootFiles, Content micr
             var available = new Modules(
                     shipped.edit().overlay(added.files()).build(), MODULES + "/" + version, store.scratchFolder());
             var toolbox = packages.toolbox(Tools.BUILD);
-            // A kernel of the user's own has had its config checked, and may lack any of the other drivers.
+            // A user's own Linux kernel has had its config checked, so it may lack any driver that the definition does
+            // not name.
             Predicate<Located> wanted = entry -> definition.image().kernel().isEmpty()
                     || definition.image().modules().contains(entry)
                     || available.has(entry);
@@ -112,7 +113,7 @@ record LinuxKernel(String version, Content vmlinuz, Tree rootFiles, Content micr
         }));
     }
 
-    /** Stands for the packages' kernel, modules and firmware, which most changes of packages leave as they are. */
+    /** A hash of the packages' Linux kernel, modules and firmware, which most package changes leave the same. */
     private static String sourcesOf(List<LockedPackage> locked, Store store, Packages packages) throws IOException {
         var hash = store.blob(CacheKey.of("hashes", LinuxKernel.class, Packages.hashes(locked)), out -> {
             var files = Packages.merged(packages.unpackAll(locked))

@@ -58,7 +58,7 @@ final class Modules {
                 .collect(Collectors.toSet());
     }
 
-    /** Modules that a package adds beside the kernel's own. Whoever installed it wants them. */
+    /** Modules that a package adds to the Linux kernel's own. Whoever installed that package wants them. */
     List<Located> outOfTree() {
         return paths.entrySet().stream()
                 .filter(module -> !module.getValue().startsWith(folder + "/kernel/"))
@@ -66,7 +66,10 @@ final class Modules {
                 .toList();
     }
 
-    /** The chosen modules with depmod's indexes. They are stored plain: the root and the initrd compress them anyway. */
+    /**
+     * The chosen modules with depmod's indexes. They are uncompressed, since the root and the initrd compress them
+     * anyway.
+     */
     Tree choose(List<Located> wanted, Toolbox tools) throws IOException {
         var tree = Tree.builder();
         var seen = new HashSet<String>();

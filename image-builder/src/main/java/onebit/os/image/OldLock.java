@@ -19,15 +19,19 @@ import onebit.os.pins.LockFile;
 import onebit.os.pins.LockedPackage;
 
 /**
- * Completes, in memory, a lock that an earlier 1bit-os made. What images have come to need since is taken from the
- * built-in lock, and the user's date, versions and holds stay. dpkg checks that the added packages fit the others.
+ * Completes, in memory, a lock that an earlier 1bit-os made. Packages that images have come to need since then are
+ * taken from the built-in lock, and the user's date, versions and holds stay. dpkg checks that the added packages fit
+ * the others.
  */
 final class OldLock {
     private static final String CCACHE = "ccache";
 
     private OldLock() {}
 
-    /** The same lock if it lacks nothing. What the definition itself added or removed stays a reason to lock again. */
+    /**
+     * Returns the same lock if it lacks nothing. Packages added to or removed from the definition still make the lock
+     * stale.
+     */
     static Lock completed(Lock lock, Definition definition) {
         var wanted = BasePackageSet.SET.request(definition).sets();
         var chosen = BasePackageSet.SET.chosenBy(definition);
@@ -46,7 +50,7 @@ final class OldLock {
         }
         var java = Tools.JAVA.setName();
         var scripts = Tools.SCRIPTS.setName();
-        // Only a definition's own packages need these.
+        // Only a definition's own packages need the script tools.
         boolean lacksScripts =
                 !asked.containsKey(scripts) && !definition.image().packages().isEmpty();
         var engineTools = asked.get(Tools.ENGINE.setName());
@@ -68,7 +72,7 @@ final class OldLock {
                     }
                 }
             }
-            // Such a package stays in the image until the next `lock`.
+            // A retired base package no longer makes the lock stale, and stays in the image until the next `lock`.
             now.removeIf(name -> BasePackageSet.SET.retired().contains(name) && !chosen.contains(name));
             asked.put(set, List.copyOf(now));
         });

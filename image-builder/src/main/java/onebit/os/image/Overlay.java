@@ -52,7 +52,7 @@ record Overlay(Path folder, String mountPoint, Tree files) {
         return overlays;
     }
 
-    /** A folder that the build writes would otherwise be packed into the next image. */
+    /** Throws if a folder that the build writes is inside an overlay, where it would be packed into the next image. */
     static void requireOutside(Path written, String what, Definition definition) throws IOException {
         // The canonical path also resolves the symlinks of a folder that is not there yet.
         var path = written.toFile().getCanonicalFile().toPath();
@@ -67,7 +67,7 @@ record Overlay(Path folder, String mountPoint, Tree files) {
     }
 
     private static Overlay read(Path folder, String mountPoint, Store store) throws IOException {
-        // Counting is far quicker than reading.
+        // Check the number of entries first, since counting is far quicker than reading.
         try (var entries = Files.walk(folder.toRealPath())) {
             if (entries.filter(path -> !path.toString().contains("/.git/"))
                     .skip(MAX_ENTRIES)
@@ -83,7 +83,8 @@ record Overlay(Path folder, String mountPoint, Tree files) {
         return new Overlay(folder, mountPoint, HostFolder.read(folder, file -> content(file, store)));
     }
 
-    // Hashing a model of many gigabytes would be most of a build. No program can set a file's ctime back.
+    // Cache large files' hashes, since hashing a model of many gigabytes would be most of a build. The key includes the
+    // ctime, which no program can set back.
     private static Content content(Path file, Store store) throws IOException {
         long size = Files.size(file);
         if (size < REMEMBER_HASH_FROM) {
@@ -95,7 +96,7 @@ record Overlay(Path folder, String mountPoint, Tree files) {
         return Content.of(file, size, new Sha256(new String(hex, US_ASCII)));
     }
 
-    /** Without the folder's path, so that a moved checkout keeps its cache. */
+    /** For a cache key. It leaves out the folder's path, so that a moved checkout keeps its cache. */
     @Override
     public String toString() {
         return mountPoint + files;

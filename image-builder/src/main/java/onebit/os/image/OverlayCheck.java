@@ -34,7 +34,7 @@ final class OverlayCheck {
             if (FOR_THE_GATEWAY.matcher(file.path()).matches()) {
                 requireMeantForTheGateway(file);
             } else if (file.path().equals(SuggestedModel.PATH)) {
-                // The box would otherwise be the first to read the list, and its page would have no model to offer.
+                // Parse the list now, or an error would show only on the box, as a page with no model to offer.
                 var named = Path.of(file.onHost());
                 SuggestedModel.parse(
                         named, TextFile.decode(named, file.content().bytes()));
@@ -57,7 +57,7 @@ final class OverlayCheck {
         }
     }
 
-    /** 1bit-serve.service is the gateway. What was meant for the engine would be lost on it without a word. */
+    /** 1bit-serve.service is the gateway, so settings that were meant for the engine would silently miss it. */
     private static void requireMeantForTheGateway(OverlayFile file) throws IOException {
         if (!TreePath.name(file.path()).contains("gateway")
                 && file.content().text().contains("[Service]")) {
@@ -93,7 +93,7 @@ final class OverlayCheck {
         }
     }
 
-    /** A check that is passed over would look like one that has nothing to report. */
+    /** Refuses a check that the box would skip, since that would look like a check with nothing to report. */
     private static void requireRunnableCheck(OverlayFile file) throws IOException {
         var start = file.start(OwnCheck.HEADER_BYTES);
         if (file.meta().executable()) {

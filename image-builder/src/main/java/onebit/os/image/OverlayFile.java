@@ -25,7 +25,7 @@ record OverlayFile(Path overlay, String path, Content content, Meta meta) {
         return files;
     }
 
-    /** For a message. */
+    /** The file's path on the host, for error messages. */
     String onHost() {
         return overlay + path;
     }

@@ -24,7 +24,7 @@ import org.apache.commons.lang3.StringUtils;
 record OverlayTools(Tree overlays, Tree installed) {
     private static final String TRIGGERS = "/var/lib/dpkg/triggers/File";
 
-    /** Triggers that only tell a running service, or whose work each boot or the builder does. */
+    /** Triggers to skip: they only notify a running service, or each boot or the builder does their work. */
     private static final Globs NOT_NEEDED = Globs.of(
             "/usr/lib/{binfmt.d,sysctl.d,sysusers.d,tmpfiles.d,udev/hwdb.d,systemd/system,modules}",
             "/{etc,usr/share}/dbus-1/*");

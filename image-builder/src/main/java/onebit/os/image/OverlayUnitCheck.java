@@ -26,7 +26,7 @@ record OverlayUnitCheck(List<OverlayFile> files) {
     private static final Globs READ_BY_SYSTEMD =
             Globs.of("/{etc,usr/lib}/systemd/{system,system.control}/**", "/etc/{passwd,group}", "/usr/lib/os-release");
 
-    /** systemd finds out only when it starts the unit, and with Restart= it then tries for ever. */
+    /** systemd notices an unknown user or group only when it starts the unit, and with Restart= it retries forever. */
     void requireKnownUsers(Tree root) throws IOException {
         for (var file : files) {
             var unit = Units.nameIn(file.path());
@@ -69,7 +69,7 @@ record OverlayUnitCheck(List<OverlayFile> files) {
         if (units.isEmpty()) {
             return;
         }
-        // Of a program it only asks whether it is there.
+        // systemd-analyze only checks that a program exists, so empty files stand in for programs.
         var skeleton = root.filter(path -> READ_BY_SYSTEMD.matches(path)
                         || isProgramOrLink(root.nodes().get(path)))
                 .edit()

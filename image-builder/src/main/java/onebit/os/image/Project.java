@@ -26,7 +26,7 @@ import onebit.os.store.Store;
 /**
  * A definition with its lock.
  *
- * @param borrowed the packages that {@link OldLock} added to the lock's file
+ * @param borrowed the packages that {@link OldLock} added in memory to those in the lock file
  */
 public record Project(Definition definition, Lock lock, List<String> borrowed) {
     public Project(Definition definition, Lock lock) {
@@ -64,7 +64,7 @@ public record Project(Definition definition, Lock lock, List<String> borrowed) {
                 .changesSince(lock.request(), set, BasePackageSet.SET.chosenBy(definition));
     }
 
-    /** Only the set that is about to be used has to fit, so a lock outlives changes to the others. */
+    /** Only the set that is about to be used must be up to date, so a lock stays usable when the others change. */
     public void requireFreshLock(String set) {
         var changes = changesSinceLock(set);
         if (!changes.isEmpty()) {

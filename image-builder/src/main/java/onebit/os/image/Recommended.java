@@ -25,7 +25,7 @@ final class Recommended {
             throws IOException {
         var named = Located.values(definition.image().packages());
         if (!named.isEmpty()) {
-            // Reading each package's control file would slow down a build that changes only an overlay.
+            // Cache the warnings, since reading each control file would slow a build that changes only an overlay.
             var warnings = store.blob(
                     CacheKey.of("scans", Recommended.class, named, Packages.hashes(image)),
                     out -> IOUtils.writeLines(warnings(named, image, packages), "\n", out, UTF_8));

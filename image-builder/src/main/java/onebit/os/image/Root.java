@@ -48,7 +48,7 @@ final class Root {
                 .folder("/efi")
                 .folder("/usr/share/factory/var")
                 .remove(DPKG)
-                // The data partition outlives an update, and the list of packages must not.
+                // The list of packages must change with each update, so it cannot be on the data partition.
                 .symlink(DPKG, "../.." + SourcePackage.DPKG);
         installed
                 .below(DPKG)

@@ -19,7 +19,7 @@ import onebit.os.tree.TreePath;
 record Signing(SigningKeys keys, Store store, Packages packages) {
     private static final String LOADER = "/usr/lib/systemd/boot/efi/systemd-bootx64.efi";
 
-    /** Before the slow work. */
+    /** Checks the keys, so that a bad one fails the build before the slow work. */
     void requireUsable() throws IOException {
         if (keys.trusted().isEmpty()) {
             Progress.step("There is no release key, so this image has updates off; `1bit-os keys` makes one");
@@ -66,7 +66,10 @@ record Signing(SigningKeys keys, Store store, Packages packages) {
         return root.find(LOADER + ".signed").orElseGet(() -> root.require(LOADER));
     }
 
-    /** For the owner to enrol. It is not in loader/keys, from where systemd-boot could enrol it by itself. */
+    /**
+     * The Secure Boot certificate, for the owner to enrol. It is kept out of loader/keys, where systemd-boot could
+     * enrol it automatically.
+     */
     Tree certificateForEsp() throws IOException {
         return keys.signsForSecureBoot()
                 ? Tree.builder()
@@ -77,7 +80,10 @@ record Signing(SigningKeys keys, Store store, Packages packages) {
                 : Tree.EMPTY;
     }
 
-    /** The program as it is, when there is no key. RSA signatures have no chance in them, and the date is the lock's. */
+    /**
+     * Signs an EFI program, or returns it unchanged when there is no key. RSA signatures are deterministic and the date
+     * is the lock's, so a signed image is reproducible.
+     */
     Content sign(Content program) throws IOException {
         if (!keys.signsForSecureBoot()) {
             return program;

@@ -81,7 +81,7 @@ record UnitLinks(Tree overlays, Store store, Packages packages) {
                 if (preset.matches()) {
                     units.add(preset.group(1));
                 } else if (!line.matches("|[#;].*|ignore\\s.*")) {
-                    // systemd passes over a line that it cannot parse, and a pattern would catch the box's own units.
+                    // systemd ignores a line that it cannot parse, and a wildcard would match the box's own units.
                     Progress.step(
                             "warning: '%s' in the overlay's %s has no effect; write enable or disable and one unit's full name%s"
                                     .formatted(

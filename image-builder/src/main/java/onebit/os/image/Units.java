@@ -24,7 +24,7 @@ record Units(String settings) {
     private static final Pattern UNIT_OR_DROP_IN = Pattern.compile(
             "(?:/etc|/usr/lib|/lib)/systemd/system/([^/]+\\.(?:service|socket|timer|path|mount|automount|target|slice|swap))(\\.d/[^/]+\\.conf)?");
 
-    /** All that the built-in units use, so a stock build need not unpack systemctl. */
+    /** The only [Install] keys that built-in units use. Reading them here spares a stock build unpacking systemctl. */
     private static final Pattern INSTALL_LINE = Pattern.compile("(?m)^(WantedBy|RequiredBy)=(.*)$");
 
     static Units builtIn() {
@@ -46,7 +46,7 @@ record Units(String settings) {
     }
 
     /**
-     * Before the overlays are laid, so that their own links have the last word.
+     * Enables, disables and masks units. It runs before the overlays are laid, so that their links take precedence.
      *
      * @param named the packages that the definition asks for
      */

@@ -22,7 +22,7 @@ import org.apache.commons.io.input.BoundedInputStream;
 
 /** Brings a model's files to this host. Those whose hash is known stay in the cache. */
 public record ModelFiles(Model model, Store store) {
-    /** How many bytes the cache must still take. */
+    /** How many bytes must still be downloaded into the cache. */
     public long toDownload() {
         return model.parts().stream()
                 .filter(part ->
@@ -68,7 +68,7 @@ public record ModelFiles(Model model, Store store) {
         return Files.setLastModifiedTime(file, FileTime.from(Instant.now()));
     }
 
-    // Nothing could show that a kept copy, or a part of one, is still the server's file.
+    // Without a hash, a cached or partial copy cannot be verified, so this always downloads the whole file.
     private Path downloadUnhashed(Model.Part part, Progress.Meter meter) throws IOException {
         var file = Files.createFile(store.scratchFolder().resolve(part.name()));
         long size = Http.reading(part.source(), model.headers(), response -> {

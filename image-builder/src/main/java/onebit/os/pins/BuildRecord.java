@@ -19,8 +19,8 @@ import onebit.os.definition.Definition;
 import onebit.os.toml.TomlTable;
 
 /**
- * third_party/engine.lock: the hashes of what a source build uses beside its pins. Nobody can know them beforehand,
- * so `lock` builds each set of pins once to record them, and every `build` is held to them.
+ * third_party/engine.lock: the hashes of what a source build uses beside its pins. Nobody can know them beforehand, so
+ * `lock` builds each set of pins once to record them, and every `build` is checked against them.
  *
  * @param pins the commits that the hashes were recorded for
  */
@@ -46,7 +46,7 @@ public record BuildRecord(Path file, List<String> pins, SortedMap<String, Sha256
         return pins.equals(current) && hashes.containsKey(TOOLCHAIN);
     }
 
-    /** A build that nothing holds to its downloads must not start. */
+    /** Throws if no hashes are recorded for these pins, since the build's downloads could not be verified. */
     public void requireFor(List<String> current) {
         if (!isFor(current)) {
             throw new BadInput(
@@ -67,7 +67,10 @@ public record BuildRecord(Path file, List<String> pins, SortedMap<String, Sha256
         }
     }
 
-    /** What still binds for these pins. New pins may download other things, but never change a user's own toolchain. */
+    /**
+     * Keeps the hashes that still apply to these pins. New pins may download other things, but never change a user's
+     * own toolchain.
+     */
     public BuildRecord forPins(List<String> current, boolean ownToolchain) {
         var binding = new TreeMap<>(hashes);
         binding.keySet().removeIf(name -> !current.equals(pins) && !(ownToolchain && name.equals(TOOLCHAIN)));

@@ -124,7 +124,7 @@ final class GitConnection implements HttpConnection {
         return body.outputStream();
     }
 
-    // The rest is the client's to decide: the proxy, time-outs, framing, and whom to trust.
+    // The methods below do nothing, since WebClient decides the proxy, timeouts, framing and TLS trust.
 
     @Override
     public boolean usingProxy() {

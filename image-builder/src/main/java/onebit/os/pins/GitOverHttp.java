@@ -12,7 +12,10 @@ import org.eclipse.jgit.transport.http.HttpConnection;
 import org.eclipse.jgit.transport.http.HttpConnectionFactory;
 import org.jspecify.annotations.Nullable;
 
-/** Sends the requests of one JGit command with {@link WebClient}. JGit leaves some answers open, so this closes all. */
+/**
+ * Sends the requests of one JGit command with {@link WebClient}. JGit leaves some responses open, so this closes them
+ * all.
+ */
 final class GitOverHttp implements HttpConnectionFactory, AutoCloseable {
     private final List<Response> answers = new ArrayList<>();
     private @Nullable IOException fault;
@@ -28,7 +31,7 @@ final class GitOverHttp implements HttpConnectionFactory, AutoCloseable {
     }
 
     Response send(Request request) throws IOException {
-        // JGit takes any fault after a login for a refusal of that login, and would ask again without it.
+        // JGit treats any error after a login as a rejected login, and would retry without it.
         if (fault != null) {
             throw fault;
         }

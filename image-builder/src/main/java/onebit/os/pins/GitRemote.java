@@ -33,7 +33,7 @@ import org.eclipse.jgit.transport.TagOpt;
 import org.eclipse.jgit.transport.TransportHttp;
 import org.eclipse.jgit.util.FS;
 
-/** The far end of a pin. Logins come from ~/.netrc and ~/.ssh, and nothing ever prompts. */
+/** A pin's remote repository. Logins come from ~/.netrc and ~/.ssh, and nothing ever prompts. */
 public record GitRemote(SourcePin pin) {
     static final int WHOLE_HISTORY = Integer.MAX_VALUE;
 
@@ -60,7 +60,7 @@ public record GitRemote(SourcePin pin) {
         return new RemoteRefs(pin, commits);
     }
 
-    /** For work that can do without this pin, and so should not wait out a network that drops its packets. */
+    /** Lists the refs with a short timeout, for work that can do without this pin if the network drops packets. */
     RemoteRefs refsOrGiveUp() throws IOException {
         var asked = Task.start(this::refs);
         if (!asked.finishesWithin(SHORT_PATIENCE)) {
@@ -93,7 +93,8 @@ public record GitRemote(SourcePin pin) {
             if (ExceptionUtils.indexOfType(e, PackProtocolException.class) < 0) {
                 throw e;
             }
-            // In git's older protocol, JGit loses its place when it deepens a history and has many commits to offer.
+            // With git's older protocol, JGit can fail to deepen a history when it has many commits to offer, so delete
+            // the local refs and retry.
             for (var ref : into.getRefDatabase().getRefsByPrefix("refs/")) {
                 var update = into.updateRef(ref.getName());
                 update.setForceUpdate(true);
@@ -120,7 +121,7 @@ public record GitRemote(SourcePin pin) {
                 return once(command, what, namedIn);
             }
             command.setCredentialsProvider(new NetRCCredentialsProvider());
-            // The whole command, and not each request, so that a pack that breaks off is asked for again too.
+            // Retry the whole command, not each request, so that an interrupted pack is fetched again too.
             return Retries.SHARED.call(address.uri(), () -> {
                 try (var http = new GitOverHttp()) {
                     command.setTransportConfigCallback(transport -> {

@@ -58,7 +58,7 @@ public final class GitSource implements Closeable {
                 .setBare()
                 .build();
         locked(() -> {
-            // A fetch that was killed can leave locks, or a commit without the note that its history is cut.
+            // A killed fetch can leave lock files, or a shallow commit that is not marked as shallow.
             if (!EntryChecksum.isWhole(gitFolder)) {
                 create();
             }
@@ -68,10 +68,10 @@ public final class GitSource implements Closeable {
     private void create() throws IOException {
         Io.deleteTree(gitFolder);
         repository.create(true);
-        // A commit that has left its branch may still be pinned.
+        // Disable gc, since a commit that is no longer on a branch may still be pinned.
         repository.getConfig().setInt("gc", null, "auto", 0);
         repository.getConfig().setInt("gc", null, "autoPackLimit", 0);
-        // Or JGit would write in the folder from another thread, after it was sealed.
+        // Otherwise JGit would write in the folder from another thread, after its checksum was recorded.
         repository.getConfig().setBoolean("gc", null, "autoDetach", false);
         repository.getConfig().save();
         EntryChecksum.write(gitFolder);
@@ -96,7 +96,7 @@ public final class GitSource implements Closeable {
                     "run the command once without --offline");
         }
         fetchById(commit, 1);
-        // Many servers give out only what a ref leads to. Any other fault of that fetch shows again here.
+        // Many servers refuse a fetch by commit id, so fall back to refs. Any other error recurs here.
         for (var refSpec : List.of(ALL_BRANCHES, "+refs/*:refs/all/*")) {
             if (!has(commit)) {
                 fetch(refSpec, GitRemote.WHOLE_HISTORY);
@@ -105,7 +105,7 @@ public final class GitSource implements Closeable {
         return has(commit);
     }
 
-    /** The commit on the branch whose id starts so. */
+    /** The commit on the branch whose id starts with {@code idStart}. */
     public Optional<String> onBranch(Track.Branch branch, String idStart, String tip) throws IOException {
         for (int depth : DEPTHS) {
             fetchBranch(branch, depth);
@@ -157,7 +157,7 @@ public final class GitSource implements Closeable {
         }
     }
 
-    /** The files of a commit whose paths pass. They can be read until this is closed. */
+    /** The files of a commit whose paths match {@code wanted}. They can be read until this is closed. */
     public Tree files(String commit, Predicate<String> wanted) throws IOException {
         require(commit);
         var tree = Tree.builder();
@@ -249,7 +249,7 @@ public final class GitSource implements Closeable {
 
     private void fetch(String refSpec, int depth) throws IOException {
         locked(() -> {
-            // A fetch that is refused leaves a sound repository, which need not be fetched anew.
+            // Update the checksum even on failure: a refused fetch leaves a valid repository worth keeping.
             try (Closeable _ = () -> EntryChecksum.write(gitFolder)) {
                 remote.fetch(repository, refSpec, depth);
             }

@@ -11,7 +11,7 @@ public record Lock(AptRequest request, Instant date, List<LockedPackage> package
         return packages.stream().filter(locked -> locked.sets().contains(name)).toList();
     }
 
-    /** Each package's version, by its name. Sets seldom differ in one; then it is all their versions. */
+    /** Each package's version, by its name. If sets have different versions, which is rare, all are listed. */
     public SortedMap<String, String> versions() {
         var versions = new TreeMap<String, String>();
         packages.forEach(locked -> versions.merge(locked.name(), locked.version(), (one, other) -> one + ", " + other));

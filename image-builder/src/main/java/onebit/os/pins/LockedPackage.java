@@ -26,7 +26,7 @@ public record LockedPackage(
         this(name, version, path, local, size, sha256, sets, Optional.empty());
     }
 
-    /** The same package, carried over from the index of this date unless it has an earlier one. */
+    /** The same package with {@code listed} set to this index date, unless it is set already. */
     public LockedPackage listedOn(Instant date) {
         return new LockedPackage(name, version, path, local, size, sha256, sets, Optional.of(listed.orElse(date)));
     }

@@ -21,7 +21,7 @@ public enum PinName {
         this.name = name;
     }
 
-    /** As a user typed it. */
+    /** Finds a pin by the name that a user typed, ignoring case and surrounding spaces. */
     public static PinName named(String typed) {
         return Stream.of(values())
                 .filter(pin -> pin.name.equalsIgnoreCase(typed.strip()))

@@ -80,7 +80,7 @@ public record Pins(Path file, String text, SortedMap<PinName, SourcePin> all) {
                         "bump the engine, or give %s a commit of its own".formatted(name)));
     }
 
-    /** Those of the engine and its submodules. */
+    /** The commits of the engine and its submodules. */
     public List<String> publicCommits() {
         return List.of(commit(PinName.ENGINE), commit(PinName.LLAMA_CPP), commit(PinName.HRX_SYSTEM));
     }

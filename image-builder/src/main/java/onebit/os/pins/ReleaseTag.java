@@ -6,9 +6,9 @@ import java.util.Optional;
 import onebit.os.channel.Versions;
 import onebit.os.toml.TomlTable;
 
-/** The names of the tags that are releases. All others, such as v2026.48-rc1 or nightly, are passed over. */
+/** The names of the tags that are releases. All others, such as v2026.48-rc1 or nightly, are ignored. */
 public final class ReleaseTag {
-    /** v2026.47, v2026.47.1, v2026.47.10, v2027.01. */
+    /** Orders tags by version: v2026.47, v2026.47.1, v2026.47.10, v2027.01. */
     public static final Comparator<String> ORDER = Versions.ORDER.thenComparing(Comparator.naturalOrder());
 
     static final String REFS = "refs/tags/";

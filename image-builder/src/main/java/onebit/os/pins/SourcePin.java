@@ -19,13 +19,13 @@ public record SourcePin(PinName name, String url, Track track, Optional<String> 
         return commit.isEmpty() && (tag().isPresent() || name != PinName.GPU_KERNELS);
     }
 
-    /** The same pin at another commit, which a pin that tracks tags has under this tag. */
+    /** The same pin at another commit. A pin that tracks tags also moves to {@code newTag}. */
     public SourcePin at(String newCommit, Optional<String> newTag) {
         return new SourcePin(
                 name, url, newTag.<Track>map(Track.Tag::new).orElse(track), Optional.of(newCommit), follows);
     }
 
-    /** The address if it means something on another machine, and else nothing. */
+    /** The URL if it is https and not that of the private kernels, or else an empty string. */
     public String publicUrl() {
         return name != PinName.GPU_KERNELS && url.startsWith("https://") ? url : "";
     }

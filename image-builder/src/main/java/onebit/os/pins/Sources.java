@@ -46,7 +46,7 @@ public final class Sources implements Closeable {
         return new Sources(pins, store.root().resolve("git"), offline);
     }
 
-    /** With nothing from earlier runs, so that all comes from the remotes. */
+    /** Opens the repositories without the cache, so that everything is fetched from the remotes. */
     public static Sources fresh(Pins pins, Store store) throws IOException {
         return new Sources(pins, store.scratchFolder(), false);
     }
@@ -60,7 +60,7 @@ public final class Sources implements Closeable {
         if (source == null) {
             var pin = pins.get(name);
             Files.createDirectories(folder);
-            // The private kernels' source is among these.
+            // Only the owner may enter, since the private kernels' source is among these repositories.
             Files.setPosixFilePermissions(folder, PosixFilePermissions.fromString("rwx------"));
             source = new GitSource(
                     pin, folder.resolve(Sha256.of(pin.url().getBytes(UTF_8)).hex()), offline);
@@ -79,7 +79,7 @@ public final class Sources implements Closeable {
         return refs;
     }
 
-    /** Asks for the same, but fails after a few seconds without an answer. */
+    /** Fetches the same list as {@link #refs}, but times out after a few seconds. */
     public void probe(PinName name) throws IOException {
         listed.put(name, new GitRemote(pins.get(name)).refsOrGiveUp());
     }

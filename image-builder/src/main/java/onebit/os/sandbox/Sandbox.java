@@ -27,7 +27,7 @@ import org.apache.commons.io.input.ProxyInputStream;
  * what it is given, and has no network unless asked. Each method returns a changed copy.
  */
 public final class Sandbox {
-    // The kernel ends a sandbox when the thread that started it ends, so one thread that never does starts them all.
+    // Linux kills a sandbox when the thread that started it exits, so one permanent thread starts them all.
     private static final ExecutorService STARTER =
             Executors.newSingleThreadExecutor(Thread.ofPlatform().daemon().factory());
 
@@ -118,7 +118,7 @@ public final class Sandbox {
         }
     }
 
-    /** What a command makes of a stream. Reading its end throws if the command failed. */
+    /** Pipes a stream through a command. Reading the end of the result throws if the command failed. */
     public InputStream filter(InputStream input, String... command) throws IOException {
         var process = start(List.of(command), _ -> {});
         var fed = Task.start(() -> {
@@ -159,7 +159,7 @@ public final class Sandbox {
 
     /** Ends a sandbox and all that runs in it. What it has printed can still be read. */
     public static void kill(Process process) {
-        // Bubblewrap's child asks to die with its parent only once it has set up, so it must be killed itself.
+        // Bubblewrap's child sets its parent-death signal only after its setup, so it must be killed directly.
         while (process.isAlive() && process.children().findAny().isEmpty()) {
             LockSupport.parkNanos(1_000_000);
         }
@@ -169,7 +169,7 @@ public final class Sandbox {
         }
     }
 
-    /** Waits for a sandboxed command. If it is the sandbox itself that the host refused, says that instead. */
+    /** Waits for a sandboxed command. Throws instead if the host refused to create the sandbox. */
     public static int exitStatus(Process process, IOSupplier<String> output) throws IOException {
         int status = process.onExit().join().exitValue();
         if (status != 0 && output.get().matches("(?s)bwrap: [^\n]*(namespace|uid map|not permitted).*")) {

@@ -25,7 +25,7 @@ public record Toolbox(Path root) {
 
     /** A sandbox whose root is an empty file system in memory. */
     public Sandbox emptySandbox() {
-        // Through the locked loader, since the host's glibc may be older or not there at all.
+        // Run bwrap through the locked dynamic loader, since the host's glibc may be older or missing.
         var libraries = root.resolve(LIBRARIES);
         return new Sandbox(List.of(
                 libraries.resolve("ld-linux-x86-64.so.2").toString(),

@@ -21,8 +21,8 @@ public final class UserNamespaces {
     private UserNamespaces() {}
 
     /**
-     * Throws the refusal with its fix. Returns false where it could not try: a process with threads cannot enter a
-     * user namespace, so this needs util-linux's unshare.
+     * Tries to create a user namespace, and throws a failure with a fix if the host refuses. Returns false if
+     * util-linux's unshare is missing, which this needs since a process with threads cannot enter one.
      */
     public static boolean tryOne() throws IOException {
         Process process;

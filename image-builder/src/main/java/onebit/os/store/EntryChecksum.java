@@ -23,7 +23,7 @@ public final class EntryChecksum {
 
     private EntryChecksum() {}
 
-    /** Covers the length too: a file cut to zeros would otherwise pass as an empty one. */
+    /** Includes the length, or a zeroed file would pass as an empty entry with a checksum of 0. */
     static long of(FileChannel channel, long size) throws IOException {
         var checksum = new CRC32C();
         var buffer = BUFFER.get();
@@ -38,12 +38,12 @@ public final class EntryChecksum {
         return (~size << Integer.SIZE) | checksum.getValue();
     }
 
-    /** Records, in the folder, what it holds now. */
+    /** Writes a checksum of the folder's current contents into the folder. */
     public static void write(Path folder) throws IOException {
         Files.write(folder.resolve(NAME), ofFolder(folder));
     }
 
-    /** Whether the folder is as it was when it was sealed. */
+    /** Whether the folder still matches the checksum that {@link #write} recorded. */
     public static boolean isWhole(Path folder) throws IOException {
         var seal = folder.resolve(NAME);
         return Files.exists(seal) && Arrays.equals(Files.readAllBytes(seal), ofFolder(folder));

@@ -39,7 +39,8 @@ final class OwnCode {
         try {
             // One class of each of the two modules.
             for (var type : List.of(OwnCode.class, Sha256.class)) {
-                // A class's code source is no use: the AOT cache has the one from before the program was moved.
+                // Do not use the class's CodeSource: with the AOT cache it gives the path from before the program was
+                // moved.
                 var name = type.getName().replace('.', '/') + ".class";
                 var url = requireNonNull(type.getResource("/" + name)).toString();
                 var location = url.substring(0, url.length() - name.length());

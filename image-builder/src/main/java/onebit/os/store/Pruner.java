@@ -18,11 +18,11 @@ import onebit.os.base.TryLater;
 import org.apache.commons.io.FileUtils;
 import org.apache.commons.io.file.PathUtils;
 
-/** Keeps the store within a size, by removing what was used longest ago. */
+/** Keeps the store within a size limit, by removing the least recently used entries. */
 public record Pruner(Store store) {
     public static final long DEFAULT_LIMIT = 20L << 30;
 
-    /** What takes a network or hours to get again goes last. */
+    /** These kinds are removed last, since they take a download or hours to get again. */
     private static final Set<String> PRECIOUS = Set.of("compiler-caches", "downloads", "git", "toolchains", "engines");
 
     private static final Duration BETWEEN_LOOKS = Duration.ofHours(1);
@@ -50,7 +50,7 @@ public record Pruner(Store store) {
                 .thenComparing(Entry::used));
         long excess = sizeOf(entries) - limit;
         long removed = 0;
-        // Moved out first, so that a kill leaves no half of an entry.
+        // Move entries out before deleting them, so that a kill leaves no partial entry.
         var bin = store.scratchFolder();
         for (int next = 0; next < entries.size() && removed < excess; next++) {
             Files.move(entries.get(next).path(), bin.resolve(Integer.toString(next)));

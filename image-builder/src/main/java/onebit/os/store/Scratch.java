@@ -37,7 +37,7 @@ final class Scratch implements Closeable {
         removeAbandoned(parent);
         var folder = Files.createTempDirectory(parent, PREFIX);
         OURS.add(folder);
-        // Locked before it has its name, so that nobody finds it unlocked.
+        // Lock the file before renaming it, so that no other process finds it unlocked.
         var unnamed = folder.resolve("new");
         var lock = FileChannel.open(unnamed, StandardOpenOption.CREATE_NEW, StandardOpenOption.WRITE);
         lock.lock();
@@ -73,7 +73,7 @@ final class Scratch implements Closeable {
                 && Files.isDirectory(folder, LinkOption.NOFOLLOW_LINKS);
     }
 
-    // The lock goes last. A folder without one is never removed, so a kill halfway would leave the rest for good.
+    // Delete the lock file last. A folder without one is never removed, so a kill would leave it forever.
     private static void remove(Path folder) throws IOException {
         for (var entry : Io.list(folder)) {
             if (!entry.endsWith(LOCK)) {

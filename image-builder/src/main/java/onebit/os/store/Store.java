@@ -120,7 +120,7 @@ public final class Store implements Closeable {
         return Files.exists(pathOf(key));
     }
 
-    /** The entry that is a single file, made now unless the store has it whole. */
+    /** Returns the entry that is a single file, making it if it is missing or damaged. */
     public Blob blob(CacheKey key, IOConsumer<OutputStream> maker) throws IOException {
         var found = findBlob(key);
         return found.isPresent() ? found.get() : putBlob(key, maker);
@@ -156,7 +156,7 @@ public final class Store implements Closeable {
         return new Blob(publish(temporary, key), size);
     }
 
-    /** The entry that is a folder, made now unless the store has it whole. {@code maker} fills an empty one. */
+    /** Returns the entry that is a folder, making it if it is missing or damaged. {@code maker} fills an empty one. */
     public Path folder(CacheKey key, IOConsumer<Path> maker) throws IOException {
         var folder = pathOf(key);
         if (Files.exists(folder)) {

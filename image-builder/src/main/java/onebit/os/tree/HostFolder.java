@@ -22,8 +22,8 @@ public final class HostFolder {
     }
 
     /**
-     * All belongs to root, and of the modes only "is a program" counts: the rest comes from the user's umask, and git
-     * does not keep it. Symlinks are kept as they are and never followed.
+     * Every entry is owned by root. Only the executable bit of a mode is kept: the rest comes from the user's umask,
+     * and git does not keep it. Symlinks are kept as they are and never followed.
      */
     public static Tree read(Path folder, IOFunction<Path, Content> contents) throws IOException {
         return read(folder, contents, _ -> false);
@@ -89,7 +89,7 @@ public final class HostFolder {
                         Files.setPosixFilePermissions(path, PosixFilePermissions.fromString("rwxr-xr-x"));
                     }
                 }
-                case Node.Special _ -> {} // Only root could make one, and no tool needs one.
+                case Node.Special _ -> {} // Skipped, since only root could create one and no tool needs one.
             }
         }
     }

@@ -83,7 +83,7 @@ public final class PackedTree {
             this.pack = FileChannel.open(folder.resolve(PACK), StandardOpenOption.CREATE_NEW, StandardOpenOption.WRITE);
         }
 
-        /** The result can be read while the folder stays where it is, unless it is kept elsewhere. */
+        /** The result can be read until the folder is moved, but not if {@code keptElsewhere} matches it. */
         public Content add(InputStream in) throws IOException {
             var digest = Sha256.newDigest();
             long size = Io.copy(in, new DigestOutputStream(Region.of(pack).writer(end), digest));
@@ -92,7 +92,7 @@ public final class PackedTree {
             if (!keptElsewhere.test(sha256) && offsets.putIfAbsent(sha256, end) == null) {
                 end += size;
             }
-            // A package may ship an empty file, and the caller must still be able to read its own.
+            // Empty content counts as kept elsewhere if a package ships an empty file, but must stay readable.
             return size == 0 ? Content.of("") : slice(folder, offsets.getOrDefault(sha256, -1L), size, sha256);
         }
 

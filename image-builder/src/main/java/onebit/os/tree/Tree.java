@@ -61,7 +61,7 @@ public final class Tree {
         return files;
     }
 
-    /** The entries whose paths pass, and the folders that they are in. */
+    /** The entries whose paths match {@code wanted}, and their parent folders. */
     public Tree filter(Predicate<String> wanted) {
         var kept = new TreeMap<String, Node>();
         var needed = new HashSet<>(Set.of(TreePath.ROOT));
@@ -74,7 +74,7 @@ public final class Tree {
         return new Tree(kept);
     }
 
-    /** What is inside one folder, as a tree of its own that has it inside another. */
+    /** A new tree that has only the contents of the folder {@code from}, placed under {@code to}. */
     public Tree moved(String from, String to) {
         var tree = builder().folder(to);
         below(from).forEach((path, node) -> tree.put(TreePath.of(to + "/" + path.substring(from.length())), node));

@@ -10,7 +10,7 @@ import onebit.os.base.Sha256;
 public final class TreeFile {
     private TreeFile() {}
 
-    /** Finds a content again. */
+    /** Looks up a content by its size and hash. */
     public interface Contents {
         Content get(long size, Sha256 sha256);
     }

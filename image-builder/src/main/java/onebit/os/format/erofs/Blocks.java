@@ -45,7 +45,7 @@ public final class Blocks {
         hashes.writeBytes(Verity.hashesOf(ByteBuffer.wrap(blocks)));
     }
 
-    /** As many blocks from a file's start as there are hashes. */
+    /** Copies one block from the start of the file for each hash in {@code theirHashes}. */
     void copy(FileChannel file, byte[] theirHashes) throws IOException {
         append((long) theirHashes.length / Verity.HASH * Erofs.BLOCK, Region.of(file)::fill);
         hashes.writeBytes(theirHashes);

@@ -82,8 +82,9 @@ public final class ErofsReader {
     }
 
     /**
-     * The same, several times sooner, with each file named by a hash of its blocks as they are on the disk. Files with
-     * one such hash are equal; others may be equal too, if two versions of zstd packed them.
+     * Like {@link #readTree()} but several times faster, since it hashes each file's blocks without decompressing them.
+     * Files with the same hash are equal. Files with different hashes may be equal too, if two versions of zstd
+     * compressed them.
      */
     public Tree readTreeAsStored() throws IOException {
         return readTree(stat -> {

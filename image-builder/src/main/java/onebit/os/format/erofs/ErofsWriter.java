@@ -92,7 +92,7 @@ public final class ErofsWriter {
             case Node.Symlink link -> writeSmall(inode, link.target().getBytes(UTF_8));
             case Node.Special special -> InodeData.device(special.major(), special.minor());
             case Node.Folder _ -> {
-                // For now only its size counts: its entries need the inodes' numbers.
+                // Only the listing's size matters for now, since its entries need the inodes' numbers.
                 var draft = requireNonNull(folders.get(inode)).encode();
                 yield inode.canInline(draft.length) ? InodeData.inline(draft) : inode.data;
             }

@@ -35,7 +35,7 @@ public final class Extents {
         this.workers = workers;
     }
 
-    /** Starts on a tree's files in the background, the largest first so that none is left running alone. */
+    /** Starts compressing a tree's files in the background, largest first so that no big one runs alone at the end. */
     public void prepare(Tree tree) {
         tree.files().values().stream()
                 .filter(Extents::keeps)
@@ -43,14 +43,14 @@ public final class Extents {
                 .forEachOrdered(this::task);
     }
 
-    /** A file of under one block goes on the disk as it is, and so has no entry. */
+    /** Whether this content gets a cache entry. A file of under one block goes on the disk uncompressed. */
     public static boolean keeps(Content content) {
         return content.size() >= Erofs.BLOCK;
     }
 
     /**
-     * Copies a larger file's blocks out, and returns how many each piece takes. A piece that takes as many as its
-     * plain bytes would is not compressed.
+     * Copies the blocks of a file of one block or more to {@code out}, and returns each piece's block count. A piece
+     * whose count equals that of its plain bytes is stored uncompressed.
      */
     int[] copyBlocks(Content content, Blocks out) throws IOException {
         var blob = task(content).await();

@@ -19,7 +19,7 @@ import onebit.os.tree.Node;
 import onebit.os.tree.Tree;
 import onebit.os.tree.TreePath;
 
-/** Writes a tree's folders and files as FAT32 with 4096-byte clusters, each in one run from the start. */
+/** Writes a tree's folders and files as FAT32 with 4096-byte clusters, each stored contiguously from the start. */
 public final class FatWriter {
     private static final int CLUSTER = 4096;
     private static final int FIRST_CLUSTER = 2;

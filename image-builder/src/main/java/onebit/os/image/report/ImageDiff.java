@@ -31,7 +31,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * How two images differ.
  *
- * @param files empty when one of the two is only a manifest, as {@code sizes} is then
+ * @param files empty, like {@code sizes}, when either image is only a manifest
  */
 public record ImageDiff(
         List<Difference> image,
@@ -117,7 +117,7 @@ public record ImageDiff(
                 both);
     }
 
-    /** Whether the kernel, firmware, microcode or the engine changed: things that no VM can vouch for. */
+    /** Whether the Linux kernel, firmware, microcode or the engine changed, which no VM test can verify. */
     @com.fasterxml.jackson.annotation.JsonProperty
     public boolean needsHardwareTest() {
         return pins.stream().anyMatch(pin -> !pin.name().equals("debian"))
@@ -126,7 +126,7 @@ public record ImageDiff(
                                 || DRIVES_THE_GPU.matcher(one.name()).matches());
     }
 
-    /** Without the words that differ in each image. */
+    /** The Linux kernel's command line without the arguments that differ in every image. */
     public static Map<String, String> commandLine(String words) {
         return Map.of("command line", words.replaceAll("(roothash|1bit\\.root[^=]*)=\\S+ ?", ""));
     }
@@ -146,7 +146,7 @@ public record ImageDiff(
                         after -> files(Workers.perCore().map(List.of(before, after), ErofsReader::readTreeAsStored))));
     }
 
-    /** Of an older root and a newer one, whose contents can be read. */
+    /** The changes between two roots, the older one first. Their contents must be readable. */
     public static List<FileChange> files(List<Tree> roots) {
         var before = roots.getFirst().nodes();
         var after = roots.getLast().nodes();
@@ -162,7 +162,7 @@ public record ImageDiff(
                 .toList();
     }
 
-    /** The node, with the other's content if the two were only packed differently. */
+    /** Returns the node, with the other's content if the two have the same bytes but were compressed differently. */
     private static @Nullable Node alike(@Nullable Node node, @Nullable Node other) {
         return node instanceof Node.File file
                         && other instanceof Node.File twin

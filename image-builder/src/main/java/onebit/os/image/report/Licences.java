@@ -54,7 +54,7 @@ final class Licences {
         return names;
     }
 
-    /** A file in free form is pointed to, not guessed at. */
+    /** A free-form licence file is reported as "see PATH", with any common licence that it cites, not guessed at. */
     private static List<String> namesIn(String path, String text) {
         var declared = DECLARED.matcher(text)
                 .results()

@@ -18,7 +18,7 @@ public record ManifestAndSbom(Content manifest, Content sbom) {
     public static final String MANIFEST_NAME = "1bit-os.manifest.json";
     public static final String SBOM_NAME = "1bit-os.cdx.json";
 
-    /** The SBOM's library is slow to load, and a changed overlay changes nothing in it. */
+    /** The SBOM is cached, since its Java library is slow to load and a changed overlay does not affect it. */
     public static ManifestAndSbom of(Tree root, Store store) throws IOException {
         var text = root.require(Manifest.PATH);
         var manifest = Manifest.parse(text.bytes());

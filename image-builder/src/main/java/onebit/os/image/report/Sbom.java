@@ -32,7 +32,7 @@ import org.cyclonedx.model.Metadata;
 import org.cyclonedx.model.Property;
 import org.jspecify.annotations.Nullable;
 
-/** An image's CycloneDX bill of materials. It has no date or id of its own, so the same image gives the same bytes. */
+/** An image's CycloneDX bill of materials. Its date and id come from the manifest, so it is reproducible. */
 public final class Sbom {
     private Sbom() {}
 
@@ -84,7 +84,7 @@ public final class Sbom {
         }
     }
 
-    /** Advisories go by the release's number, which testing has only in the version of base-files. */
+    /** Security advisories use the release number, which Debian testing has only in the version of base-files. */
     private static Component distribution(Manifest manifest) {
         var number = manifest.packages().stream()
                 .filter(one -> one.name().equals("base-files"))

@@ -34,7 +34,8 @@ import onebit.os.tree.Tree;
 /**
  * The box's program as Maven built it.
  *
- * @param hash of the one jar that an image gets, which has no trace of when or by which JDK the others were packed
+ * @param hash of the merged jar that an image gets, which does not depend on when or by which JDK its source jars were
+ *     packed
  */
 public record BoxProgram(List<Library> libraries, Sha256 hash) {
     /** Below the home of 1bit-os, in a checkout and when installed. */

@@ -37,13 +37,13 @@ final class ClassArchive {
                 Io.resource(ClassArchive.class, "classes.txt") + ownClasses(jarOnHost));
         sandbox.java(
                 BoxRuntime.HOME,
-                // The host's size must not choose the collector or the heap, which are recorded.
+                // Set the collector and heap size: the archive records them, and their defaults depend on the host.
                 "-Xshare:dump -XX:+UseG1GC -Xms256m -Xmx256m -Xlog:disable -Xlog:all=error"
                         + " -XX:SharedClassListFile=/work/classes -XX:SharedArchiveFile=/work/archive -cp " + jar);
         return Content.of(sandbox.work().resolve("archive"));
     }
 
-    /** All of ours with their lambdas, so that classes.txt needs no change when our code changes. */
+    /** Lists all our classes and their lambdas, so that classes.txt needs no change when our code changes. */
     private static String ownClasses(Path jar) throws IOException {
         var lines = new StringBuilder();
         try (var zip = new ZipFile(jar.toFile())) {

@@ -17,7 +17,7 @@ final class LinkedRuntime {
     static final String RELEASE = "25";
     static final String DEBIAN_HOME = "/usr/lib/jvm/java-" + RELEASE + "-openjdk-amd64";
 
-    /** OkHttp needs logging, and Jackson XML. */
+    /** OkHttp needs java.logging, and Jackson needs java.xml. */
     static final List<String> MODULES =
             List.of("java.base", "java.logging", "java.xml", "jdk.httpserver", "jdk.net", "jdk.unsupported");
 
@@ -37,14 +37,15 @@ final class LinkedRuntime {
         var linked = Tree.builder();
         for (var entry : home.filter(FILES::matches).nodes().entrySet()) {
             if (entry.getValue() instanceof Node.Symlink) {
-                // To /etc, which belongs to any Java package that the user adds.
+                // Replace the link with its file: it points into /etc, which belongs to any Java package that the user
+                // adds.
                 linked.file(entry.getKey(), debian.require(DEBIAN_HOME + entry.getKey()));
             } else {
                 linked.put(entry.getKey(), entry.getValue());
             }
         }
 
-        // jlink takes this runtime's modules only once they are plain folders.
+        // jlink accepts this runtime's modules only after they are extracted to plain folders.
         sandbox.add(debian.filter(path -> !path.endsWith(".jsa") || path.endsWith("/classes.jsa")));
         tool(
                 sandbox,
@@ -72,7 +73,8 @@ final class LinkedRuntime {
                 Files.delete(file);
             }
         }
-        // A folder cannot match the hash of a packed module. An attribute with an unknown name is ignored.
+        // An extracted module cannot match its recorded hash, so rename the ModuleHashes attribute. An attribute with
+        // an unknown name is ignored.
         var descriptor = base.resolve("module-info.class");
         Files.writeString(
                 descriptor,
