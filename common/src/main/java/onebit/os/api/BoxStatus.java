@@ -7,8 +7,8 @@ import java.util.Optional;
  * A box's state at one moment. Its text may come from anywhere, and may hold control characters. A part that could not
  * be read is empty, and {@code problems} says why.
  *
- * @param jobs those that are running
- * @param problems those that belong to no part
+ * @param jobs the running jobs
+ * @param problems problems that belong to none of the other fields
  */
 public record BoxStatus(
         Identity identity,

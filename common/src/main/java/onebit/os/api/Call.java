@@ -12,6 +12,6 @@ public @interface Call {
     /** Its name on the wire. */
     String value();
 
-    /** A job is written down before it starts, and outlives the connection and a power cut. */
+    /** Whether the request is a job, which is saved before it starts and survives a lost connection or a power cut. */
     boolean job() default false;
 }

@@ -58,7 +58,7 @@ public final class Connection {
         try {
             writer.accept(tagged);
         } catch (IOException e) {
-            // When the agent has hung up, its reason is still there to be read.
+            // If the agent closed the connection, its error reply can still be read.
             if (!tagged.isCauseOf(e)) {
                 throw e;
             }

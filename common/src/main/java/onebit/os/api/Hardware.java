@@ -3,7 +3,7 @@ package onebit.os.api;
 import java.util.Optional;
 
 /**
- * What a box is made of. Sizes are in bytes, and 0 where the kernel does not say.
+ * What a box is made of. Sizes are in bytes, and 0 where Linux does not report them.
  *
  * @param device "gpu" or "cpu": what the engines use. It is empty until the boot has waited for the GPU's driver.
  * @param gpuMemory empty unless the GPU's driver is bound

@@ -8,7 +8,7 @@ import onebit.os.base.Text;
 
 /** Requests about copying the running system to another of the box's disks. */
 public sealed interface InstallRequest<R> extends Request<R> {
-    /** {@code serial} is the device's name for a disk that has none. */
+    /** For a disk that has no serial number, {@code serial} is the device's name. */
     record Disk(String path, long size, String model, String serial, String holds) {
         public static String table(List<Disk> disks) {
             return Text.columns(Stream.concat(
@@ -23,7 +23,7 @@ public sealed interface InstallRequest<R> extends Request<R> {
     record ListDisks() implements InstallRequest<List<Disk>> {}
 
     /**
-     * Fails after a restart, and never goes on.
+     * Installs to a disk. If a restart interrupts this job, it fails and is not resumed.
      *
      * @param disk such as /dev/nvme0n1, or nvme0n1
      * @param eraseSerial without it, only a disk that has a 1bit OS is accepted, and its data stays

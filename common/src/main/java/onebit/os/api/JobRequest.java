@@ -11,7 +11,7 @@ public sealed interface JobRequest<R> extends Request<R> {
         DONE,
         FAILED;
 
-        /** Also on the wire. */
+        /** The lower-case name is also the value in JSON. */
         @Override
         public String toString() {
             return name().toLowerCase(Locale.ROOT);
@@ -29,7 +29,7 @@ public sealed interface JobRequest<R> extends Request<R> {
         }
     }
 
-    /** Replies as the job's own request does, from its first step on. */
+    /** Sends the same replies as the request that started the job, from the job's first step. */
     @Call("job.follow")
     record Follow(long id) implements JobRequest<JsonNode> {
         @Override

@@ -8,7 +8,7 @@ import onebit.os.settings.Setting;
 
 /** Requests about the API's keys. */
 public sealed interface KeyRequest<R> extends Request<R> {
-    /** What the default key must match. Any other opens nothing. */
+    /** The pattern that the default key must match. A key that does not match is never accepted. */
     String FORM = Setting.API_KEY_FORM;
 
     String FORM_IN_WORDS = Setting.API_KEY_IN_WORDS;
@@ -23,7 +23,7 @@ public sealed interface KeyRequest<R> extends Request<R> {
         return "%s://%s:8000/#code=%s".formatted(scheme, host.contains(":") ? "[" + host + "]" : host, code);
     }
 
-    /** {@code added} is a day, which is not known of the default key. */
+    /** {@code added} is the date on which the key was made. It is empty for the default key. */
     record Listed(String name, boolean admin, Optional<String> added) {}
 
     /** Returns the default key. */
@@ -34,7 +34,7 @@ public sealed interface KeyRequest<R> extends Request<R> {
     @Call("key.rotate")
     record Rotate() implements KeyRequest<Message> {}
 
-    /** Returns the key, which no later call can. */
+    /** Returns the new key. No later call can show it again. */
     @Call("key.add")
     record Add(String name, boolean admin) implements KeyRequest<Message> {
         public Add {
@@ -47,7 +47,7 @@ public sealed interface KeyRequest<R> extends Request<R> {
         }
     }
 
-    /** Returns a one-time code, with which the page makes an admin key. An earlier one of this call stops working. */
+    /** Returns a one-time code, with which the page makes an admin key. It invalidates this call's previous code. */
     @Call("key.code")
     record MakeCode() implements KeyRequest<Message> {}
 
@@ -63,7 +63,7 @@ public sealed interface KeyRequest<R> extends Request<R> {
             return true;
         }
 
-        /** Without the code. */
+        /** Leaves out the code, which is a secret. */
         @Override
         public String toString() {
             return name;
@@ -100,7 +100,7 @@ public sealed interface KeyRequest<R> extends Request<R> {
         }
     }
 
-    // A named key is longer than any name, so one that is given by mistake is not repeated in a message.
+    // A named key is longer than any valid name. The message omits the value, in case a key was given by mistake.
     private static void requireName(String name) {
         if (!name.matches("[A-Za-z0-9][A-Za-z0-9._@-]{0,47}")) {
             throw new BadInput(

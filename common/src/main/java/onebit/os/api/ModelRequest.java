@@ -10,8 +10,8 @@ import onebit.os.model.ModelSetup;
 import onebit.os.model.SuggestedModel;
 
 /**
- * Requests about a box's models. One whose files the client has takes three calls: {@link Prepare}, an {@link
- * UploadFile} for each file, and {@link AddFiles}.
+ * Requests about a box's models. Adding a model whose files are on the client takes three calls: {@link Prepare}, an
+ * {@link UploadFile} for each file, and {@link AddFiles}.
  */
 public sealed interface ModelRequest<R> extends Request<R> {
     /**
@@ -42,7 +42,7 @@ public sealed interface ModelRequest<R> extends Request<R> {
     }
 
     /**
-     * How a whole model is served.
+     * How a complete model is served.
      *
      * @param byDefault whether it is the default of its kind
      * @param setup empty until the agent has looked at a model that an older version or `flash` stored
@@ -83,7 +83,7 @@ public sealed interface ModelRequest<R> extends Request<R> {
      *
      * @param size of the download
      * @param asked whether the source named this one
-     * @param refusal why the box cannot take it
+     * @param refusal why the box would refuse it
      */
     record Choice(String name, String source, long size, boolean asked, ModelSetup setup, Optional<String> refusal) {}
 
@@ -109,7 +109,7 @@ public sealed interface ModelRequest<R> extends Request<R> {
     @Call("model.check")
     record Check(NewModel model, EngineOptions options) implements ModelRequest<Message> {}
 
-    /** Returns how many bytes of each file the box has from an earlier try. */
+    /** Returns how many bytes of each file the box already has, so that an upload can resume. */
     @Call("model.prepare")
     record Prepare(NewModel model, EngineOptions options) implements ModelRequest<List<Long>> {
         public Prepare {
@@ -137,7 +137,7 @@ public sealed interface ModelRequest<R> extends Request<R> {
         }
     }
 
-    /** Makes it the default of its kind. Options change the stored ones once the model has loaded with them. */
+    /** Makes the model the default of its kind. New options are stored only after it has loaded with them. */
     @Call(value = "model.use", job = true)
     record Use(String name, Optional<EngineOptions> options) implements ModelRequest<Message> {
         @Override
@@ -154,7 +154,7 @@ public sealed interface ModelRequest<R> extends Request<R> {
         }
     }
 
-    /** Waits for its running answers. The next request loads it again. */
+    /** Unloads the model once its running requests have finished. The next request loads it again. */
     @Call("model.unload")
     record Unload(String name) implements ModelRequest<Message> {
         @Override
@@ -193,7 +193,7 @@ public sealed interface ModelRequest<R> extends Request<R> {
         }
     }
 
-    /** What {@code options} leaves out stays, unless {@code reset} hands it back to the box. */
+    /** Options that {@code options} omits are kept, unless {@code reset} returns them to the box's defaults. */
     @Call(value = "model.set", job = true)
     record Set(String name, EngineOptions options, List<Part> reset) implements ModelRequest<Message> {
         public enum Part {
@@ -216,7 +216,7 @@ public sealed interface ModelRequest<R> extends Request<R> {
         }
     }
 
-    /** Also stops the model's download. It is no job, since it must work on a full disk. */
+    /** Also stops the model's download. It is not a job, since it must work on a full disk. */
     @Call("model.remove")
     record Remove(String name) implements ModelRequest<Message> {
         @Override
@@ -245,7 +245,7 @@ public sealed interface ModelRequest<R> extends Request<R> {
     @Call(value = "model.hash", job = true)
     record Hash(String name) implements ModelRequest<Stored> {}
 
-    /** The gateway's own: loads a model for the requests that wait for it, unless they go away first. */
+    /** Sent by the gateway: loads a model for the requests that wait for it, unless they disconnect first. */
     @Call("model.want")
     record Want(String name) implements ModelRequest<Message> {
         @Override
@@ -254,7 +254,7 @@ public sealed interface ModelRequest<R> extends Request<R> {
         }
     }
 
-    /** The gateway's own: has the agent watch the engines, and look at once at one that has answered with an error. */
+    /** Sent by the gateway: has the agent monitor the engines, and check at once one that returned an error. */
     @Call("model.watch")
     record Watch(Optional<String> suspect) implements ModelRequest<Message> {
         @Override
@@ -263,7 +263,10 @@ public sealed interface ModelRequest<R> extends Request<R> {
         }
     }
 
-    /** The agent's own: does what waits in files, such as the setup folder's model or an older version's download. */
+    /**
+     * Sent by the agent itself: does pending work that is recorded in files, such as adding the setup folder's model or
+     * resuming an older version's download.
+     */
     @Call(value = "model.catch-up", job = true)
     record CatchUp() implements ModelRequest<Message> {}
 }

@@ -16,7 +16,7 @@ public record ModelStatus(String model, List<Transfer> downloads, List<String> p
         }
     }
 
-    /** Also one that is loading. */
+    /** A model that is loaded or still loading. */
     public record Loaded(String name, long memory) {}
 
     /** A model that is being downloaded, uploaded or checked. {@code total} is 0 while it is not known. */

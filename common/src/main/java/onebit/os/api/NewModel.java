@@ -15,7 +15,7 @@ import onebit.os.model.ModelSources;
 import onebit.os.settings.ModelEntry;
 
 /**
- * A model that a box is to take.
+ * A model to be added to a box.
  *
  * @param source for the box's records, as {@link ModelSources#shown} gives it
  * @param headers what a request for its files must carry, such as a token
@@ -40,7 +40,7 @@ public record NewModel(
         }
     }
 
-    /** A file on this host is one to upload. */
+    /** Files that are on this host get no address, which marks them for upload. */
     public static NewModel of(Model model) {
         var files = model.parts().stream()
                 .map(part -> new ModelFile(
@@ -51,7 +51,7 @@ public record NewModel(
         return new NewModel(model.name(), model.source(), files.toList(), model.header(), model.headers());
     }
 
-    /** With a hash for each file, which the source's own must not contradict. */
+    /** Returns a copy with these file hashes. Throws if the source reports a different hash. */
     public NewModel pinnedTo(List<Sha256> hashes) {
         var each = ModelEntry.pinnedHashes(
                         name,
@@ -66,7 +66,7 @@ public record NewModel(
         return new NewModel(name, source, pinned.toList(), header, headers);
     }
 
-    /** An upload is resumed and checked by its hash. */
+    /** An uploaded file needs a hash, which is used to resume the upload and to verify it. */
     void requireHashesForUploads() {
         if (files.stream()
                 .anyMatch(file -> file.address().isEmpty() && file.sha256().isEmpty())) {

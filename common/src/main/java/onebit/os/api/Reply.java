@@ -19,7 +19,7 @@ import tools.jackson.databind.JsonNode;
     @JsonSubTypes.Type(value = Reply.Problem.class, name = "error")
 })
 public sealed interface Reply {
-    /** The job is written down, and goes on without this connection. */
+    /** The job has been saved, and continues even if this connection is lost. */
     record Started(long job) implements Reply {}
 
     /** The agent waits for an {@link Upload}'s bytes. */

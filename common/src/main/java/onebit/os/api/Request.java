@@ -17,7 +17,7 @@ public sealed interface Request<R>
                 SystemRequest,
                 UpdateRequest,
                 UsageRequest {
-    /** Whether the gateway may ask this for the box's page. All else is for root, and so for SSH alone. */
+    /** Whether the gateway may ask this for the box's page. Other requests need root, and therefore SSH. */
     default boolean allowedFromPage() {
         return false;
     }

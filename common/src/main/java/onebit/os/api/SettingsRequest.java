@@ -21,7 +21,7 @@ public sealed interface SettingsRequest<R> extends Request<R> {
      * The stored settings.
      *
      * @param withheld the secrets that are set, and are not in {@code values}
-     * @param imageKeys the SSH keys that are part of the image, and so are no setting
+     * @param imageKeys the SSH keys that are part of the image, and so are not a setting
      */
     record Current(Map<Setting, String> values, List<Setting> withheld, List<String> imageKeys) {
         @Override
@@ -54,16 +54,17 @@ public sealed interface SettingsRequest<R> extends Request<R> {
     record MakePlan(SettingsChange change) implements SettingsRequest<Plan> {}
 
     /**
-     * Refused unless the change still has this plan. Of one that must be confirmed, only the network, the firewall,
-     * Wi-Fi and the SSH keys come into force, and nothing is stored. It is no job, since a power cut must undo it.
+     * Applies a change, unless its plan is no longer {@code plan}. If it needs confirmation, only the network,
+     * firewall, Wi-Fi and SSH keys take effect, and nothing is stored. It is not a job, since a power cut must undo it.
      */
     @Call("settings.apply")
     record Apply(SettingsChange change, String plan) implements SettingsRequest<Message> {}
 
     /**
-     * Stores the change that waits.
+     * Confirms and stores the pending change.
      *
-     * @param connection sshd's SSH_CONNECTION: the client's address and port, then the server's */
+     * @param connection sshd's SSH_CONNECTION: the client's address and port, then the server's
+     */
     @Call("settings.confirm")
     record Confirm(Optional<String> plan, String connection) implements SettingsRequest<Message> {
         public Confirm {
@@ -74,11 +75,11 @@ public sealed interface SettingsRequest<R> extends Request<R> {
         }
     }
 
-    /** Undoes the change that waits, before its deadline. */
+    /** Undoes the unconfirmed change before its deadline. */
     @Call("settings.undo")
     record Undo() implements SettingsRequest<Message> {}
 
-    /** The agent's own: adds the models of a box.toml that was in the setup folder. */
+    /** Sent by the agent itself: adds the models of a box.toml that was in the setup folder. */
     @Call(value = "settings.setup-models", job = true)
     record AddSetupModels() implements SettingsRequest<Message> {}
 }

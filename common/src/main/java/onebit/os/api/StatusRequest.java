@@ -24,7 +24,9 @@ public sealed interface StatusRequest<R> extends Request<R> {
         }
     }
 
-    /** For 1bit-screen.service. The page goes to a file that only root can read, since it may show the API key. */
+    /**
+     * For 1bit-screen.service. The screen's text goes to a file that only root can read, since it may show the API key.
+     */
     @Call("screen")
     record DrawScreen() implements StatusRequest<Message> {}
 }

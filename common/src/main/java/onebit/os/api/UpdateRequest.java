@@ -33,11 +33,11 @@ public sealed interface UpdateRequest<R> extends Request<R> {
         }
     }
 
-    /** Reads the channel as the timer does, and drops a waiting version that it no longer names. */
+    /** Reads the channel as the timer does, and removes a pending version that the channel no longer names. */
     @Call("update.check")
     record Check() implements UpdateRequest<Result> {}
 
-    /** {@code byTimer} leaves out a version that was cancelled. */
+    /** Updates from the channel. With {@code byTimer}, a version whose update was cancelled is skipped. */
     @Call(value = "update.channel", job = true)
     record FromChannel(boolean byTimer) implements UpdateRequest<Result> {
         @Override
@@ -67,7 +67,7 @@ public sealed interface UpdateRequest<R> extends Request<R> {
         }
     }
 
-    /** Restarts into the version that waits, unless its channel has dropped it. WAITING means that it does. */
+    /** Restarts into the pending version, unless its channel has dropped it. WAITING means that the box restarts. */
     @Call("update.restart")
     record Restart() implements UpdateRequest<Result> {
         @Override

@@ -9,7 +9,7 @@ import java.util.Optional;
  * @param channelRead when the channel was last read with a good signature, in ISO 8601 by the box's clock
  * @param pending the version that is installed, and waits for a restart
  * @param boot an id that changes with each restart
- * @param postponed a version whose trial failed for a cause outside it, and which is fetched again
+ * @param postponed a version whose trial failed for an external reason, and which will be fetched again
  * @param schedule in words, for a box that is held or follows its channel late
  * @param changes what the pending version brings, in one line
  */

@@ -4,7 +4,7 @@ package onebit.os.api;
 public interface Upload {
     long length();
 
-    /** 0 for any other request. */
+    /** Returns 0 for a request that is not an upload. */
     static long lengthOf(Object request) {
         return request instanceof Upload upload ? upload.length() : 0;
     }

@@ -8,15 +8,15 @@ import onebit.os.base.BadInput;
 /**
  * Who has used what.
  *
- * @param days how many days back, with today; days are UTC's
- * @param by what tells the rows apart, which by default is all three
+ * @param days the number of UTC days to report, including today
+ * @param by the columns to group by; the default is all three
  */
 @Call("usage")
 public record UsageRequest(Optional<Integer> days, Optional<List<Column>> by)
         implements Request<List<UsageRequest.Row>> {
     public static final int USUAL_DAYS = 30;
 
-    /** A box keeps so many. */
+    /** The number of days of usage that a box keeps. */
     public static final int MOST_DAYS = 400;
 
     public enum Column {
@@ -24,7 +24,7 @@ public record UsageRequest(Optional<Integer> days, Optional<List<Column>> by)
         KEY,
         MODEL;
 
-        /** Also on the wire. */
+        /** The lower-case name is also the value in JSON. */
         @Override
         public String toString() {
             return name().toLowerCase(Locale.ROOT);

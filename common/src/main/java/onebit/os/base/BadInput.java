@@ -10,7 +10,7 @@ public final class BadInput extends Failure {
         super(problem, fix, cause);
     }
 
-    /** The same, after the place that it is about, such as FILE:LINE. */
+    /** Returns the same error, prefixed with a location such as FILE:LINE. */
     public BadInput at(String where) {
         return new BadInput(where + ": " + problem(), fix(), this);
     }

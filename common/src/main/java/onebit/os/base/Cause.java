@@ -23,7 +23,7 @@ public enum Cause {
         this.words = words;
     }
 
-    /** Whether it says nothing of what was built, so that no pin can be blamed. */
+    /** Whether the host is at fault, not what was built, so that no pin can be blamed. */
     public boolean liesWithTheHost() {
         return switch (this) {
             case OUT_OF_MEMORY, DISK_FULL, NETWORK, KILLED, TOO_HOT, HOST_BUSY, UNFIT_VM -> true;

@@ -28,7 +28,7 @@ public final class DirectIo {
         }
     }
 
-    /** For a caller that only gains speed by it. */
+    /** Empty if direct I/O is unavailable. For callers that use it only for speed. */
     public static Optional<FileChannel> openIfAble(Path file) {
         try {
             return Optional.of(open(file));
@@ -43,7 +43,7 @@ public final class DirectIo {
                 .slice(0, size);
     }
 
-    // By name, since javac has a warning for this class that nothing can turn off.
+    // Uses reflection, since javac's warning about this class cannot be suppressed.
     private static OpenOption option() {
         try {
             return (OpenOption) Class.forName("com.sun.nio.file.ExtendedOpenOption")

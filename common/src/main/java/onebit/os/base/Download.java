@@ -21,7 +21,7 @@ import java.util.function.LongConsumer;
  * @param headers what each source's request carries, such as a token
  */
 public record Download(String name, long size, Sha256 sha256, List<URI> sources, Map<String, String> headers) {
-    /** For a file that is pinned by its hash alone. It is also the most that is then read. */
+    /** The size to give when only a file's hash is known. It also limits how much is downloaded. */
     public static final long UNKNOWN_SIZE = 8L << 30;
 
     // A file lock belongs to the whole process, so threads need a lock of their own.
@@ -37,12 +37,12 @@ public record Download(String name, long size, Sha256 sha256, List<URI> sources,
                 && Sha256.of(file).equals(sha256);
     }
 
-    /** Leaves the checked file at {@code target}, going on from where an earlier try stopped. */
+    /** Downloads the file to {@code target} and verifies it. An interrupted download is resumed. */
     public void saveTo(Path target, Progress.Meter meter) throws IOException {
         saveTo(target, meter, Optional.empty());
     }
 
-    /** {@code ifMissing} is the caller's advice for when a source has answered, and lacks the file or has another. */
+    /** {@code ifMissing} is the advice to show when a source answers, but lacks the file or has different contents. */
     public void saveTo(Path target, Progress.Meter meter, Optional<String> ifMissing) throws IOException {
         saveTo(target, meter, ifMissing, Retries.SHARED);
     }
@@ -58,7 +58,7 @@ public record Download(String name, long size, Sha256 sha256, List<URI> sources,
                 if (!isAt(target)) {
                     var bytes = new PartFile(part, meter);
                     retries.first(sources, (source, progress) -> fetchChecked(source, bytes, progress));
-                    // Or a power cut could leave the name on a file that is not whole.
+                    // Without the flush, a power cut could leave an incomplete file under the final name.
                     AtomicFile.flush(part);
                     Files.move(part, target, StandardCopyOption.ATOMIC_MOVE);
                 }

@@ -30,7 +30,7 @@ public abstract sealed class Failure extends RuntimeException permits BadInput, 
         return Cause.UNKNOWN;
     }
 
-    /** Sets the cause, where it is thrown. Without this, it has that of the exception which it wraps. */
+    /** Sets the cause at the throw site. By default, it is the cause of the wrapped exception. */
     public Failure causedBy(Cause cause) {
         kind = cause;
         return this;

@@ -34,7 +34,7 @@ public final class Fields {
         return StringUtils.substringBefore(new String(bytes(buffer, at, length), charset), '\0');
     }
 
-    /** In the order in which it is written out, unlike a GPT GUID. */
+    /** Returns the bytes in the order of the UUID's text form, unlike a GPT GUID. */
     public static byte[] uuid(UUID uuid) {
         return ByteBuffer.allocate(16)
                 .putLong(uuid.getMostSignificantBits())

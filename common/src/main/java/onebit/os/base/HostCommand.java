@@ -41,7 +41,7 @@ public final class HostCommand {
             });
             process.inputReader(UTF_8).lines().forEach(lines);
             int status = process.onExit().join().exitValue();
-            // After a failure, the broken pipe is only its consequence.
+            // If the command failed, a broken pipe on its input is only a consequence, and is ignored.
             if (status == 0) {
                 sent.await();
             }

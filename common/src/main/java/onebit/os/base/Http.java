@@ -29,7 +29,7 @@ public final class Http {
             return raw.code() == 206;
         }
 
-        /** Of the body, if the server gives it. */
+        /** The body's length, if the server gives it. */
         public Optional<Long> length() {
             return Optional.ofNullable(raw.header("Content-Length"))
                     .filter(length -> length.matches("\\d{1,18}"))
@@ -46,7 +46,10 @@ public final class Http {
             return Stream.iterate(raw, Objects::nonNull, okhttp3.Response::priorResponse);
         }
 
-        /** Of a list that comes in pages. Never on another host, since the request for it carries the same token. */
+        /**
+         * The address of a paginated list's next page. It is always on the same host, since the token is sent there
+         * too.
+         */
         public Optional<URI> nextPage() {
             var here = raw.request().url();
             return NEXT_PAGE

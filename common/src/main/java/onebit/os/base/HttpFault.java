@@ -45,7 +45,7 @@ public abstract sealed class HttpFault extends IOException {
         }
     }
 
-    /** Nothing can be had from this host until someone acts: it bans this network, or is not trusted. */
+    /** A failure that needs the user to act: for example, the server blocks this network, or is not trusted. */
     public static final class Blocked extends HttpFault {
         private final String fix;
 
@@ -59,10 +59,10 @@ public abstract sealed class HttpFault extends IOException {
         }
     }
 
-    /** The network or the server failed in a way that may pass. */
+    /** A network or server failure that may be temporary. */
     public static final class Unreachable extends HttpFault {
         final Duration retryAfter;
-        /** Empty when the server has said nothing. */
+        /** How long to keep retrying. It is empty if the server did not answer. */
         final Optional<Duration> patience;
 
         Unreachable(String why, Throwable cause) {
@@ -71,7 +71,7 @@ public abstract sealed class HttpFault extends IOException {
             patience = Optional.empty();
         }
 
-        /** The server is there, and wants no request for {@code retryAfter}. It is worth waiting {@code patience} for. */
+        /** For a server that answered: pause for {@code retryAfter}, and keep retrying for up to {@code patience}. */
         public Unreachable(String why, Duration retryAfter, Duration patience) {
             super(why, null);
             this.retryAfter = retryAfter;

@@ -50,7 +50,7 @@ public final class Io {
         return ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN);
     }
 
-    /** The bytes from {@code offset} on. The stream owns no channel of the caller's. */
+    /** Streams {@code length} bytes from {@code offset}. The stream opens a channel of its own. */
     public static InputStream slice(Path file, long offset, long length) throws IOException {
         var channel = FileChannel.open(file).position(offset);
         return BoundedInputStream.builder()

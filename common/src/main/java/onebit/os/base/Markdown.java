@@ -6,7 +6,7 @@ import java.util.List;
 import java.util.stream.Stream;
 import org.apache.commons.lang3.StringUtils;
 
-/** Markdown in which other people's text stays text. */
+/** Writes Markdown, with escaping so that text from other people is not read as markup. */
 public final class Markdown {
     private Markdown() {}
 
@@ -20,7 +20,7 @@ public final class Markdown {
         return StringUtils.normalizeSpace(text).replaceAll("[\\\\`*|<\\[]|(?<!\\w)_|_(?!\\w)", "\\\\$0");
     }
 
-    /** In code, "fixes #1" and "@name" do nothing on a forge. */
+    /** Formats text as a code span, in which sites such as GitHub do not act on "fixes #1" or "@name". */
     public static String code(String text) {
         return text.isEmpty() ? "-" : "`" + text.replace('`', '\'').replaceAll("\\p{Cntrl}", " ") + "`";
     }

@@ -25,7 +25,7 @@ public final class NoSourceLeft extends IOException {
         return faults.values().stream().allMatch(HttpFault.Refused.class::isInstance);
     }
 
-    /** {@code ifMissing} is the advice for when a server has answered, and lacks what was wanted or has something else. */
+    /** {@code ifMissing} is the advice to show when a server answers, but lacks the file or has different contents. */
     public Failure asFailure(String wanted, String ifMissing) {
         // The addresses on one host share its fault, and one line is enough for them.
         var told = new HashSet<HttpFault>();

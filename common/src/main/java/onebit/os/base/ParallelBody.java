@@ -28,11 +28,11 @@ public final class ParallelBody extends InputStream {
         this.limits = limits;
         this.end = end;
         position = start;
-        // The first range comes on the first connection, so a link that soon breaks loses nothing to the others.
+        // The first connection delivers the first range alone, so an early disconnect wastes no parallel downloads.
         requestedUpTo = start + limits.rangeSize();
     }
 
-    /** {@code first} has a file from {@code start} to its end. */
+    /** The body of {@code first} must be the file from offset {@code start} to its end. */
     public static InputStream of(Http.Response first, long start) {
         return of(first, start, Limits.DEFAULT);
     }
@@ -77,7 +77,7 @@ public final class ParallelBody extends InputStream {
         cancelRanges();
     }
 
-    /** A server that ignores ranges, or refuses so many connections, goes on sending on the first. */
+    /** If the server ignores ranges or refuses the extra connections, the download stays on the first connection. */
     private void tryRanges() throws IOException {
         hasTriedRanges = true;
         for (int connection = 0; connection < limits.connections(); connection++) {

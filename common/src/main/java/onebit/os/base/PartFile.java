@@ -9,7 +9,7 @@ import java.nio.file.StandardOpenOption;
 import java.security.MessageDigest;
 import java.util.function.LongConsumer;
 
-/** A file that grows by one transfer after another. It is hashed on the way, where it can be. */
+/** A partial download, to which each attempt appends. It is hashed while it is written, where possible. */
 public final class PartFile {
     private static final int BUFFER_SIZE = 64 * 1024;
 
@@ -36,7 +36,7 @@ public final class PartFile {
         hashed = 0;
     }
 
-    /** Stops a little past {@code wholeSize}: enough to fail a check, and a server cannot fill the disk. */
+    /** Stops a little past {@code wholeSize}, so that an oversized file fails its check and cannot fill the disk. */
     public void append(InputStream in, long wholeSize, LongConsumer progress) throws IOException {
         long have = size();
         boolean hashing = hashed == have;

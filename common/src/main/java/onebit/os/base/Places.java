@@ -24,7 +24,9 @@ public final class Places {
         return home().resolve(NAME);
     }
 
-    /** Under sudo it is root's own, also with -E: files of root in the caller's cache would break their next build. */
+    /**
+     * Under sudo, even with -E, this is root's cache: root-owned files in the caller's would break their next build.
+     */
     public static Path cache() {
         return variable("ONEBIT_OS_CACHE")
                 .map(Path::of)
@@ -44,7 +46,7 @@ public final class Places {
         return callersHome().map(home -> home.resolve(".cache", NAME));
     }
 
-    /** Under sudo they are the caller's, unless root has keys of its own: those must go on signing. */
+    /** The signing keys' folder. Under sudo it is the caller's, unless root has keys, which must stay in use. */
     public static Path keys() {
         var own = config().resolve("keys");
         return variable("ONEBIT_OS_KEYS")
@@ -68,7 +70,10 @@ public final class Places {
         return callersHome().orElseGet(Places::ownHome);
     }
 
-    /** The launcher sets SUDO_HOME where sudo is too old to. `sudo -u` makes another user, whose own files count. */
+    /**
+     * Empty unless run as root by sudo: with `sudo -u`, that user's own files are used. The launcher sets SUDO_HOME if
+     * sudo is too old to set it.
+     */
     private static Optional<Path> callersHome() {
         return variable("SUDO_HOME")
                 .filter(home ->

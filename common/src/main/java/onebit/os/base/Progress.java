@@ -12,7 +12,9 @@ import org.apache.commons.io.output.ProxyOutputStream;
 
 /** Progress on standard error: bars on a terminal, plain lines elsewhere. */
 public final class Progress {
-    /** Set by the weekly job's guard, which takes a line that starts with its value as meant for itself. */
+    /**
+     * The variable that the weekly job's guard sets. Output lines that start with its value are messages to the guard.
+     */
     public static final String GUARD_MARK = "ONEBIT_OS_GUARD";
 
     private Progress() {}
@@ -50,7 +52,7 @@ public final class Progress {
         return onTerminal() ? bar(what, totalBytes) : lines(what, totalBytes);
     }
 
-    // System.console() speaks for standard input and output only.
+    // System.console() tells only about standard input and output, not standard error.
     public static boolean onTerminal() {
         try {
             return Files.readSymbolicLink(Path.of("/proc/self/fd/2")).toString().matches("/dev/(pts/|tty)\\d*");

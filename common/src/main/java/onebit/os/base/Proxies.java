@@ -22,7 +22,7 @@ public final class Proxies {
         this.environment = environment;
     }
 
-    /** The same setting for another program, such as pip or git, in both cases. It may hold a login. */
+    /** The same setting for another program, such as pip or git, in both lower and upper case. It may hold a login. */
     public Map<String, String> variables() {
         var variables = new TreeMap<String, String>();
         for (var name : List.of("http_proxy", "https_proxy", "no_proxy")) {

@@ -21,7 +21,7 @@ final class RangeFetch {
         this.size = size;
     }
 
-    /** Asks where the redirects of {@code first} have led, since a hub limits the requests to its own address. */
+    /** Requests the address that {@code first} was redirected to, since a hub rate-limits its own address. */
     static RangeFetch start(okhttp3.Response first, long from, int size, long fileSize, byte[] buffer) {
         var range = new RangeFetch(buffer, size);
         var span = from + "-" + (from + size - 1);
@@ -54,7 +54,7 @@ final class RangeFetch {
     synchronized int read(byte[] target, int offset, int length) throws IOException {
         while (consumed == filled) {
             if (fault != null) {
-                // Also after a refusal: a signed address expires, and the next try gets a new one.
+                // Even a refusal is worth a retry: signed addresses expire, and the retry gets a new one.
                 throw new HttpFault.Unreachable("a range broke off: " + fault, Duration.ZERO, Retries.PATIENCE);
             }
             awaitChange();

@@ -21,13 +21,13 @@ import org.apache.commons.io.function.IOSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The one retry policy. Pauses belong to the host, not to the request, so all threads back off together and a dead host
- * is found out once. All times here are in milliseconds.
+ * The retry policy for all transfers. Backoff is tracked per server, not per request, so all threads back off together
+ * and a dead server is detected only once. All times here are in milliseconds.
  */
 public final class Retries {
     public static final Retries SHARED = new Retries(new SystemTime(), System.err::println);
 
-    /** How long a transfer goes on without progress, once its host has answered. */
+    /** How long a transfer is retried without progress, once its server has answered. */
     static final Duration PATIENCE = Duration.ofMinutes(5);
 
     /** A host that has never answered is most likely mistyped, or the user is offline. They should hear so at once. */
@@ -35,7 +35,7 @@ public final class Retries {
 
     private static final long FIRST_PAUSE = 250;
     private static final long LONGEST_PAUSE = 60_000;
-    /** A better source is worth this wait, so that one hiccup does not send a download to the last resort. */
+    /** A preferred source is worth this wait, so that one brief error does not send a download to a fallback. */
     private static final long SHORT_PAUSE = 2_000;
 
     interface Time {
@@ -46,7 +46,7 @@ public final class Retries {
 
     /** One try with one source. */
     public interface Transfer<T> {
-        /** {@code progress} takes how far the transfer has come. Each new height starts its patience anew. */
+        /** {@code progress} takes the position that the transfer has reached. Each new maximum resets the timeout. */
         T from(URI source, LongConsumer progress) throws IOException;
     }
 
@@ -146,7 +146,7 @@ public final class Retries {
             return notBefore;
         }
 
-        /** While a host fails, one thread for each pause may ask it. */
+        /** While a server is failing, only one thread may try it in each backoff interval. */
         synchronized boolean takeTurn(long now) {
             if (now < notBefore) {
                 return false;
@@ -180,11 +180,14 @@ public final class Retries {
                 }
             }
             notBefore = Math.max(notBefore, now + pause);
-            // The pause that was drawn when the turn was taken may be the longer one.
+            // The random backoff that takeTurn() chose may be longer than this one.
             pauseAfterFault = notBefore - now;
         }
 
-        /** The host's fault, if its pause outlasts the patience of a transfer that last got anywhere at {@code since}. */
+        /**
+         * Returns the server's fault if a transfer whose last progress was at {@code since} should give up, because the
+         * backoff would end after its timeout. Otherwise returns null.
+         */
         synchronized @Nullable HttpFault hopeless(long since) {
             if (!(fault instanceof HttpFault.Unreachable unreachable)) {
                 return fault;
@@ -200,7 +203,7 @@ public final class Retries {
             }
         }
 
-        // Partly at random, or the clients that were turned away together would come back together.
+        // Exponential backoff with jitter, so that clients which were refused together do not retry together.
         private long pause() {
             long pause = Math.min(LONGEST_PAUSE, FIRST_PAUSE << Math.min(turnsSinceItWorked, 16));
             return pause + ThreadLocalRandom.current().nextLong(pause / 4);

@@ -42,7 +42,7 @@ public final class Task<T> {
             }
             return results;
         } finally {
-            // After a failure, what has not started need not.
+            // After a failure, this cancels the tasks that have not started.
             tasks.forEach(task -> task.future.cancel(false));
         }
     }

@@ -56,7 +56,7 @@ public final class Text {
         return lines.stream().map(line -> "\n    " + line).collect(joining());
     }
 
-    /** The candidate that the word is most likely a slip for. */
+    /** The candidate that the word is most likely a typo of. */
     public static Optional<String> nearest(String word, Collection<String> candidates) {
         var lowerCase = word.toLowerCase(Locale.ROOT);
         var distance = new LevenshteinDistance(Math.max(2, word.length() / 4));
@@ -65,7 +65,7 @@ public final class Text {
                 .min(Comparator.comparing(candidate -> distance.apply(lowerCase, candidate)));
     }
 
-    /** One word for a POSIX shell, whatever it holds. */
+    /** Quotes any text as one word for a POSIX shell. */
     public static String shellWord(String text) {
         return text.matches("[\\w@%+:,./-]+") ? text : "'" + text.replace("'", "'\\''") + "'";
     }

@@ -9,7 +9,7 @@ public final class ToolErrors {
     /** A compiler's message, whose first group is the file and line. */
     public static final Pattern AT_SOURCE_LINE = Pattern.compile("([^\\s:]+:\\d+)(:\\d+)?: (fatal )?error[: ]");
 
-    /** Further up, a network error was one that the program got over. */
+    /** Network errors count only in the last lines. The program recovered from any earlier one. */
     private static final int LAST_LINES = 20;
 
     /** The first that matches counts. */

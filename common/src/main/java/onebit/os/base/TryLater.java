@@ -1,6 +1,6 @@
 package onebit.os.base;
 
-/** A failure that can pass by itself, such as a server that is down. */
+/** A temporary failure, such as a server that is down. */
 public final class TryLater extends Failure {
     public TryLater(String problem, String fix) {
         super(problem, fix, null);

@@ -43,13 +43,14 @@ import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The one HTTP client: OkHttp, with the user's proxy, the host's trust, and time-outs for every read and write. It
- * sends once; {@link Retries} repeats. Loading it takes a while, so only code that is about to send may name it.
+ * The one HTTP client: OkHttp, with the user's proxy, the host's trusted certificates, and time-outs for every read and
+ * write. It sends once, and {@link Retries} does the retrying. Loading it takes a while, so only code that is about to
+ * send may refer to this class.
  */
 public final class WebClient {
     private static final String PROXY_LOGIN = "Proxy-Authorization";
 
-    /** Setting up TLS takes longer than many a download, and Debian's mirrors seldom use it. */
+    /** A client without TLS. Setting up TLS takes longer than many downloads, and Debian's mirrors seldom use it. */
     private static final OkHttpClient PLAIN = new OkHttpClient.Builder()
             .connectionSpecs(List.of(ConnectionSpec.CLEARTEXT))
             .followSslRedirects(false)
@@ -73,7 +74,7 @@ public final class WebClient {
         return PLAIN.newCall(request(URI.create("http://localhost/")).build());
     }
 
-    /** Sets up TLS with the host's trust, and sends nothing. */
+    /** Sets up TLS with the host's trusted certificates, and sends nothing. */
     public static void loadTls() throws IOException {
         withTls();
     }
@@ -125,7 +126,9 @@ public final class WebClient {
         return response;
     }
 
-    /** Closes and throws an answer that is about the server's state, and not about what was asked. */
+    /**
+     * Closes the response and throws if its status is about the server or proxy (407, 408, 429, 5xx), not the request.
+     */
     public static Response unlessBusy(Response response) throws HttpFault {
         int status = response.code();
         if (status != 407 && status != 408 && status != 429 && status < 500) {
@@ -137,7 +140,7 @@ public final class WebClient {
             throw proxyWantsLogin();
         }
         if (status == 509) {
-            // Debian's snapshot archive answers so to whole ranges of cloud addresses, for days or for good.
+            // Debian's snapshot archive returns 509 to whole ranges of cloud addresses, for days or permanently.
             throw new HttpFault.Blocked(
                     why + ", which means that it blocks this network",
                     "use another network, or a proxy in one (https_proxy)");

@@ -24,8 +24,8 @@ import org.apache.commons.lang3.StringUtils;
  * @param release its version is empty after a withdrawal
  * @param url of the release's folder, with a final slash; relative to the channel file, or absolute
  * @param waiver why it went out without a hardware gate, or empty
- * @param withdrawn the versions that a box which follows late must not take, although it has seen them here
- * @param history when it came to name each of its last versions, newest first
+ * @param withdrawn the versions that a box with an update delay must not install, although it saw them here earlier
+ * @param history when the channel moved to each of its recent versions, newest first
  */
 public record Channel(
         String channel, ReleaseName release, String url, String waiver, List<String> withdrawn, List<Move> history) {
@@ -56,7 +56,10 @@ public record Channel(
         return name;
     }
 
-    /** As the successor of another file, whose withdrawals and history it keeps. Naming a version offers it again. */
+    /**
+     * Returns this channel with the withdrawals and history of the file that it replaces. If it names a withdrawn
+     * version, that version is no longer withdrawn.
+     */
     public Channel replacing(Optional<Channel> earlier, Instant now) {
         var versions = earlier.stream()
                 .flatMap(one -> one.withdrawn.stream())
@@ -70,7 +73,7 @@ public record Channel(
                 earlier.orElse(this).historyWith(release.version(), now));
     }
 
-    /** Empty if it names this version, and otherwise only with one more withdrawal. */
+    /** Records the version as withdrawn. If the channel names that version, it then names none. */
     public Channel without(String version, Instant now) {
         var versions = Stream.concat(Stream.of(version), withdrawn.stream())
                 .distinct()
@@ -81,7 +84,7 @@ public record Channel(
                 : new Channel(channel, release, url, waiver, versions, history);
     }
 
-    /** For how long in all it has named this version. */
+    /** The total time for which the channel has named this version. */
     public Duration timeOn(String version, Instant now) {
         var time = Duration.ZERO;
         var until = now;
@@ -122,7 +125,10 @@ public record Channel(
                 releaseKey);
     }
 
-    /** Does not check the signature: after a key was rotated out, its files are still the publisher's own. A box gives it only the text that is signed. */
+    /**
+     * Does not check the signature, since the publisher must still read files that were signed with a retired key. A
+     * box passes in only text whose signature it has verified.
+     */
     public static Channel parse(String signed) throws Malformed {
         var fields = new HashMap<String, String>();
         StringUtils.substringBefore(signed, "\n-----BEGIN PGP SIGNATURE")

@@ -9,7 +9,7 @@ import tools.jackson.core.JacksonException;
 /**
  * What an image was built from. Every image carries it at {@link #PATH}.
  *
- * @param trial whether unmerged work took the place of a pin
+ * @param trial whether a source override (`--source`) replaced a pin
  * @param privateKernels whether the engine has the private GPU kernels compiled in
  * @param date when the locked Debian index was made, in ISO 8601; every date in the image is this one
  */
@@ -39,7 +39,7 @@ public record Manifest(
     public record DebianPackage(String name, String version, String sha256) {
         private static final Pattern KERNEL_OR_FIRMWARE = Pattern.compile("(linux|firmware)-.*|.*-microcode");
 
-        /** Whether only a boot of the image on real hardware runs a package's code. Microcode counts as firmware. */
+        /** Whether a package's code runs only when the image boots on real hardware. Microcode counts as firmware. */
         public static boolean isKernelOrFirmware(String name) {
             return KERNEL_OR_FIRMWARE.matcher(name).matches();
         }

@@ -59,7 +59,7 @@ public record ReleaseName(String name, String engine, String version) {
         return name + "_" + engine + "." + channel;
     }
 
-    /** The channel of this image that a file of this name holds, if it is such a file. */
+    /** The channel's name, if {@code fileName} is one of this image's channel files. */
     public Optional<String> channelIn(String fileName) {
         return Optional.of(StringUtils.substringAfterLast(fileName, '.'))
                 .filter(channel -> channel.matches(Channel.NAME_FORM)

@@ -44,7 +44,7 @@ public final class Certificates {
         return make(commonName, List.of());
     }
 
-    /** A client goes by the alternative name alone. */
+    /** Puts the host in the subject alternative name, which is the only name that clients check. */
     public static Pair forServer(String host) throws IOException {
         var names = new GeneralNames(new GeneralName(GeneralName.dNSName, host));
         return make(host, List.of(Extension.create(Extension.subjectAlternativeName, false, names)));
@@ -103,7 +103,7 @@ public final class Certificates {
                 return;
             }
         } catch (GeneralSecurityException _) {
-            // They are not even of one kind.
+            // The key and the certificate use different algorithms.
         }
         throw new Malformed("the key does not belong to the certificate");
     }

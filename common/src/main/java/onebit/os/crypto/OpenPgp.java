@@ -38,7 +38,7 @@ import org.bouncycastle.openpgp.operator.jcajce.JcaPGPKeyPair;
 
 /** OpenPGP keys and signatures, of the kinds that gpg and systemd-sysupdate read. */
 public final class OpenPgp {
-    // gpg refuses a key from the future, and a box whose clock battery is flat lives in the past.
+    // gpg refuses a key dated in the future, and a box with a flat clock battery has a date far in the past.
     private static final Instant KEY_DATE = Instant.parse("2000-01-01T00:00:00Z");
 
     private OpenPgp() {}
@@ -124,7 +124,10 @@ public final class OpenPgp {
         return attempt(() -> new BcPGPPublicKeyRingCollection(decoded(keyring)).size());
     }
 
-    /** Whether a detached signature is a good one by a key of the keyring. No date counts: a box's clock may be far off. */
+    /**
+     * Whether a detached signature is a good one by a key of the keyring. Dates are ignored, since a box's clock may be
+     * far off.
+     */
     public static boolean verifies(byte[] data, byte[] signature, byte[] keyring) throws IOException {
         var keys = attempt(() -> new BcPGPPublicKeyRingCollection(decoded(keyring)));
         try {

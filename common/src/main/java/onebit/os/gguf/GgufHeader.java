@@ -14,8 +14,8 @@ import onebit.os.base.Malformed;
 /**
  * The metadata at the start of a GGUF file.
  *
- * @param numbers a list that is not kept, such as the vocabulary, has its length here
- * @param lists those that are short enough to hold a number for each layer
+ * @param numbers the numeric values, and the length of each list that is not kept, such as the vocabulary
+ * @param lists the numeric lists that are short enough to be per-layer values
  */
 public record GgufHeader(
         Map<String, String> texts, Map<String, Long> numbers, Map<String, List<Long>> lists, Tensors tensors) {

@@ -30,7 +30,7 @@ final class GgufInput {
         return Io.littleEndian(bytes).getLong();
     }
 
-    /** Only the start of a long one. */
+    /** Reads a string. Only the start of a long string is kept. */
     String text() throws IOException {
         long length = number(8);
         Malformed.unless(length >= 0 && length <= GgufHeader.MAX_SIZE, "its GGUF header is damaged");

@@ -9,8 +9,8 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
- * A tiny model of the llama architecture whose weights are set so that it goes on with the alphabet: after "m" it
- * says "nopqrstuvwxyz". It proves that an engine loads, computes and streams. It is not a language model.
+ * A tiny model of the llama architecture whose weights are set so that it continues the alphabet: after "m" it says
+ * "nopqrstuvwxyz". It proves that an engine loads, computes and streams. It is not a language model.
  */
 public final class ProbeModel {
     public static final String NAME = "probe";

@@ -15,8 +15,8 @@ import onebit.os.base.Malformed;
  * @param bytes by name. The number of a block is left out, so that "blk.attn_q.weight" stands for all of them. A tensor
  *     of a type that {@link TensorType} lacks counts as one byte.
  * @param types ggml's numbers
- * @param widths every length that a tensor has in any dimension
- * @param fileSize the least that a whole file has
+ * @param widths every size that a tensor has in any dimension
+ * @param fileSize the minimum size of a complete file
  */
 public record Tensors(Map<String, Long> bytes, Set<Integer> types, Set<Long> widths, long fileSize) {
     private static final int MAX_COUNT = 1 << 20;

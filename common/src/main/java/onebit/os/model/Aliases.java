@@ -19,7 +19,7 @@ public final class Aliases {
         }
     }
 
-    /** For all of one model's. */
+    /** Checks all the aliases of one model. */
     public static List<String> require(List<String> aliases) {
         aliases.forEach(Aliases::require);
         if (aliases.size() > MOST) {

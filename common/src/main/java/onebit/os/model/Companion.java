@@ -5,8 +5,8 @@ import java.util.Optional;
 import onebit.os.gguf.GgufHeader;
 
 /**
- * A GGUF file that goes with a model and is none itself. On the box its name has an ending of its own, since older
- * versions serve the first *.gguf of a model's folder.
+ * A GGUF file that accompanies a model but is not a model itself. On the box its name has an ending of its own, since
+ * older versions serve the first *.gguf of a model's folder.
  */
 public enum Companion {
     /** Turns a picture into the model's input. */

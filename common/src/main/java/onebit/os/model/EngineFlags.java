@@ -13,7 +13,7 @@ record EngineFlags(List<String> words) {
         return last(spellings) >= 0;
     }
 
-    /** The engine takes the last one. */
+    /** If an option is repeated, the engine uses the last value. */
     Optional<String> value(String... spellings) {
         int at = last(spellings);
         return at >= 0 && at + 1 < words.size() ? Optional.of(words.get(at + 1)) : Optional.empty();

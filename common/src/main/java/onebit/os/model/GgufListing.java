@@ -21,16 +21,19 @@ record GgufListing(Collection<String> paths) {
 
     /** Marks a publisher's own variant of a quantisation. */
     private static final Pattern VARIANT = Pattern.compile("(?i)(^|[-._/])(UD|i1)[-._]");
-    /** What a file's name has beside the model's name. */
+    /** Matches the parts of a file name that are not the model's name, such as the quantisation. */
     private static final Pattern NOT_THE_NAME = Pattern.compile(
             "(?<![a-z0-9])(mmproj|mtp|model|ud|i1|b?fp?(16|32)|mxfp4|[it]?q\\d(_[a-z0-9]{1,3})*)(?![a-z0-9])");
 
-    /** A projector loses too much below 16 bits, while a head only proposes, and is faster with 8. */
+    /**
+     * In order of preference. A projector loses too much below 16 bits. An MTP head only proposes tokens, and is faster
+     * with 8.
+     */
     private static final List<String> PROJECTOR_TYPES = List.of("f16", "bf16", "q8_0", "f32");
 
     private static final List<String> HEAD_TYPES = List.of("q8_0", "q4_0", "q4_k_m", "f16", "bf16");
 
-    /** The first part of each. */
+    /** The path of each model. For a split model, it is the path of the first part. */
     List<String> models() {
         return named(name -> !PROJECTOR.matcher(name).find()
                         && !MTP_HEAD.matcher(name).find()
@@ -92,7 +95,7 @@ record GgufListing(Collection<String> paths) {
                 .toList();
     }
 
-    /** A name such as mmproj-F16.gguf says so only where there is no other model, in any quantisation. */
+    /** A generic name such as mmproj-F16.gguf counts only if all models here are quantisations of the same one. */
     boolean clearlyBelongs(String companion, String model) {
         return words(companion).isEmpty()
                 ? models().stream().allMatch(other -> words(other).equals(words(model)))

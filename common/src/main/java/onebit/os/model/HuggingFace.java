@@ -52,7 +52,7 @@ public record HuggingFace(URI endpoint, Optional<String> token) {
                 token.or(() -> savedToken(Places::variable, Places.userHome())));
     }
 
-    /** The one that `hf auth login` has saved, from where the hub's own client looks for it. */
+    /** The token that `hf auth login` saved, read from where the hub's own client looks for it. */
     static Optional<String> savedToken(Function<String, Optional<String>> variable, Path home) {
         if (variable.apply("HF_HUB_DISABLE_IMPLICIT_TOKEN").orElse("").matches("(?i)1|on|yes|true")) {
             return Optional.empty();
@@ -94,7 +94,7 @@ public record HuggingFace(URI endpoint, Optional<String> token) {
         try {
             return Http.sameOrigin(address, endpoint) && file.matches() ? files(file.group(1)) : Map.of();
         } catch (BadInput | Failed _) {
-            // A mirror may have only the files.
+            // A mirror may serve the files without the API that lists them.
             return Map.of();
         }
     }
@@ -105,7 +105,7 @@ public record HuggingFace(URI endpoint, Optional<String> token) {
                 .orElse(Map.of());
     }
 
-    /** People copy the address of the page about a file. */
+    /** Turns the address of a file's web page, which people often copy, into its download address. */
     URI fileAddress(URI address) {
         return Http.sameOrigin(address, endpoint)
                 ? URI.create(address.toString().replaceFirst("/blob/", "/resolve/"))
@@ -114,7 +114,7 @@ public record HuggingFace(URI endpoint, Optional<String> token) {
 
     /** The size of the file at any web address, and its hash if that is a hub's. */
     Model.Part describe(URI address) throws IOException {
-        // Only a HEAD is sure to get the hub's headers. Elsewhere it is often refused, as by a signed address.
+        // Only a HEAD is sure to return the hub's headers. Other servers often refuse HEAD, as signed addresses do.
         boolean onHub = Http.sameOrigin(address, endpoint);
         return Http.asking(onHub ? "HEAD" : "GET", address, headersFor(address), response -> {
             var linked = response.hops().flatMap(hop -> Stream.ofNullable(hop.header("X-Linked-ETag")));
@@ -177,7 +177,10 @@ public record HuggingFace(URI endpoint, Optional<String> token) {
         return parsed;
     }
 
-    /** By their paths. From the tree, since caches of the hub leave sizes and hashes out of a model's own record. */
+    /**
+     * A repository's files by path. It uses the tree API, since caches of the hub omit sizes and hashes from the
+     * model's own record.
+     */
     SortedMap<String, Model.Part> files(String repository) throws IOException {
         var api = "api/models/" + repository;
         var commit = page(endpoint.resolve(api)).json().path("sha").asString("");

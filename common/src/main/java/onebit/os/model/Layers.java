@@ -32,15 +32,15 @@ record Layers(GgufHeader header) {
 
     /** Llama 4's header does not give the size of its chunks. */
     private static final long LLAMA_4_WINDOW = 8192;
-    /** Nor does Gemma 3n's say that only its first layers have a cache. */
+    /** In Gemma 3n only this many first layers have a cache, which its header does not say. */
     private static final int GEMMA_3N_CACHED_LAYERS = 20;
 
-    /** Each of their layers has both attention and a recurrent state. */
+    /** Architectures in which every layer has both attention and a recurrent state. */
     private static final Set<String> PARALLEL_HYBRIDS = Set.of("falcon-h1");
 
     private static final String WINDOW_PATTERN = "attention.sliding_window_pattern";
 
-    /** Without those of the MTP head, which come last. */
+    /** The number of layers, without the MTP head's, which come last. */
     int count() {
         return Math.clamp(header.own("block_count", 0) - mtpCount(), 0, GgufHeader.MAX_LAYERS);
     }
@@ -74,7 +74,7 @@ record Layers(GgufHeader header) {
         return period == 0 || layer % period != (usual < 0 ? 0 : period - 1);
     }
 
-    /** The values of one token in a layer's key cache. */
+    /** The number of values that one token takes in a layer's key cache. */
     double keyWidth(int layer) {
         // Sparse attention has a second, small cache of keys to choose by.
         return cachedHeads(layer) == 0
@@ -87,7 +87,7 @@ record Layers(GgufHeader header) {
         return header.own("attention.key_length_mla", 0) > 0 ? 0 : cachedHeads(layer) * headWidth("value", layer);
     }
 
-    /** The values of one conversation's recurrent state in a layer. */
+    /** The number of values in one conversation's recurrent state for a layer. */
     double stateWidth(int layer) {
         // A layer of Nemotron-H that has a feed-forward part has nothing else.
         boolean onlyFeedsForward =

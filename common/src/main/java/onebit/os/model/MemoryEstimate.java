@@ -7,10 +7,10 @@ import onebit.os.gguf.TensorType;
 /**
  * The buffers that llama.cpp allocates for a model, in bytes.
  *
- * @param weights with those of the projector and the MTP head
+ * @param weights including those of the projector and the MTP head
  * @param cache the keys, values and recurrent states of all slots
  * @param compute for one micro-batch
- * @param checkpoint what the engine copies to be able to go back in one conversation; 0 if it needs no copy
+ * @param checkpoint the state that the engine copies so that it can rewind one conversation; 0 if it needs no copy
  */
 public record MemoryEstimate(long weights, long cache, long compute, long checkpoint) {
     /** llama.cpp rounds each cache up to this many tokens. */
@@ -66,7 +66,7 @@ public record MemoryEstimate(long weights, long cache, long compute, long checkp
 
     private static double weights(ModelContents model, Run run) {
         var tensors = model.header().tensors();
-        // The input table stays in the system's memory, so a model that uses it for its output too has it twice.
+        // The input embeddings stay in system memory, so a model that reuses them for its output needs a second copy.
         long copied = run.onGpu() && !tensors.has("output.weight") && !new Layers(model.header()).isEncoder()
                 ? tensors.bytes().getOrDefault("token_embd.weight", 0L)
                 : 0;
@@ -86,7 +86,7 @@ public record MemoryEstimate(long weights, long cache, long compute, long checkp
         double pair = run.flags().value("--flash-attn", "-fa").orElse("auto").matches("off|0|false|disabled")
                 ? Float.BYTES * (1 + (double) header.own("attention.head_count", 0, 0))
                 : Short.BYTES;
-        // A GPU has a copy of it.
+        // A GPU holds its own copy of the mask.
         double mask = attended * (pair + (run.onGpu() ? Short.BYTES : 0));
         double graph = batch * (mask + Float.BYTES * (4 * width + widestStep(header, layers)));
         return graph * (run.drafts() ? 2 : 1) + (run.sees() ? (double) model.sizeOf(Companion.PROJECTOR) / 4 : 0);

@@ -11,7 +11,7 @@ import onebit.os.profile.EngineProfile;
 
 /** Refuses a model that a box has no room for, or cannot read. */
 public final class ModelFit {
-    /** The smallest share that firmware offers is 512 MiB. */
+    /** VRAM of this size or more is worth reducing. The smallest share that firmware offers is 512 MiB. */
     private static final long LARGE_VRAM = 2L << 30;
 
     private ModelFit() {}

@@ -41,7 +41,7 @@ final class ModelNames {
         return ENDING.matcher(fileName(path)).replaceFirst("");
     }
 
-    /** Safe in a path and a shell, and ending as the engines demand. */
+    /** Returns a name that is safe in a path and a shell, with the ending that the engines require. */
     static String ofFile(String path) {
         var part = SPLIT.matcher(fileName(path));
         return safe(stem(path)) + (part.matches() ? "-%s-of-%s".formatted(part.group(2), part.group(3)) : "") + ".gguf";
@@ -62,7 +62,7 @@ final class ModelNames {
         if (!plain.isEmpty() && plain.length() <= MAX_LENGTH && StringUtils.isAsciiPrintable(stem)) {
             return plain;
         }
-        // What was dropped may be all that tells two models apart.
+        // The dropped characters may be the only difference between two models' names, so a hash is added.
         var kept = StringUtils.left(plain, MAX_LENGTH - HASH_DIGITS - 1).replaceFirst("[^A-Za-z0-9]+$", "");
         return (kept.isEmpty() ? "model" : kept) + "-"
                 + Sha256.of(stem.getBytes(UTF_8)).hex().substring(0, HASH_DIGITS);

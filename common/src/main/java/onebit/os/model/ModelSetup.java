@@ -6,6 +6,6 @@ package onebit.os.model;
  * @param sees whether it has a projector, and so takes pictures
  * @param drafts whether it drafts tokens with an MTP head
  * @param context the most tokens that one request can have
- * @param memory the bytes that its engine takes once loaded, by our estimate or by the owner's word
+ * @param memory the bytes that its engine takes once loaded, by our estimate or as the owner set it
  */
 public record ModelSetup(ModelKind kind, boolean sees, boolean drafts, long context, long memory) {}

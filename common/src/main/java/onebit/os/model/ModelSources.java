@@ -24,7 +24,7 @@ import onebit.os.profile.EngineProfile;
 public final class ModelSources {
     public static final int MAX_PARTS = 512;
 
-    /** Each costs a request. */
+    /** Limits the companion files that are tried, since reading each header costs a request. */
     private static final int MAX_CANDIDATES = 4;
 
     private ModelSources() {}

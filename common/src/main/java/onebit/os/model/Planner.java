@@ -16,7 +16,7 @@ public final class Planner {
     private static final int USUAL_BATCH = 2048;
     private static final long MIN_CONTEXT = 2048;
     private static final long MAX_CONTEXT = 1 << 24;
-    /** The engine's own number for each slot, whatever their size. They lie outside the GPU's share of the memory. */
+    /** The engine's default number of checkpoints per slot, whatever their size. They are not in GPU memory. */
     private static final int USUAL_CHECKPOINTS = 32;
 
     private static final long CHECKPOINT_MEMORY = 2048 * Layout.MIB;
@@ -70,7 +70,7 @@ public final class Planner {
         return plan(tokens, automaticSlots(tokens), madeFor);
     }
 
-    /** Of the plan, whether or not the owner has overruled it. */
+    /** The planner's own memory estimate, even if the owner has overridden it. */
     public MemoryEstimate estimate() {
         long tokens = tokens();
         return estimate(tokens, automaticSlots(tokens));
@@ -115,7 +115,7 @@ public final class Planner {
         }
         // The engine divides its context among the slots.
         arguments.addAll(options.lines(tokens * automaticSlots));
-        // Not every engine knows this flag, and it has had its effect.
+        // Not every engine knows these flags, and they have already kept the projector out.
         arguments.removeAll(NO_PROJECTOR);
         return new ModelPlan(new SetupFile(
                 new ModelSetup(
@@ -133,7 +133,7 @@ public final class Planner {
         return options.context().map(Long::valueOf).orElseGet(() -> automaticContext(MAX_CONTEXT));
     }
 
-    /** The largest whose cache takes at most a quarter of the memory, and that fits beside the weights. */
+    /** The largest context whose cache takes at most a quarter of the memory, and fits beside the weights. */
     private long automaticContext(long limit) {
         long trained = model.header().contextLength();
         int shares = sharesCache() ? 1 : flags.number(EngineFlags.SLOTS).orElse(1);

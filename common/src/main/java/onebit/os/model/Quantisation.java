@@ -1,7 +1,7 @@
 package onebit.os.model;
 
 /**
- * One of the ways in which a repository has a model.
+ * One quantisation of a model in a repository.
  *
  * @param source what `model add` takes for it
  * @param size of its own files, without a projector or an MTP head

@@ -22,9 +22,9 @@ import java.util.Optional;
  * @param arguments what the engine gets in place of those lines, as long as they are the same
  * @param automaticContexts the context in the options file is the box's own choice if it is one of these. There are two
  *     when it has changed, since the two files are not replaced at once.
- * @param ownMemory the owner's word in place of the estimate
+ * @param ownMemory the memory size that the owner set, which overrides the estimate
  * @param tunedBatch the micro-batch size that `model tune` has kept
- * @param madeFor stands for all that it was worked out from. When that changes, the agent works it out again.
+ * @param madeFor identifies the inputs of this setup. When they change, the agent computes it again.
  */
 public record SetupFile(
         ModelSetup setup,
@@ -35,7 +35,7 @@ public record SetupFile(
         Optional<Integer> tunedBatch,
         String madeFor) {
     public static final String NAME = "setup";
-    /** An empty file beside it, which has the boot start the agent: `flash` does not know the box's memory. */
+    /** An empty marker file that makes the boot start the agent, since `flash` does not know the box's memory. */
     public static final String PROVISIONAL = "setup-is-provisional";
 
     /** Empty when the folder has none, or a damaged one. */
@@ -47,7 +47,9 @@ public record SetupFile(
         }
     }
 
-    /** To replace a setup while the options file still holds this context, which was the box's own choice too. */
+    /**
+     * Also counts this earlier automatic context as automatic, since the options file holds it until it is replaced.
+     */
     public SetupFile after(long automaticContext) {
         var contexts = new ArrayList<>(automaticContexts);
         if (!contexts.contains(automaticContext)) {
@@ -56,12 +58,12 @@ public record SetupFile(
         return new SetupFile(setup, options, arguments, contexts, ownMemory, tunedBatch, madeFor);
     }
 
-    /** For an options file that says the same in other words, as one that was edited by hand may. */
+    /** Returns a copy for an options file with equivalent but different lines, as after an edit by hand. */
     public SetupFile goingWith(List<String> lines) {
         return new SetupFile(setup, lines, arguments, automaticContexts, ownMemory, tunedBatch, madeFor);
     }
 
-    /** With nothing but the options for the engine. */
+    /** Returns a copy in which the engine gets only the options file's lines as arguments. */
     public SetupFile withOptionsAlone() {
         var plain = new ModelSetup(setup.kind(), false, false, setup.context(), setup.memory());
         return new SetupFile(plain, options, options, automaticContexts, ownMemory, Optional.empty(), madeFor);

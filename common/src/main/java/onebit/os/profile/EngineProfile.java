@@ -37,7 +37,7 @@ public record EngineProfile(
     /** How it is started on one device. The box adds the model, its name, and the address to listen on. */
     public record Launch(Map<String, String> environment, List<String> command) {
         public Launch {
-            // In one order, for the script and for cache keys.
+            // Sorted, so that the script and the cache keys are deterministic.
             environment = new TreeMap<>(environment);
         }
     }
@@ -64,18 +64,18 @@ public record EngineProfile(
      */
     public record Memory(boolean usesVram, int workingMib, int headroomMib, Reserve reserve, int limitMib) {}
 
-    /** The part of the GPU's shared memory that it leaves unused, and the variable that tells it so, in MiB. */
+    /** The part of the GPU's shared memory that the engine leaves unused, and the variable that tells it so, in MiB. */
     public record Reserve(String variable, int percent, int maxMib) {
         public static final Reserve NONE = new Reserve("", 0, 0);
 
-        /** Both in bytes. */
+        /** The argument and the result are in bytes. */
         public long of(long sharedMemory) {
             return Math.min((sharedMemory >> 20) * percent / 100, maxMib) << 20;
         }
     }
 
     /**
-     * What it can do with a model.
+     * What the engine can do with a model.
      *
      * @param tensorTypes it reads ggml's types with a number below this one
      * @param maxSlots how many requests the box lets one model answer at once
@@ -108,7 +108,7 @@ public record EngineProfile(
             List<String> ownHead,
             List<String> headFile,
             List<String> off) {
-        /** Those for which llama.cpp can run a head. With any other it fails to load the model. */
+        /** The architectures for which llama.cpp can run an MTP head. With any other, it fails to load the model. */
         public static final List<String> OF_LLAMA_CPP = List.of(
                 "bailingmoe3",
                 "cohere2moe",

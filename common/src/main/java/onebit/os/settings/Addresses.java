@@ -23,7 +23,7 @@ final class Addresses {
         }
     }
 
-    /** The box's own, with the length of its network's prefix. */
+    /** Checks the box's own address, which must include a prefix length. */
     static String own(String text) {
         var address = parse(text).filter(prefix -> text.contains("/") && prefix.length() > 0);
         if (address.map(Prefix::address)

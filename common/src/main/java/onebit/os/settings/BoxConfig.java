@@ -69,7 +69,7 @@ public record BoxConfig(SettingsChange change, List<ModelEntry> models, Map<Sett
         return new BoxConfig(other, models, places);
     }
 
-    /** A refusal names the line. */
+    /** Applies the change. An error names the line of the setting. */
     public BoxSettings applyTo(BoxSettings before) throws IOException {
         return change.applyTo(
                 before,
@@ -120,7 +120,7 @@ public record BoxConfig(SettingsChange change, List<ModelEntry> models, Map<Sett
         try {
             return value.contains("-----") || value.strip().contains("\n") ? value : textOf.apply(value.strip());
         } catch (BadInput e) {
-            // What stands in place of the path may be the key itself.
+            // The value may be the private key itself instead of a path, so the message must not quote it.
             throw setting.isSecret()
                     ? new BadInput("cannot read the file that tls.key names as text", "check the path")
                     : e;

@@ -26,7 +26,7 @@ public record BoxSettings(Map<Setting, String> values) {
         return values.getOrDefault(list, "").lines().toList();
     }
 
-    /** In its usual spelling; empty also when it is invalid. */
+    /** The value in its normalised form. Empty if it is unset or invalid. */
     public Optional<String> valid(Setting setting) {
         try {
             return get(setting).map(setting::checked);

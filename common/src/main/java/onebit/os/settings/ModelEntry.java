@@ -18,7 +18,8 @@ import onebit.os.model.ModelSources;
 import onebit.os.toml.TomlTable;
 
 /**
- * An entry of box.toml's models, which has not been looked for yet: a box that has the model needs no source.
+ * An entry of box.toml's models, whose source has not been contacted yet, since a box that has the model does not need
+ * it.
  *
  * @param source a path, a web address or hf:OWNER/REPO:QUANT
  * @param sha256 one for each of its files, or none
@@ -85,7 +86,7 @@ public record ModelEntry(
         }
     }
 
-    /** The refusal of an entry whose model has the name of an earlier one's. */
+    /** The error for an entry whose model has the same name as an earlier entry's. */
     public BadInput clash(String modelName) {
         return new BadInput("two models are called " + modelName, "give one a name of its own").at(where);
     }

@@ -68,7 +68,7 @@ public enum Setting {
         return key;
     }
 
-    /** Empty at the top of the file. */
+    /** The name of its TOML table, or an empty string for a top-level key. */
     String table() {
         return key.contains(".") ? StringUtils.substringBefore(key, '.') : "";
     }

@@ -28,7 +28,7 @@ public record SettingsChange(Map<Setting, String> values) {
         return new SettingsChange(all);
     }
 
-    /** {@code name} is a key's or a table's. Of a table, the keys that this change sets are still set. */
+    /** Unsets a key, or a whole table. For a table, the keys that this change sets stay set. */
     public SettingsChange unsetting(String name) {
         var all = new HashMap<>(values);
         for (var setting : Setting.named(name)) {
@@ -49,11 +49,11 @@ public record SettingsChange(Map<Setting, String> values) {
         return applyTo(before, (_, refusal) -> refusal);
     }
 
-    /** {@code located} adds to a refusal where the setting was written. */
+    /** {@code located} adds the setting's file and line to an error. */
     BoxSettings applyTo(BoxSettings before, BiFunction<Setting, BadInput, BadInput> located) throws IOException {
         var all = new HashMap<>(before.values());
         for (var setting : Setting.values()) {
-            // A gateway goes with its address, a password with its network, and a key with its certificate.
+            // Unsetting an address also unsets its gateway; likewise a network's password and a certificate's key.
             setting.needs().filter(needed -> "".equals(values.get(needed))).ifPresent(_ -> all.remove(setting));
         }
         all.putAll(values);

@@ -40,7 +40,7 @@ public final class SettingsFiles {
         return files;
     }
 
-    /** Checks nothing. */
+    /** Parses the files without validating the values. */
     public static BoxSettings read(Map<String, String> files) {
         var values = new HashMap<Setting, String>();
         for (var setting : Setting.values()) {

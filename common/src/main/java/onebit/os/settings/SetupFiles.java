@@ -19,8 +19,9 @@ import onebit.os.model.ModelSources;
 import org.apache.commons.io.function.IORunnable;
 
 /**
- * What the files of a setup folder do to a box's settings. A box.toml comes first, and is taken whole or not at all.
- * Each text file is then taken or refused by itself. SSH keys are only ever added, since nobody could confirm a removal.
+ * What the files of a setup folder do to a box's settings. A box.toml comes first, and is applied whole or not at all.
+ * Each text file is then applied or refused on its own. SSH keys are only ever added, since nobody could confirm a
+ * removal.
  */
 public final class SetupFiles {
     /** Ends the name of a file whose contents are stored, and which is about to be erased. */
@@ -47,8 +48,8 @@ public final class SetupFiles {
      * @param edits the files to store, with an empty text for one to delete
      * @param models those of a box.toml, which are all on the web
      * @param read the files to erase, in an order that a power cut may interrupt
-     * @param refusals about files that were read
-     * @param unknown about files that were not, and stay
+     * @param refusals errors about files that were read
+     * @param unknown messages about unrecognised files, which are left in place
      * @param wantsCode whether the screen is to show a one-time code
      */
     public record Outcome(
@@ -122,7 +123,7 @@ public final class SetupFiles {
             read.addAll(beside);
         } catch (BadInput e) {
             refuse(e.problem().startsWith(shown(file)) ? e : e.at(shown(file)));
-            // Its TLS key must not stay behind. Its public keys stay, to be taken by themselves.
+            // A refused box.toml's TLS key must still be erased. Its public keys stay, and are imported on their own.
             unread(".*").stream()
                     .filter(other -> !other.equals(file) && !isKnown(other) && holdsPrivateKey(other))
                     .forEach(read::add);

@@ -39,7 +39,7 @@ final class SetupFolder {
         return plain(fileName(file));
     }
 
-    // Windows hides the ending, so people add a second one.
+    // Windows hides file extensions, so people add a second one by mistake.
     private static String plain(String name) {
         return name.toLowerCase(Locale.ROOT)
                 .replaceAll("[_ ]", "-")
@@ -57,7 +57,7 @@ final class SetupFolder {
     /** The file that box.toml names. Its folder is ignored, since the path may be of the computer that it came from. */
     Path beside(String path) {
         var name = plain(FilenameUtils.getName(path.replace('\0', ' ')));
-        // After a power cut, box.toml may be left with files that were already taken.
+        // After a power cut, box.toml may be left with files that were already imported.
         return files.stream()
                 .filter(file -> plain(Strings.CS.removeEnd(fileName(file), SetupFiles.TAKEN))
                         .equals(name))

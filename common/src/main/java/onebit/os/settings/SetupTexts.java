@@ -20,7 +20,7 @@ final class SetupTexts {
             var text = texts.get(setting.file());
             if (text != null && SettingsFiles.hasOwnFile(setting)) {
                 var value = SettingsFiles.read(Map.of(setting.file(), text)).get(setting);
-                // A key that was never pasted in must not replace the one that clients use.
+                // An empty API key file is refused, so that it cannot replace the key that clients use.
                 values.put(setting, setting == Setting.API_KEY ? setting.checked(value.orElse("")) : value.orElse(""));
             }
         }

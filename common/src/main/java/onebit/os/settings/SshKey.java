@@ -21,7 +21,7 @@ public record SshKey(String line, String type, String fingerprint, String commen
             "(?:((?:[^\\s\"]++|" + SshKeyOptions.QUOTED + ")++)\\s+)??(" + TYPE + ")\\s+(\\S+)\\s*([\\P{Cc}\\t]*)");
     private static final int MAX_LINE = 8192;
 
-    /** No complaint repeats the line, which may be a private key's. */
+    /** Error messages never quote the line, which may be part of a private key. */
     public static SshKey parse(String text) {
         if (text.contains("PRIVATE KEY") || text.startsWith("PuTTY-User-Key")) {
             throw new BadInput("this is a private key, which must stay with you", FIX);
@@ -49,7 +49,7 @@ public record SshKey(String line, String type, String fingerprint, String commen
                 options);
     }
 
-    /** Empty for a line that sshd would pass over. */
+    /** Empty for a line that sshd would skip. */
     public static Optional<SshKey> ifValid(String text) {
         try {
             return Optional.of(parse(text));

@@ -8,7 +8,7 @@ import java.util.regex.Pattern;
 import onebit.os.base.BadInput;
 import org.apache.commons.lang3.StringUtils;
 
-/** The options before a key in authorized_keys, as sshd(8) lists them. sshd passes over a line with a wrong one. */
+/** The options before a key in authorized_keys, as sshd(8) lists them. sshd skips a line with an invalid option. */
 final class SshKeyOptions {
     /** Only a backslash before a quote is an escape. */
     static final String QUOTED = "\"(?:\\\\\"|[^\"\\p{Cc}])*+\"";

@@ -53,7 +53,7 @@ public final class SshKeys {
                     next = length < 0 ? lines.size() : next + length + 1;
                     line = length < 0 ? "" : converted(lines.subList(first + 1, next - 1));
                 } else if (line.contains("PRIVATE KEY") || line.startsWith("PuTTY-User-Key")) {
-                    // One complaint is enough for all its lines.
+                    // Skips the rest, so that a private key gives one error and not one per line.
                     next = lines.size();
                 }
                 keys.add(SshKey.parse(line));

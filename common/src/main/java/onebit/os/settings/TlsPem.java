@@ -23,8 +23,8 @@ import onebit.os.crypto.Certificates;
 import org.apache.commons.lang3.StringUtils;
 
 /**
- * A certificate chain and its key, held to what nginx starts with under Debian's OpenSSL, whose security level is 2.
- * One file may hold both, and other text too; each setting keeps only its own blocks.
+ * A certificate chain and its key, checked against what nginx accepts under Debian's OpenSSL, whose security level is
+ * 2. One file may hold both, and other text too; each setting keeps only its own blocks.
  */
 final class TlsPem {
     private static final String CERTIFICATE = "CERTIFICATE";
@@ -77,7 +77,7 @@ final class TlsPem {
         }
     }
 
-    /** Tells one chain from another. */
+    /** A short description that distinguishes one chain from another. */
     static String summary(String text) {
         try {
             var chain = blocks(chain(text));
@@ -151,7 +151,7 @@ final class TlsPem {
 
     private static boolean isStrong(PublicKey key) {
         return switch (key) {
-            // Some tools make a modulus that is a bit short of its size.
+            // Some tools make a modulus slightly shorter than its nominal size.
             case RSAPublicKey rsa -> rsa.getModulus().bitLength() >= 2040;
             case ECPublicKey ec -> ec.getParams().getOrder().bitLength() >= 224;
             default -> key instanceof EdECPublicKey;

@@ -24,7 +24,7 @@ final class ValueRules {
 
     private ValueRules() {}
 
-    /** Checks a value, or one item of a list, and returns its usual spelling. */
+    /** Checks a value, or one item of a list, and returns its normalised form. */
     static String check(Setting setting, String given) {
         // A Wi-Fi network's name and password may start or end with a space.
         var value = setting.table().equals("wifi") ? given : given.strip();
@@ -65,7 +65,7 @@ final class ValueRules {
     }
 
     static BadInput invalid(Setting setting, String value, String expected) {
-        // Several lines are some other file, which may be a secret.
+        // A value of several lines is probably the wrong file, which may hold a secret, so it is not quoted.
         var what = setting.isSecret() || value.contains("\n")
                 ? "the value"
                 : "'" + StringUtils.abbreviate(value.replaceAll("\\p{Cc}", "?"), 70) + "'";

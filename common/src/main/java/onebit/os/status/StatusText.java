@@ -70,7 +70,7 @@ public record StatusText(BoxStatus status) {
                 .toList();
     }
 
-    /** The rows of which there can be any number. */
+    /** The problem and job rows, of which there can be any number. */
     public List<List<String>> notices() {
         return Stream.concat(
                         problems().stream().map(problem -> row("Problem", problem)),

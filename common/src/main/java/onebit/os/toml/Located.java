@@ -4,7 +4,7 @@ import java.util.List;
 import java.util.Optional;
 import onebit.os.base.BadInput;
 
-/** A value from a list, with its {@code FILE:LINE}, for complaints that only a later stage can make. */
+/** A value from a list, with its {@code FILE:LINE}, for errors that only a later stage can detect. */
 public record Located(String value, String where) {
     public static List<Located> listOf(TomlTable table, String key, TomlTable.Form form) {
         return table.strings(key, form).stream()

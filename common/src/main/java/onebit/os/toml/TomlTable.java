@@ -15,7 +15,7 @@ import tools.jackson.core.JacksonException;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.dataformat.toml.TomlMapper;
 
-/** One table of a TOML file that a user may have written. Every complaint names the file and the line. */
+/** One table of a TOML file that a user may have written. Every error message names the file and the line. */
 public final class TomlTable {
     private static final TomlMapper MAPPER = new TomlMapper();
 
@@ -66,7 +66,7 @@ public final class TomlTable {
         }
     }
 
-    // Word processors and web pages put these in, and no editor shows the difference.
+    // Word processors and web pages insert look-alike quotes and spaces, which are hard to see in an editor.
     private static String lookAlikeIn(String text, JacksonException e) {
         int line = e.getLocation() == null ? 1 : Math.max(1, e.getLocation().getLineNr());
         return text.lines()
@@ -80,7 +80,7 @@ public final class TomlTable {
                 .orElse("");
     }
 
-    /** For a file in which a misplaced value may be a secret. No complaint about a value's type repeats the value. */
+    /** For a file in which a misplaced value may be a secret. Type errors then do not quote the value. */
     public TomlTable withSecrets() {
         return new TomlTable(file, lines, node, name, firstLine, true);
     }
@@ -157,7 +157,7 @@ public final class TomlTable {
         return typed(key, JsonNode::isString, "text in quotes").map(value -> checked(key, value.asString(), form));
     }
 
-    /** Like {@link #string}, but no complaint repeats the value. */
+    /** Like {@link #string}, but error messages never quote the value. */
     public Optional<String> secret(String key, Form form) {
         var value = node.get(key);
         if (value != null && !(value.isString() && form.accepts(value.asString()))) {

@@ -22,7 +22,7 @@ import onebit.os.settings.ModelRole;
 import onebit.os.settings.SettingDifference;
 import org.apache.commons.io.function.IOConsumer;
 
-/** box.toml's models on a running box: it gains those that it lacks, and serves the first. None is removed. */
+/** Applies box.toml's models to a running box: adds the missing ones, and serves the first. None is removed. */
 public final class ConfigModels {
     private ConfigModels() {}
 
@@ -65,7 +65,7 @@ public final class ConfigModels {
                     steps.add(call(name, "alias " + alias, new ModelRequest.Alias(alias, Optional.of(name))));
                 }
             }
-            // Room is freed before anything loads, and taken for good only at the end.
+            // Unpinning comes first, to free memory before anything loads. Pinning comes last.
             boolean isPinned = serving.filter(ModelRequest.Serving::pinned).isPresent();
             if (isPinned && !entry.role().pinned().orElse(true)) {
                 steps.addFirst(call(name, "unpinned", new ModelRequest.Unpin(name)));
@@ -77,7 +77,10 @@ public final class ConfigModels {
         return steps;
     }
 
-    /** The one in use first. One that the box has no source for is looked for beside the box.toml. */
+    /**
+     * The box's models as entries, with the one in use first. A model with no recorded source gets its file name, which
+     * is resolved beside the box.toml.
+     */
     public static List<ModelEntry> entriesOf(Box box) throws IOException {
         return whole(new Models(box).listWithHashes())
                 .sorted(Comparator.comparing((ModelRequest.Stored model) -> !isInUse(model))
@@ -145,7 +148,7 @@ public final class ConfigModels {
         }
     }
 
-    /** Empty when the stored ones stay. What the entry leaves out stays too. */
+    /** The stored options merged with the entry's, or empty if nothing changes. */
     private static Optional<EngineOptions> newOptions(ModelEntry entry, ModelRequest.Stored have) {
         var old = servingOf(have).chosen();
         return entry.options().map(old::changedBy).filter(merged -> !merged.equals(old));
@@ -155,14 +158,14 @@ public final class ConfigModels {
         return model.state().equals(ModelRequest.Stored.IN_USE);
     }
 
-    /** A box that serves one model at a time does not say. */
+    /** A box that serves only one model at a time does not report this, so it is derived from the other fields. */
     private static ModelRequest.Serving servingOf(ModelRequest.Stored model) {
         return model.serving()
                 .orElseGet(() -> new ModelRequest.Serving(
                         "", isInUse(model), false, List.of(), Optional.empty(), EngineOptions.parse(model.options())));
     }
 
-    /** A companion may be missing on either side, since older versions took none along. */
+    /** A companion may be missing on either side, since older versions did not fetch companions. */
     private static boolean isPinnedTo(ModelEntry entry, ModelRequest.Stored model) {
         var files = model.files();
         return (entry.sha256().size() > files.size()

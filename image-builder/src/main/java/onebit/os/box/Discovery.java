@@ -28,7 +28,7 @@ public final class Discovery {
     /** Anyone on the network can announce anything, so this is only a hint. SSH checks the host key. */
     public record Found(String host, List<String> addresses, String image, String version, String engine) {}
 
-    /** By name. */
+    /** Returns the boxes that answer within {@code patience}, sorted by name. */
     public static List<Found> find(Duration patience) throws IOException {
         var searches = ownAddresses().stream()
                 .map(address -> Task.start(() -> ask(address, patience)))
@@ -40,7 +40,7 @@ public final class Discovery {
         return List.copyOf(byHost.values());
     }
 
-    /** One for each network. */
+    /** One address for each network interface. */
     private static List<InetAddress> ownAddresses() throws IOException {
         var addresses = new ArrayList<InetAddress>();
         for (var link : NetworkInterface.networkInterfaces().toList()) {
@@ -53,7 +53,7 @@ public final class Discovery {
         return addresses;
     }
 
-    // Closing would take two seconds, to withdraw a name that nobody uses. The program is about to end.
+    // JmDNS is not closed: that takes two seconds to withdraw an unused name, and the program is about to end.
     private static List<Found> ask(InetAddress own, Duration patience) throws IOException {
         var network = JmDNS.create(own, "onebit-find-" + ProcessHandle.current().pid());
         // The first call starts the search, and returns as soon as any box has answered.
@@ -62,7 +62,7 @@ public final class Discovery {
         return Stream.of(network.list(TYPE, 0))
                 .filter(ServiceInfo::hasData)
                 .map(Discovery::found)
-                // The name goes on to a command line.
+                // The name is later used in a command line, so it must be a plain one.
                 .filter(box -> box.host().matches("[A-Za-z0-9][A-Za-z0-9-]*\\.local"))
                 .toList();
     }

@@ -34,7 +34,7 @@ final class FreshLogin implements Closeable {
         }
     }
 
-    /** Each route takes only the host key that the box named over the connection that the operator trusts. */
+    /** Each route accepts only the host key that the box reported over the existing, trusted connection. */
     FreshLogin(Ssh old, SettingsRequest.Login login) throws IOException {
         knownHosts = Files.writeString(Files.createTempFile("1bit-os-host-", ""), ALIAS + " " + login.hostKey() + "\n");
         var pinned = new ArrayList<>(UNSHARED);
@@ -80,12 +80,12 @@ final class FreshLogin implements Closeable {
         return route;
     }
 
-    /** With several, a refused login may only have met another machine at an address that the box has left. */
+    /** With several routes, a refused login may just have reached another machine at the box's old address. */
     boolean hasOneRoute() {
         return routes.size() == 1;
     }
 
-    /** Confirms whatever waits, at the host as the operator has named it. */
+    /** Confirms any pending change, connecting to the host as the operator named it. */
     static String confirmAt(Ssh host) throws IOException {
         try {
             return confirm(new Ssh(host.host(), host.config(), UNSHARED), List.of());

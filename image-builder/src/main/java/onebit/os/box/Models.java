@@ -36,7 +36,7 @@ public record Models(Box box) {
             box.call(new ModelRequest.AddFiles(NewModel.of(model), options, serve));
             return;
         }
-        // Hashing a large file takes minutes, so a refusal comes first.
+        // Hashing a large file takes minutes, so the box is first asked whether it would refuse the model.
         box.call(new ModelRequest.Check(NewModel.of(model), options));
         var hashed = NewModel.of(model.withLocalHashes());
         var present = box.call(new ModelRequest.Prepare(hashed, options));
@@ -53,7 +53,7 @@ public record Models(Box box) {
         box.call(new ModelRequest.AddFiles(hashed, options, serve));
     }
 
-    /** Options change the stored ones once the model has loaded with them. */
+    /** New options are stored only after the model has loaded with them. */
     public void use(String name, Optional<EngineOptions> options) throws IOException {
         box.call(new ModelRequest.Use(name, options));
     }

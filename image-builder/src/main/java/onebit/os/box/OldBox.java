@@ -23,14 +23,14 @@ import onebit.os.channel.ReleaseName;
 import org.apache.commons.io.function.IOConsumer;
 import org.apache.commons.lang3.StringUtils;
 
-/** Updates a box that has no agent yet. It is the only class that sends shell to a box. */
+/** Updates a box that has no agent yet. It is the only class that sends shell scripts to a box. */
 record OldBox(Ssh ssh) implements UpdatePath {
     private static final Pattern REFUSED = Pattern.compile("version (\\S+) was rolled back: (.*)");
 
     /** Only what an update needs to know. */
     @Override
     public UpdateStatus status() throws IOException {
-        // Between two questions, the box may have restarted into a version with an agent.
+        // Between two status calls, the box may have restarted into a version with an agent.
         var lines =
                 run("[ ! -e %s ] || exit 75; echo boot=$(cat /proc/sys/kernel/random/boot_id); /usr/libexec/1bit-os/status"
                                 .formatted(Wire.REMOTE_COMMAND))
@@ -89,7 +89,7 @@ record OldBox(Ssh ssh) implements UpdatePath {
         return new Result(State.WAITING, pending, "Restarting into version %s.".formatted(pending));
     }
 
-    /** As a unit of its own, and with its output in files, since the script dies when it writes to a lost connection. */
+    /** Runs the script as a systemd unit with its output in files, since it dies if it writes to a lost connection. */
     private Result update(String version, List<String> parts) throws IOException {
         Progress.step(ssh.host() + ": updating with its own scripts, which show no progress");
         var result = attempt("""

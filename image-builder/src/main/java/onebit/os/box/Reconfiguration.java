@@ -16,14 +16,17 @@ import org.apache.commons.io.function.IOConsumer;
 
 /** Changes a box's settings, and logs in again where the change must be confirmed. */
 public record Reconfiguration(Box box) {
-    /** For Wi-Fi and DHCP. It leaves the operator most of the box's deadline to confirm by another way. */
+    /**
+     * How long to retry the login, to allow for Wi-Fi and DHCP. It leaves the operator most of the box's deadline to
+     * confirm another way.
+     */
     private static final Duration PATIENCE = Duration.ofSeconds(90);
 
     public SettingsRequest.Plan plan(SettingsChange change) throws IOException {
         return box.call(new SettingsRequest.MakePlan(change));
     }
 
-    /** {@code then} gets the box where it is afterwards. Returns what to tell the operator. */
+    /** {@code then} is called with the box at its address after the change. Returns a message for the operator. */
     public String apply(SettingsChange change, SettingsRequest.Plan plan, IOConsumer<Box> then) throws IOException {
         var request = new SettingsRequest.Apply(change, plan.id());
         if (plan.confirmBy().isEmpty()) {

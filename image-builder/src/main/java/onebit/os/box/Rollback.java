@@ -22,7 +22,7 @@ public record Rollback(Box box) {
         try {
             return box.call(new BootRequest.RollBack()).text();
         } catch (Box.HasNoAgent | Failed | TryLater _) {
-            // Twice does no harm: the script goes back only to a version that is marked good.
+            // A repeat is harmless: the script rolls back only to a version that is marked good.
             return withoutAgent();
         }
     }

@@ -44,7 +44,7 @@ final class SshConnection implements Closeable {
             if (status == NOT_FOUND) {
                 throw new Box.HasNoAgent(ssh.host());
             }
-            // A master of shared connections can keep ssh's standard error open after ssh has ended.
+            // An ssh ControlMaster process can keep standard error open after ssh has ended.
             var said = errors.finishesWithin(Duration.ofSeconds(2)) ? errors.await() : "";
             throw status == Ssh.FAILED
                     ? ssh.failure(said)

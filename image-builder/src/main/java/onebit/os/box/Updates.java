@@ -40,7 +40,7 @@ public record Updates(Box box) {
         }
     }
 
-    /** The path that the box's present version takes, and what it said there. */
+    /** The way to update the box's running version, and the status that the box reported that way. */
     private record Contact(UpdatePath path, UpdateStatus status) {}
 
     public Result fromChannel() throws IOException {
@@ -50,7 +50,7 @@ public record Updates(Box box) {
     public Result push(Release release) throws IOException {
         var contact = contact();
         var name = release.name();
-        // First only what is small, so that a release which the box refuses costs no long transfer.
+        // The small files go first, so that a release which the box refuses costs no long transfer.
         var wanted = Stream.concat(
                         Stream.of(
                                 Checksums.NAME,
@@ -86,7 +86,10 @@ public record Updates(Box box) {
                 : "The box takes updates again.";
     }
 
-    /** Otherwise a second rolling update would pass the box that stopped the first, and go on with the same version. */
+    /**
+     * Throws if the box has rolled this version back. Otherwise a second rolling update would skip the box that stopped
+     * the first, and continue with the same version.
+     */
     public void requireNotRolledBack(String version) throws IOException {
         var status = contact().status();
         for (var refused : status.refused()) {

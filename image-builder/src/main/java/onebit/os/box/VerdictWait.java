@@ -15,10 +15,10 @@ import org.apache.commons.lang3.StringUtils;
 
 /** Follows a box through its restart and its new version's trial, which may take two boots and end in the old version. */
 record VerdictWait(String host, IOSupplier<UpdateStatus> box, InstantSource clock, IOConsumer<Duration> sleeper) {
-    /** Both tries, of 50 minutes each at most, and the boots around them. */
+    /** The timeout. It covers both trial boots, of up to 50 minutes each, and the boots around them. */
     static final Duration PATIENCE = Duration.ofMinutes(115);
 
-    /** For a box to go down, and for the old version to write down why it is back. */
+    /** The time allowed for a box to shut down, and for the old version to record why it was rolled back. */
     static final Duration SETTLING = Duration.ofMinutes(3);
 
     private static final Duration BETWEEN_QUESTIONS = Duration.ofSeconds(2);
@@ -65,7 +65,7 @@ record VerdictWait(String host, IOSupplier<UpdateStatus> box, InstantSource cloc
         return (status.onTrial() ? "version %s is on trial" : "it runs version %s").formatted(status.running());
     }
 
-    /** Throws once it is clear that the version is not. */
+    /** Returns false while the outcome is open, and throws once the version is known not to be good. */
     private boolean isGood(String version, UpdateStatus status, String bootBefore, boolean settled) {
         var seeLogs = "`1bit-os box %s logs -b -1` shows the boot before".formatted(host);
         boolean restarted = !status.boot().equals(bootBefore);

@@ -131,7 +131,7 @@ public final class Doctor {
                 mirror.sources(path, lock.date()).subList(0, mirror.archives().size());
         var faults = new ArrayList<String>();
         var fix = "check the network, or name another with --mirror";
-        // One try for each, since this is a report on how things are now.
+        // No retries, since this reports each mirror's current state.
         for (var source : sources) {
             var shown = StringUtils.substringBeforeLast(Http.shown(source), "dists/");
             try {

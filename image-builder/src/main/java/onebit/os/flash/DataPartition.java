@@ -77,7 +77,7 @@ record DataPartition(
         try (var folders = Files.walk(work.resolve("data"))) {
             for (var folder : folders.filter(path -> Files.isDirectory(path, LinkOption.NOFOLLOW_LINKS))
                     .toList()) {
-                // mke2fs copies the modes, which would be the user's umask's.
+                // mke2fs copies the modes, which would otherwise depend on the user's umask.
                 Files.setPosixFilePermissions(folder, PosixFilePermissions.fromString("rwxr-xr-x"));
             }
         }
@@ -85,7 +85,7 @@ record DataPartition(
                 .formatted(
                         Text.count(models.size(), "model"),
                         Text.size(models.stream().mapToLong(Model::size).sum())));
-        // No discard: with an offset, it would not keep to the partition.
+        // No discard: with an offset, mke2fs would discard blocks outside the partition.
         withFiles.run(
                 "mke2fs",
                 "-q",

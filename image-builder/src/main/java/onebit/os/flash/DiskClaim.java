@@ -10,8 +10,8 @@ import java.nio.file.Path;
 import java.util.List;
 
 /**
- * Holds a disk open with O_EXCL, which Java's own API cannot. The kernel grants that only when nothing uses the disk,
- * in any mount namespace, and while it lasts no desktop can mount what is half written.
+ * Holds a disk open with O_EXCL, which Java's own API cannot. Linux grants that only when nothing uses the disk, in any
+ * mount namespace, and while it lasts no desktop can mount what is half written.
  */
 final class DiskClaim implements Closeable {
     private static final int READ_EXCLUSIVE = 0200 | 02000000;
@@ -40,7 +40,7 @@ final class DiskClaim implements Closeable {
         }
     }
 
-    /** Has the kernel forget the old partitions. That fails, and does no harm, on a device that can have none. */
+    /** Has Linux re-read the partition table. That fails, and does no harm, on a device that can have none. */
     @Override
     public void close() {
         call("ioctl", List.of(ValueLayout.JAVA_INT, ValueLayout.JAVA_LONG), descriptor, REREAD_PARTITIONS);

@@ -60,12 +60,12 @@ final class DiskWriter implements Closeable {
     void writeAndVerify(List<Piece> pieces) throws IOException {
         buffered.force(false);
         long total = pieces.stream().mapToLong(Piece::length).sum();
-        // Direct writes also make the progress true: a stick is far slower than the page cache.
+        // Direct writes also keep the progress meter accurate: a stick is far slower than the page cache.
         try (var meter = Progress.meter("Writing", total)) {
             eachChunk(pieces, meter, (offset, bytes) -> Region.of(direct).write(offset, bytes));
             direct.force(false);
         }
-        // After all the writing, since a stick that lies about its size overwrites its own start.
+        // Verifies only after all writes, since a stick with a fake capacity wraps around and overwrites its start.
         try (var meter = Progress.meter("Verifying", total)) {
             var found = ThreadLocal.withInitial(DiskWriter::alignedBuffer);
             eachChunk(pieces, meter, (offset, bytes) -> requireSame(offset, bytes, found.get()));

@@ -28,7 +28,8 @@ public final class FlashFit {
         }
         var known = image.esp().require("/setup/README.txt").text();
         for (var newer : List.of(Setting.POWER_MODE, Setting.UPDATE_LOGIN)) {
-            // Such an image would leave the file on its ESP, and one of them is a secret.
+            // An image that does not know the setting would leave its file on the ESP, and the update login is a
+            // secret.
             if (contents.settings().get(newer).isPresent() && !known.contains(newer.file())) {
                 throw new BadInput(
                         "the image is too old to know " + newer.key(), "flash a newer one, or leave the key out");

@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 
 /** A disk or file that has passed every check. Only such a one can be written. */
 public final class FlashTarget {
-    /** For a file that is not there yet; it takes up only what is written. */
+    /** The size of a new image file. The file is sparse, so only what is written takes up space. */
     private static final long NEW_FILE_SIZE = 16L << 30;
 
     private static final int FILE_TYPE = 0170000;
@@ -114,7 +114,7 @@ public final class FlashTarget {
         return BlockDevice.refusal(path.toString(), why, fix);
     }
 
-    /** {@code now} is the same name, checked again. */
+    /** Throws if {@code now}, a fresh check of the same path, shows a different disk. */
     public void requireUnchanged(FlashTarget now) {
         if (!path.equals(now.path) || size != now.size || empty != now.empty || !Objects.equals(disk, now.disk)) {
             throw refusal(path, "it is no longer the disk that it was when the command began", "run the command again");

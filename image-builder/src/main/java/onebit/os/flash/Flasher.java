@@ -27,10 +27,10 @@ import org.apache.commons.io.function.IOSupplier;
  * the partition table, so a disk that was pulled out early has no table at all.
  */
 public record Flasher(Store store, DiskImage image, FlashTarget target) {
-    /** Where the tools that look for file systems and RAID members look: at both ends of a disk or partition. */
+    /** How much to erase at both ends of a disk or partition, where tools look for file system and RAID signatures. */
     private static final long SIGNATURES = Layout.MIB;
 
-    /** Does all that can fail without touching the target, and returns the writing itself. */
+    /** Does all that can fail without touching the target, and returns the action that writes it. */
     public IORunnable prepare(FlashContents contents, IOSupplier<Toolbox> dataTools) throws IOException {
         if (Files.exists(target.path()) && Files.isSameFile(target.path(), image.file())) {
             throw FlashTarget.refusal(target.path(), "it is the image itself", "name the disk");
@@ -82,8 +82,8 @@ public record Flasher(Store store, DiskImage image, FlashTarget target) {
 
     private void eraseSignatures(DiskWriter writer) throws IOException {
         var full = PartitionTables.forDisk("", 0, target.size(), target.sectorSize(), true);
-        // The old tables first. A new file gets its size by the first write, so that a second try finds it large
-        // enough.
+        // The old partition tables go first. The first write gives a new file its full size, so that a retry finds it
+        // large enough.
         writer.erase(target.size() - SIGNATURES, SIGNATURES);
         writer.erase(0, SIGNATURES);
         for (var partition : full.partitions()) {

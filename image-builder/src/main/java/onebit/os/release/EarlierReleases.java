@@ -31,7 +31,10 @@ import onebit.os.profile.BoxProfile;
 import onebit.os.store.Store;
 import org.apache.commons.io.function.IOFunction;
 
-/** Gets published releases, to compare with and to patch from. One that is damaged is passed over, and blocks nothing. */
+/**
+ * Gets published releases, to compare with and to patch from. One that is damaged is skipped, and does not block a
+ * release.
+ */
 public final class EarlierReleases {
     /** Where an image from before the agent has its update address. */
     private static final String FIRST_VERSIONS_SETTINGS = "/usr/lib/1bit-os/image.sh";
@@ -87,7 +90,7 @@ public final class EarlierReleases {
         return List.copyOf(found.values());
     }
 
-    /** The newest whole release that is older. */
+    /** The newest undamaged release that is older than {@code next}. */
     Optional<Fetched> before(ReleaseName next, Target target) throws IOException {
         for (var name : target.releasesOf(next)) {
             var fetched = isOlder(name, next) ? fetch(target, name) : Optional.<Fetched>empty();

@@ -53,7 +53,7 @@ public final class NewRelease {
         return release;
     }
 
-    /** A target that has this very image keeps its files, and only its channel moves. */
+    /** If a target already has exactly this image, its files are kept and only its channel moves. */
     public void publish(Promotion.Evidence evidence, IOSupplier<SignedRelease> maker) throws IOException {
         var lacking = new ArrayList<Publishing>();
         for (var target : targets) {

@@ -15,7 +15,7 @@ import onebit.os.release.gate.GateReport;
 
 /** What a release must have shown before a channel may name it. */
 public record Promotion(Target target) {
-    /** What speaks for a release: gate reports, of any image, or the owner's reason to do without. */
+    /** The grounds for a promotion: gate reports, which may be for any image, or the owner's waiver. */
     public record Evidence(List<GateReport> reports, Optional<String> waiver, Optional<Soak> soak) {
         public static final Evidence NONE = new Evidence(List.of(), Optional.empty(), Optional.empty());
 
@@ -28,7 +28,7 @@ public record Promotion(Target target) {
         }
     }
 
-    /** That another channel has named the release for this many days. */
+    /** A requirement that another channel has named the release for this many days. */
     public record Soak(String channel, int days) {}
 
     /** For a release that is published and verified. */
@@ -70,7 +70,10 @@ public record Promotion(Target target) {
         }
     }
 
-    /** Refuses the image with this manifest and kernel command line for the stable channel, unless the grounds are enough. */
+    /**
+     * Refuses the image with this manifest and Linux command line for the stable channel, unless the evidence is
+     * sufficient.
+     */
     void requireGate(Manifest image, String commandLine, String channel, Evidence evidence) throws IOException {
         if (!needsGate(channel, evidence)) {
             return;

@@ -20,7 +20,7 @@ public record Publishing(Target target, Policy policy, SigningKeys keys) {
     /** For {@code moveTo}: boxes are to get their updates only by a push. */
     public static final String NO_ADDRESS = "none";
 
-    /** {@code moveTo} is the update address that a release may have although the one before had another. */
+    /** {@code moveTo} is a new update address that a release may have, although the previous release had another. */
     public record Policy(boolean privateKernels, Optional<String> moveTo) {
         public static final Policy STRICT = new Policy(false, Optional.empty());
     }
@@ -28,7 +28,7 @@ public record Publishing(Target target, Policy policy, SigningKeys keys) {
     /** What the rules need to know of an image, which its definition tells before it is built. */
     public record Candidate(ReleaseName name, boolean privateKernels, Optional<String> updateUrl) {}
 
-    /** All that can be refused before a release is made. */
+    /** Makes every check that is possible before the release is made. */
     public void requireAcceptable(Candidate image, String channel, EarlierReleases earlier) throws IOException {
         requireNoLeak(image.name(), image.privateKernels());
         target.requireUsable(image.name());
@@ -75,7 +75,7 @@ public record Publishing(Target target, Policy policy, SigningKeys keys) {
 
     /**
      * Empties each channel that names the release, and returns those. Boxes then stay where they are. The other
-     * channels note the withdrawal too, for boxes that follow them late.
+     * channels note the withdrawal too, for boxes that have an update delay.
      */
     public List<String> withdraw(ReleaseName release, Optional<String> only) throws IOException {
         var emptied = new ArrayList<String>();

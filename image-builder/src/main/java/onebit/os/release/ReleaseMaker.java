@@ -20,7 +20,7 @@ import onebit.os.sandbox.Toolbox;
 import onebit.os.store.Store;
 import org.apache.commons.io.function.IOSupplier;
 
-/** Cuts an image into the files of a release, and signs their checksums. */
+/** Splits an image into the files of a release, and signs their checksums. */
 public record ReleaseMaker(Store store, Toolbox tools, SigningKeys keys) {
     /** zstd cannot make a patch between larger files. */
     private static final long MAX_PATCHED_SIZE = (2L << 30) - 1;
@@ -78,7 +78,7 @@ public record ReleaseMaker(Store store, Toolbox tools, SigningKeys keys) {
                 }
             }
         }
-        // Each patch holds both roots in memory.
+        // Only two jobs run at once, since making a patch holds both roots in memory.
         new Workers(2).map(jobs, IOSupplier::get);
 
         var sums = Checksums.of(folder).text().getBytes(UTF_8);

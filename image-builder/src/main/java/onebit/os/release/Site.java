@@ -49,7 +49,7 @@ public record Site(Path folder) implements Target {
                 .toList();
     }
 
-    /** The index page is written as the lock is given up. */
+    /** Releasing the lock also writes the index page. */
     @Override
     public Closeable lock() throws IOException {
         OutputFolder.requireWritable(folder);
@@ -105,13 +105,13 @@ public record Site(Path folder) implements Target {
         }
     }
 
-    /** Under the lock, nobody else can have changed it. */
+    /** {@code expected} needs no check, since the lock keeps other publishers out. */
     @Override
     public void replace(Optional<Channel> expected, Channel channel, SigningKeys keys) throws IOException {
         writePublic(channel.fileName(), channel.signedBy(keys.releaseKey()));
     }
 
-    /** Out of sight first, so that nobody finds half of it. */
+    /** Renames the release to a hidden name first, so that nobody sees it half deleted. */
     @Override
     public void remove(ReleaseName release) throws IOException {
         Io.deleteTree(hidden(release));

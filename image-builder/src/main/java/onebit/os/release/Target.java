@@ -18,10 +18,10 @@ import onebit.os.keys.SigningKeys;
 
 /** A place where releases and channel files are kept. Only {@link Publishing} changes one. */
 public interface Target {
-    /** Those that are published whole, of any image. It may lag behind a change. */
+    /** The completely published releases of all images. The list may lag behind a recent change. */
     List<ReleaseName> releases() throws IOException;
 
-    /** Whether it is published whole. */
+    /** Whether the release is completely published. */
     boolean has(ReleaseName release) throws IOException;
 
     /** Refuses, before anything is built, a place that could not take a release of this name. */
@@ -30,7 +30,7 @@ public interface Target {
     /** Refuses, before any upload, a release that this place cannot hold. */
     default void requireFits(SignedRelease release) throws IOException {}
 
-    /** Keeps other publishers out, where the place has a way to. */
+    /** Locks out other publishers, if this kind of target supports locking. */
     Closeable lock() throws IOException;
 
     /** The release appears whole or not at all, and never twice. */
@@ -42,7 +42,7 @@ public interface Target {
     /** For a channel file: the address of the release's files, with a final slash. */
     String urlOf(ReleaseName release) throws IOException;
 
-    /** The names of the files among which the channel files are. */
+    /** The names of the files in the place that holds the channel files. */
     List<String> fileNames() throws IOException;
 
     /** What a channel of this image name and engine points at now. */
@@ -91,7 +91,7 @@ public interface Target {
         }
     }
 
-    /** Without a look at their signature, which may be by a key that was rotated out since. */
+    /** Does not verify the signature, which may be from a key that has since been retired. */
     default Checksums checksums(ReleaseName release) throws IOException {
         return Checksums.parse(new String(read(release, Checksums.NAME), UTF_8));
     }

@@ -144,7 +144,7 @@ public record Api(URI address, String key) {
         return WebClient.request(address.resolve(path));
     }
 
-    /** Once, since a fault is what the tests look for; and past any proxy, which cannot reach a VM on this host. */
+    /** Does not retry, since the tests look for failures. Bypasses any proxy, which cannot reach a VM on this host. */
     private static Response send(Request.Builder request, Duration limit) throws IOException {
         return WebClient.send(
                 request.build(),

@@ -50,7 +50,9 @@ record Fault(String cause, String line) {
         return line.contains(WRONG_CPU) ? Cause.UNFIT_VM : Cause.TEST_FAILED;
     }
 
-    /** The first line stands alone in summaries, so it has what a failed unit said last, or else how it ended. */
+    /**
+     * Summaries show only the first line, so it includes a failed unit's last message, or else how its process exited.
+     */
     String describe(List<String> log) {
         var lines = evidence(log);
         var ownLine = unit().map(Pattern::quote)

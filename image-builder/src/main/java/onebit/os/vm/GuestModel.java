@@ -31,7 +31,7 @@ public record GuestModel(Model model, EngineOptions options) {
     /** For a large model under emulation. */
     public static final Duration PATIENCE = Duration.ofHours(1);
 
-    /** Before there is an image. The box in the VM then chooses the context that its memory allows. */
+    /** Estimates the setup before an image exists. The box in the VM later chooses a context that fits its memory. */
     public ModelSetup setup() {
         return Planner.forUnknownBox(
                         model.contents(), options, Engine.of(EngineKind.STOCK).profile())
@@ -40,7 +40,7 @@ public record GuestModel(Model model, EngineOptions options) {
 
     /** Enough for the system, the weights and their context. */
     public int memoryMib() {
-        // A box lets a model have nine tenths of what its kernel leaves.
+        // A box lets a model use nine tenths of the memory that the Linux kernel leaves.
         return VmSpec.MEMORY_MIB + (int) Math.min(setup().memory() / Layout.MIB * 118 / 100, 1 << 30);
     }
 
@@ -72,7 +72,7 @@ public record GuestModel(Model model, EngineOptions options) {
         var request = new ModelRequest.AddFiles(
                 new NewModel(model.name(), model.source(), files, model.header(), Map.of()), options, true);
         var outcome = vm.watching("the model to load", PATIENCE, () -> vm.ssh().ask(request));
-        // The box's advice is for one that stays up.
+        // The box's own advice assumes that it stays running, so it is replaced.
         if (outcome instanceof Reply.Problem problem) {
             throw new Reply.Problem(
                             problem.kind(),

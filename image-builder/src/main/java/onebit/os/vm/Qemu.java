@@ -40,7 +40,7 @@ public final class Qemu implements Closeable {
                     // Or systemd asks the port what terminal it is, and waits for answers.
                     + " TERM=dumb";
 
-    // A sandbox whose parent dies while it is being set up lives on. The pipe from that parent always closes.
+    // A sandbox survives if its parent dies during setup, so this kills QEMU when the pipe from the parent closes.
     private static final String END_WITH_INPUT =
             "exec 3<&0; (read -r _ <&3; kill -KILL $$) >/dev/null 2>&1 & exec \"$@\" </dev/null 3<&-";
 
@@ -54,7 +54,7 @@ public final class Qemu implements Closeable {
         this.kvm = kvm;
     }
 
-    /** KVM can be there, open, and still not run a guest, so the only test of it is the firmware itself. */
+    /** /dev/kvm may open and still fail to run a guest, so KVM is tested by whether the guest's firmware starts. */
     static Qemu start(Toolbox tools, VmSpec spec, Path folder, Path kvmDevice) throws IOException {
         if (mayUse(kvmDevice)) {
             var qemu = launch(tools, spec, folder, Optional.of(kvmDevice));
@@ -79,7 +79,7 @@ public final class Qemu implements Closeable {
         return Files.isReadable(kvmDevice) && Files.isWritable(kvmDevice);
     }
 
-    /** After this QEMU only stands still. */
+    /** Whether KVM has reported an error, after which QEMU hangs without exiting. */
     boolean kvmBroke() {
         return kvm && console.saw(KVM_BROKE);
     }
@@ -154,7 +154,7 @@ public final class Qemu implements Closeable {
         return List.of(StringUtils.split(text));
     }
 
-    // From files, since any user can read a command line.
+    // The strings are passed in files, since they hold keys and any user can read a command line.
     private static List<String> smbios(VmSpec spec, Path folder) throws IOException {
         var strings = new ArrayList<>(List.of("io.systemd.stub.kernel-cmdline-extra=" + SHOW_JOURNAL));
         spec.credentials.forEach((name, value) -> strings.add("io.systemd.credential.binary:" + name + "="

@@ -64,7 +64,7 @@ final class SerialConsole {
         }
     }
 
-    /** The first, once the console has the lines that belong to it. */
+    /** Returns the first fault. For a failed unit, it first waits briefly for the unit's own log lines. */
     Optional<Fault> fault() throws IOException {
         Fault fault;
         Duration rest;
@@ -85,7 +85,7 @@ final class SerialConsole {
         return recent.stream().anyMatch(pattern.asPredicate());
     }
 
-    /** Whether a program of the guest has printed anything, and not only its firmware and kernel. */
+    /** Whether a program of the guest has printed anything, and not only its firmware and Linux kernel. */
     synchronized boolean reachedUserSpace() {
         return reachedUserSpace;
     }

@@ -81,18 +81,21 @@ public final class SmokeTest {
         return new TestReport(cases, causes.isEmpty() ? Cause.UNKNOWN : causes.getFirst());
     }
 
-    /** Only the VM's own failures speak of the host. Any other may quote the guest, whose full disk or closed port is a failed test. */
+    /**
+     * Only a failure of the VM itself can be blamed on the host. Any other may quote the guest, where a full disk or a
+     * closed port means a failed test.
+     */
     public static Cause causeOf(Exception thrown) {
         var cause = thrown instanceof Failed ? Failure.causeOf(thrown) : Cause.UNKNOWN;
         return cause == Cause.UNKNOWN || cause == Cause.NETWORK ? Cause.TEST_FAILED : cause;
     }
 
-    /** What a pass here must not be taken to show. */
+    /** The checks that need a GPU. They are reported as not run, so that a pass here does not imply them. */
     private List<String> gpuChecks() {
         try {
             return DiskImage.read(vm.image()).engine().gpuChecks();
         } catch (IOException | BadInput _) {
-            // The boot has reported an image this damaged.
+            // The boot check has already reported an image that is this damaged.
             return List.of();
         }
     }

@@ -124,8 +124,8 @@ public final class Vm implements Closeable {
 
     public void awaitHealthy(Duration patience) throws IOException {
         watching("/health to say 200", patience, () -> {
-            // Until the guest has its address, QEMU accepts a connection and then backs off for many seconds.
-            // So the next question does not wait for the one before.
+            // Until the guest has its address, QEMU accepts a connection and then backs off for many seconds. So each
+            // poll starts without waiting for the previous one.
             var healthy = new AtomicBoolean();
             while (isAlive() && !healthy.get()) {
                 var asked = Task.start(() -> api.health(Duration.ofSeconds(2)) == 200 && !healthy.getAndSet(true));
@@ -262,7 +262,7 @@ public final class Vm implements Closeable {
         return qemu.process.isAlive();
     }
 
-    /** On a busy host, an emulated kernel sometimes hangs as it starts its CPUs. Each boot gets one more try. */
+    /** On a busy host, an emulated Linux kernel sometimes hangs as it starts its CPUs. Each boot gets one retry. */
     private synchronized void restartIfStalled() throws IOException {
         if (qemu.kvm || !isAlive() || qemu.console.reachedUserSpace() || uptime().compareTo(spec.stalledAfter) < 0) {
             return;

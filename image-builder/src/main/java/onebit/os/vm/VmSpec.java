@@ -107,7 +107,7 @@ public final class VmSpec implements Cloneable {
         return with(copy -> copy.secureBootVariables = Optional.of(variables));
     }
 
-    /** For a box that is meant to meet failed units or panics, and to get over them. */
+    /** For a box that is expected to have failed units or panics, and to recover from them. */
     public VmSpec withFaultsAllowed() {
         return with(copy -> copy.stopsAtFaults = false);
     }

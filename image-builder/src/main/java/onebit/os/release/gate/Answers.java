@@ -41,7 +41,7 @@ final class Answers {
         return judge(Question.NEEDLE, ask(Question.NEEDLE, REPEATS));
     }
 
-    /** Once, since it takes minutes on a large model. */
+    /** Asks only once, since it takes minutes on a large model. */
     Row.Finding longPrompt() throws IOException {
         var question = engine.longQuestion();
         var reply = ask(question, 1);
@@ -52,7 +52,7 @@ final class Answers {
         return new Row.Finding(finding.result(), "%d tokens; %s".formatted(reply.promptTokens(), finding.detail()));
     }
 
-    /** Of all that was asked more than once so far. */
+    /** Checks that each question which was asked more than once so far got identical replies. */
     Row.Finding identical() {
         var repeated = asked.stream()
                 .filter(replies -> replies.size() > 1)
@@ -87,7 +87,7 @@ final class Answers {
                                 .formatted(bad, logprobs.size(), lines.size()));
     }
 
-    /** A miss is the model's own, and no fault of the image, when the base did no better. */
+    /** A wrong answer is only a warning if the base's was no better: the model is at fault then, not the image. */
     private Row.Finding judge(Question question, Reply reply) {
         var grade = question.grade(reply.text());
         if (grade == Question.Grade.RIGHT) {

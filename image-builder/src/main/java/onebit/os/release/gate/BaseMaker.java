@@ -44,7 +44,7 @@ public final class BaseMaker {
 
     /** Checks all that needs no engine, and adds to the manifest the models and bases that it does not list yet. */
     public static BaseMaker prepare(GateSettings settings, Optional<Path> textFile) throws IOException {
-        // Models can share a base, which is then the first one's.
+        // If several models share a base, it is made from the first of them.
         var byBase = new LinkedHashMap<Path, GateSettings.Model>();
         settings.models().forEach(model -> model.base().ifPresent(base -> byBase.putIfAbsent(base, model)));
         if (byBase.isEmpty()) {
@@ -132,7 +132,7 @@ public final class BaseMaker {
         return replies;
     }
 
-    // llama-perplexity ends with status 0 after most faults, so the new base is tried out.
+    // llama-perplexity exits with status 0 after most errors, so the new base is checked by comparing against it.
     private void storeLogits(ModelUnderTest tested) throws IOException {
         tested.shell()
                 .run("mkdir -p %s; rm -f %s; printf %%s %s >%s"
@@ -145,7 +145,7 @@ public final class BaseMaker {
         }
     }
 
-    // Listed before the rename, so that a file which is there is always listed rightly.
+    // The hash is recorded before the rename, so that an existing file always has the right hash in the manifest.
     private Path save(Path target, IOConsumer<Path> writer) throws IOException {
         AtomicFile.write(target, file -> {
             writer.accept(file);
@@ -164,7 +164,7 @@ public final class BaseMaker {
         return text;
     }
 
-    /** No model knows it by heart, which would hide small faults. */
+    /** The default text is this project's docs. No model has memorised them, which would hide small errors. */
     private static String manual() throws IOException {
         var pages = new StringBuilder();
         for (var page : Io.list(Places.home().resolve("docs"))) {

@@ -111,7 +111,7 @@ public final class Comparison {
                     Malformed.unless(!reply.isEmpty(), "the reply to '%s' has no tokens".formatted(question.name()));
                     tokens.put(question.name(), reply);
                 } catch (EngineClient.TooLong _) {
-                    // The model's context is the same on both sides.
+                    // Skips the prompt. The model's context is the same on both engines, so both skip it.
                 }
             }
             return tokens;

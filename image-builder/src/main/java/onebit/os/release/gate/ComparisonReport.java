@@ -17,9 +17,9 @@ import onebit.os.base.Text;
  * An old image's engine against a new one's, on one machine.
  *
  * @param device "GPU" or "CPU"
- * @param powerMode each mode that a round met
+ * @param powerMode each power mode that was in effect during a round
  * @param faults why a model could not be run on the new engine
- * @param oldFaults the same for the old one, whose fault the new one may be meant to cure
+ * @param oldFaults the same for the old one, whose failure the new one may be meant to fix
  * @param waiver the owner's reason to accept a slow-down, or empty
  */
 public record ComparisonReport(
@@ -71,7 +71,7 @@ public record ComparisonReport(
         }
     }
 
-    /** What fails the comparison. A reply that differs does not: a new kernel may round differently. */
+    /** The reasons why the comparison fails. A different reply is not one: new GPU kernels may round differently. */
     @com.fasterxml.jackson.annotation.JsonProperty
     public List<String> failures() {
         return Stream.concat(faults.stream(), waiver.isEmpty() ? waivable().stream() : Stream.empty())
@@ -114,7 +114,10 @@ public record ComparisonReport(
                         temperature);
     }
 
-    /** In a folder apart, since `promote` takes each JSON file beside a gate report for one. Returns the Markdown file. */
+    /**
+     * Saves in a subfolder, since `promote` reads every JSON file in the reports folder as a gate report. Returns the
+     * Markdown file.
+     */
     public Path saveIn(Path reports) throws IOException {
         var stem = after.release().file("against-" + before.release().version());
         var folder = reports.resolve("comparisons");

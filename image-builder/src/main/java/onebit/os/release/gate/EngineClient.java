@@ -15,7 +15,7 @@ import tools.jackson.databind.JsonNode;
  * @param post from a request's path and body to the answer's body
  */
 record EngineClient(IOBiFunction<String, String, String> post) {
-    /** Owners of this GPU have lost it to the driver's watchdog in prompts of 16,000 tokens and more. */
+    /** Users of this GPU have seen the driver's watchdog stop it during prompts of 16,000 tokens and more. */
     static final int LONG_PROMPT_TOKENS = 30_000;
 
     private static final int ANSWER_TOKENS = 96;
@@ -43,7 +43,7 @@ record EngineClient(IOBiFunction<String, String, String> post) {
         return reply.cutOff() && !reply.reasoning().isEmpty() ? ask(question, REASONING_TOKENS) : reply;
     }
 
-    /** As long as it must be for this model's tokenizer. */
+    /** Builds a prompt of at least {@link #LONG_PROMPT_TOKENS} tokens, as counted by this model's tokenizer. */
     Question longQuestion() throws IOException {
         int sample = 100;
         int tokens = countTokens(Question.longPrompt(2 * sample)) - countTokens(Question.longPrompt(sample));

@@ -102,7 +102,7 @@ public final class Gate {
         check("bench" + name, tested::speed);
     }
 
-    /** None for a base that llama-perplexity made by itself. Then every miss fails. */
+    /** Empty for a base that has only llama-perplexity's logits. Every wrong answer then fails. */
     private Map<String, String> baseReplies(GateSettings.Model model) throws IOException {
         var file = model.base().map(BaseReplies::beside).filter(Files::exists);
         if (file.isEmpty()) {

@@ -23,7 +23,7 @@ import org.apache.commons.lang3.StringUtils;
 /**
  * The outcome of the gate, for exactly one image.
  *
- * @param local whether the engine ran on the host's kernel and firmware, not the image's
+ * @param local whether the engine ran on the host's Linux kernel and firmware, not the image's
  */
 public record GateReport(
         Subject subject,
@@ -33,7 +33,7 @@ public record GateReport(
         String temperature,
         String ringTimeouts,
         List<Row> rows) {
-    /** The image, in the words of the machine that was tested. */
+    /** The image's identity, as reported by the machine that was tested. */
     public record Subject(ReleaseName release, String rootHash, String commandLine, List<Manifest.Pin> pins) {
         public static Subject of(Manifest manifest, String commandLine) {
             return new Subject(
@@ -90,7 +90,7 @@ public record GateReport(
         return folder.resolve(stem + ".md");
     }
 
-    /** From the rows, whatever a file says. */
+    /** Computed from the rows. The value in a report file is ignored. */
     @com.fasterxml.jackson.annotation.JsonProperty(
             access = com.fasterxml.jackson.annotation.JsonProperty.Access.READ_ONLY)
     public boolean passed() {

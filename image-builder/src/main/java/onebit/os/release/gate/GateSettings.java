@@ -74,7 +74,7 @@ public record GateSettings(List<Model> models, Optional<Path> manifest, List<Pat
                 .toList();
     }
 
-    /** Only for settings that name a model. */
+    /** Call it only if the settings name a model, since otherwise there may be no manifest. */
     ChecksumList checksums() {
         return new ChecksumList(manifest.orElseThrow());
     }

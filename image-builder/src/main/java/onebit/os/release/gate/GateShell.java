@@ -83,7 +83,10 @@ public final class GateShell implements Closeable {
                 systemctl stop 1bit-serve.service && mount -t tmpfs none /var/cache/1bit-serve""");
     }
 
-    /** Another image's root on the box that this bench holds. It is only mounted, on the box's own kernel and firmware. */
+    /**
+     * Opens a shell in another image's root, on the box that this shell has locked. The root is only mounted, so it
+     * runs on the box's own Linux kernel and firmware.
+     */
     public GateShell besideOn(Ssh ssh, DiskImage image, GateSettings settings, Store store) throws IOException {
         var box = new GateBox(ssh);
         var root = store.scratchFolder().resolve("root");
@@ -170,7 +173,7 @@ public final class GateShell implements Closeable {
         return local.isPresent();
     }
 
-    /** A file of the settings, as a word for this shell. */
+    /** The path at which this shell sees one of the settings' files, quoted for the shell. */
     String word(Path file) {
         return Text.shellWord(requireNonNull(files.get(file)));
     }
@@ -183,7 +186,7 @@ public final class GateShell implements Closeable {
                         : run("cat /proc/cmdline").text());
     }
 
-    /** A sandbox may not read it, so a local gate asks the host. */
+    /** A sandbox may not be allowed to read the Linux kernel's log, so a local gate reads it on the host. */
     ToolOutput kernelLog() throws IOException {
         if (local.isEmpty()) {
             return run("dmesg");

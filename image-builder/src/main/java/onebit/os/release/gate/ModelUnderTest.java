@@ -8,8 +8,8 @@ import onebit.os.model.Planner;
 /**
  * One of the gate's models in the image under test. The gate and the making of a base run it in just the same way.
  *
- * @param word its file, as a word for the bench's shell
- * @param context the one that a box gives it by default
+ * @param word its file, quoted for the {@link GateShell}
+ * @param context the context size that a box gives it by default
  */
 record ModelUnderTest(GateShell shell, String word, long context) {
     private static final int MAX_PERPLEXITY_RUNS = 20;
@@ -41,7 +41,7 @@ record ModelUnderTest(GateShell shell, String word, long context) {
         return shell.run("stop_engine; cat \"$log\"");
     }
 
-    /** {@code text} and {@code base} are words for the bench's shell. */
+    /** {@code text} and {@code base} are paths, already quoted for the {@link GateShell}. */
     ToolOutput storeLogits(String text, String base) throws IOException {
         return perplexity("-f %s --chunks 8 --kl-divergence-base %s".formatted(text, base));
     }

@@ -3,8 +3,8 @@ package onebit.os.release.gate;
 /** One check of the gate. */
 public record Row(String check, Result result, long seconds, String detail) {
     /**
-     * WARN is a wrong answer that the base shares, and REC a fact that has no limit; neither fails the gate. SKIP did
-     * not run, and fails it as FAIL does.
+     * WARN is a wrong answer that the base shares, and REC a recorded value with no threshold; neither fails the gate.
+     * SKIP did not run, and fails it as FAIL does.
      */
     public enum Result {
         PASS,

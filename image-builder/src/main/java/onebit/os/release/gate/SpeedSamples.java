@@ -57,7 +57,7 @@ public record SpeedSamples(List<Double> before, List<Double> after) {
         return 100 * (ratio(probability) - 1);
     }
 
-    /** The ratio of new to old that the true one lies below with this probability. */
+    /** The new/old speed ratio that the true ratio is below with this probability. */
     private double ratio(double probability) {
         int count = before.size();
         var logs = IntStream.range(0, count)

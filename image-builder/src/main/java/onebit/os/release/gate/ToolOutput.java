@@ -11,7 +11,10 @@ import onebit.os.base.Json;
 import onebit.os.base.Text;
 import org.apache.commons.lang3.StringUtils;
 
-/** Judges what llama.cpp's tools print. They end with status 0 when they have tested nothing, so that is not enough. */
+/**
+ * Judges what llama.cpp's tools print. They end with status 0 when they have tested nothing, so the status alone is not
+ * enough.
+ */
 record ToolOutput(int status, String text) {
     private static final int NOT_FOUND = 127;
     private static final Pattern OPS = Pattern.compile("(\\d+)/(\\d+) tests passed");
@@ -21,7 +24,7 @@ record ToolOutput(int status, String text) {
     /** llama.cpp looks up the input's embeddings on the CPU, in a graph's first split, whatever the device. */
     private static final Set<String> INPUT_OPERATIONS = Set.of("GET_ROWS", "DUP", "SET_ROWS");
 
-    /** Of test-backend-ops. */
+    /** Judges the output of test-backend-ops. */
     Row.Finding ops() {
         return unlessBroken(() -> {
             var counts = OPS.matcher(text).results().toList();
@@ -37,7 +40,7 @@ record ToolOutput(int status, String text) {
         });
     }
 
-    /** Of llama-perplexity --kl-divergence. */
+    /** Judges the output of llama-perplexity --kl-divergence. */
     Row.Finding divergence() {
         return unlessBroken(() -> {
             if (isCutShort()) {
@@ -57,7 +60,9 @@ record ToolOutput(int status, String text) {
         return status == 0 && !text.contains("Same top p:");
     }
 
-    /** Of any tool, with GGML_SCHED_DEBUG=2, which prints only the first five letters of a device's name. */
+    /**
+     * Judges any tool's output under GGML_SCHED_DEBUG=2, which prints only the first five letters of a device's name.
+     */
     Row.Finding placement(String gpu) {
         return unlessBroken(() -> {
             int nodes = 0;
@@ -81,7 +86,7 @@ record ToolOutput(int status, String text) {
         });
     }
 
-    /** Of llama-bench -o jsonl. */
+    /** Judges the output of llama-bench -o jsonl. */
     Row.Finding speed(String conditions) {
         return unlessBroken(() -> {
             var rates = rates();
@@ -112,7 +117,7 @@ record ToolOutput(int status, String text) {
         return text.lines().filter(NOT_A_NUMBER.asPredicate()).toList();
     }
 
-    /** In the kernel's log. */
+    /** Counts amdgpu's ring timeouts in the Linux kernel's log. */
     long ringTimeouts() {
         return text.lines()
                 .filter(Pattern.compile("amdgpu.*ring \\S+ timeout").asPredicate())

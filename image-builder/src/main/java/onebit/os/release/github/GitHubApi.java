@@ -77,7 +77,7 @@ final class GitHubApi {
                 GitHubApi::json);
     }
 
-    /** What is gone already is fine, since a list can lag behind. */
+    /** A 404 is not an error, since a list may still show what was already deleted. */
     void delete(String path) throws IOException {
         exchange(request(at(path)).delete(), GitHubApi::jsonUnlessMissing);
     }
@@ -110,7 +110,7 @@ final class GitHubApi {
                 .header("X-GitHub-Api-Version", "2022-11-28");
     }
 
-    /** A write is repeated only when it was turned away: after any other fault, it may have taken effect. */
+    /** A write is retried only after a rate limit. After any other failure, it may have taken effect. */
     private static <T> T exchange(Request.Builder builder, IOFunction<Response, T> reader) throws IOException {
         var request = builder.build();
         var address = request.url().uri();

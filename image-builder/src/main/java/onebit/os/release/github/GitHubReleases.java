@@ -114,7 +114,7 @@ public final class GitHubReleases implements Target {
     @Override
     public void add(SignedRelease release) throws IOException {
         var draft = draftFor(release);
-        // A draft from a run that was cut short may hold the files of another cut.
+        // A draft left by an interrupted run may hold files that this release does not have.
         var names = release.files().stream()
                 .map(file -> String.valueOf(file.getFileName()))
                 .toList();
@@ -126,7 +126,7 @@ public final class GitHubReleases implements Target {
         for (var file : release.files()) {
             upload(draft, file);
         }
-        // An edit that does not repeat the tag can take it off a draft.
+        // An edit that omits tag_name can remove the draft's tag.
         api.call(
                 "PATCH",
                 pathOf(draft),
@@ -223,7 +223,7 @@ public final class GitHubReleases implements Target {
         }
     }
 
-    /** Not from the release's own address, which has "untagged" in it until GitHub has caught up. */
+    /** Built from the repository's address, since the release's own has "untagged" in it until GitHub catches up. */
     @Override
     public String urlOf(ReleaseName release) throws IOException {
         return "%s/releases/download/%s/".formatted(about.get().path("html_url").asString(), release);

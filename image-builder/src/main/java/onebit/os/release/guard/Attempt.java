@@ -144,7 +144,7 @@ final class Attempt {
         }
         long used = tree.memory();
         if (used > limits.memory()) {
-            // It would need as much again.
+            // No retry, since the step would need as much memory again.
             return Optional.of(new Stop(
                     Cause.OUT_OF_MEMORY,
                     false,

@@ -11,7 +11,7 @@ import onebit.os.base.ToolErrors;
 /**
  * Why one try of a step failed.
  *
- * @param mayPass whether it can pass by itself, so that another try makes sense
+ * @param mayPass whether the failure may be temporary, so that a retry makes sense
  * @param fix the step's own advice, or empty
  * @param lines the first real error of the log, with the lines round it
  */
@@ -29,11 +29,11 @@ public record Diagnosis(Cause cause, boolean mayPass, String evidence, String fi
         return new Diagnosis(cause, mayPass, evidence, "", end(log));
     }
 
-    /** {@code kernelKills}: by how much the kernel's count of out-of-memory kills rose during the step. */
+    /** {@code kernelKills}: by how much Linux's count of out-of-memory kills rose during the step. */
     static Diagnosis of(int status, long kernelKills, List<String> log, Optional<StepFailure> told) {
         var cause = told.map(StepFailure::cause).orElse(Cause.UNKNOWN);
         var fix = told.map(StepFailure::fix).orElse("");
-        // The counter is shared with other programs, so something of this step must have been killed too.
+        // The counter covers the whole host, so there must also be a sign that one of this step's processes was killed.
         if (kernelKills > 0
                 && (status == SIGNALLED + 9
                         || cause == Cause.KILLED
@@ -44,7 +44,8 @@ public record Diagnosis(Cause cause, boolean mayPass, String evidence, String fi
         if (status > SIGNALLED && status <= SIGNALLED + LAST_SIGNAL) {
             return own(Cause.KILLED, false, "it ended as by signal " + (status - SIGNALLED), log);
         }
-        // A step that knows its cause may quote a guest's log, whose errors are not the host's.
+        // The log is searched only if the step gave no cause, since it may quote a guest's errors, which are not the
+        // host's.
         var foreign = cause == Cause.UNKNOWN ? ToolErrors.in(log).orElse(null) : null;
         if (foreign != null) {
             return at(foreign.cause(), mayPass(foreign.cause(), status), fix, log, foreign.line());

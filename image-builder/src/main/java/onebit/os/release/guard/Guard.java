@@ -9,9 +9,9 @@ import onebit.os.base.Task;
 import onebit.os.base.Text;
 
 /**
- * Runs steps as children within limits, says why one failed, and tries again where that can help.
+ * Runs steps as children within limits, says why one failed, and retries where that can help.
  *
- * @param mark the same for each run of one job, and for no other job
+ * @param mark identifies the job's processes; it is the same for each run of one job, and unique to that job
  * @param disks folders whose file systems the steps must not fill
  */
 public record Guard(Limits limits, Host host, Secrets secrets, String mark, List<Path> disks) {

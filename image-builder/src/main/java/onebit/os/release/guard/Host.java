@@ -11,7 +11,7 @@ import onebit.os.base.Io;
 import onebit.os.board.Board;
 import org.apache.commons.lang3.StringUtils;
 
-/** What the kernel says of this machine. {@code root} holds /proc and /sys. */
+/** What Linux reports about this machine. {@code root} holds /proc and /sys. */
 public record Host(Path root) {
     public static final Host THIS = new Host(Path.of("/"));
 
@@ -23,7 +23,7 @@ public record Host(Path root) {
         return number(root.resolve("proc/meminfo"), "MemAvailable:").orElse(0) * 1024;
     }
 
-    /** It counts the kills for a cgroup's limit too. */
+    /** The number of out-of-memory kills, including those for a cgroup's limit. */
     long outOfMemoryKills() {
         return number(root.resolve("proc/vmstat"), "oom_kill ").orElse(0);
     }

@@ -31,7 +31,7 @@ final class ProcessTree {
         known.add(process);
     }
 
-    /** Resident bytes, without the files that the kernel can drop. */
+    /** Resident bytes, without the file-backed pages that Linux can evict. */
     long memory() {
         return 1024
                 * members().stream()
@@ -41,14 +41,14 @@ final class ProcessTree {
                         .sum();
     }
 
-    /** Java can send only the signals that end a process. */
+    /** Uses the shell's kill, since Java can send only the signals that end a process. */
     void signal(String name) throws IOException {
         var command = new ArrayList<>(List.of("/bin/sh", "-c", "kill -s \"$0\" \"$@\" 2>/dev/null", name));
         members().forEach(process -> command.add(Long.toString(process.pid())));
         new ProcessBuilder(command).start().onExit().join();
     }
 
-    /** In rounds, since a process can fork while its siblings die. */
+    /** Kills in repeated rounds, since a process can fork while its siblings die. */
     void end() throws IOException {
         for (int round = 0; round < 100; round++) {
             seen.clear();

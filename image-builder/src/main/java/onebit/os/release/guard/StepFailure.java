@@ -41,7 +41,7 @@ public record StepFailure(Cause cause, String summary, String fix) {
         return mark + Json.MAPPER.writeValueAsString(this);
     }
 
-    /** Sandboxes and VMs do not know the mark, so nothing that they print can pass for this. */
+    /** Sandboxes and VMs do not know the mark, so nothing that they print can be mistaken for this line. */
     static Optional<StepFailure> parse(String line, String mark) {
         try {
             return line.startsWith(mark + "{")

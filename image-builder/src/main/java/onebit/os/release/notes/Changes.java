@@ -15,8 +15,8 @@ import onebit.os.pins.GitSource;
 /**
  * How a release differs from an earlier one.
  *
- * @param settings the kernel's version and command line, and the like
- * @param files those that no changed package accounts for
+ * @param settings the Linux kernel's version and command line, and the like
+ * @param files the changed files that no changed package accounts for
  */
 record Changes(
         String since,

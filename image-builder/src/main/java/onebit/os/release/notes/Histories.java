@@ -25,7 +25,7 @@ import org.eclipse.jgit.treewalk.filter.AndTreeFilter;
 import org.eclipse.jgit.treewalk.filter.PathFilter;
 import org.eclipse.jgit.treewalk.filter.TreeFilter;
 
-/** Lists the commits that a release brings. No release fails for want of them. */
+/** Lists the commits that a release brings. If they cannot be listed, the release is still made. */
 record Histories(Definition definition, Store store, boolean offline) {
     /** The project's present commit; empty when it is in no git repository. */
     String head() throws IOException {

@@ -40,7 +40,7 @@ public final class Notes {
             "/usr/lib/systemd/dnssd/1bit-os.dnssd",
             SourcePackage.DPKG + "/**");
 
-    /** Packages bring these too, but dpkg does not list them. */
+    /** These files come from packages too, but dpkg's file lists omit them. */
     private static final Globs NOT_LISTED = Globs.of("/usr/lib/{modules,firmware}/**");
 
     private final Histories histories;

@@ -11,7 +11,7 @@ import onebit.os.image.ImageBuilder;
 import onebit.os.release.guard.Guard;
 import onebit.os.release.guard.Step;
 
-/** Builds an image with other pins, and tests it if a test is what failed. All trials share one time budget. */
+/** Builds an image with other pins, and tests it if a test is what failed. All bisect steps share one time budget. */
 final class BisectStep {
     private final Commands commands;
     private final Guard guard;

@@ -73,7 +73,7 @@ record ChannelInVm(Vm vm, SigningKeys keys) {
         return true;
     }
 
-    /** A part comes whole only where it has no patch. */
+    /** The files that the VM needs: each part's patch, or the whole part if it has no patch. */
     private static List<String> needed(SignedRelease release, String running) {
         var name = release.name();
         var parts = ReleaseName.PARTS.stream()

@@ -25,7 +25,10 @@ record Clone(Path folder, String url, String branch) {
         return new Clone(workspace.checkout(), settings.repository(), settings.branch());
     }
 
-    /** Makes it the branch's tip, whatever an earlier run left. Ignored files stay: they are a built program. */
+    /**
+     * Resets the clone to the branch's tip, whatever an earlier run left. Ignored files stay, since they are the
+     * compiled program.
+     */
     void refresh() throws IOException {
         with(git -> {
             fetch(git);
@@ -74,7 +77,7 @@ record Clone(Path folder, String url, String branch) {
     void push() throws IOException {
         with(git -> {
             fetch(git);
-            // The files of a merge that was killed would pass for a conflict.
+            // Files left by a killed merge would be mistaken for a conflict.
             resetTo(git, "HEAD");
             var merge = git.merge()
                     .include(git.getRepository().exactRef(UPSTREAM))
@@ -120,7 +123,7 @@ record Clone(Path folder, String url, String branch) {
 
     private <T> T with(GitWork<T> work) throws IOException {
         GitRemote.prepareJGit();
-        // Left by a run that was killed. The job's own lock shows that nobody holds them.
+        // Removes git's lock files, which a killed run may have left. The job's own lock ensures that none is in use.
         for (var lock : List.of("index", "HEAD", "refs/heads/weekly", UPSTREAM)) {
             Files.deleteIfExists(folder.resolve(".git/" + lock + ".lock"));
         }

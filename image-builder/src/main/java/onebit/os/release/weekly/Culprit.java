@@ -9,7 +9,7 @@ import org.apache.commons.io.function.IOFunction;
 /**
  * What the search for the change that broke a bump found.
  *
- * @param hold lines for the holds file, with which a trial passed; empty if there are none
+ * @param hold lines for the holds file, with which a bisect step passed; empty if there are none
  */
 public record Culprit(String finding, String hold, int trials) {
     enum Result {
@@ -19,7 +19,7 @@ public record Culprit(String finding, String hold, int trials) {
         UNDECIDED
     }
 
-    /** {@code trial} builds and tests with the given pins. */
+    /** {@code trial} runs one bisect step: it builds and tests with the given pins. */
     static Culprit search(Pinned good, Pinned bad, IOFunction<Pinned, Result> trial) throws IOException {
         var lastGood = trial.apply(good);
         if (lastGood != Result.PASSES) {

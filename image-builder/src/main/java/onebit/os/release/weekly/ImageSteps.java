@@ -37,7 +37,10 @@ import onebit.os.store.Store;
 record ImageSteps(Settings settings, Workspace workspace, Settings.Image image, Store store, SigningKeys keys) {
     private static final String INPUTS = "inputs";
 
-    /** With the newest release, not the channel's: one that was withdrawn must not come out again. */
+    /**
+     * Compares the build's inputs with the newest release's, not the channel's, so that a withdrawn release is not
+     * published again.
+     */
     void compare() throws IOException {
         var manifest = DiskImage.read(workspace.built(image)).manifest();
         var inputs = Fingerprint.of(project(), manifest, keys, store) + "\n";
@@ -90,7 +93,7 @@ record ImageSteps(Settings settings, Workspace workspace, Settings.Image image, 
                 .run(stable, workspace.built(image), release, SignedRelease.read(successor, keys));
     }
 
-    /** It stays in the workspace, for the gate. */
+    /** Unpacks the stable release's disk image, and leaves it in the workspace for the gate. */
     private Optional<Path> stableDisk(ReleaseName name) throws IOException {
         boolean hasStable = false;
         for (var target : targets()) {

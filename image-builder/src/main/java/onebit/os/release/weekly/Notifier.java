@@ -11,7 +11,7 @@ import onebit.os.base.Json;
 import onebit.os.base.Retries;
 import onebit.os.base.WebClient;
 
-/** Tells the outside of a run: the ping after a good one, the webhook after a bad one. */
+/** Reports a run's result: calls the ping address after a success, and the webhook after a failure. */
 final class Notifier {
     private Notifier() {}
 

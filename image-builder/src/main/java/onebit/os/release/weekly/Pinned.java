@@ -22,14 +22,14 @@ import org.apache.commons.lang3.StringUtils;
 
 /** What a definition pins at one moment: its Debian packages and its sources. */
 record Pinned(Lock lock, Pins pins) {
-    /** What can be held by itself: a source pin, or all that is built from one Debian source package. */
+    /** The smallest change that can be held: one source pin, or all packages built from one Debian source package. */
     record Change(String name, boolean debian, String from, String to) {}
 
     static Pinned now(Definition definition) {
         return new Pinned(LockFile.read(definition.lock()), Pins.read(definition));
     }
 
-    /** Debian's first and the engine last, since the other sources follow the engine. */
+    /** Lists Debian's changes first and the engine last, since the other sources follow the engine's pin. */
     List<Change> changesTo(Pinned newer) {
         var changes = new ArrayList<Change>();
         Difference.between(sourceVersions(), newer.sourceVersions())
@@ -100,7 +100,10 @@ record Pinned(Lock lock, Pins pins) {
                                         Collectors.toCollection(TreeSet::new), all -> String.join(", ", all)))));
     }
 
-    /** The pool has a folder for each source package. A kernel comes from two, which are of no use apart. */
+    /**
+     * The pool has a folder for each source package. The Linux kernel comes from two, signed and unsigned, which count
+     * as one.
+     */
     private static String sourceOf(LockedPackage locked) {
         var parts = StringUtils.split(locked.path(), '/');
         return locked.local() || parts.length < 5

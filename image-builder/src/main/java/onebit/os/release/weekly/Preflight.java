@@ -30,7 +30,7 @@ import onebit.os.store.Store;
 import onebit.os.vm.Vm;
 import onebit.os.vm.VmSpec;
 
-/** All that can be refused before the slow work. */
+/** The checks that can fail a run before the slow work starts. */
 record Preflight(Settings settings, Workspace workspace, Store store, SigningKeys keys) {
     /** Also chooses the run's version, which is the same for all its images. */
     void run() throws IOException {
@@ -60,7 +60,7 @@ record Preflight(Settings settings, Workspace workspace, Store store, SigningKey
             }
             for (var target : image.targets()) {
                 var place = target.open();
-                // Before it is listed, so that a wrong token or folder gets a message that says so.
+                // This comes before listing the target, so that a wrong token or folder gets a message that says so.
                 place.requireUsable(name.withVersion("0"));
                 place.releasesOf(name).forEach(release -> versions.add(release.version()));
                 place.channels(name)
@@ -74,7 +74,7 @@ record Preflight(Settings settings, Workspace workspace, Store store, SigningKey
         AtomicFile.writeString(workspace.version(), version);
     }
 
-    /** Above all of this week's, of which the first may have been pruned. */
+    /** Returns a version above all that were published this week, even if the week's first has been pruned. */
     static String nextVersion(LocalDate day, List<String> published) {
         var week = Versions.forWeekOf(day, _ -> false);
         return Versions.forWeekOf(

@@ -40,7 +40,7 @@ public final class Report {
         return failedStep == null && error.isEmpty();
     }
 
-    /** Under the name that chat services look for in a webhook's body. */
+    /** The JSON key is "text", which chat services look for in a webhook's body. */
     @com.fasterxml.jackson.annotation.JsonProperty("text")
     public String summary() {
         var lines = new ArrayList<>(List.of(headline()));

@@ -33,7 +33,7 @@ final class RunProgress implements Closeable {
     private final boolean onTerminal = Progress.onTerminal();
     private int stage = 1;
 
-    /** {@code process} tells a run from one that was killed, whose id another process may have since. */
+    /** {@code process} identifies the process, since the pid of a killed run may have been reused. */
     record UnderWay(long pid, String process, String started, int stage, int stages, String step, String stepStarted) {
         String inWords() {
             return "step %d of %d, '%s', for %s; the run began %s"
@@ -109,7 +109,7 @@ final class RunProgress implements Closeable {
         Files.deleteIfExists(file);
     }
 
-    /** Its command line, since the start time that Java gives moves when the clock is set. */
+    /** A hash of the command line. Java's start time is unsuitable, since it moves when the clock is set. */
     private static String identity(ProcessHandle process) {
         return Sha256.of(process.info().commandLine().orElse("").getBytes(UTF_8))
                 .hex();

@@ -54,7 +54,7 @@ public record Schedule(Settings settings, List<String> arguments) {
         }
     }
 
-    /** With what this shell has and cron's will lack. */
+    /** The job's command line, with the environment variables that are set here and that cron would lack. */
     private static List<String> words(List<String> arguments) {
         var words = new ArrayList<>(List.of(
                 "/usr/bin/env",
@@ -66,7 +66,7 @@ public record Schedule(Settings settings, List<String> arguments) {
                 .map(maven -> String.valueOf(maven.getParent()))
                 .filter(folder -> !List.of(CRON_PATH.split(":")).contains(folder))
                 .ifPresent(folder -> words.add("PATH=" + CRON_PATH + ":" + folder));
-        // Any user can read a command line, so not an address with a login in it.
+        // Any user can read a command line, so an address with a login in it is left out.
         CARRIED_OVER.forEach(name -> Places.variable(name)
                 .filter(value -> !value.matches("(.*://|[^/]*:)[^/]*@.*"))
                 .ifPresent(value -> words.add(name + "=" + value)));
@@ -86,7 +86,7 @@ public record Schedule(Settings settings, List<String> arguments) {
                         name());
     }
 
-    /** By file name. */
+    /** The text of the systemd service and timer, by file name. */
     public Map<String, String> units() {
         var words = words(arguments).stream().map(Schedule::unitWord).collect(joining(" "));
         return new TreeMap<>(Map.of(
@@ -98,7 +98,7 @@ public record Schedule(Settings settings, List<String> arguments) {
                         .formatted(settings.day().getDisplayName(TextStyle.SHORT, Locale.US), settings.time())));
     }
 
-    /** Runs the very command with --preflight, in an environment as bare as cron's. */
+    /** Runs the exact command with --preflight, in an environment as bare as cron's. */
     public void rehearse() throws IOException {
         var builder = new ProcessBuilder("/bin/sh", "-c", command() + " --preflight")
                 .directory(new File("/"))

@@ -58,7 +58,10 @@ public record Settings(
 
     private static final long MIB = 1 << 20;
 
-    /** {@code tips}: llama.cpp, hrx-system and the kernels go to their branches' tips, not to the engine's choice. */
+    /**
+     * {@code tips}: llama.cpp, hrx-system and the private kernels go to their branches' tips, not to the engine's
+     * choice.
+     */
     public record Bumps(
             boolean debian, boolean engine, boolean tips, Optional<LocalDate> asOf, Optional<Path> keyring) {}
 
@@ -79,7 +82,7 @@ public record Settings(
         return Places.config().resolve("weekly.toml");
     }
 
-    /** The gate needs nothing else of the file. */
+    /** Reads only the [gate] table, since the gate needs nothing else from the file. */
     public static GateSettings readGate(Path file) {
         return GateSettings.read(top(file).table("gate"), file.toAbsolutePath().resolveSibling(""));
     }

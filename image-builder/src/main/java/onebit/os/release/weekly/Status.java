@@ -14,7 +14,7 @@ import onebit.os.base.Text;
 import org.apache.commons.lang3.StringUtils;
 import tools.jackson.databind.node.ObjectNode;
 
-/** What the job remembers of its runs, dry ones aside. Times are in ISO 8601, and empty for "never". */
+/** What the job remembers of its runs, except for dry runs. Times are in ISO 8601, and empty for "never". */
 public record Status(String lastGoodRun, String lastRelease, String lastReleaseTime, String lastRun) {
     private static final Duration OVERDUE = Duration.ofDays(8);
 

@@ -22,7 +22,7 @@ import org.apache.commons.io.function.IORunnable;
 
 /**
  * Takes a VM from the stable release to a new one, on to a throwaway successor, and back. Only the new release is
- * judged, since it may be what cures the stable one.
+ * judged, since it may be the fix for a broken stable one.
  */
 public record UpdateCheck(Store store, Toolbox tools, SigningKeys keys, Path serialLog) {
     /** {@code disk} is the new release's, for when there is no stable one to start from. */
@@ -109,7 +109,7 @@ public record UpdateCheck(Store store, Toolbox tools, SigningKeys keys, Path ser
         return new Box("vm", Optional.of(vm.ssh().config()));
     }
 
-    /** The boot is over only when a new version has passed its trial. */
+    /** systemd reports the boot as finished only after a new version has passed its trial. */
     private static void expect(Vm vm, String version) throws IOException {
         vm.awaitHealthy();
         var state = vm.shell("echo $(systemctl is-system-running --wait; . /etc/os-release; echo $IMAGE_VERSION)");

@@ -27,10 +27,10 @@ import onebit.os.release.guard.Host;
 import org.apache.commons.io.IOUtils;
 
 /**
- * What surrounds a run: its lock, its report, and those who are told.
+ * Wraps a run with its lock, its report and its notifications.
  *
  * @param self starts the program that is running
- * @param options those that chose the settings, for the children
+ * @param options the options that chose the settings, which child processes also get
  */
 public record Weekly(Settings settings, List<String> self, List<String> options) {
     private static final int REPORTS_KEPT = 60;

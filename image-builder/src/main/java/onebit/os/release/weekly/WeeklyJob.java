@@ -189,7 +189,7 @@ final class WeeklyJob {
 
     private void testUpdates(Settings.Image image) throws IOException {
         progress.enter("updates", image);
-        // Above this version, and below the next that the job can choose.
+        // The successor's version is above this one, and below the next that the job can choose.
         require(commands.build("build the successor of", image, report.version + ".0", workspace.successor(image)));
         try {
             require(commands.inner(InnerStep.UPDATES, image));
@@ -274,7 +274,7 @@ final class WeeklyJob {
         return DefinitionFile.read(workspace.definition(image));
     }
 
-    /** The branch's, since a bump reaches it only with a release. */
+    /** The last good pins are the branch's, since a bump is pushed there only after a release. */
     private Pinned lastGood(Definition definition) throws IOException {
         var lock = workspace.work().resolve("last-good.lock");
         AtomicFile.writeString(lock, clone.textUpstream(definition.lock()));

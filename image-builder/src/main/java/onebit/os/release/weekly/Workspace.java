@@ -10,7 +10,7 @@ public record Workspace(Path folder) {
         return new Workspace(settings.state().resolve(dryRun ? "dry-run" : "run"));
     }
 
-    /** Tested releases, from before the first is published until the bump is pushed. */
+    /** Records the tested releases, from just before the first is published until the bump is pushed. */
     record Pending(String version, List<String> images) {}
 
     Path checkout() {
@@ -46,12 +46,12 @@ public record Workspace(Path folder) {
         return of(image, "successor").resolve(ImageBuilder.IMAGE_NAME);
     }
 
-    /** There, with the version in it, when the newest release has the same inputs. */
+    /** This file exists only if the newest release has the same inputs. It holds that release's version. */
     Path unchanged(Settings.Image image) {
         return of(image, "unchanged");
     }
 
-    /** There when the image has a stable release. */
+    /** The stable release's disk image. It exists only if the image has a stable release. */
     Path stable(Settings.Image image) {
         return of(image, "stable.raw");
     }
