@@ -3,9 +3,9 @@ package onebit.os.agent.accounts;
 import java.time.Duration;
 import java.util.List;
 
-/** How many times fell below each bound. It is for one thread at a time. */
+/** A Prometheus histogram of durations. It is not thread-safe. */
 final class Histogram {
-    /** In seconds: from a short prompt in the cache to a long one behind a load. */
+    /** Bucket bounds in seconds, from a short cached prompt to a long prompt that waits for a model to load. */
     private static final double[] BOUNDS = {0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 120, 300, 900};
 
     private final long[] atMost = new long[BOUNDS.length];

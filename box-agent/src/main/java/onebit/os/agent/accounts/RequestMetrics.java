@@ -7,7 +7,7 @@ import java.util.TreeMap;
 
 /** The metrics of requests. Key names are left out, since any key may read the metrics. */
 final class RequestMetrics {
-    /** Models beyond these count together, so that adding and removing models cannot grow a scrape for good. */
+    /** Further models share one label, so that adding and removing models cannot grow /metrics without limit. */
     static final int MOST_MODELS = 100;
 
     /** No model can have this name. */

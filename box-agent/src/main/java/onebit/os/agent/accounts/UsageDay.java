@@ -10,14 +10,14 @@ import onebit.os.agent.machine.DurableFiles;
 
 /** One day's file. Lines are appended with no flush, and now and then the file is replaced by their sums. */
 final class UsageDay {
-    /** What may be appended before that. */
+    /** How many bytes may be appended before the file is replaced by its sums. */
     static final int MOST_APPENDED = 128 << 10;
 
     private final Path file;
     private final Map<Subject, UsageCount> totals;
     private long appended;
 
-    /** Whether the file has all the totals and no torn line, which is not known of one that was there before. */
+    /** Whether the file is known to have all the totals and no partial line. It is false until the first rewrite. */
     private boolean isSound;
 
     UsageDay(Path file) throws IOException {
@@ -25,7 +25,7 @@ final class UsageDay {
         totals = UsageFiles.read(file);
     }
 
-    /** If this throws, the next call still stores them. */
+    /** If this throws, the counts stay in memory and the next call stores them. */
     void add(Map<Subject, UsageCount> tallies) throws IOException {
         tallies.forEach((subject, tally) -> totals.merge(subject, tally, UsageCount::plus));
         var lines = UsageFiles.lines(tallies);

@@ -17,14 +17,14 @@ import onebit.os.agent.machine.DurableFiles;
 public final class UsageFiles {
     public static final String FOLDER = "var/lib/1bit-gateway/usage";
 
-    /** Of all days together. */
+    /** The size limit for the files of all days together. */
     static final int MOST_BYTES = 16 << 20;
 
-    /** A line that a power cut has torn lacks its end, or has zeros in it. */
+    /** Matches only complete lines. A line that a power cut damaged lacks its newline, or has zero bytes in it. */
     private static final Pattern LINE =
             Pattern.compile("(?m)^([!-~]{1,255}) ([!-~]{1,255}) (\\d{1,18}) (\\d{1,18}) (\\d{1,18}) (\\d{1,18})\n");
 
-    /** Whom a line is about. */
+    /** The key and the model whose usage a line counts. */
     record Subject(String key, String model) {}
 
     private UsageFiles() {}
@@ -53,7 +53,7 @@ public final class UsageFiles {
                 totals.merge(new Subject(line.group(1), line.group(2)), tally, UsageCount::plus);
             }
         } catch (NoSuchFileException _) {
-            // It was the oldest, and has just been deleted.
+            // The gateway has just deleted this file, which was the oldest.
         }
         return totals;
     }

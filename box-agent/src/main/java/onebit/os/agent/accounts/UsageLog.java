@@ -124,7 +124,7 @@ final class UsageLog {
         return taken;
     }
 
-    /** By count and not by date, so that a clock that is far off deletes nothing. */
+    /** Deletes by count and size, not by date, so that a wrong clock cannot delete recent days. */
     private void deleteOldest() throws IOException {
         int count = 0;
         long bytes = 0;

@@ -20,7 +20,7 @@ public record UsageReport(Machine machine) {
     /** Even with the longest names, so many fit into one line of the API. */
     static final int MOST_ROWS = 10_000;
 
-    /** A part that the rows are not told apart by is empty. */
+    /** A field is empty if the report is not grouped by it. */
     private record Group(String day, String key, String model) {
         static final Comparator<Group> ORDER =
                 Comparator.comparing(Group::day).thenComparing(Group::key).thenComparing(Group::model);

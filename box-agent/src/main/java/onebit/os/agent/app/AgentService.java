@@ -22,7 +22,7 @@ final class AgentService {
         var agent = new Agent(machine, Devices.real(machine));
         agent.recover();
         Task.start(agent.updates::watch);
-        // Apart, since a load can take minutes and may be the one that hangs.
+        // Each gets its own thread, since a load can take minutes and may be what the watchdog must catch.
         repeat(agent.models.watchdog::look);
         repeat(agent.models.backgroundLoading::run);
         repeat(agent.models.setupRefresh::run);

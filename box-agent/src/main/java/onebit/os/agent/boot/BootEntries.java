@@ -13,7 +13,7 @@ import onebit.os.base.Io;
 public record BootEntries(Machine machine) {
     public static final String FOLDER = "/efi/EFI/Linux";
 
-    /** Without the empty file that a power cut in the middle of a rename leaves on FAT. */
+    /** Leaves out empty files, which a power cut in the middle of a rename leaves on FAT. */
     public List<BootEntry> all() throws IOException {
         var entries = new ArrayList<BootEntry>();
         for (var entry : withEmptyOnes()) {
@@ -42,7 +42,7 @@ public record BootEntries(Machine machine) {
         return find(version, BootEntry.State.BAD).isPresent();
     }
 
-    /** systemd-bless-boot would take an empty file under the new name for work that is done. */
+    /** systemd-bless-boot would mistake an empty file with the new name for a finished rename. */
     void deleteEmptyOnes() throws IOException {
         for (var entry : withEmptyOnes()) {
             if (Files.size(entry.file()) == 0) {

@@ -12,7 +12,7 @@ public record BootEntry(Path file, String version, State state) {
         GOOD,
         /** It has tries left. */
         WAITING,
-        /** It has none left, which is also so during its last try. The loader takes it only if there is no other. */
+        /** It has no tries left, which includes its last try. The loader boots it only if there is no other entry. */
         BAD
     }
 

@@ -5,7 +5,7 @@ import onebit.os.api.BootRequest;
 import onebit.os.base.BadInput;
 import onebit.os.base.HostCommand;
 
-/** systemd-boot, and what it keeps in the firmware's memory. */
+/** systemd-boot and its EFI variables. */
 public interface BootLoader {
     /** Takes the counter off the entry that this boot came from. */
     void markGood() throws IOException;
@@ -13,7 +13,7 @@ public interface BootLoader {
     /** Leaves the entry that this boot came from with no tries. Only for a boot that was counted. */
     void markBad() throws IOException;
 
-    /** A default from the menu's "d" key, or from an earlier system, would win over versions and boot counts. */
+    /** Clears a default from the menu's "d" key or an earlier system, which would override versions and boot counts. */
     void forgetDefaultEntry() throws IOException;
 
     /** Makes the next boot take the version before, and refuses the running one. Returns what to tell the operator. */

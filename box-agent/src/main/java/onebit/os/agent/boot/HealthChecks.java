@@ -8,7 +8,7 @@ import onebit.os.profile.OwnCheck;
 
 /** What a client of the box would find. */
 public interface HealthChecks {
-    /** One that other machines can reach. */
+    /** Whether the box has an IP address that other machines can reach. */
     boolean hasAddress() throws IOException;
 
     boolean sshAnswers();

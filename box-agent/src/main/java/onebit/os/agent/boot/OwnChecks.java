@@ -16,7 +16,7 @@ import org.apache.commons.lang3.StringUtils;
 
 /** One run of the image's own checks, within their total time limit. */
 final class OwnChecks {
-    /** A service may still be starting, and a rollback is too much for that. */
+    /** Checks are retried, since a service that is still starting should not cause a rollback. */
     private static final int TRIES = 3;
 
     private static final Duration BETWEEN_TRIES = Duration.ofSeconds(20);
@@ -43,7 +43,7 @@ final class OwnChecks {
         return names;
     }
 
-    /** Only a check that passed before the restart counts. The others run last, for the journal. */
+    /** Only a check that passed before the restart can fail the trial. The others run last, and are only logged. */
     Optional<TrialFailure> judge(List<String> passedBefore) throws IOException {
         var outsideImage = Optional.<TrialFailure>empty();
         var checks = all();

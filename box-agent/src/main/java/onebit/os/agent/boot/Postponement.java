@@ -4,7 +4,7 @@ import java.util.Optional;
 import java.util.regex.Pattern;
 
 /**
- * A version whose tries went to a cause outside the image. It is fetched again.
+ * A version that used up its boot tries for a reason outside the image. The next update fetches it again.
  *
  * @param times how often that has happened to it
  */

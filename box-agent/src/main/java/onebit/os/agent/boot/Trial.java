@@ -20,14 +20,15 @@ import onebit.os.channel.Versions;
 import org.apache.commons.io.function.IORunnable;
 
 /**
- * What follows a restart into a new version: its verdict, and the way back. The rename of a boot entry decides, and
- * the files on the data partition follow from it, so neither a power cut nor a full disk can leave the two apart.
+ * Gives a new version its verdict after the restart, and rolls it back if it fails. Renaming the boot entry is the
+ * commit point, and the files on the data partition are derived from it, so neither a power cut nor a full disk can
+ * make the two disagree.
  */
 public final class Trial {
-    /** Each time, the version before could be reached, or reach the channel. So by then the image is the cause. */
+    /** The previous version had a working network before each attempt, so after this many the image is to blame. */
     private static final int MOST_POSTPONEMENTS = 2;
 
-    /** The rollback script makes it too, and the verdict script reads it. */
+    /** Marks a rollback in progress. The rollback script creates this file too, and the verdict script reads it. */
     private static final String GOING_BACK = "going-back";
 
     private final Machine machine;
@@ -57,7 +58,7 @@ public final class Trial {
     public List<String> problems() {
         var problems = new ArrayList<String>();
         try {
-            // The initrd's note.
+            // The initrd writes this file when it finds a version's root damaged.
             DurableFiles.read(machine.run("damaged"))
                     .map(String::strip)
                     .filter(version -> !version.equals(running))
@@ -86,7 +87,7 @@ public final class Trial {
         // Without the lock, so that a rollback need not wait for a model to load.
         var finding = checks.run(state.expectations());
         try (var _ = state.lock()) {
-            // A shutdown stops the services under the checks' feet.
+            // A shutdown stops the services while the checks run, so their result means nothing.
             if (state.devices().healthChecks().isShuttingDown()) {
                 return "The box is shutting down, so version %s gets no verdict.".formatted(running);
             }
@@ -106,7 +107,7 @@ public final class Trial {
             return fail(new TrialFailure("it could not be marked good: " + TrialChecks.lastLine(e), true));
         }
         finishGoodVersion();
-        // The initrd's deadline waits for a line. With no reader, opening a FIFO only to write would block.
+        // The initrd's trial timer waits for a line on this FIFO. With no reader, a write-only open would block.
         try (var deadline = FileChannel.open(machine.run("trial"), StandardOpenOption.READ, StandardOpenOption.WRITE)) {
             deadline.write(UTF_8.encode("good\n"));
         }
@@ -155,7 +156,7 @@ public final class Trial {
             refuse("%s, in each of %d updates".formatted(reason, before + 1));
         } else {
             attempt("note the reason", () -> state.postpone(new Postponement(running, before + 1, reason)));
-            // The version before refuses a pending one that has no tries left.
+            // If this version stayed pending with no tries left, the previous version would refuse it.
             state.clearPending();
         }
     }
@@ -174,7 +175,7 @@ public final class Trial {
             state.clearPending();
             return "No version waits for a trial.";
         }
-        // On a full disk the version stays pending, from which the refusal follows, and a later boot stores it.
+        // On a full disk the version stays pending, which still counts as refused, and a later boot stores that.
         attempt("store the refusal", () -> {
             state.refuse(version, reason.get());
             state.clearPending();

@@ -116,7 +116,7 @@ public record TrialChecks(Machine machine, Engines engines, HealthChecks healthC
         }
         var answer = new AtomicReference<>(Answer.NONE);
         answers(() -> {
-            // A key that shut the API before, or a certificate that stopped the proxy, is not this version's fault.
+            // If the key or the proxy was already broken before the update, bypass them: this version is not at fault.
             answer.set(
                     expected.proxy() && expected.key()
                             ? healthChecks.chat(question)
@@ -155,7 +155,7 @@ public record TrialChecks(Machine machine, Engines engines, HealthChecks healthC
                 : TrialFailure.fault("its SSH server did not start");
     }
 
-    // A version that cannot update would be the box's last.
+    // A box could never move on from a version whose updater is broken.
     private Optional<TrialFailure> updater() {
         try {
             updaterCheck.run();

@@ -26,14 +26,14 @@ public record UpdateState(Machine machine, BootDevices devices) {
         return new BootEntries(machine);
     }
 
-    /** The version that waits for its trial, or is in it. Without a waiting entry, it is still to be written. */
+    /** The version that waits for its trial, or is in it. If it has no waiting boot entry, it is not yet written. */
     public Optional<String> pending() throws IOException {
         return firstLine(file("pending"));
     }
 
-    /** Before its boot entry is written. */
+    /** Call this before the version's boot entry is written. */
     public void setPending(String version) throws IOException {
-        // With the entry of an earlier attempt, the version would seem to have failed this one.
+        // A used-up boot entry from an earlier attempt would make this attempt look as if it had failed.
         var spent = entries().find(version, BootEntry.State.BAD);
         if (spent.isPresent()) {
             DurableFiles.delete(spent.get().file());
@@ -78,7 +78,7 @@ public record UpdateState(Machine machine, BootDevices devices) {
         for (var file : DurableFiles.list(file("refused"))) {
             reasons.put(DurableFiles.nameOf(file), firstLine(file).orElse("no reason was stored"));
         }
-        // A version that used up its tries without a word is refused from then on, before that is stored.
+        // A version that used up its tries with no verdict counts as refused, even before the refusal is stored.
         var version = pending().filter(it -> !it.equals(machine.image().version()) && !reasons.containsKey(it));
         if (version.isPresent() && entries().isBad(version.get())) {
             reasons.put(

@@ -8,7 +8,7 @@ import onebit.os.base.Progress;
 
 /** What a request's handler has beside the request: a way to show progress, and an upload's bytes. */
 public interface Context {
-    /** Never fails, also when the client has gone. */
+    /** Reports progress. It never throws, even if the client has disconnected. */
     void tell(Reply progress);
 
     default void step(String text) {
@@ -28,7 +28,7 @@ public interface Context {
         };
     }
 
-    /** Whether this is a job that a power cut, a crash or a restart ended before, at any step. */
+    /** Whether this job is being run again after a power cut, a crash or a restart interrupted it, at any step. */
     default boolean isResumed() {
         return false;
     }

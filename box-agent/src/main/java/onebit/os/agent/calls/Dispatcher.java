@@ -15,7 +15,7 @@ public final class Dispatcher {
     private final Jobs jobs;
     private final AtomicInteger uploads = new AtomicInteger();
 
-    /** Who is at the other end of the socket, by the kernel's word. */
+    /** Who is at the other end of the socket, according to its peer credentials. */
     public enum Caller {
         ROOT,
         GATEWAY,

@@ -13,7 +13,7 @@ import onebit.os.base.Task;
 import onebit.os.base.Text;
 import org.jspecify.annotations.Nullable;
 
-/** A job in memory: what it has told so far, for any number of followers. A slow follower never holds it up. */
+/** A job in memory, with its progress so far, for any number of followers. A slow follower never blocks the job. */
 final class Job implements Context {
     final long id;
     final String call;

@@ -45,7 +45,10 @@ public final class JobFiles {
         }
     }
 
-    /** For a box that is leaving this version: no other takes up a job, and one with no agent would keep its token. */
+    /**
+     * Call this before leaving a version. No other version resumes its jobs, and one that has no agent would leave
+     * their tokens on the disk.
+     */
     public void dropThoseWithSecrets() throws IOException {
         for (var file : Io.list(running)) {
             if (SECRET.matcher(DurableFiles.read(file).orElse("")).find()) {

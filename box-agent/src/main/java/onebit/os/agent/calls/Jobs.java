@@ -16,9 +16,9 @@ import onebit.os.base.IoErrors;
 import onebit.os.base.Task;
 import onebit.os.base.TryLater;
 
-/** Runs long work on the box's own account. Each job ends as done or as failed with a reason, also across power cuts. */
+/** Runs long work independently of any client. Each job ends as done or failed with a reason, even after power cuts. */
 public final class Jobs {
-    /** A job that takes the agent or the box down with it must not do so for ever. */
+    /** Limits retries, so that a job that crashes the agent or the box cannot do so for ever. */
     static final int MAX_STARTS = 5;
 
     static final int MAX_RUNNING = 32;
@@ -39,7 +39,7 @@ public final class Jobs {
                 (request, context) -> Wire.resultOf(request, find(request.id()).follow(context::tell)));
     }
 
-    /** Takes up what an earlier run of the agent left. */
+    /** Loads the jobs of an earlier run of the agent, and resumes the unfinished ones. */
     public synchronized void resume() throws IOException {
         var ended = files.ended();
         ended.forEach((id, job) -> jobs.put(id, new Job(id, job.call(), false).end(job.outcome())));
@@ -123,7 +123,7 @@ public final class Jobs {
             try {
                 end(job, routes.run(request, job));
             } finally {
-                // After an Error the job's file stays, so the next start takes it up.
+                // After a java.lang.Error the job's file stays, so the agent resumes the job at its next start.
                 if (job.isRunning()) {
                     job.end(new Reply.Problem(
                             Reply.Kind.TRY_LATER,

@@ -19,7 +19,7 @@ import org.apache.commons.lang3.exception.ExceptionUtils;
 public final class Routes {
     private final Map<Class<?>, Handler<Request<?>, ?>> handlers = new HashMap<>();
 
-    /** A job's handler runs again from its start after a power cut, so each of its steps must bear repeating. */
+    /** A job's handler runs again from its start after a power cut, so each of its steps must be idempotent. */
     public interface Handler<Q, R> {
         R handle(Q request, Context context) throws IOException;
     }

@@ -73,7 +73,7 @@ final class Session {
         @Override
         public void tell(Reply progress) {
             try {
-                // A client that is sending does not read, and the two would wait for each other.
+                // Skip progress during an upload: the client does not read while it sends, so both could block.
                 if (body == null || body.getRemaining() == 0) {
                     send(progress);
                 }

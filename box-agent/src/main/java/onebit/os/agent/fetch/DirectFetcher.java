@@ -23,7 +23,7 @@ import onebit.os.model.ModelSources;
 import onebit.os.model.Quantisation;
 import org.apache.commons.lang3.StringUtils;
 
-/** Does the work in this process, which on a box is the worker's. */
+/** Fetches in the calling process. On a box, that is the download worker. */
 public record DirectFetcher(URI hub) implements Fetcher {
     private static final int RANGE_NOT_SATISFIABLE = 416;
 
@@ -77,7 +77,7 @@ public record DirectFetcher(URI hub) implements Fetcher {
         }
     }
 
-    // Until a box has set its clock, it trusts no certificate that is newer than its image.
+    // This can be temporary: until a box has set its clock, it rejects any certificate newer than its image.
     private static Failure mayPass(Failure failure) {
         return failure.getCause() instanceof HttpFault.Blocked
                 ? new TryLater(failure.problem(), failure.fix())

@@ -26,13 +26,13 @@ import onebit.os.model.Quantisation;
 import tools.jackson.core.JacksonException;
 import tools.jackson.databind.DeserializationFeature;
 
-/** Asks the worker, which systemd starts on demand. A server may have taken it over, so its answers are checked. */
+/** Calls the download worker, which systemd starts on demand. It may be compromised, so its answers are checked. */
 public record FetchClient(Path socket) implements Fetcher {
     @Override
     public NewModel find(ModelSource source) throws IOException {
         try (var in = send(new FetchCall.Find(source))) {
             var model = answer(in, NewModel.class);
-            // Root would open a file: address.
+            // Only web addresses are accepted, since the agent would open a file: URI as root.
             boolean asAsked = model.files().stream().allMatch(ModelFile::comesFromWeb)
                     && model.source().equals(ModelSources.shown(source.source()))
                     && source.name().stream().allMatch(model.name()::equals)

@@ -46,7 +46,7 @@ public final class FetchService {
         return 0;
     }
 
-    /** Returns when it has been idle, so that its memory, and any token in it, goes. systemd keeps the socket open. */
+    /** Returns once idle, so that the process exits with its memory and any token. systemd keeps the socket open. */
     public void serve(ServerSocketChannel socket, Duration idle) throws IOException {
         try (var selector = Selector.open()) {
             socket.configureBlocking(false).register(selector, SelectionKey.OP_ACCEPT);
@@ -105,7 +105,7 @@ public final class FetchService {
             try {
                 Io.copy(body.bytes(), out);
             } catch (IOException e) {
-                // A line would now be taken for the file's bytes. The agent sees them end early, and asks again.
+                // An error line would be read as file content. The agent sees the bytes end early, and retries.
                 Journal.info("%s: %s".formatted(shown, IoErrors.reason(e)));
             }
         }

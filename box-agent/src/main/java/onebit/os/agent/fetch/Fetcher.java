@@ -14,8 +14,8 @@ import onebit.os.gguf.GgufHeader;
 import onebit.os.model.Quantisation;
 
 /**
- * All that reads from a server, or parses a model's file, and so must not run as root. It writes no file: the agent
- * stores the bytes, and checks them itself. A failure that may pass is a {@link TryLater}.
+ * Everything that reads from a server or parses a model's file, and so must not run as root. It writes no file: the
+ * agent stores the bytes, and checks them itself. A temporary failure is a {@link TryLater}.
  */
 public interface Fetcher {
     /**
@@ -36,11 +36,11 @@ public interface Fetcher {
 
     NewModel find(ModelSource source) throws IOException;
 
-    /** Of a source that starts with hf:. */
+    /** The source must start with hf:. */
     List<Quantisation> quantisations(ModelSource source) throws IOException;
 
     Body open(URI address, Map<String, String> headers, long from) throws IOException;
 
-    /** Of a file that anyone may read. */
+    /** The file must be world-readable. */
     GgufHeader header(Path file) throws IOException;
 }

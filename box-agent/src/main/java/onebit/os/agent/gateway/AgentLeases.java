@@ -27,10 +27,10 @@ import org.jspecify.annotations.Nullable;
 public final class AgentLeases implements Leases {
     private static final Duration POLL = Duration.ofMillis(50);
 
-    /** For this long, an engine that is loading already is waited for without the agent. */
+    /** How long to wait for an engine that is already loading before asking the agent. */
     private static final Duration WITHOUT_AGENT = Duration.ofSeconds(5);
 
-    /** For an engine that is loading while the agent cannot be reached. */
+    /** How long to wait for an engine that is loading while the agent cannot be reached. */
     private static final Duration MOST_WITHOUT_AGENT = Duration.ofMinutes(15);
 
     private static final Duration BETWEEN_WAKINGS = Duration.ofMinutes(1);
@@ -85,8 +85,8 @@ public final class AgentLeases implements Leases {
         return ModelFlag.UNLOADED.isOn(root, model);
     }
 
-    // The agent starts on demand, and it is the one that watches for a hung engine. The pause leaves the CPU to a
-    // boot's first answer.
+    // The agent watches for hung engines, but starts only on demand. The delay before waking it leaves the CPU free for
+    // the first answer after a boot.
     private void keepAgentAwake() {
         long now = time.uptime().toNanos();
         long due = nextWaking.get();
@@ -117,14 +117,14 @@ public final class AgentLeases implements Leases {
 
         @Nullable
         Lease take() throws IOException {
-            // Requests for a model that is closed must not keep it looking busy.
+            // Check before marking the model busy, or requests for a closed model would keep it looking busy.
             if (!wasReady && ready().isEmpty()) {
                 return null;
             }
             begin();
             var address = Optional.<SocketAddress>empty();
             try {
-                // Only this look counts, since the agent can now see the lease.
+                // Only this second check is reliable, since the agent can now see the lease.
                 address = ready();
                 wasReady = address.isPresent();
                 return address.isPresent() ? new Held(this, address.get()) : null;
@@ -198,7 +198,7 @@ public final class AgentLeases implements Leases {
             return waiters > 0;
         }
 
-        /** All who wait share one question to the agent. */
+        /** All requests that wait for this model share one call to the agent. */
         private synchronized Task<Boolean> transfer() throws IOException {
             if (transfer == null || transfer.finishesWithin(Duration.ZERO)) {
                 transfer = Task.start(this::bring);

@@ -16,8 +16,8 @@ import org.apache.hc.core5.http.HttpException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One of nginx's connections, which carries request after request, with the engine's connection that it last used.
- * nginx takes its most recent connection first, so requests in a row open none.
+ * A keep-alive connection from nginx, together with the engine connection that it last used. nginx reuses its most
+ * recent connection first, so consecutive requests open no new ones.
  */
 final class Connection implements Closeable {
     /** Each open connection holds one of the engine's threads, and the engine closes it after five seconds. */
@@ -30,7 +30,7 @@ final class Connection implements Closeable {
     final Poller poller;
     final HttpChannel client;
 
-    /** For copying. */
+    /** A buffer for copying bodies. */
     final byte[] piece = new byte[HttpChannel.BUFFER_SIZE];
 
     private @Nullable Kept kept;
@@ -54,7 +54,10 @@ final class Connection implements Closeable {
         return client.readRequest();
     }
 
-    /** The caller closes it, or hands it to {@link #keep}. {@code patience} is for connecting and for each later wait. */
+    /**
+     * The caller closes the result, or passes it to {@link #keep}. {@code patience} is the timeout for connecting and
+     * for each later read or write.
+     */
     HttpChannel toEngine(String model, SocketAddress address, Duration patience) throws IOException {
         var last = kept;
         HttpChannel engine;
@@ -82,7 +85,7 @@ final class Connection implements Closeable {
             try {
                 return connectOnce(address, patience);
             } catch (SocketException e) {
-                // A Unix socket's queue is full. Java has only the C library's words for that.
+                // Retry if a Unix socket's backlog is full. Java reports that only in the C library's error text.
                 if (!String.valueOf(e.getMessage()).contains("temporarily unavailable")
                         || (!patience.isZero() && waited.compareTo(patience) > 0)) {
                     throw e;

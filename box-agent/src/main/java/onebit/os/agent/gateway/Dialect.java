@@ -14,7 +14,7 @@ enum Dialect {
                 : OPENAI;
     }
 
-    /** {@code code} is a word for programs, which only OpenAI's errors have. */
+    /** {@code code} is a machine-readable error code, which only OpenAI's errors have. */
     String error(int status, String code, String message) {
         var quoted = new StringBuilder();
         JsonStringEncoder.getInstance().quoteAsString(message, quoted);

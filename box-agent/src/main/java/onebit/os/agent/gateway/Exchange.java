@@ -46,7 +46,7 @@ final class Exchange {
             }
         }
         if (reply.isWhole() && !reply.keepsConnection()) {
-            // If nginx could not write the rest of the body, it would send an error of its own instead.
+            // Drain the request's body. If nginx could not write all of it, nginx would send its own error instead.
             connection.client.finish();
         }
         return reply.isWhole() && reply.keepsConnection();
@@ -69,7 +69,7 @@ final class Exchange {
     }
 
     private int refuse(Refusal refusal) throws IOException, HttpException {
-        // An answer that has begun can only be left without its end.
+        // Once an answer has begun, the only way to signal an error is to leave it unfinished.
         if (reply.status() == 0) {
             reply.json(refusal.status(), refusal.in(Dialect.of(request)));
         }

@@ -32,8 +32,9 @@ record Forwarding(
     }
 
     /**
-     * The engines trust only requests that look local, and have no need of the key. A compressed answer could not be
-     * counted. With a conversation's id, llama-server would go on for a client that has gone, and keep the answer.
+     * Headers that are not forwarded. The engines trust only requests that look local, and do not need the key. The
+     * tokens of a compressed answer could not be counted. Given a conversation id, llama-server would keep generating
+     * after the client has gone, and keep the answer.
      */
     private static final Set<String> NOT_FOR_ENGINES = Set.of(
             "host",
@@ -52,7 +53,7 @@ record Forwarding(
     private static final String ERROR_EVENT = "event: error\ndata: ";
 
     /**
-     * Closing the engine's connection is what makes it give up a request that nobody waits for.
+     * Closes the engine's connection if the client has gone, which makes the engine cancel the request.
      *
      * @param patience how long the engine may be silent
      */

@@ -67,7 +67,7 @@ public final class Gateway implements Closeable {
         Files.setPosixFilePermissions(socket, PosixFilePermissions.fromString("rw-rw-rw-"));
     }
 
-    /** The whole process, which stores the last moment's usage when systemd stops it. */
+    /** Runs the gateway process. When systemd stops it, it stores the usage that is still in memory. */
     public static int run(Path root) throws IOException {
         var gateway = new Gateway(root);
         Runtime.getRuntime().addShutdownHook(new Thread(gateway.counters::close));

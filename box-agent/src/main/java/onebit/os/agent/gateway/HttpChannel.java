@@ -121,7 +121,7 @@ final class HttpChannel implements Closeable, Flushable {
         return new HttpChannel(poller, poller.client(), () -> {});
     }
 
-    /** The client is flushed whenever this has to wait, so nothing is held back, and what came together goes on together. */
+    /** Flushes the client before each read from the engine, so nothing is delayed and small writes are batched. */
     static HttpChannel toEngine(Poller poller, SelectionKey key, HttpChannel client) {
         return new HttpChannel(poller, key, client);
     }
@@ -156,7 +156,7 @@ final class HttpChannel implements Closeable, Flushable {
         return received(new DefaultHttpRequestParser(LIMITS, null, new Verbatim()).parse(inBuffer, in));
     }
 
-    /** The final one, past any "100 Continue". */
+    /** Reads the final response, skipping any "100 Continue". */
     ClassicHttpResponse readResponse() throws IOException, HttpException {
         var response = received(new DefaultHttpResponseParser(LIMITS).parse(inBuffer, in));
         return response.getCode() < 200 ? readResponse() : response;
@@ -181,9 +181,9 @@ final class HttpChannel implements Closeable, Flushable {
         }
     }
 
-    /** Closing it ends the body and flushes. A body that breaks off must stay open, so that the receiver sees that. */
+    /** Closing the stream ends the body and flushes. Leave it open after a failure, so the receiver sees the cut. */
     OutputStream writeBody(boolean inChunks) {
-        // With a cache of one byte each write is a chunk at once, and only this channel's buffer holds anything back.
+        // With a one-byte chunk buffer each write becomes a chunk at once, so only this channel buffers anything.
         return inChunks ? new ChunkedOutputStream(outBuffer, out, 1) : new IdentityOutputStream(outBuffer, out);
     }
 

@@ -13,7 +13,7 @@ import org.apache.hc.core5.http.impl.DefaultContentLengthStrategy;
 final class Inference {
     private static final Duration BETWEEN_TRIES = Duration.ofMillis(50);
 
-    /** Ten seconds, in which systemd starts an engine again that was killed a moment ago. */
+    /** Retries for ten seconds, which is enough for systemd to restart an engine that was just killed. */
     private static final int MOST_TRIES = 200;
 
     private final Services services;
@@ -100,7 +100,7 @@ final class Inference {
                 if (outcome == Forwarding.Outcome.ANSWERED) {
                     return;
                 }
-                // The gateway does not send it again, since this very request may be what ended the engine.
+                // Do not retry, since this request may be what crashed the engine.
                 if (outcome == Forwarding.Outcome.BROKE_OFF) {
                     throw new Refusal(502, "engine_ended", "The engine ended before it answered; try again");
                 }

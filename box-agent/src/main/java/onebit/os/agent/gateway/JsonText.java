@@ -49,7 +49,7 @@ final class JsonText {
                 }
             }
         } catch (JacksonException _) {
-            // What is no JSON has no such property.
+            // Text that is not valid JSON has no such property.
         }
         return found;
     }

@@ -11,7 +11,7 @@ public interface Leases {
     interface Lease extends Closeable {
         SocketAddress address();
 
-        /** The engine's answer shows that it may have lost its GPU, so the agent should look at it. */
+        /** Asks the agent to check the engine, whose answer suggests that it has lost its GPU. */
         void suspect();
     }
 

@@ -62,7 +62,7 @@ record ModelList(Router router, Dialect dialect) {
         json.writeEndArray();
         entry.flatMap(Catalog.Entry::setup).ifPresent(setup -> {
             json.writeBooleanProperty("pictures", setup.sees());
-            // Where clients of llama-server look for the context.
+            // Clients of llama-server look for the context size here.
             json.writeObjectPropertyStart("meta")
                     .writeNumberProperty("n_ctx", setup.context())
                     .writeEndObject();

@@ -29,7 +29,7 @@ record NamedModel(String name, long start, long end) {
     private static final String FORM_FIELD = "; name=\"model\"\r\n\r\n";
     private static final int LONGEST_IN_A_FORM = 256;
 
-    /** Refuses what is no JSON object, for which no model should be loaded, and parts of which the engine would log. */
+    /** Refuses a body that is not a JSON object, so that no model is loaded for it and no engine logs parts of it. */
     static NamedModel inJson(Body body, boolean needsMessages) throws IOException, Refusal {
         int skipped = Arrays.equals(body.open().readNBytes(3), BYTE_ORDER_MARK) ? 3 : 0;
         try (var parser = JsonText.parser(byteByByte(body, skipped))) {
@@ -40,7 +40,7 @@ record NamedModel(String name, long start, long end) {
             boolean hasMessages = false;
             for (String key; (key = parser.nextName()) != null; parser.skipChildren()) {
                 var value = parser.nextToken();
-                // Of two, the engine too takes the last.
+                // If the key is repeated, the last one wins, as it does in the engine.
                 if (key.equals("model")) {
                     named = at(parser, skipped);
                 }
@@ -59,7 +59,7 @@ record NamedModel(String name, long start, long end) {
         }
     }
 
-    /** In multipart/form-data, as a transcription has it. */
+    /** Finds the model's name in a multipart/form-data body, such as a transcription request's. */
     static NamedModel inForm(Body body) throws IOException {
         var in = new BufferedInputStream(body.open());
         for (int matched = 0, next; matched < FORM_FIELD.length(); ) {
@@ -77,7 +77,7 @@ record NamedModel(String name, long start, long end) {
         return start == end ? body.length() : body.length() - (end - start) + model.length() + 2;
     }
 
-    /** With the model's own name in the place of this one, since the engine echoes it for embeddings and reranking. */
+    /** Copies the body with {@code model} in place of this name. The engine echoes it for embeddings and reranking. */
     void copy(Body body, String model, OutputStream out, byte[] piece) throws IOException {
         var in = body.open();
         if (start != end) {
@@ -95,7 +95,7 @@ record NamedModel(String name, long start, long end) {
         }
     }
 
-    /** As Latin-1, so that the parser's places count bytes. JSON's own marks are the same in both encodings. */
+    /** Decodes as Latin-1, so that the parser's offsets count bytes. JSON's syntax is the same in Latin-1 and UTF-8. */
     private static Reader byteByByte(Body body, int skipped) throws IOException {
         if (body instanceof Body.Small(var bytes)) {
             return new StringReader(new String(bytes, skipped, bytes.length - skipped, ISO_8859_1));

@@ -7,7 +7,7 @@ import java.util.Optional;
 import java.util.regex.Pattern;
 import org.apache.commons.text.similarity.DamerauLevenshteinDistance;
 
-/** Tells a slip for one of the box's names from a foreign name, such as gpt-4o, which a client has built in. */
+/** Tells a typo of one of the box's model names from a foreign name, such as gpt-4o, that a client has built in. */
 final class NearMiss {
     /** Shorter names are all close to each other. */
     private static final int SHORTEST = 4;
@@ -29,7 +29,7 @@ final class NearMiss {
         return DECORATION.matcher(name.toLowerCase(Locale.ROOT)).replaceAll("");
     }
 
-    /** Negative if they are not near. One letter in four may be wrong, missing, extra or out of order. */
+    /** The edit distance, or negative if too far. One letter in four may be wrong, missing, extra or out of order. */
     private static int slips(String word, String name) {
         if (word.length() >= SHORTEST && name.startsWith(word)) {
             return name.length() - word.length();

@@ -43,7 +43,7 @@ final class Poller implements Closeable {
 
     /** @throws SocketTimeoutException if the channel is not ready for the operation in time */
     void await(SelectionKey key, int operation, Duration patience) throws IOException {
-        // nginx sends nothing while it waits for an answer, so whatever there is to read is the connection's end.
+        // nginx sends nothing while it waits for an answer, so a readable client socket means it has closed.
         client.interestOps(SelectionKey.OP_READ);
         key.interestOps(operation);
         try {
@@ -56,12 +56,12 @@ final class Poller implements Closeable {
                 throw new ClientGone();
             }
         } finally {
-            // This costs no system call: the selector tells the kernel only what differs at its next run.
+            // This costs no system call: the selector passes only net changes to Linux, at its next select.
             key.interestOps(0);
         }
     }
 
-    /** Only once the whole request has been read. */
+    /** Call this only after the whole request has been read. */
     boolean hasClientGone() {
         try {
             client.interestOps(SelectionKey.OP_READ);
@@ -71,7 +71,7 @@ final class Poller implements Closeable {
         }
     }
 
-    /** Sleeps, unless the client goes. */
+    /** Sleeps, but throws {@link ClientGone} as soon as the client disconnects. */
     void pause(Duration time) throws IOException {
         client.interestOps(SelectionKey.OP_READ);
         if (select(time.toMillis(), false)) {

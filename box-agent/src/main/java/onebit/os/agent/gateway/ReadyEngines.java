@@ -13,7 +13,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import onebit.os.agent.serving.EngineAddress;
 import onebit.os.agent.serving.LocalHttp;
 
-/** An engine listens before it has loaded. This asks each run of an engine until it has, and then no more. */
+/** An engine listens before its model has loaded. This asks each run of an engine until it is ready, and no more. */
 final class ReadyEngines implements AgentLeases.Engines {
     private final Path root;
     private final Map<String, Ready> ready = new ConcurrentHashMap<>();
@@ -48,7 +48,7 @@ final class ReadyEngines implements AgentLeases.Engines {
         return EngineAddress.isStarted(root, model);
     }
 
-    // systemd makes the folder anew for each run.
+    // systemd recreates the folder each time the engine starts, so its inode and time identify the run.
     private Optional<Object> runOf(String model) throws IOException {
         try {
             var folder =

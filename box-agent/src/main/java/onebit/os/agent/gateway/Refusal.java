@@ -10,7 +10,7 @@ final class Refusal extends Exception {
     private final int status;
     private final String code;
 
-    /** {@code code} is a word for programs. */
+    /** {@code code} is a machine-readable error code. */
     Refusal(int status, String code, String message) {
         super(message, null, false, false);
         this.status = status;
@@ -21,7 +21,7 @@ final class Refusal extends Exception {
         return new Refusal(503, "engine_unavailable", "The engine is not running yet");
     }
 
-    /** For a model that could not be had. */
+    /** The refusal for a model that could not be loaded. */
     static Refusal of(Failure failure) {
         var message = failure.problem() + "; " + failure.fix();
         return switch (failure) {

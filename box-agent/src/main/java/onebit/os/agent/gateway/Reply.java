@@ -40,7 +40,7 @@ final class Reply {
         requestIsRead = true;
     }
 
-    /** For a header, since an error or a count of tokens has no place for the model's name. */
+    /** The name is sent in a header, since the body of an error or a token count has no field for it. */
     void noteModel(String model) {
         this.model = model;
     }
@@ -66,7 +66,7 @@ final class Reply {
         return !request.getMethod().equals("HEAD") && head.getCode() != 204 && head.getCode() != 304;
     }
 
-    /** Gives the body's stream, for {@link #end} once the body is whole. */
+    /** Writes the head and returns the body's stream. Pass that to {@link #end} once the body is complete. */
     OutputStream begin(ClassicHttpResponse head) throws IOException, HttpException {
         status = head.getCode();
         var type = head.getFirstHeader("Content-Type");

@@ -16,7 +16,7 @@ enum Route {
     COUNT_TOKENS(ModelKind.CHAT, "/v1/messages/count_tokens"),
     EMBEDDINGS(ModelKind.EMBEDDING, "/v1/embeddings", "/embeddings", "/embedding"),
     RERANK(ModelKind.RERANKING, "/v1/rerank", "/rerank", "/v1/reranking", "/reranking"),
-    /** Any other path, such as /tokenize or /props. The engine judges it, with a model of any kind. */
+    /** Any other path, such as /tokenize or /props. It is forwarded to a model of any kind, whose engine checks it. */
     OTHER(null, "other");
 
     private static final Map<String, Route> BY_PATH = new HashMap<>();

@@ -33,7 +33,7 @@ record Router(Path root, Catalog catalog) {
         return chosen;
     }
 
-    /** By its own name or an alias. A pattern catches only the requests that its model can answer. */
+    /** Finds a model by its name or an alias. A pattern matches only requests of a kind that its model can answer. */
     Optional<String> named(String asked, Optional<ModelKind> kind) {
         if (entry(asked).isPresent() || (asked.equals(DefaultModel.PROBE) && probeAnswers())) {
             return Optional.of(asked);
@@ -48,7 +48,7 @@ record Router(Path root, Catalog catalog) {
         return Optional.empty();
     }
 
-    /** The default chat model is first, since simple clients take the first. The probe is there only as that. */
+    /** The default chat model is first, since simple clients take the first. The probe is listed only as default. */
     List<String> names() {
         var names = new ArrayList<>(List.of(chatDefault()));
         for (var model : catalog.models()) {
@@ -131,7 +131,7 @@ record Router(Path root, Catalog catalog) {
         return kind.isEmpty() || own.isEmpty() || own.equals(kind);
     }
 
-    /** Beside a model, the probe runs only for an update's trial. */
+    /** On a box that has a default chat model, the probe runs only during a trial. */
     private boolean probeAnswers() {
         return chatDefault().equals(DefaultModel.PROBE) || EngineAddress.isStarted(root, DefaultModel.PROBE);
     }
@@ -153,7 +153,7 @@ record Router(Path root, Catalog catalog) {
         return kind.name().toLowerCase(Locale.ROOT);
     }
 
-    /** Each part between stars takes its first place, so no name can make this slow. */
+    /** Each part between stars matches at its first occurrence. With no backtracking, no name can make this slow. */
     private static boolean matches(String pattern, String name) {
         var parts = pattern.split("\\*", -1);
         if (!name.startsWith(parts[0])) {

@@ -14,14 +14,14 @@ import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicLong;
 
 /**
- * Takes in bodies, since the model's name may be their last word. A large one lies outside the heap, in a file with
- * no name in the unit's own /tmp. That is memory, and a box has no swap, so no prompt reaches a disk.
+ * Buffers whole request bodies, since the model's name may come last. A large body goes outside the heap, into an
+ * unlinked file in the unit's private /tmp. That is in memory, and a box has no swap, so no prompt reaches a disk.
  */
 final class Spool {
-    /** What llama-server takes. nginx.conf has it too. */
+    /** llama-server's limit on a body's size. nginx.conf has the same limit. */
     static final int MOST_BYTES = 100 << 20;
 
-    /** For all large bodies together. */
+    /** The limit in bytes for all large bodies together. */
     static final int ROOM = 512 << 20;
 
     private static final int MOST_IN_HEAP = 64 << 10;
@@ -85,7 +85,7 @@ final class Spool {
                 file.write(rest);
             }
         } catch (IOException _) {
-            // On a box with little memory, /tmp is smaller than the room.
+            // On a box with little memory, /tmp fills up before ROOM is used up.
             throw full();
         }
     }

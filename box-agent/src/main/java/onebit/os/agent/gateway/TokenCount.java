@@ -26,10 +26,10 @@ final class TokenCount {
 
     private static final int LONGEST_KEY = 24;
 
-    /** As deep as "usage" and a choice's "index" lie. What a model writes, such as a tool's input, lies deeper. */
+    /** The nesting depth of "usage" and of a choice's "index". A model's output, such as a tool's input, is deeper. */
     private static final int DEEPEST = 3;
 
-    /** More choices than an engine has slots. */
+    /** This is more choices than an engine can generate in parallel. */
     private static final int MOST_CHOICES = 1024;
 
     private final boolean hasChoices;
@@ -49,7 +49,7 @@ final class TokenCount {
     private long input;
     private OptionalLong firstToken = OptionalLong.empty();
 
-    /** In Anthropic's answers an "index" is a block of the content, and no choice. */
+    /** {@code hasChoices} is false for Anthropic's answers, where "index" numbers a content block, not a choice. */
     TokenCount(boolean hasChoices) {
         this.hasChoices = hasChoices;
     }
@@ -64,12 +64,12 @@ final class TokenCount {
         }
     }
 
-    /** With the part of the prompt that the engine had cached. */
+    /** The prompt's tokens, including those that the engine had cached. */
     long input() {
         return input;
     }
 
-    /** A stream that was cut short has no figure, but nearly every token has had an event of its own. */
+    /** A stream that was cut short reports no total, so its events are counted: nearly every token has its own. */
     long output(boolean cutShort) {
         long reported = 0;
         for (long tokens : outputOfChoice.values()) {
@@ -135,7 +135,7 @@ final class TokenCount {
             case "index" -> Key.INDEX;
             case "content", "reasoning_content", "text", "delta", "arguments", "thinking", "partial_json" -> Key.TEXT;
             case "prompt_tokens" -> Key.PROMPT;
-            // Where "input_tokens" includes the cached ones, "timings" follows it and has the last word.
+            // Where "input_tokens" includes the cached tokens, "timings" comes after it and overrides it.
             case "input_tokens", "prompt_n" -> Key.UNCACHED;
             case "cache_read_input_tokens", "cache_n" -> Key.CACHED;
             case "completion_tokens", "output_tokens", "predicted_n" -> Key.OUTPUT;

@@ -23,11 +23,11 @@ import org.apache.commons.io.file.PathUtils;
 
 /** Fills the other disk's data partition. What that disk has stays, and a copy gets its name only when it is whole. */
 record DataCopy(Machine machine, Disks disks, Mounts mounts, Context context) {
-    /** Below /var: what belongs to this boot disk alone, or is copied piece by piece. */
+    /** Paths below /var that belong only to this boot disk, or whose contents are copied separately. */
     private static final Set<String> LEFT_OUT = Set.of(
             "tmp", "log", "cache", "lost+found", "lib", "lib/1bit", "lib/1bit-gateway", "lib/systemd", "lib/dbus");
 
-    /** So it is for a disk that was just erased, and for one whose install was cut off early. */
+    /** True for a disk that was just erased, and for one whose install was interrupted early. */
     boolean targetHasNoSettings() throws IOException {
         return !Files.exists(mounts.state("settings"))
                 && DurableFiles.list(mounts.esp().resolve("setup")).stream()
@@ -56,7 +56,7 @@ record DataCopy(Machine machine, Disks disks, Mounts mounts, Context context) {
         for (var model : missing) {
             addWithMeter(model, folder.resolve(DurableFiles.nameOf(model)));
         }
-        // A box that has models and no link serves the probe by its owner's choice.
+        // Keep the defaults of a disk that had models: with no link, its owner has chosen to serve the probe.
         if (isNew || hadNone) {
             for (var kind : ModelKind.values()) {
                 add(machine.state(kind.defaultLink()), mounts.state(kind.defaultLink()));
@@ -66,10 +66,10 @@ record DataCopy(Machine machine, Disks disks, Mounts mounts, Context context) {
         }
     }
 
-    /** A new disk gets all of them. One that has its own gains only the SSH keys, which are the way back in. */
+    /** A new disk gets all settings. One that has its own gains only the SSH keys, so that the owner can log in. */
     void copySettings(boolean isNew) throws IOException {
         context.step(isNew ? "Copying the settings" : "Adding the SSH keys");
-        // It is about versions that the disk is about to lose.
+        // The update state describes versions that this install is about to overwrite.
         DurableFiles.deleteTree(mounts.state("update"));
         if (isNew) {
             copyOtherProgramsData();
@@ -104,7 +104,7 @@ record DataCopy(Machine machine, Disks disks, Mounts mounts, Context context) {
         DurableFiles.rename(folder, mounts.state("settings"));
     }
 
-    // Through the setup folder, so that they come after any change of keys that the disk undoes at its next boot.
+    // The keys go through the setup folder, so they are added after any key change is undone at that disk's next boot.
     private void offerSshKeys() throws IOException {
         var own = DurableFiles.read(mounts.state("settings/ssh-keys"))
                 .orElse("")

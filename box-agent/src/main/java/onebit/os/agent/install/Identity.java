@@ -37,7 +37,7 @@ record Identity(Machine machine, Mounts mounts) {
         }
     }
 
-    /** Returns how many. A power cut can leave one on both disks, which is better than on neither. */
+    /** Returns how many keys moved. A power cut can leave a key on both disks, which is better than losing it. */
     int moveNamedKeys() throws IOException {
         var keys = DurableFiles.list(machine.root().resolve(KeyInForce.NAMED_KEYS));
         for (var key : keys) {
@@ -56,7 +56,7 @@ record Identity(Machine machine, Mounts mounts) {
                 .toList();
     }
 
-    // At no moment do both disks have it. After a power cut between the last two steps, each makes a new one.
+    // The two disks never both have the file. After a power cut between the last two steps, each makes a new one.
     private static void move(Path from, Path to) throws IOException {
         var text = DurableFiles.read(from);
         if (text.isPresent() && !Files.exists(to)) {

@@ -30,7 +30,7 @@ public final class Installer {
         <T> T whileUnchanged(IOSupplier<T> work) throws IOException;
     }
 
-    /** They are taken in this order. {@code settings} throws while a change waits for its confirmation. */
+    /** Locks, which are taken in this order. {@code settings} throws while a change waits for its confirmation. */
     public record Holds(Hold slots, Hold models, Hold settings) {}
 
     public Installer(Machine machine, Disks disks, PartitionTables tables, Holds holds) {
@@ -78,7 +78,7 @@ public final class Installer {
 
     private Message install(InstallRequest.Install request, Mounts mounts, Context context) throws IOException {
         var data = new DataCopy(machine, disks, mounts, context);
-        // Again, since a disk can have been unplugged during the wait.
+        // Check the disk again, since it may have been unplugged during the wait for the locks.
         var target = choice().checked(request, data.sizeOfModels());
         var system = SystemCopy.of(machine, tables);
         try {
@@ -104,7 +104,7 @@ public final class Installer {
                                 : done + "\nThe named keys have moved there, and work again after that restart.");
             });
         } catch (IOException e) {
-            // The agent would otherwise take a full disk for the one that it runs from.
+            // Otherwise a full target disk would be reported as the box's own data partition being full.
             throw IoErrors.isDiskFull(e)
                     ? new Failed(target.path + " is full", "remove a model from it or from this box, or use --erase", e)
                     : new Failed(

@@ -23,7 +23,7 @@ public record RealDisks(Machine machine) implements Disks {
 
     @Override
     public void layOut(String disk) throws IOException {
-        // This also has the kernel forget the old partitions, whose numbers repart could not take otherwise.
+        // This also makes Linux forget the old partitions. Otherwise repart could not reuse their numbers.
         Programs.output("wipefs", "--quiet", "--all", "--lock", disk);
         settle();
         var definitions = machine.run("install/repart.d");
@@ -97,7 +97,7 @@ public record RealDisks(Machine machine) implements Disks {
         Programs.output("sync", "--file-system", inFileSystem.toString());
     }
 
-    // lsblk takes what a partition holds from udev.
+    // Waits for udev, from which lsblk learns what each partition holds.
     private static void settle() throws IOException {
         Programs.output("udevadm", "settle");
     }

@@ -47,7 +47,7 @@ record SystemCopy(Machine machine, PartitionTables tables, BootEntry entry) {
                 DurableFiles.delete(file);
             }
         }
-        // The initrd's notes are about the versions that have just gone.
+        // These files from the initrd describe the versions whose boot entries were just deleted.
         for (var note : List.of("running", "damaged", "gave-up")) {
             DurableFiles.delete(esp.resolve("1bit").resolve(note));
         }

@@ -38,10 +38,10 @@ public final class KeyCheck {
         wrongKeys = new WrongKeyLimiter(time);
     }
 
-    /** A right key never waits. A wrong one may, for some seconds. */
+    /** A valid key returns at once. A wrong key may be delayed for some seconds. */
     public KeyVerdict check(HttpRequest request) throws IOException {
         var bearer = BEARER.matcher(header(request, "Authorization"));
-        // Anthropic's clients send the second.
+        // Anthropic's clients send the key in X-Api-Key.
         var presented = bearer.matches() ? bearer.group(1) : header(request, "X-Api-Key");
         if (presented.isEmpty()) {
             return KeyVerdict.Refused.NO_KEY;
@@ -51,7 +51,7 @@ public final class KeyCheck {
     }
 
     private Optional<KeyVerdict.Caller> callerWith(String presented) throws IOException {
-        // The default key comes first, so that it is no admin even if its owner has set it to an admin's key.
+        // Check the default key first, so that it never has admin rights, even if it equals an admin key.
         if (is(presented, defaultKey.current())) {
             return Optional.of(new KeyVerdict.Caller(KeyRequest.DEFAULT, false));
         }

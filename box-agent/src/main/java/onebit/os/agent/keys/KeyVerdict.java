@@ -12,7 +12,7 @@ public sealed interface KeyVerdict {
         /** It has no key or a wrong one, which is 401. */
         NO_KEY,
 
-        /** Its key is wrong, and its source has so many wrong ones waiting that it gets 429 at once. */
+        /** The key is wrong, and too many wrong guesses are already being delayed, so it gets 429 at once. */
         TOO_MANY_GUESSES
     }
 }

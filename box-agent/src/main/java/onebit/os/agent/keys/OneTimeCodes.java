@@ -19,7 +19,7 @@ import org.apache.commons.io.function.IOSupplier;
 import org.apache.commons.lang3.RandomStringUtils;
 import org.apache.commons.lang3.StringUtils;
 
-/** The codes with which the page makes an admin. They lie in /run, so neither a restart nor `install` keeps one. */
+/** One-time codes, which the page trades for an admin key. They are in /run, so no restart or `install` keeps one. */
 public final class OneTimeCodes {
     /** Anyone can list it, so that the gateway knows whether there is a code. Only root can read the files. */
     private static final String FOLDER = "run/1bit/codes";
@@ -30,10 +30,10 @@ public final class OneTimeCodes {
     /** Crockford's base 32, which has no letter that looks like a digit. */
     private static final String ALPHABET = "0123456789ABCDEFGHJKMNPQRSTVWXYZ";
 
-    /** 80 bits. */
+    /** 16 characters give 80 bits. */
     private static final int LENGTH = 16;
 
-    /** Those of sshd_config. */
+    /** The authorized keys files that sshd_config names. */
     private static final List<String> SSH_KEY_FILES = List.of(
             "/etc/1bit/authorized_keys",
             "/var/lib/1bit/settings/ssh-keys",
@@ -52,12 +52,12 @@ public final class OneTimeCodes {
         unclaimed = machine.state("unclaimed");
     }
 
-    /** It may have expired. {@code root} is the root of the file system. */
+    /** Whether any code exists, even an expired one. {@code root} is the root of the file system. */
     public static boolean anyExists(Path root) throws IOException {
         return !DurableFiles.list(root.resolve(FOLDER)).isEmpty();
     }
 
-    /** For a file in the setup folder. The ten minutes start when the screen first shows the code. */
+    /** Called for sign-in.txt in the setup folder. The code's ten minutes start when the screen first shows it. */
     public static void requestOnScreen(Machine machine) throws IOException {
         DurableFiles.write(request(machine), "", DurableFiles.PRIVATE);
     }
@@ -77,13 +77,13 @@ public final class OneTimeCodes {
         return make(OVER_SSH);
     }
 
-    /** Runs {@code makeAdmin} if the code is right. No code works after that, unless it fails. */
+    /** Runs {@code makeAdmin} if the code is right. That invalidates all codes, unless {@code makeAdmin} fails. */
     synchronized String redeem(String typed, IOSupplier<String> makeAdmin) throws IOException {
         noteKeys();
         if (!matches(typed, ON_SCREEN) && !matches(typed, OVER_SSH)) {
             throw wrongCode();
         }
-        // The codes go first, so that an agent that is killed in between leaves none that works a second time.
+        // Invalidate the codes first, so that none can be used twice if the agent is killed in between.
         var spent = folder.resolveSibling("codes-spent");
         DurableFiles.deleteTree(spent);
         DurableFiles.rename(folder, spent);
@@ -95,7 +95,7 @@ public final class OneTimeCodes {
         }
     }
 
-    /** A box that has had a key stays claimed, also when that key is revoked before the screen's next look. */
+    /** Marks the box as claimed once it has a key. That holds even if the key is revoked before the next redraw. */
     synchronized void noteKeys() throws IOException {
         if (Files.exists(unclaimed) && wasGivenAKey()) {
             DurableFiles.delete(folder.resolve(ON_SCREEN));
@@ -121,7 +121,7 @@ public final class OneTimeCodes {
 
     private String make(String place) throws IOException {
         var code = RandomStringUtils.secure().next(LENGTH, ALPHABET).replaceAll("(.{4})(?=.)", "$1-");
-        // By the uptime, since the network may set the clock at any moment.
+        // The expiry is an uptime, since the network may set the wall clock at any moment.
         var end = machine.time().uptime().plus(KeyRequest.CODE_LIFETIME);
         DurableFiles.write(folder.resolve(place), code + " " + end, DurableFiles.PRIVATE);
         return code;

@@ -10,15 +10,15 @@ import java.util.Optional;
 import java.util.concurrent.Semaphore;
 import onebit.os.agent.machine.Time;
 
-/** Slows the answers to wrong keys. A source gets some at once, and then one each second. */
+/** Rate-limits the answers to wrong keys. A source address gets a burst at once, and then one each second. */
 final class WrongKeyLimiter {
     static final int AT_ONCE = 10;
     static final int MOST_SOURCES = 4096;
 
-    /** For each source, so that no wait is longer than this many seconds. */
+    /** How many guesses of one source may wait, so no wait is longer than this many seconds. */
     static final int MOST_WAITING = 5;
 
-    /** For all sources. Each holds a connection, and the right keys need the rest. */
+    /** How many guesses may wait in all. Each holds a connection, and valid keys need the rest. */
     private static final int MOST_HELD = 32;
 
     private static final Duration INTERVAL = Duration.ofSeconds(1);
@@ -33,7 +33,7 @@ final class WrongKeyLimiter {
         this.time = time;
     }
 
-    /** Returns when the wrong guess may have its answer. */
+    /** Blocks until the wrong guess may be answered. */
     KeyVerdict.Refused slow(String address) throws IOException {
         var wait = turnOf(sourceOf(address));
         if (wait.isPresent() && !wait.orElseThrow().isPositive()) {
@@ -50,7 +50,7 @@ final class WrongKeyLimiter {
         }
     }
 
-    /** How long until then, or empty if too many are before it. */
+    /** How long this guess must wait, or empty if too many of its source are waiting already. */
     private synchronized Optional<Duration> turnOf(String source) {
         var now = time.uptime();
         var earlier = forgotten.getOrDefault(source, now);
@@ -66,7 +66,7 @@ final class WrongKeyLimiter {
         return Optional.of(wait);
     }
 
-    /** An IPv6 host can choose any address of its /64. All that is no address counts as one source. */
+    /** An IPv6 source is its /64, since a host can use any address in it. Invalid addresses share one source. */
     private static String sourceOf(String address) {
         try {
             var parsed = InetAddress.ofLiteral(address);

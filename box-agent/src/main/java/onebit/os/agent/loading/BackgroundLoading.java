@@ -12,12 +12,12 @@ import onebit.os.agent.serving.Catalog;
 import onebit.os.agent.serving.DefaultModel;
 import onebit.os.base.Failure;
 
-/** What happens to the models with nobody asking: pinned ones are loaded, and idle ones unloaded. */
+/** Loads pinned models and unloads idle ones, without any request. */
 public record BackgroundLoading(
         Machine machine, Engines engines, Sizes sizes, Loader loader, Supplier<Optional<Duration>> idleTime) {
     public void run() throws IOException {
-        // A load would start the gateway again that an operator or a gate has stopped. Before the device, there is no
-        // budget.
+        // A load would restart a gateway that an operator or the gate has stopped. The memory budget is not known until
+        // the device (GPU or CPU) has been chosen.
         if (machine.isOnTrial() || !new Demand(machine.root()).gatewayRuns() || !Files.exists(machine.run("device"))) {
             return;
         }
@@ -41,7 +41,7 @@ public record BackgroundLoading(
             } else if (loader.hasFailed(model)
                     && engines.started().contains(model)
                     && engines.state(model) == Engines.State.READY) {
-                // systemd has got it going after all.
+                // systemd has restarted the engine, and this time it loaded.
                 loader.failures.forget(model);
             }
         }
@@ -64,7 +64,7 @@ public record BackgroundLoading(
         if (!loader.hasFailed(model)) {
             return pinned;
         }
-        // A try that may well fail again is not worth another model's place.
+        // Retry a failed load only if it needs no eviction, since it may well fail again.
         return (pinned || DefaultModel.inUse(machine.root()).equals(model))
                 && !loader.failures.isPaused(model)
                 && loader.loadedModels.roomFor(model, sizes.memoryOf(model)).fitsAsItIs();

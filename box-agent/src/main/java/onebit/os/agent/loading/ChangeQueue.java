@@ -7,13 +7,16 @@ import onebit.os.base.Task;
 import org.apache.commons.io.function.IORunnable;
 import org.apache.commons.io.function.IOSupplier;
 
-/** One change of the engines at a time, in the order of arrival. A fair lock would lose a waiter's place at each look around. */
+/**
+ * Runs one change of the engines at a time, in order of arrival. With a fair lock, a waiter would lose its place each
+ * time it woke up to poll.
+ */
 final class ChangeQueue {
     private static final long LOOK_MILLIS = 50;
 
     private final Deque<Thread> queue = new ArrayDeque<>();
 
-    /** {@code whileWaiting} runs now and then until the turn has come, and gives it up by throwing. */
+    /** {@code whileWaiting} runs periodically until it is the caller's turn, and can throw to leave the queue. */
     <T> T take(IORunnable whileWaiting, IOSupplier<T> work) throws IOException {
         synchronized (this) {
             queue.add(Thread.currentThread());

@@ -23,7 +23,7 @@ public record Demand(Path root) {
     private static final String USED = "used.";
     private static final String WANTED = "wanted.";
 
-    /** For a gateway that starts. */
+    /** Removes the busy and wanted marks of an earlier run. Call it when the gateway starts. */
     public void clear() throws IOException {
         for (var file : DurableFiles.list(folder())) {
             var name = DurableFiles.nameOf(file);

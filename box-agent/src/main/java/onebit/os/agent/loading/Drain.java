@@ -14,7 +14,7 @@ import onebit.os.agent.machine.Machine;
 import onebit.os.base.Task;
 import onebit.os.base.TryLater;
 
-/** Closes models to new requests, and waits for their running answers to end. Closing it opens them again. */
+/** Closes models to new requests, and waits for their running answers to end. {@link #close()} reopens them. */
 final class Drain implements Closeable {
     static final Duration PATIENCE = Duration.ofMinutes(5);
     static final Duration POLL = Duration.ofMillis(5);
@@ -32,7 +32,7 @@ final class Drain implements Closeable {
         deadline = machine.time().uptime().plus(PATIENCE);
     }
 
-    /** Returns the models that must go, which are closed and idle. It chooses anew as answers end. */
+    /** Returns the models to evict, once they are closed and idle. The choice is redone as answers end. */
     List<String> makeRoom(EvictionPlan room) throws IOException {
         var loaded = room.others().stream().map(EvictionPlan.Loaded::name).toList();
         while (true) {
@@ -50,7 +50,7 @@ final class Drain implements Closeable {
         }
     }
 
-    /** Closes it only if nothing is then to wait for. */
+    /** Closes the model only if no request uses it or waits for it. Returns whether it is closed and idle. */
     boolean closeIfIdle(String model) throws IOException {
         if (demand.isBusy(model) || demand.isWanted(model)) {
             return false;

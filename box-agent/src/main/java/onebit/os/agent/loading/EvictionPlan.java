@@ -13,9 +13,9 @@ import onebit.os.base.Text;
 import onebit.os.base.TryLater;
 
 /**
- * Decides which models must go for another to fit. It changes nothing.
+ * Decides which models to evict so that another fits. It changes nothing.
  *
- * @param others the models that are loaded, without the one that is to come
+ * @param others the loaded models, except the one that is to be loaded
  */
 record EvictionPlan(String model, long need, long budget, List<Loaded> others) {
     record Loaded(String name, long memory, boolean pinned, Duration lastUse) {}
@@ -37,7 +37,7 @@ record EvictionPlan(String model, long need, long budget, List<Loaded> others) {
         return need + memoryOf(_ -> true) <= budget;
     }
 
-    /** The least recently used that are enough. Busy ones come last, and of those first the ones that are draining. */
+    /** Picks enough models to evict, least recently used first. Busy ones come last, draining ones before the rest. */
     List<String> toUnload(Set<String> busy, Set<String> draining) {
         var candidates = others.stream()
                 .filter(other -> !other.pinned())
@@ -53,7 +53,7 @@ record EvictionPlan(String model, long need, long budget, List<Loaded> others) {
                 lacking -= candidate.memory();
             }
         }
-        // A large one that had to go can make the small ones before it needless.
+        // Evicting a large model can make it unnecessary to evict the small ones that were picked before it.
         var names = new ArrayList<String>();
         for (var one : chosen.reversed()) {
             if (lacking + one.memory() <= 0) {

@@ -8,7 +8,7 @@ import onebit.os.agent.machine.Journal;
 import onebit.os.agent.machine.Time;
 import onebit.os.base.Failed;
 
-/** Loads that failed with no operator to tell. A client that retries must not have other models unloaded again and again. */
+/** Backs off after a load that failed unattended, so that a client's retries do not keep evicting other models. */
 final class FailedLoads {
     private static final Duration FIRST_PAUSE = Duration.ofSeconds(30);
     private static final int MOST_DOUBLINGS = 5;

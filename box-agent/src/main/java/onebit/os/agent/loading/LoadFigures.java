@@ -17,11 +17,11 @@ import onebit.os.agent.machine.DurableFiles;
 public record LoadFigures(Path root) {
     public enum Counter {
         LOADS,
-        /** What the loads took together. */
+        /** The total time that the loads took. */
         LOAD_MILLISECONDS,
         FAILED_LOADS,
         UNLOADS,
-        /** Of engines that hung or lost the GPU. */
+        /** Restarts of engines that hung or lost the GPU. */
         RESTARTS
     }
 

@@ -20,7 +20,7 @@ import onebit.os.agent.serving.DefaultModel;
 import onebit.os.base.Text;
 import onebit.os.settings.ModelRole;
 
-/** The models whose memory counts. It starts and stops their engines, and asks nobody's leave. */
+/** The models that count against the memory budget. It starts and stops engines with no locking or draining. */
 final class LoadedModels {
     private final Machine machine;
     private final Path root;
@@ -49,7 +49,7 @@ final class LoadedModels {
                 ModelFlag.LOADED.remove(root, model);
             }
         }
-        // The boot starts this one by itself, and may not have yet.
+        // The boot starts the default model by itself, so count it even if it has not started yet.
         var byDefault = DefaultModel.inUse(root);
         if (!ModelFlag.UNLOADED.isOn(root, byDefault) && !failures.has(byDefault)) {
             names.add(byDefault);
@@ -71,14 +71,14 @@ final class LoadedModels {
         return Files.exists(root.resolve(Catalog.MODELS).resolve(model).resolve(ModelRole.PINNED));
     }
 
-    /** One that the boot or an earlier agent loaded, and that nobody has used, counts from when this agent first saw it. */
+    /** For an unused model that the boot or an earlier agent loaded, this is when this agent first saw it. */
     Duration lastUse(String model) throws IOException {
         var used = new Demand(root).lastUse(model);
         var loaded = loadedAt.computeIfAbsent(model, _ -> used.orElseGet(machine.time()::uptime));
         return used.filter(time -> time.compareTo(loaded) > 0).orElse(loaded);
     }
 
-    /** Makes the engine answer. One that is loading already with the stored options is waited for. */
+    /** Starts the engine and waits until it answers. One that is already loading with the stored options is reused. */
     void start(String model, Optional<List<String>> arguments) throws IOException {
         var begun = machine.time().uptime();
         try {

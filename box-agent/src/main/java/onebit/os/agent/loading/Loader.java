@@ -32,7 +32,7 @@ public final class Loader {
     /** How long a request waits for the changes before its own. */
     static final Duration FOR_A_TURN = Duration.ofMinutes(10);
 
-    /** For the gateway to take the engine that it has asked for. */
+    /** How long to wait for the gateway to lease the engine that it asked for. */
     private static final Duration FOR_THE_GATEWAY = Duration.ofSeconds(10);
 
     /** For the GPU's driver, which frees an engine's memory a moment after the engine has ended. */
@@ -50,7 +50,7 @@ public final class Loader {
     private volatile boolean measuring;
     private String lastLoaded = "";
 
-    /** Other options than the stored ones, and what the model takes with them. */
+    /** Engine options to use in place of the stored ones, and the memory that the model needs with them. */
     public record Tried(List<String> arguments, long memory) {}
 
     public Loader(Machine machine, Engines engines, Sizes sizes) {
@@ -64,7 +64,7 @@ public final class Loader {
         loadedModels = new LoadedModels(machine, engines, sizes, failures);
     }
 
-    /** For the requests that wait for the model. It returns early when none does any more. */
+    /** Loads a model that requests are waiting for. It returns early once no request waits any more. */
     public void want(String model) throws IOException {
         var waiter = new Waiter(_ -> {}, () -> demand.isWanted(model));
         var deadline = machine.time().uptime().plus(FOR_A_TURN);
@@ -160,7 +160,7 @@ public final class Loader {
         });
     }
 
-    /** The probe makes way once the box has a model of its own. A client that still uses it keeps it. */
+    /** Unloads the probe once the box has a model of its own. The probe stays loaded if a client keeps using it. */
     public void retireProbe(Context context) throws IOException {
         withTurn(context, waiter -> {
             try (var drain = new Drain(machine, waiter)) {
@@ -169,7 +169,7 @@ public final class Loader {
                     loadedModels.stop(DefaultModel.PROBE);
                 }
             } catch (TryLater _) {
-                // It is small, and goes when its memory is needed.
+                // The probe is small, and is evicted when its memory is needed.
             }
             ModelFlag.UNLOADED.remove(root, DefaultModel.PROBE);
         });
@@ -203,7 +203,7 @@ public final class Loader {
         });
     }
 
-    /** An earlier agent's requests are gone, so nothing is closed for them any more. */
+    /** Reopens the models that an earlier agent closed, since the changes that it was making ended with it. */
     public void recover() throws IOException {
         for (var model : ModelFlag.CLOSED.models(root)) {
             ModelFlag.CLOSED.remove(root, model);
@@ -221,7 +221,7 @@ public final class Loader {
         }
     }
 
-    /** The models whose memory counts. */
+    /** The models that count against the memory budget. */
     public Set<String> loaded() throws IOException {
         return loadedModels.names();
     }
@@ -288,7 +288,7 @@ public final class Loader {
         lastLoaded = model;
     }
 
-    // An engine with very many clients has no thread left for /health.
+    // A busy engine counts as answering, since one with very many clients has no thread left for /health.
     private boolean answers(String model) throws IOException {
         return engines.started().contains(model)
                 && (demand.isBusy(model) || engines.state(model) == Engines.State.READY);
@@ -298,7 +298,7 @@ public final class Loader {
             String model, Optional<List<String>> arguments, long memory, Drain drain, Waiter waiter, IORunnable commit)
             throws IOException {
         var room = possibleRoom(model, memory);
-        // It stays closed until the commit, so no client gets an answer with options that are then not kept.
+        // The model stays closed until the commit, so no client is served with options that are then rolled back.
         drain.await(List.of(model));
         var leaving = new ArrayList<>(drain.makeRoom(room));
         if (loadedModels.names().contains(model)) {
@@ -401,7 +401,7 @@ public final class Loader {
     private void bringBack(String model) throws IOException {
         if (model.equals(DefaultModel.PROBE)
                 && !loadedModels.roomFor(model, sizes.memoryOf(model)).fitsAsItIs()) {
-            // It takes a removed model's place, and is the only one here that may not have had room before.
+            // The probe replaces a removed model, so unlike the other models restored here it may not fit.
             ModelFlag.UNLOADED.put(root, model, "");
             return;
         }
@@ -420,7 +420,7 @@ public final class Loader {
                 || Files.isDirectory(root.resolve(Catalog.MODELS).resolve(model));
     }
 
-    /** The requests that the last model was loaded for must get it before it can be closed again. */
+    /** Lets the requests that waited for the last loaded model lease it before another change can close it. */
     private void awaitGateway() throws IOException {
         if (!lastLoaded.isEmpty()) {
             pollFor(FOR_THE_GATEWAY, () -> !demand.isWanted(lastLoaded));
@@ -428,7 +428,7 @@ public final class Loader {
         }
     }
 
-    // By the count of pauses, since another process is waited for whatever the clock says.
+    // Counts real sleeps instead of reading the machine's clock, since it waits for another process.
     private static void pollFor(Duration patience, IOSupplier<Boolean> condition) throws IOException {
         for (long left = patience.dividedBy(Drain.POLL); left > 0 && !condition.get(); left--) {
             Task.sleep(Drain.POLL);

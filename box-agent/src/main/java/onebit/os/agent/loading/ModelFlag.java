@@ -9,15 +9,15 @@ import onebit.os.agent.machine.DurableFiles;
 /** What the agent notes of a model in /run, for the gateway and for the next agent. Each is a folder with a file for each model. */
 public enum ModelFlag {
     /**
-     * No new request may take its engine. The gateway says that it is busy and then looks here, and the agent does the
-     * reverse, so one of them always sees the other. systemd removes the folder when the agent ends.
+     * No new request may lease the model's engine. The gateway marks the model busy and then checks this flag, and the
+     * agent does the reverse, so one always sees the other. systemd removes the folder when the agent ends.
      */
     CLOSED("run/1bit-agent/closed"),
-    /** Its memory counts, also in the moment in which systemd restarts its engine. */
+    /** The model counts against the memory budget, even while systemd restarts its engine. */
     LOADED("run/1bit/loaded"),
     /** It was unloaded on purpose. The file names the model that it made room for, until that one has loaded. */
     UNLOADED("run/1bit/unloaded"),
-    /** A change of it has begun, and is to be undone unless it ends. */
+    /** A change of the model is in progress, and must be undone if it does not finish. */
     CHANGING("run/1bit/changing");
 
     private final String folder;

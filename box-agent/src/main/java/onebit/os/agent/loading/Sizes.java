@@ -2,7 +2,7 @@ package onebit.os.agent.loading;
 
 import java.io.IOException;
 
-/** The figures that admission goes by, in bytes. */
+/** The memory figures, in bytes, that decide whether a model may load. */
 public interface Sizes {
     /** What all loaded models together may take. */
     long budget() throws IOException;

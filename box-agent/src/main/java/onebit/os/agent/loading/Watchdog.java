@@ -23,13 +23,13 @@ import onebit.os.model.ModelSetup;
 public final class Watchdog {
     static final Duration STOPPED_FOR = Duration.ofSeconds(5);
 
-    /** Longer than the 60 s that the kernel allows one job on the GPU, for which an engine may wait without a sign. */
+    /** Longer than Linux's 60 s timeout for one GPU job, during which an engine may wait with no sign of life. */
     static final Duration SILENT_FOR = Duration.ofSeconds(90);
 
     static final Duration STUCK_FOR = Duration.ofMinutes(3);
     static final Duration SHOWN_FOR = Duration.ofHours(1);
 
-    /** More than answering /health takes between two looks. */
+    /** CPU time above this counts as work. Answering /health between two checks takes less. */
     private static final Duration WORK = Duration.ofMillis(20);
 
     /** As ggml's Vulkan back end and Mesa word it. */
@@ -73,7 +73,7 @@ public final class Watchdog {
         var pulse = engines.pulse(model);
         var now = machine.time().uptime();
         var last = signs.getOrDefault(model, new Signs(pulse, now, now, now));
-        // The counts begin anew with each run of the engine.
+        // The counters reset when the engine restarts, so any change counts, even a decrease.
         boolean worked = pulse.cpuTime().minus(last.pulse().cpuTime()).abs().compareTo(WORK) > 0
                 || pulse.bytesRead() != last.pulse().bytesRead();
         boolean serves = worked || pulse.gpuIsBusy() || !new Demand(machine.root()).isBusy(model);
@@ -87,7 +87,7 @@ public final class Watchdog {
             return Optional.of("was frozen");
         }
         if (isOver(STUCK_FOR, seen.served())) {
-            // An engine that has finished looks the same, while its client reads slowly.
+            // An engine that has finished looks the same while its client reads slowly, so send a test request.
             if (engines.tryRequest(model, kindOf(model)) == 0) {
                 return Optional.of("had stopped working on its requests");
             }
@@ -118,7 +118,7 @@ public final class Watchdog {
                 .formatted(model, fault, machine.time().now().truncatedTo(ChronoUnit.SECONDS));
         Journal.error(problem);
         restarts.put(model, new Restart(problem, machine.time().uptime()));
-        // It counts while it is down, also if the boot loaded it.
+        // Keep the model's memory reserved during the restart, even if the boot loaded it and set no flag.
         ModelFlag.LOADED.put(machine.root(), model);
         engines.kill(model);
         new LoadFigures(machine.root()).add(LoadFigures.Counter.RESTARTS, model, 1);

@@ -82,7 +82,7 @@ public final class DurableFiles {
         return String.valueOf(file.getFileName());
     }
 
-    // The dot keeps it from the patterns of the other slot's version. The name is fixed, so that none pile up.
+    // The dot hides the file from the other slot's version. The name is fixed, so that leftovers do not pile up.
     private static Path temporaryFor(Path file) throws IOException {
         var temporary = Files.createDirectories(folderOf(file)).resolve("." + nameOf(file) + ".new");
         Files.deleteIfExists(temporary);

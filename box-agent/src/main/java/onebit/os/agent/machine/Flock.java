@@ -8,8 +8,8 @@ import java.util.Optional;
 import onebit.os.base.HostCommand;
 
 /**
- * A lock that the image's scripts take too. Java's own file locks are fcntl's, which flock(1) does not see, so a child
- * holds it. The child ends with its input, and so also when the agent dies.
+ * A lock shared with the image's scripts. Java's file locks use fcntl, which flock(1) does not see, so a child process
+ * holds the lock. The child exits when its stdin closes, which also happens when the agent dies.
  */
 public record Flock(Path file) {
     /** Waits for the holder, and returns what releases the lock. */
@@ -29,7 +29,7 @@ public record Flock(Path file) {
             input.write('\n');
             input.flush();
         } catch (IOException _) {
-            // It has ended already.
+            // flock has already exited, so it did not get the lock.
             return Optional.empty();
         }
         if (holder.getInputStream().read() < 0) {

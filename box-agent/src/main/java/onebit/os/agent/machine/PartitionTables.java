@@ -6,8 +6,8 @@ import java.util.List;
 import java.util.stream.Stream;
 
 /**
- * Goes by the table on the disk, since the kernel knows no label for a partition that was added or renamed while it
- * runs. A device is named as on the box, such as /dev/nvme0n1; {@link Machine#path} opens it.
+ * Reads the table on the disk, since Linux knows no label for a partition that was added or renamed while it runs. A
+ * device is named as on the box, such as /dev/nvme0n1; {@link Machine#path} opens it.
  */
 public interface PartitionTables {
     String EMPTY = "_empty";

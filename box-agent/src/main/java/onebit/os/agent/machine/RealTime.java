@@ -5,7 +5,7 @@ import java.time.Duration;
 import java.time.Instant;
 import onebit.os.base.Task;
 
-/** The kernel's clocks. */
+/** The real system clocks. */
 public final class RealTime implements Time {
     @Override
     public Instant now() {

@@ -21,13 +21,13 @@ public final class Systemctl implements Systemd {
     @Override
     public void stop(String unit) throws IOException {
         Programs.output("systemctl", "stop", "--", unit);
-        // A unit that had failed would go on being listed as a problem. A swap of models does not wait for this.
+        // Otherwise a failed unit would stay listed as a problem. It runs in the background to keep model swaps fast.
         Task.start(() -> Programs.attempt(List.of("systemctl", "reset-failed", "--", unit)));
     }
 
     @Override
     public void restart(String unit) throws IOException {
-        // A unit that has hit its start limit would be refused. One that is not loaded has nothing to reset.
+        // systemd would refuse a unit that has hit its start limit. The reset may fail if the unit is not loaded.
         Programs.attempt(List.of("systemctl", "reset-failed", "--", unit));
         Programs.output("systemctl", "restart", "--", unit);
     }

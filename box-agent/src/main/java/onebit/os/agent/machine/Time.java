@@ -10,7 +10,7 @@ public interface Time {
     /** The date, which can be far off on a box with no network. */
     Instant now();
 
-    /** For deadlines, since it never jumps. */
+    /** The time since boot. Use it for deadlines, since it never jumps. */
     Duration uptime();
 
     void sleep(Duration duration) throws IOException;

@@ -45,7 +45,7 @@ record BoxApi(Path root) {
         if (isFromOtherOrigin(request)) {
             return refusal(403, "a page of another origin may not manage the box", "use the box's own page");
         }
-        // While there is no code, nobody without a key reaches the agent.
+        // While no one-time code exists, a caller without a key never reaches the agent.
         if (path.equals(CLAIM) && !OneTimeCodes.anyExists(root)) {
             return refusal(Reply.Problem.of(OneTimeCodes.wrongCode()));
         }

@@ -14,8 +14,8 @@ import onebit.os.base.Http;
 import onebit.os.base.Sha256;
 
 /**
- * The file "files" of a model on its way, which says what its bytes belong to. Each line has a SHA-256, a size, a name
- * and an address, with a dash for what is not known. Older versions write and compare the same lines.
+ * The file "files" of an incomplete model, which says what the partial files are parts of. Each line has a SHA-256, a
+ * size, a name and an address, with a dash for what is not known. Older versions write and compare the same lines.
  */
 final class FileList {
     static final String FILE = "files";
@@ -83,7 +83,7 @@ final class FileList {
         return Optional.of(field).filter(text -> !text.equals(UNKNOWN));
     }
 
-    // A query can be a signature, and it can also be what names the file.
+    // The query is hashed, not dropped: it can hold a secret signature, but it can also identify the file.
     private static String withoutSecrets(URI address) {
         var query = address.getRawQuery();
         return Http.shown(URI.create(address.toASCIIString()))

@@ -109,7 +109,7 @@ record ModelAdder(
                 _ -> new NetworkRetry(machine.time(), context).keepTrying(() -> 0L, () -> fetcher.find(source)));
     }
 
-    /** A folder that cannot be finished keeps what it has, and says why. */
+    /** If {@code work} fails, the folder keeps its partial files, and the error is recorded in it. */
     static void notingFailure(ModelFolder folder, ModelLocks.Lock lock, IORunnable work) throws IOException {
         try {
             work.run();

@@ -56,7 +56,7 @@ final class ModelChanges {
         afterVerdict(context, () -> makeDefault(name, given, context));
     }
 
-    /** The status keeps a new model's failure, since its operator may have gone. */
+    /** Makes a new model the default. A failure is stored for `status`, since the operator may have disconnected. */
     void toNew(String name, Context context) throws IOException {
         afterVerdict(context, () -> {
             try {
@@ -117,7 +117,7 @@ final class ModelChanges {
             var before = setups.optionsOf(name);
             var after = request.applyTo(before);
             var plan = plan(name, after);
-            // Only the engine can judge its own options, and a boot must find a model that loads.
+            // Test-load the model if its engine options change (only the engine can check them) or if a boot loads it.
             boolean needsNoTest = (after.more().isEmpty() || after.more().equals(before.more()))
                     && !DefaultModel.inUse(machine.root()).equals(name);
             if (!(needsNoTest && loader.whileUnloaded(name, context, () -> store(name, plan)))) {
@@ -130,7 +130,7 @@ final class ModelChanges {
         alone(context, () -> names.alias(request.pattern(), request.model(), context.isResumed()));
     }
 
-    /** Returns the aliases that went with it. The probe takes the place of the default chat model. */
+    /** Returns the aliases that were removed with the model. The probe replaces a removed default chat model. */
     List<String> remove(String name, Context context) throws IOException {
         return locked(context, () -> {
             if (machine.isOnTrial() && DefaultModel.inUse(machine.root()).equals(name)) {
@@ -146,7 +146,7 @@ final class ModelChanges {
                 }
                 store.delete(name);
                 if (!noted) {
-                    // A disk that was full has room now.
+                    // Retry, since deleting the model has made room on a disk that was full.
                     names.noteRemoval(name, aliases);
                 }
             });
@@ -158,7 +158,7 @@ final class ModelChanges {
         return locked(_ -> {}, () -> store.whileUnchanged(work));
     }
 
-    /** The verdict judges the version by the model that the box had. */
+    /** Waits for any trial to end, since the trial must test the model that the box had before the update. */
     void awaitVerdict(Context context) throws IOException {
         if (machine.isOnTrial()) {
             context.step("waiting for the new version to pass its trial");

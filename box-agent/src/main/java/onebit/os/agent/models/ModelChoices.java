@@ -24,7 +24,7 @@ record ModelChoices(
         var file = machine.path(SuggestedModel.PATH);
         var rules = machine.engine().memory();
         var architectures = adder.architectures();
-        // A tenth more than the weights leaves room for a useful context.
+        // Allow a tenth more than the weights, which leaves room for a useful context.
         long memory = (setups.memory().usable(rules) - rules.workingMib() * Layout.MIB) * 10 / 11;
         long most = Math.min(memory, machine.freeSpace() - Layout.DATA_RESERVE);
         var present =
@@ -47,7 +47,7 @@ record ModelChoices(
         }
         var all = fetcher.quantisations(from);
         boolean namesOne = StringUtils.countMatches(from.source(), ':') > 1;
-        // The header that is read gives the cache's size, which is the same for each quantisation.
+        // One header is enough: it gives the KV cache's size, which is the same for each quantisation.
         var sample = fetcher.find(
                 namesOne || all.isEmpty()
                         ? from

@@ -45,7 +45,7 @@ record ModelFolder(Path path) {
         return Files.exists(resolve(file));
     }
 
-    /** In the order of their names, of which the engine gets the first. */
+    /** The GGUF files, sorted by name. The engine is given the first. */
     List<Path> ggufs() throws IOException {
         return files(name -> name.endsWith(".gguf"));
     }
@@ -96,7 +96,7 @@ record ModelFolder(Path path) {
         return new ModelRequest.Stored(name(), size(), state, lines(OPTIONS), origin.source(), files, Optional.empty());
     }
 
-    /** What the owner has chosen. The options file alone decides, unless it holds a context that the box chose. */
+    /** The options that the owner chose: those in the options file, without a context size that the box chose. */
     EngineOptions options() throws IOException {
         var stored = EngineOptions.parse(lines(OPTIONS));
         var setup = SetupFile.read(path);
@@ -118,7 +118,7 @@ record ModelFolder(Path path) {
         return DurableFiles.read(resolve(file)).orElse("").lines().toList();
     }
 
-    /** For the status. The caller still has the failure to report, so a full disk here is only logged. */
+    /** Stores the error for `status`. The caller reports the failure too, so a failed write here is only logged. */
     void noteError(String problem) {
         try {
             if (exists()) {

@@ -17,9 +17,9 @@ import onebit.os.base.TryLater;
 import onebit.os.model.ModelFit;
 import org.apache.commons.io.function.IOFunction;
 
-/** Who is working on each model's files: one at a time. */
+/** One lock for each model's files, which records who is working on them. */
 final class ModelLocks {
-    /** An upload whose connection has dropped without a word can wait for hours. */
+    /** An upload that makes no progress for this long is stalled. A silently dropped connection can hang for hours. */
     private static final Duration STALLED_AFTER = Duration.ofSeconds(5);
 
     private final Machine machine;
@@ -64,7 +64,7 @@ final class ModelLocks {
             });
         }
 
-        /** An interrupt ends a wait, but not the reading or writing of a file. */
+        /** Makes the meter throw once the work is stopped, since an interrupt does not end file reads or writes. */
         Progress.Meter stoppable(Progress.Meter meter) {
             return bytes -> {
                 requireWanted();
@@ -165,7 +165,7 @@ final class ModelLocks {
 
     private synchronized void release(Lock lock) {
         locks.remove(lock.name);
-        // The interrupt was meant for this work alone.
+        // Clear the interrupt flag, which was meant for this work alone.
         Thread.interrupted();
         notifyAll();
     }

@@ -13,7 +13,7 @@ import onebit.os.disk.Layout;
 import onebit.os.model.SetupFile;
 import onebit.os.settings.ModelRole;
 
-/** Admission's figures, from the models' setups and the engine's profile. */
+/** The memory figures that decide whether a model may load, from the models' setups and the engine's profile. */
 record ModelSizes(Machine machine, ModelStore store, Setups setups) implements Sizes {
     @Override
     public long budget() throws IOException {
@@ -32,7 +32,7 @@ record ModelSizes(Machine machine, ModelStore store, Setups setups) implements S
         }
     }
 
-    /** It reads no header. With no setup, the cache is left out. */
+    /** Reads no GGUF header. For a model with no stored setup, the estimate leaves out the KV cache. */
     long lastKnown(String model) throws IOException {
         var folder = store.stored(model);
         var setup = SetupFile.read(folder.path());
@@ -51,7 +51,7 @@ record ModelSizes(Machine machine, ModelStore store, Setups setups) implements S
                                 <= Math.max(gpu.gttSize() - reserve.of(gpu.gttSize()), gpu.vramSize()));
     }
 
-    /** Pins that left the default model no room would lock out every client that names none. */
+    /** The pinned models must leave room for the default model, or every request that names no model would fail. */
     void requireRoomToPin(String model, long memory) throws IOException {
         var byDefault = DefaultModel.inUse(machine.root());
         var others = new ArrayList<String>();

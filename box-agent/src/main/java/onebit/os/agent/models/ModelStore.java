@@ -16,7 +16,7 @@ import org.apache.commons.lang3.StringUtils;
 
 /** The folders of the models that are on the data partition, or on their way there. */
 record ModelStore(Machine machine) {
-    /** Why the setup folder's model was not added, when it got no folder to hold that. */
+    /** Holds the error from adding the setup folder's model, if that failed before the model had a folder. */
     static final String SETUP_ERROR = "model-url-error";
 
     ModelFolder stored(String name) {
@@ -61,7 +61,7 @@ record ModelStore(Machine machine) {
         return DefaultModel.inUse(machine.root());
     }
 
-    /** A name from a request becomes a path only after this. */
+    /** Call this before using a name from a request in a path. */
     void requireKnown(String name) throws IOException {
         var names = all().stream().map(ModelFolder::name).distinct().toList();
         if (!names.contains(name)) {
@@ -110,7 +110,7 @@ record ModelStore(Machine machine) {
         return work.get();
     }
 
-    /** The model goes at once, so that a power cut cannot leave a part of it. It needs no free space. */
+    /** Renames the folder away first, so that a power cut cannot leave a partial model. It needs no free space. */
     synchronized void delete(String name) throws IOException {
         if (stored(name).exists()) {
             emptyBin();

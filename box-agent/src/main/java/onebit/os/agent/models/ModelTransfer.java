@@ -30,7 +30,7 @@ import org.apache.commons.io.input.TaggedInputStream;
 /** One model's way from downloads/ to models/: its files are completed and checked, and the folder is renamed. */
 record ModelTransfer(
         Machine machine, Fetcher fetcher, ModelStore store, ModelFolder folder, ModelLocks.Lock lock, Context context) {
-    /** udev makes a disk's link a moment after the kernel has found it. */
+    /** How long to wait for a disk's link, which udev makes a moment after Linux has found the disk. */
     private static final Duration DEVICE_PATIENCE = Duration.ofMinutes(1);
 
     void complete(Optional<String> source, List<ModelFile> files, Map<String, String> headers) throws IOException {
@@ -48,7 +48,7 @@ record ModelTransfer(
                     file.address().filter(_ -> file.comesFromWeb()).map(address -> URI.create(Http.shown(address)))));
         }
         new Origin(source, arrived).write(folder.path());
-        // An older version's token goes before anyone else can read the folder.
+        // Delete any token that an older version stored here before the folder becomes world-readable.
         folder.delete(PendingDownloads.HEADERS, PendingDownloads.CURL_ERROR, ModelFolder.ERROR);
         for (var file : DurableFiles.list(folder.path())) {
             setMode(file, DurableFiles.nameOf(file).equals(FileList.FILE) ? DurableFiles.PRIVATE : DurableFiles.PUBLIC);
@@ -63,7 +63,7 @@ record ModelTransfer(
         }
     }
 
-    /** Returns the file's hash. That of a local copy is worked out only to check it, since a VM hashes slowly. */
+    /** Returns the file's hash. A local file is hashed only if it has an expected hash, since a VM hashes slowly. */
     private Optional<String> receive(ModelFile file, Map<String, String> headers, Progress.Meter meter)
             throws IOException {
         var part = new PartFile(pathOf(file), meter);

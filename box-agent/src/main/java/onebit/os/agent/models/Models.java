@@ -101,7 +101,7 @@ public final class Models {
         } catch (IOException | Failure e) {
             Journal.error("The models' waiting work cannot start: "
                     + Routes.problemOf(e).problem());
-            // A full disk takes no job, but the model in use must still serve again.
+            // A job cannot be stored on a full disk, but the model in use must still be loaded again.
             Task.start(() -> {
                 loader.repair(_ -> {});
                 return loader;
@@ -119,7 +119,7 @@ public final class Models {
                 PendingDownloads.asResumed(context));
     }
 
-    /** The aliases and the pin of a model that is new. */
+    /** Gives a newly added model its aliases, and pins it if its role says so. */
     public void give(String name, ModelRole role, Context context) throws IOException {
         for (var alias : role.aliases()) {
             engine.alias(new ModelRequest.Alias(alias, Optional.of(name)), context);
@@ -133,7 +133,7 @@ public final class Models {
         return listing.all();
     }
 
-    /** Meanwhile no stored model comes, goes or changes, and neither does the link to the one in use. */
+    /** Runs {@code work} while no stored model is added, removed or changed, and the default stays the same. */
     public <T> T whileUnchanged(IOSupplier<T> work) throws IOException {
         return engine.whileUnchanged(work);
     }
@@ -191,7 +191,7 @@ public final class Models {
     private Message doWhatWaits(Context context) throws IOException {
         loader.repair(context);
         while (pendingDownloads.exist()) {
-            // Until then the files stay as they are, for the version that a failed trial goes back to.
+            // During a trial the files must stay as they are, for the version that a rollback returns to.
             engine.awaitVerdict(context);
             pendingDownloads.takeUp(context);
         }

@@ -63,7 +63,7 @@ record Names(Machine machine, ModelStore store) {
         }
     }
 
-    /** So that a request for it is refused, and does not get the default model. False when it could not be stored. */
+    /** Records the name, so that a request for it is refused and does not get the default. False if writing fails. */
     boolean noteRemoval(String model, List<String> aliases) {
         var file = machine.root().resolve(Catalog.REMOVED);
         try {

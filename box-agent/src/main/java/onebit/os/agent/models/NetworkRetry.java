@@ -12,7 +12,7 @@ record NetworkRetry(Time time, Context context) {
     private static final Duration WITHOUT_PROGRESS = Duration.ofMinutes(20);
     private static final int LONGEST_PAUSE_SECONDS = 30;
 
-    /** Repeats an attempt that ends in TryLater. Each new height of {@code progress} starts the patience anew. */
+    /** Retries an attempt that throws TryLater. The timeout restarts when {@code progress} reaches a new maximum. */
     <T> T keepTrying(IOSupplier<Long> progress, IOSupplier<T> attempt) throws IOException {
         long furthest = progress.get();
         var since = time.uptime();

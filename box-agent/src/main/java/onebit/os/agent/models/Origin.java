@@ -33,7 +33,7 @@ record Origin(Optional<String> source, List<ModelFile> files) {
         DurableFiles.write(folder.resolve(FILE), Json.pretty(this), DurableFiles.PUBLIC);
     }
 
-    /** A file that someone has replaced by hand is not the one on record. */
+    /** A file whose size differs from the record was replaced by hand, so it gets no hash or address. */
     ModelFile describe(String name, long size) {
         return files.stream()
                 .filter(file -> file.name().equals(name) && file.size() == size)
@@ -50,7 +50,7 @@ record Origin(Optional<String> source, List<ModelFile> files) {
                                         && has(file, wanted.sha256())));
     }
 
-    /** Never for an address with a query, which is not on record and could name another file. */
+    /** Always false for an address with a query, since the query is not recorded and could name another file. */
     boolean isOf(ModelSource wanted) {
         return source.equals(Optional.of(wanted.source()))
                 && files.stream()

@@ -31,16 +31,16 @@ import org.apache.commons.lang3.StringUtils;
  * until its work has ended, so that after a power cut or a rollback either version goes on with it.
  */
 record PendingDownloads(Machine machine, Fetcher fetcher, ModelStore store, ModelLocks locks, ModelAdder adder) {
-    /** A download that was to go on by itself. */
+    /** Marks a download that should resume without an operator. */
     static final String READY = "ready";
-    /** It was to be served. */
+    /** Marks a model that should be served once it has arrived. */
     static final String USE = "use";
     /** Lines for curl, such as a token. */
     static final String HEADERS = "headers";
 
     static final String CURL_ERROR = "curl-error";
 
-    /** What a power cut has left in between. It runs before any job does. */
+    /** Cleans up what a power cut has left half done. It runs before any job does. */
     void tidy() throws IOException {
         store.emptyBin();
         for (var folder : store.allIncoming()) {
@@ -53,7 +53,7 @@ record PendingDownloads(Machine machine, Fetcher fetcher, ModelStore store, Mode
                     && folder.has(USE)
                     && folder.lines(ModelFolder.ERROR).isEmpty()
                     && !folder.name().equals(DefaultModel.inUse(machine.root()))) {
-                // This may have been months ago, so the model that has served since then stays.
+                // The restart may have been months ago, so keep serving the current model.
                 folder.noteError("the box restarted while it was loading; serve it with `model use`");
             }
             folder.delete(FileList.FILE, USE, READY);
@@ -68,7 +68,7 @@ record PendingDownloads(Machine machine, Fetcher fetcher, ModelStore store, Mode
         return Files.exists(setupModel()) || !downloads().isEmpty();
     }
 
-    /** One that fails does not stop the others. The first failure is thrown at the end. */
+    /** Resumes all waiting work. One failure does not stop the rest, and the first is thrown at the end. */
     void takeUp(Context context) throws IOException {
         var work = new ArrayList<IORunnable>();
         downloads().forEach(folder -> work.add(() -> takeUp(folder, context)));
@@ -173,7 +173,7 @@ record PendingDownloads(Machine machine, Fetcher fetcher, ModelStore store, Mode
         }
     }
 
-    /** So that a model which an earlier job stored is served, and not refused as being there already. */
+    /** Marks the context as resumed, so a model that an earlier job stored is served, not refused as a duplicate. */
     static Context asResumed(Context context) {
         return new Context() {
             @Override

@@ -31,7 +31,7 @@ public final class SetupRefresh {
         this.loader = loader;
     }
 
-    /** Call it again and again. Only the first call looks at every model; later each load does so for its own. */
+    /** Call it periodically. Only the first call checks every model; after that, each load checks its own model. */
     public void run() throws IOException {
         if (!hasSeenAll) {
             setUpAll();
@@ -56,7 +56,7 @@ public final class SetupRefresh {
     }
 
     private void reloadOutdated() throws IOException {
-        // The verdict judges the engine that the boot has started.
+        // A trial must test the engine that the boot has started, so do not reload it.
         if (machine.isOnTrial()) {
             return;
         }
@@ -64,7 +64,7 @@ public final class SetupRefresh {
             try {
                 loader.reloadIfLoaded(name, NOBODY);
             } catch (TryLater _) {
-                // Its answers go on, or a measurement has the GPU.
+                // Retry later: the model is still answering, or a measurement has the GPU.
                 continue;
             } catch (IOException | Failure e) {
                 Journal.error("%s did not load with its new setup: %s"

@@ -27,7 +27,7 @@ import onebit.os.model.ModelSetup;
 import onebit.os.model.Planner;
 import onebit.os.model.SetupFile;
 
-/** Works out how each model runs on this box, and keeps that beside it. */
+/** Works out how each model runs on this box (its setup), and stores that in the model's folder. */
 public final class Setups {
     private final Machine machine;
     private final Fetcher fetcher;
@@ -54,7 +54,7 @@ public final class Setups {
             var plan = plan(contents, options, tunedBatch(name));
             try {
                 boolean matters = matters(folder, plan);
-                // Before, in case the agent dies; and after, for an engine that the boot has started meanwhile.
+                // Mark before writing, in case the agent dies, and after, in case the boot has started the engine.
                 markIf(matters, name);
                 renew(folder, options, plan);
                 markIf(matters, name);
@@ -76,7 +76,7 @@ public final class Setups {
         return fitting(contents(name), options, tunedBatch(name));
     }
 
-    /** Writes all that needs room, so that a full disk stops a change before it begins. Close it in any case. */
+    /** Writes the plan under temporary names, so that a full disk stops a change before it begins. Always close it. */
     public Staged stage(String name, ModelPlan plan) throws IOException {
         return store.whileUnchanged(() -> {
             var staged = new Staged(store, store.requireWhole(name));
@@ -173,7 +173,7 @@ public final class Setups {
 
     /** The models whose engines were started with a setup that has changed since. */
     List<String> outdatedEngines() throws IOException {
-        // The mark is written before the setup, and must not be seen without it.
+        // A mark is written before its setup, so take the lock to never see the mark without the setup.
         return store.whileUnchanged(() ->
                 DurableFiles.list(outdated()).stream().map(DurableFiles::nameOf).toList());
     }
@@ -182,7 +182,7 @@ public final class Setups {
         DurableFiles.delete(outdated().resolve(name));
     }
 
-    /** For a model that ran with its options alone, and does not load with more. It lasts until the next version. */
+    /** Falls back to the stored options, until the next version, for a model that does not load with its setup. */
     void keepToOptions(String name) throws IOException {
         store.whileUnchanged(() -> {
             var folder = store.requireWhole(name);
@@ -207,7 +207,7 @@ public final class Setups {
         return machine.run("outdated-engines");
     }
 
-    /** More slots can wait for the next load, which for a large model takes minutes. */
+    /** Whether the change needs a reload. More parallel slots do not, since a large model takes minutes to load. */
     private static boolean matters(ModelFolder folder, ModelPlan plan) throws IOException {
         var lines = folder.lines(ModelFolder.OPTIONS);
         var old = SetupFile.read(folder.path()).filter(file -> file.options().equals(lines));
@@ -224,7 +224,10 @@ public final class Setups {
         return (" " + String.join(" ", arguments)).replaceAll(" (--parallel|--ctx-size|--ctx-checkpoints) \\d+", "");
     }
 
-    /** The options file is the owner's and the other slot's too, so only a context of the box's own changes in it. */
+    /**
+     * Stores the new setup. The owner and the other slot's version also use the options file, so only a context size
+     * that the box chose is changed there.
+     */
     private static void renew(ModelFolder folder, EngineOptions options, ModelPlan plan) throws IOException {
         var lines = folder.lines(ModelFolder.OPTIONS);
         boolean rewrites =
@@ -238,7 +241,7 @@ public final class Setups {
         }
     }
 
-    // The memory is in whole GiB, since the kernel keeps a little more or less at each boot.
+    // The memory is in whole GiB, since Linux reserves a little more or less at each boot.
     private String madeFor(String name, Map<String, Long> files) throws IOException {
         var memory = memory();
         var facts = List.of(

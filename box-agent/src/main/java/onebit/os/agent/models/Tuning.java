@@ -28,7 +28,7 @@ record Tuning(Machine machine, Engines engines, Loader loader, ModelChanges chan
     private static final int USUAL_PROMPT = 8192;
 
     Message tune(ModelRequest.Tune request, Context context) throws IOException {
-        // What ended the last try may have been the tuning itself, and nobody is waiting for this one.
+        // Do not resume: the tuning itself may have caused the crash, and nobody is waiting for the result.
         if (context.isResumed()) {
             throw new Failed("the tuning of %s was interrupted".formatted(request.name()), "run `model tune` again");
         }

@@ -34,11 +34,11 @@ public final class ApiKeys {
     /** The new key is never shown on the screen. It is in force when this returns. */
     private synchronized String rotate() throws IOException {
         var key = random();
-        // What needs room comes first, so that a full disk changes nothing.
+        // Write the new files first, so that a full disk changes nothing.
         var staged = stored.resolveSibling(".next-api-key");
         DurableFiles.write(staged, key + "\n", DurableFiles.PRIVATE);
         prepare(key + "\n");
-        // It keeps `install` from handing a key that this box made to several others.
+        // This mark keeps `install` from copying a key that this box generated to several other boxes.
         DurableFiles.write(stored.resolveSibling("api-key-is-rotated"), "", DurableFiles.PRIVATE);
         DurableFiles.delete(stored.resolveSibling("api-key-is-ours"));
         DurableFiles.rename(staged, stored);
@@ -63,7 +63,7 @@ public final class ApiKeys {
         DurableFiles.delete(stored.resolveSibling("api-key-is-rotated"));
     }
 
-    /** For a key that was stored together with other settings. It needs no room on the data partition. */
+    /** Activates a key that was stored together with other settings. It needs no free space on the data partition. */
     public synchronized void putStoredInForce() throws IOException {
         prepare(DurableFiles.read(stored).orElse(""));
         DurableFiles.rename(next, inForce);

@@ -21,11 +21,11 @@ import onebit.os.settings.ModelRole;
 /**
  * The models that a request can name, as the gateway and the agent both read them from the data partition.
  *
- * @param models the whole ones, by name, without the probe
- * @param defaults a kind with no stored model has none, and a chat model has the probe in its place
+ * @param models the complete models, sorted by name, without the probe
+ * @param defaults each kind's default. A kind with no stored model has none, but chat falls back to the probe
  * @param aliases each name or pattern with its model, in the order in which they are tried
  * @param removed names that were stored once and are not now
- * @param strict whether a foreign name is refused
+ * @param strict whether an unknown name is refused, instead of getting the default model
  */
 public record Catalog(
         List<Entry> models, Map<ModelKind, String> defaults, List<Alias> aliases, Set<String> removed, boolean strict) {
@@ -35,7 +35,7 @@ public record Catalog(
     public static final String REMOVED = "var/lib/1bit/removed-models";
     static final String STRICT = "run/1bit/strict-routing";
 
-    /** Exact names come first, and then the pattern that says most. */
+    /** Exact names come first, and then the patterns with the most literal characters. */
     private static final Comparator<Alias> MOST_SPECIFIC_FIRST = Comparator.comparing(Alias::isPattern)
             .thenComparingInt(alias -> -alias.pattern().replace("*", "").length())
             .thenComparing(Alias::pattern);
@@ -55,7 +55,7 @@ public record Catalog(
         }
     }
 
-    /** Each change is a rename, which gives its folder a new time. */
+    /** The cache watches the folders' modification times, since each change is a rename in one of them. */
     public static FileCache<Catalog> cached(Path root) {
         return new FileCache<>(
                 () -> {

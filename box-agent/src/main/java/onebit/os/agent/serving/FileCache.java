@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 
 /** A value that is read from files. It is always current, and costs one stat(2) of each path while none has changed. */
 public final class FileCache<T> {
-    /** The kernel's clock for files ticks slowly, so a second change can get the time of the first. */
+    /** File times are coarse, so two changes can get the same time. A file younger than this is not cached. */
     private static final long SETTLED_NANOS = 50_000_000;
 
     private final IOSupplier<List<Path>> paths;

@@ -15,7 +15,7 @@ public final class KeyInForce {
     /** The folder of the other keys. */
     public static final String NAMED_KEYS = "var/lib/1bit/keys";
 
-    /** Its folder hands its group, which is the gateway's, to each new file. /run/1bit/api-key is a link to it. */
+    /** New files in this folder inherit its group, which is the gateway's. /run/1bit/api-key links to this file. */
     static final String PATH = "run/1bit/keys/api-key";
 
     private static final Pattern FORM = Pattern.compile(KeyRequest.FORM);

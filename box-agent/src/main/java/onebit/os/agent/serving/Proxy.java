@@ -7,7 +7,7 @@ import onebit.os.agent.machine.DurableFiles;
 import onebit.os.agent.machine.Machine;
 import onebit.os.base.Failed;
 
-/** nginx, which stands before the gateway for TLS and the page. */
+/** nginx, the reverse proxy in front of the gateway, which handles TLS and serves the page. */
 public final class Proxy {
     public static final String UNIT = "1bit-proxy.service";
 
@@ -23,7 +23,7 @@ public final class Proxy {
      */
     public synchronized void applyTls() throws IOException {
         var state = machine.systemd().state(UNIT);
-        // It reads them when it starts. Early in a boot it is waiting for the caller, who must not wait for it.
+        // nginx reads the files when it starts. Early in a boot it waits for the caller, so waiting would deadlock.
         if (state.active().equals("inactive")) {
             return;
         }

@@ -34,7 +34,7 @@ public final class Serving {
             model = DefaultModel.inUse(machine.root());
             scheme = proxy.scheme();
             KeyInForce.problem(machine.root()).ifPresent(problems::add);
-            // A box that answers needs no question to systemd.
+            // Ask systemd only if the health check fails.
             if (health != 200) {
                 engineState = engineState(model, problems);
                 gatewayProblem().ifPresent(problems::add);

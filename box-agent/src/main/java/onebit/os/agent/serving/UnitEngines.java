@@ -27,7 +27,7 @@ public final class UnitEngines implements Engines {
     private static final int LAST_LINES = 8;
     private static final int LOG_LINES = 500;
 
-    /** Each route takes the fields that it knows. */
+    /** A one-token request for any kind of model. Each route uses only the fields that it knows. */
     private static final String ONE_TOKEN = """
             {"prompt":"a","max_tokens":1,"input":"a","query":"a","documents":["a"]}""";
 
@@ -46,7 +46,7 @@ public final class UnitEngines implements Engines {
             DurableFiles.delete(optionsOf(model));
         }
         try {
-            // One program less than a restart takes. These units have no start limit to reset.
+            // A start runs one program fewer than a restart. These units have no start limit to reset.
             if (EngineAddress.isStarted(machine.root(), model)) {
                 machine.systemd().restart(unit(model));
             } else {
@@ -63,7 +63,7 @@ public final class UnitEngines implements Engines {
     public void awaitLoaded(String model) throws IOException {
         var first = machine.systemd().state(unit(model));
         if (first.active().equals("inactive")) {
-            // The boot's job may still be waiting for the GPU. This joins it.
+            // The boot's start job may still be waiting for the GPU. Starting the unit again joins that job.
             machine.systemd().start(unit(model));
             first = machine.systemd().state(unit(model));
         }
@@ -90,7 +90,7 @@ public final class UnitEngines implements Engines {
         }
     }
 
-    // Requests wait for this, so the pauses are short, and grow with the load so as not to slow it.
+    // Requests wait for this, so it polls often at first, then less often so as not to slow a long load.
     private boolean answersWithinASecond(String model, Duration begun) throws IOException {
         var deadline = machine.time().uptime().plusSeconds(1);
         while (!answers(model)) {
@@ -170,7 +170,7 @@ public final class UnitEngines implements Engines {
 
     private String ofThisRun(String model, int count) throws IOException {
         var lines = machine.systemd().lastLines(unit(model), count);
-        // Each run begins with this line. One that has only just begun has nothing to tell.
+        // Each run begins with this line. If it is the very last line, use the previous run's output.
         var start = "Serving " + model + " on ";
         int from = IntStream.range(0, lines.size() - 1)
                 .filter(index -> lines.get(index).startsWith(start))

@@ -10,9 +10,9 @@ import java.util.List;
 import onebit.os.agent.machine.Machine;
 import org.apache.commons.lang3.StringUtils;
 
-/** What the kernel says of a unit's processes. One that has just ended counts for nothing. */
+/** Reads a unit's processes from /proc and its cgroup. A process that has just ended is skipped. */
 record UnitProcesses(Machine machine, String unit) {
-    /** The kernel counts the pages of a mapped file too. */
+    /** Linux counts the pages read through a memory-mapped file too. */
     long bytesRead() {
         return sum(ofEach("io"), "read_bytes: ");
     }
@@ -21,7 +21,7 @@ record UnitProcesses(Machine machine, String unit) {
         return Duration.of(sum(lines(group().resolve("cpu.stat")), "usage_usec "), ChronoUnit.MICROS);
     }
 
-    /** By SIGSTOP or the like, or by the freezer. */
+    /** Whether any process is stopped by SIGSTOP or the like, or by the cgroup freezer. */
     boolean isAnyStopped() {
         return ofEach("status").stream().anyMatch(line -> line.startsWith("State:\tT"))
                 || lines(group().resolve("cgroup.events")).contains("frozen 1");

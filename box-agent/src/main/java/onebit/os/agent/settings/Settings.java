@@ -63,7 +63,7 @@ public final class Settings {
         return view.status();
     }
 
-    /** Completes a change that was stored, and undoes one that an agent did not finish putting on trial. */
+    /** Completes a change that was stored, and undoes an unconfirmed one that an agent did not finish applying. */
     public synchronized void recover() {
         try {
             folder.finish();

@@ -26,7 +26,7 @@ record SettingsFit(Machine machine) {
         }
     }
 
-    /** Leaves out the power mode, whose driver loads later. */
+    /** Skips the power mode, whose driver is not loaded this early in a boot. */
     void requireAtBoot(SettingsChange change) {
         if (change.sets(Setting.TIME_ZONE)) {
             requireZone(requireNonNull(change.values().get(Setting.TIME_ZONE)));

@@ -16,9 +16,9 @@ import onebit.os.settings.Setting;
 import onebit.os.settings.SettingsFiles;
 
 /**
- * /var/lib/1bit/settings, whose files change all together or not at all. The new files are written to a folder beside
- * it, and the change counts from the moment that this folder is renamed to settings-next. Moving them in from there
- * needs no room; start-settings does the same at boot, with no Java.
+ * /var/lib/1bit/settings, whose files change atomically as a set. The new files are written to a folder beside it, and
+ * renaming that folder to settings-next commits the change. Moving the files in from there needs no free space;
+ * start-settings does the same at boot, with no Java.
  */
 final class SettingsFolder {
     /** The screen shows a key that has this file beside it. */
@@ -44,8 +44,8 @@ final class SettingsFolder {
     }
 
     /**
-     * Adds what goes with the API key. An owner's is never shown; without one, the box makes its own. It cannot be left
-     * unset, since the API would stay open to the old one until the next boot.
+     * Adds the marker files for a change of the API key. A key that the owner set is never shown. If the key is unset,
+     * the box generates one, since the old key would otherwise keep working until the next boot.
      */
     static Map<String, String> withApiKeyRules(Map<String, String> edits) {
         var all = new TreeMap<>(edits);
@@ -62,7 +62,7 @@ final class SettingsFolder {
     Map<String, String> reverseOf(Map<String, String> edits) throws IOException {
         var reverse = new TreeMap<String, String>();
         for (var name : edits.keySet()) {
-            // An empty api-key shuts the API, and so must not become a missing one.
+            // An empty api-key shuts the API, so restore it as a newline: an empty text would delete the file.
             reverse.put(
                     name,
                     DurableFiles.read(folder.resolve(name))
@@ -90,7 +90,7 @@ final class SettingsFolder {
         }
     }
 
-    /** Completes a change that counts, and drops one that does not. */
+    /** Completes a change that was committed, and discards one that was only staged. */
     void finish() throws IOException {
         DurableFiles.deleteTree(staged);
         // Deletions first, so that an owner's key is never marked as one to show.

@@ -34,7 +34,7 @@ final class SettingsInForce {
         marker = machine.run("settings-changing");
     }
 
-    /** Until {@link #trial} or {@link #stored} has ended, a new agent finds these files {@link #interrupted}. */
+    /** Until {@link #trial} or {@link #stored} has ended, a restarted agent gets these from {@link #interrupted}. */
     void expectChangeOf(Set<String> files) throws IOException {
         DurableFiles.write(marker, String.join("\n", files), DurableFiles.PRIVATE);
     }

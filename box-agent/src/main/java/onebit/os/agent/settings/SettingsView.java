@@ -69,7 +69,7 @@ record SettingsView(Machine machine, SettingsFolder folder, UnconfirmedChange un
         return new SettingsRequest.Current(values, withheld, imageKeys.toList());
     }
 
-    /** The host name is still the old one then. */
+    /** How to log in to confirm the change. The box still has its old host name at that point. */
     SettingsRequest.Login loginAfter(BoxSettings before, BoxSettings after) throws IOException {
         Predicate<Setting> changes = setting -> !before.get(setting).equals(after.get(setting));
         var address = after.get(Setting.ADDRESS).filter(_ -> changes.test(Setting.ADDRESS));

@@ -35,7 +35,7 @@ public final class SetupImport {
             OneTimeCodes.requestOnScreen(machine);
         }
         if (!outcome.read().isEmpty()) {
-            // An import that was cut short has refused files that are no longer there to be read.
+            // After an interrupted import, keep its refusals: the refused files can no longer be read.
             var earlier = taken(setup).isEmpty() ? Stream.<String>empty() : linesOf(refusals(machine));
             DurableFiles.write(
                     refusals(machine),
@@ -44,7 +44,7 @@ public final class SetupImport {
             folder.commit(SettingsFolder.withApiKeyRules(outcome.edits()));
             SetupModels.remember(machine, outcome.models());
         }
-        // Renamed first, so that no boot takes a file that is half erased for a setting.
+        // Rename before erasing, so that no boot reads a half-erased file as a setting.
         for (var file : outcome.read()) {
             if (!isTaken(file)) {
                 var renamed = file.resolveSibling(DurableFiles.nameOf(file) + SetupFiles.TAKEN);
@@ -58,7 +58,7 @@ public final class SetupImport {
         return 0;
     }
 
-    /** This boot's, and those of files that are gone, which stay until the settings next change. */
+    /** This boot's problems, and the refusals of files already erased, which stay until the settings next change. */
     static List<String> problems(Machine machine) throws IOException {
         return Stream.concat(linesOf(machine.run("setup-problems")), linesOf(refusals(machine)))
                 .toList();

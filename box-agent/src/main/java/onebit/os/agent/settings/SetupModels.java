@@ -43,7 +43,7 @@ public final class SetupModels {
         routes.on(SettingsRequest.AddSetupModels.class, (_, context) -> addAll(context));
     }
 
-    /** 1bit-agent.path starts the agent for it. */
+    /** 1bit-agent.path starts the agent when this file exists. */
     private static Path file(Machine machine) {
         return machine.state("setup-models");
     }
@@ -98,7 +98,7 @@ public final class SetupModels {
         return new Message("The models of setup/box.toml are stored.");
     }
 
-    // One that fails does not stop the others. On a full disk its note fails too, and the list stays.
+    // One failure does not stop the other models. On a full disk, recording it throws, so the list is kept.
     private <T> Optional<T> attempt(IOSupplier<T> work, List<Failure> failures) throws IOException {
         try {
             return Optional.of(work.get());

@@ -42,7 +42,7 @@ public final class StoredSettings {
                 .orElseGet(() -> read(Setting.REBOOT_WINDOW).values().isEmpty() ? "03:00-05:00" : "never");
     }
 
-    /** One that is invalid holds too, since its owner meant something by it. */
+    /** Whether updates are held. An invalid value counts as a hold, since the owner probably meant one. */
     public boolean isHeld() {
         return !read(Setting.UPDATE_HOLD).values().isEmpty()
                 && !valid(Setting.UPDATE_HOLD).equals(Optional.of("false"));
@@ -66,7 +66,7 @@ public final class StoredSettings {
                         new Login(StringUtils.substringBefore(login, ':'), StringUtils.substringAfter(login, ':')));
     }
 
-    /** After which a model that is not pinned is unloaded. */
+    /** How long a model that is not pinned may be idle before it is unloaded. */
     public Optional<Duration> idleTime() {
         return valid(Setting.IDLE_TIME).filter(time -> !time.equals("never")).map(time -> Duration.parse("PT" + time));
     }

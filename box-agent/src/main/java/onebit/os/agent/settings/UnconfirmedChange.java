@@ -83,7 +83,7 @@ final class UnconfirmedChange {
         DurableFiles.rename(staged, folder);
     }
 
-    /** None of the connections that are open now proves that a login still works. */
+    /** Records the connections that are open now, since none of them proves that a new login still works. */
     void noteOpenConnections() throws IOException {
         var open = new ArrayList<String>();
         var row = Pattern.compile("(?m)^ *\\d+: \\p{XDigit}+:(\\p{XDigit}{4}) \\p{XDigit}+:(\\p{XDigit}{4}) ");

@@ -4,7 +4,7 @@ import io.nayuki.qrcodegen.QrCode;
 import java.util.ArrayList;
 import java.util.List;
 
-/** A QR code in the block characters that the kernel's own font has, two modules to a character. */
+/** A QR code in the block characters that the Linux console's font has, two modules to a character. */
 final class QrCodeText {
     private static final int MARGIN = 2;
 

@@ -37,7 +37,7 @@ record Screen(Machine machine, OneTimeCodes codes) {
         }
         var page = "\n  1bit OS\n\n" + Text.columns(rows.stream())
                 + codes.forScreen().map(code -> invitation(status, code)).orElse("");
-        // No cursor, home, each line with its rest cleared, then the rest of the screen cleared: no flicker.
+        // Hide the cursor, go home, and clear only the rest of each line and of the screen, which avoids flicker.
         DurableFiles.write(
                 machine.run("screen"),
                 "\033[?25l\033[H" + page.replace("\n", "\033[K\n") + "\033[J",
@@ -69,8 +69,7 @@ record Screen(Machine machine, OneTimeCodes codes) {
                         .mapToObj(line -> List.of(square.get(line), line < words.size() ? words.get(line) : "")));
     }
 
-    // A key that its owner chose is not for whoever walks past. The mark goes before such a key comes, so it is read
-    // last.
+    // Never show a key that the owner chose. The mark is deleted before such a key is stored, so check it last.
     private Optional<String> keyToShow() {
         return SmallFiles.value(machine.state("settings/api-key"))
                 .filter(_ -> Files.exists(machine.state("settings/api-key-is-ours")))

@@ -30,7 +30,7 @@ public record PromptTimer(SocketAddress engine) {
         if (text.isEmpty()) {
             throw new IOException("the engine made no tokens of the prompt");
         }
-        // The text repeats, so that a model is sure how it goes on. A near tie would tip with any batch size.
+        // The text repeats, so the model's next token is clear. Any change of batch size could flip a near tie.
         int period = Math.min(text.size(), promptTokens / 2);
         var prompt = IntStream.range(0, promptTokens)
                 .mapToObj(index -> text.get(index % period).asInt(0))

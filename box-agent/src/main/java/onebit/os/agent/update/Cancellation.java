@@ -6,7 +6,7 @@ import onebit.os.agent.calls.Context;
 import onebit.os.base.Failed;
 import org.apache.commons.io.function.IOFunction;
 
-/** Ends the updates that are under way, each when it next tells of its progress. */
+/** Cancels the updates that are under way. Each stops at its next progress report. */
 final class Cancellation {
     private final AtomicInteger underWay = new AtomicInteger();
     private final AtomicInteger cancels = new AtomicInteger();

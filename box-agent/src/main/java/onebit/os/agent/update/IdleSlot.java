@@ -26,7 +26,7 @@ import onebit.os.disk.Layout;
 
 /** The slot that the box does not run from, and its boot entry. The caller holds the update lock. */
 record IdleSlot(Machine machine, UpdateState state, PartitionTables tables, Sysupdate sysupdate) {
-    /** The entry that the next boot would try. During a trial, the running version has tries left too. */
+    /** The entry that the next boot would try. It excludes the running version, which has tries left in its trial. */
     Optional<BootEntry> waiting() throws IOException {
         return state.waiting()
                 .filter(entry -> !entry.version().equals(machine.image().version()));
@@ -36,7 +36,7 @@ record IdleSlot(Machine machine, UpdateState state, PartitionTables tables, Sysu
         return waiting().filter(entry -> entry.version().equals(version)).isPresent();
     }
 
-    /** No channel has a say over a version that the operator has pushed. */
+    /** A version that the operator pushed is never removed because of what a channel says. */
     boolean wasPushed(String version) {
         return Files.exists(pushMarks().resolve(version));
     }
@@ -45,7 +45,7 @@ record IdleSlot(Machine machine, UpdateState state, PartitionTables tables, Sysu
         DurableFiles.write(pushMarks().resolve(version), "", DurableFiles.PUBLIC);
     }
 
-    /** sysupdate would find this out only after emptying the slot. */
+    /** Throws if a part is too large for its partition. sysupdate would notice only after emptying the slot. */
     void requireFit(ReleaseName release, Path folder) throws IOException {
         long esp = Files.getFileStore(entries()).getUsableSpace();
         for (var file : pendingDownloads()) {
@@ -66,9 +66,9 @@ record IdleSlot(Machine machine, UpdateState state, PartitionTables tables, Sysu
         }
     }
 
-    /** From the files that {@link Staging#markVerified} was given. */
+    /** Writes the version to the idle slot, from the files that {@link Staging#markVerified} was given. */
     void write(String version, boolean pushed) throws IOException {
-        // All that needs room comes first, so that a full disk leaves the slot as it was.
+        // Write the state files first, so that a full disk leaves the slot as it was.
         state.recordWhatWorks();
         if (pushed) {
             markPushed(version);
@@ -100,8 +100,8 @@ record IdleSlot(Machine machine, UpdateState state, PartitionTables tables, Sysu
         DurableFiles.deleteTree(pushMarks());
     }
 
-    // The entry goes first, since none may point at a slot that is being written. The slot's labels go because
-    // sysupdate does not start again on one that a power cut has left half written.
+    // Delete the boot entry first, since none may point at a slot that is being written. Reset the slot's labels, since
+    // sysupdate does not start over on a slot that a power cut has left half written.
     private void empty() throws IOException {
         for (var file : pendingDownloads()) {
             DurableFiles.delete(file);
@@ -110,7 +110,7 @@ record IdleSlot(Machine machine, UpdateState state, PartitionTables tables, Sysu
         tables.emptySlot(disk, tables.slotOf(disk, machine.image().version()).other());
     }
 
-    /** The idle slot's UKI, half-written ones, and what repairs of the ESP have saved of those. */
+    /** The idle slot's UKI, half-written UKIs, and the fragments of those that fsck has recovered on the ESP. */
     private List<Path> pendingDownloads() throws IOException {
         var image = machine.image();
         var running = Pattern.quote(image.name() + "_" + image.version()) + "(\\+.*)?\\.efi";

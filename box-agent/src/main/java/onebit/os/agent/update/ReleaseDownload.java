@@ -48,7 +48,7 @@ record ReleaseDownload(
 
     /** Returns the names of the files that must still be pushed. */
     List<String> run() throws IOException {
-        // The sums hold no sizes, and one version is about as large as the next.
+        // The checksums list no sizes, so estimate from the running version, which is about as large.
         long needed = 0;
         for (var part : ReleaseName.PARTS) {
             var name = release.file(part);
@@ -75,7 +75,7 @@ record ReleaseDownload(
                 .toList();
     }
 
-    /** A file that does not match goes. */
+    /** Whether the file is there and matches its checksum. A file that does not match is deleted. */
     private boolean isThere(String name) throws IOException {
         var file = folder.resolve(name);
         if (!Files.isRegularFile(file)) {

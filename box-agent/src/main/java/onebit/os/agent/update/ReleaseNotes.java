@@ -16,7 +16,7 @@ import onebit.os.channel.ReleaseSummary;
 import onebit.os.crypto.Checksums;
 import org.apache.commons.lang3.StringUtils;
 
-/** The notes of the version that waits, for its owner to read before the restart. No update fails for want of them. */
+/** The notes of the waiting version, for the owner to read before the restart. Missing notes never fail an update. */
 record ReleaseNotes(Machine machine) {
     /** {@code folder} has the files that were pushed, and {@code server} is asked otherwise. */
     void keep(ReleaseName release, Checksums sums, Path folder, Optional<ReleaseServer.Folder> server)

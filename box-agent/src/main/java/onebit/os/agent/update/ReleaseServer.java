@@ -38,7 +38,7 @@ final class ReleaseServer {
                 small(file(base, image.channelFile(name)), "the channel '%s'".formatted(name)), name, image);
     }
 
-    /** With one try, for a caller who cannot wait for a server that is down. */
+    /** Reads the channel with no retries, for a caller who cannot wait for a server that is down. */
     Channel channelAtOnce(String name, ReleaseName image) throws IOException {
         return keyring.channel(readOnce(file(base, image.channelFile(name))), name, image);
     }
@@ -67,12 +67,12 @@ final class ReleaseServer {
                     small(file(url, Checksums.NAME), what), small(file(url, Checksums.SIGNATURE), what), release);
         }
 
-        /** A small file, with one try. */
+        /** Reads a small file, with no retries. */
         byte[] read(String name) throws IOException {
             return readOnce(file(url, name));
         }
 
-        /** The signed sums hold no sizes. Not every server tells one, or answers HEAD at all. */
+        /** Asks for the size with HEAD, since the checksums list none. Not every server gives one, or answers HEAD. */
         Download download(String name, Sha256 sha256) throws IOException {
             var file = file(url, name);
             long size = Download.UNKNOWN_SIZE;

@@ -15,7 +15,7 @@ import onebit.os.api.UpdateRequest.State;
 
 /** Restarts the box into the version that waits: on request, or in its window when that disturbs nobody. */
 final class Restarter {
-    /** A gate, or a model in parts, is many pieces of work with short gaps between them. */
+    /** How long the box must be idle first. A gate run or a split model is many jobs or uploads with short gaps. */
     static final Duration QUIET = Duration.ofMinutes(1);
 
     private static final String PROXY = "1bit-proxy.service";
@@ -39,7 +39,7 @@ final class Restarter {
         this.agentHasWork = agentHasWork;
     }
 
-    /** The operator who is at work may have more to ask. */
+    /** Delays the restart, since an operator who has just run a command may run another. */
     void sawWork() {
         quietFrom = machine.time().uptime().plus(QUIET);
     }
@@ -49,7 +49,7 @@ final class Restarter {
         return !restarting && slot.state().restartWasInVain();
     }
 
-    /** It does not look at the ESP, which would then stay mounted. */
+    /** A quick check that avoids reading the ESP, which would then stay mounted. */
     private boolean mayBeDue() throws IOException {
         return !restarting && !machine.isOnTrial() && slot.state().pending().isPresent();
     }
@@ -73,7 +73,7 @@ final class Restarter {
             }
             slot.state().devices().loader().forgetDefaultEntry();
             UpdateNotes.unlessDiskIsFull(slot.state()::recordWhatWorks);
-            // All of the above took time, in which work may have come.
+            // Check again, since work may have arrived during the steps above.
             if (byWindow && !disturbsNobody()) {
                 return new Result(State.UNCHANGED, entry.version(), "The box has work.");
             }
@@ -90,7 +90,7 @@ final class Restarter {
         restarting = true;
         UpdateNotes.unlessDiskIsFull(() -> slot.state().recordRestart(entry));
         if (byWindow) {
-            // No request is to begin in the moment before the box goes down.
+            // Stop the proxy, so that no request begins just before the box goes down.
             machine.systemd().stop(PROXY);
         }
     }

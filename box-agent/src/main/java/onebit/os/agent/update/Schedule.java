@@ -21,7 +21,7 @@ final class Schedule {
         seenReleases = new SeenReleases(machine);
     }
 
-    /** The channel as it is for this box. It is empty while no release is due. */
+    /** Applies this box's hold and delay to the channel. The result names no version while no release is due. */
     Channel applyTo(Channel channel) throws IOException {
         var offered = seenReleases.record(channel);
         if (!settings.isHeld() && (settings.updateDelay().isZero() || offered.isEmpty())) {

@@ -80,7 +80,10 @@ record SeenReleases(Machine machine) {
         return offered;
     }
 
-    /** An empty channel that names no withdrawal may have withdrawn any. One that went back has withdrawn the newer. */
+    /**
+     * An empty channel with no withdrawn list may have withdrawn any version. One that went back has withdrawn the
+     * newer ones.
+     */
     private static boolean stillOffers(Channel channel, String version) {
         var named = channel.release().version();
         return !channel.withdrawn().contains(version)

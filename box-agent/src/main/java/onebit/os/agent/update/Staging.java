@@ -66,7 +66,7 @@ final class Staging {
         }
     }
 
-    /** Returns the folder that then holds all that the box has of this release. The files of any other go. */
+    /** Collects this release's files in one folder, and returns it. The files of any other release are deleted. */
     Path gather(ReleaseName release, Checksums sums) throws IOException {
         DurableFiles.deleteTree(verified);
         Files.createDirectories(own);
@@ -94,7 +94,7 @@ final class Staging {
         }
     }
 
-    /** Leaves what is being pushed. */
+    /** Deletes the agent's own files, and leaves those that are being pushed. */
     void clearOwn() throws IOException {
         DurableFiles.deleteTree(verified);
         DurableFiles.deleteTree(own);
@@ -107,7 +107,7 @@ final class Staging {
         }
     }
 
-    /** Only while no upload can be under way. */
+    /** Call this only while no upload can be under way. */
     void removeBrokenUploads() throws IOException {
         for (var file : Io.list(inbox)) {
             if (DurableFiles.nameOf(file).startsWith(".")) {

@@ -56,7 +56,7 @@ public record UpdateCommands(IOFunction<UpdateRequest<Result>, Result> agent, Pr
             }
             out.println(result.text());
         } catch (Failure e) {
-            // No network is nothing for the unit to fail over, and `status` shows the reason.
+            // A network outage should not fail the unit, and `status` shows the reason.
             err.println(e.problem());
         }
         return 0;

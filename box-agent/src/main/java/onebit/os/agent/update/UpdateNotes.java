@@ -13,7 +13,7 @@ import org.apache.commons.lang3.StringUtils;
 
 /** What the updater remembers between its runs. A note that a full disk refuses is no reason to fail. */
 record UpdateNotes(Machine machine) {
-    /** The copy in /run keeps this true on a full disk, and the other after a restart. */
+    /** The time is stored twice: the copy in /run works on a full disk, and the other survives a restart. */
     void channelWasRead() throws IOException {
         var now = machine.time().now().truncatedTo(ChronoUnit.SECONDS).toString();
         write(machine.run("channel-read"), now);
@@ -37,7 +37,7 @@ record UpdateNotes(Machine machine) {
         return read(machine.run("update-problem"));
     }
 
-    /** The timer leaves this version alone from now on. */
+    /** Records that the timer must skip this version from now on. */
     void cancel(String version) throws IOException {
         write(machine.run("update-cancelled"), version);
         write(machine.state("update/cancelled"), version);

@@ -27,7 +27,7 @@ import onebit.os.crypto.Checksums;
 import org.apache.commons.io.function.IOFunction;
 import org.apache.commons.io.function.IOSupplier;
 
-/** Decides whether a release is one to take, and takes it. Nothing touches a slot before every part is verified. */
+/** Decides whether to install a release, and installs it. Nothing touches a slot before every part is verified. */
 final class Updater {
     private final Machine machine;
     private final UpdateState state;
@@ -70,7 +70,7 @@ final class Updater {
     Result fromChannel(boolean byTimer, Context job) throws IOException {
         var server = server();
         if (job.isResumed()) {
-            // The boot takes a job up again before the network is there.
+            // After a boot, jobs resume before the network is up.
             machine.time().await(Duration.ofMinutes(3), state.devices().healthChecks()::hasAddress);
         }
         return asJob(
@@ -85,7 +85,7 @@ final class Updater {
                     try {
                         return install(channel.release(), folder.checksums(), Optional.of(folder), context);
                     } catch (TryLater e) {
-                        // What has arrived stays, so that the next try goes on from there.
+                        // Keep the partial download, so that the next try resumes it.
                         throw e;
                     } catch (Failure | IOException e) {
                         staging.clearOwn();
@@ -152,7 +152,7 @@ final class Updater {
         }
     }
 
-    /** Just before a restart. A server that does not answer has withdrawn nothing. */
+    /** Rereads the channel just before a restart. If the server does not answer, the waiting version stays. */
     Optional<Channel> readChannelAtOnce() throws IOException {
         var waiting = slot.waiting();
         if (!followsAChannel()
@@ -218,7 +218,7 @@ final class Updater {
     }
 
     private Result judge(String version) throws IOException {
-        // The idle slot holds the only version that is known to work.
+        // Until the running version is good, the idle slot holds the only version that is known to work.
         if (!state.entries().isGood(running())) {
             throw new TryLater(
                     "the running version %s has not been marked good".formatted(running()),

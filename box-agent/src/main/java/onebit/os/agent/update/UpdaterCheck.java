@@ -73,7 +73,7 @@ public final class UpdaterCheck {
             var old = sample("old");
             var base = new ReleaseDownload.Base(
                     SAMPLE.version(), _ -> (long) old.length, _ -> new ByteArrayInputStream(old));
-            // A patch that fails leads to a file that is not there, so its own reason is the one to give.
+            // Fail with a failed patch's own reason. The fallback to the whole file would only report it missing.
             Context strict = progress -> {
                 if (progress instanceof Reply.Step step) {
                     throw new Failed(step.text(), "");

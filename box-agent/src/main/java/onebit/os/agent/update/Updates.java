@@ -86,7 +86,7 @@ public final class Updates {
         var source = !orElse(() -> Keyring.isIn(machine), false, problems)
                 ? UpdateStatus.Source.OFF
                 : machine.image().updateUrl().isPresent() ? UpdateStatus.Source.CHANNEL : UpdateStatus.Source.PUSH;
-        // First, since a trial that ends meanwhile then shows as not yet over.
+        // Read this first, so that a trial which ends during this call shows as still running.
         boolean onTrial = machine.isOnTrial();
         // This is the running version where the loader has started it without counting the try.
         var pending = orElse(slot.state()::waiting, Optional.<BootEntry>empty(), problems)
@@ -120,7 +120,7 @@ public final class Updates {
                         orElse(() -> new ReleaseNotes(machine).summaryOf(version), Optional.empty(), problems)));
     }
 
-    /** Looks for the moment to restart, for as long as the agent runs. The timer's half hour could miss a window. */
+    /** Polls for a moment to restart, as long as the agent runs. The half-hourly timer could miss the reboot window. */
     public Void watch() throws IOException {
         var lastProblem = "";
         while (true) {
