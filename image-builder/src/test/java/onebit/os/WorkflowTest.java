@@ -20,7 +20,13 @@ class WorkflowTest {
                         == 0,
                 "there is no actionlint on the PATH, and no micromamba to install it");
         var workflow = Places.home().resolve(".github/workflows/boot-test.yml");
-        Cli.finish(new ProcessBuilder("actionlint", workflow.toString(), workflow.resolveSibling("long-tests.yml").toString()), "").succeeded();
+        Cli.finish(
+                        new ProcessBuilder(
+                                "actionlint",
+                                workflow.toString(),
+                                workflow.resolveSibling("long-tests.yml").toString()),
+                        "")
+                .succeeded();
         assertThat(workflow).content().contains(Definition.DEFAULT_LOCK).doesNotContain("secrets.");
     }
 }

@@ -161,7 +161,7 @@ public final class TomlTable {
     public Optional<String> secret(String key, Form form) {
         var value = node.get(key);
         if (value != null && !(value.isString() && form.accepts(value.asString()))) {
-            throw bad(key, "this will not do for " + key, "give, in quotes, " + form.description());
+            throw bad(key, "this is not valid for " + key, "give, in quotes, " + form.description());
         }
         return Optional.ofNullable(value).map(JsonNode::asString);
     }
@@ -217,7 +217,8 @@ public final class TomlTable {
     private String checked(String key, String value, Form form) {
         if (!form.accepts(value)) {
             throw new BadInput(
-                    "%s: '%s' will not do for %s".formatted(where(key, value), StringUtils.abbreviate(value, 200), key),
+                    "%s: '%s' is not valid for %s"
+                            .formatted(where(key, value), StringUtils.abbreviate(value, 200), key),
                     "give " + form.description());
         }
         return value;

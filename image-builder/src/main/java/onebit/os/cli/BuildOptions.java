@@ -42,7 +42,7 @@ final class BuildOptions {
     @Option(
             names = "--source",
             paramLabel = "PIN=DIR|COMMIT",
-            description = "Build unmerged work in place of a pin. The image is then a trial, and cannot be published.")
+            description = "Build unmerged work in place of a pin. The image cannot be published.")
     List<String> overrides = new ArrayList<>();
 
     Path build(Project project, Store store) throws IOException {

@@ -93,7 +93,7 @@ final class FlashCommand extends StoreCommand {
                 && !target.isEmpty()
                 && !confirm("Erase all of it and write %s %s?"
                         .formatted(image.manifest().name(), image.manifest().version()))) {
-            throw new Failed("the disk was not to be erased, and nothing was written", "answer yes, or give --yes");
+            throw new Failed("cancelled; nothing was written", "answer yes, or give --yes");
         }
         target.requireUnchanged(FlashTarget.checked(targetPath, neededSize, sectorSize));
         writing.run();

@@ -66,7 +66,7 @@ final class InspectCommand implements Callable<Integer> {
                         manifest.version(),
                         manifest.engine()
                                 + (manifest.privateKernels() ? " with private kernels" : "")
-                                + (manifest.trial() ? ", a trial" : ""),
+                                + (manifest.trial() ? ", with source overrides" : ""),
                         manifest.kernel(),
                         image.rootHash(),
                         image.commandLine(),

@@ -20,9 +20,8 @@ public enum Tools {
     /** What signs for Secure Boot, and packs releases. */
     RELEASE("systemd-repart zstd"),
     /** The root in which the hrx engine is compiled. */
-    ENGINE(
-            "bash binutils ca-certificates ccache cmake coreutils dash findutils g++ gcc git grep gzip libpcre2-dev libssl-dev"
-                    + " libzstd-dev make mawk ninja-build pkgconf python3 python3-venv sed tar zlib1g-dev"),
+    ENGINE("bash binutils ca-certificates cmake coreutils dash findutils g++ gcc git grep gzip libpcre2-dev libssl-dev"
+            + " libzstd-dev make mawk ninja-build pkgconf python3 python3-venv sed tar zlib1g-dev"),
     /** What the stock engine's registry is made from. */
     REGISTRY("libllama0 python3 python3-gguf"),
     /** What the benchmark compares against. */
@@ -41,6 +40,11 @@ public enum Tools {
 
     public String setName() {
         return name().toLowerCase(Locale.ROOT) + "-tools";
+    }
+
+    /** A new lock has these too. They only save time, so a lock without them still works. */
+    public List<String> optional() {
+        return this == ENGINE ? List.of("ccache") : List.of();
     }
 
     public List<String> packages() {

@@ -1,4 +1,4 @@
-/** The inference engines and the probe model. */
+/** The inference engines. */
 @NullMarked
 package onebit.os.engine;
 

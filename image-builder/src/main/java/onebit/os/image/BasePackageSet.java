@@ -100,6 +100,7 @@ public record BasePackageSet(
                     tools.setName(),
                     sorted(
                             tools.packages(),
+                            tools.optional(),
                             tools == Tools.ENGINE ? definition.hrx().buildPackages() : List.of()));
         }
         return new AptRequest(definition.image().suite(), definition.image().components(), sets);

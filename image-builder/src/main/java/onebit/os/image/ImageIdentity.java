@@ -17,7 +17,7 @@ public record ImageIdentity(String name, String version, EngineKind engine, Inst
         // The version goes into partition labels and the UKI's name, where "+" and "_" have special meanings.
         if (!Versions.isValid(version)) {
             throw new BadInput(
-                    "'%s' will not do as a version".formatted(version),
+                    "'%s' is not a valid version".formatted(version),
                     "give up to 24 letters, digits, dots, hyphens and tildes, such as 2027.01");
         }
     }

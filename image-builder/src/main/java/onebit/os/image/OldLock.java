@@ -24,7 +24,6 @@ import onebit.os.pins.LockedPackage;
  * the others.
  */
 final class OldLock {
-    private static final String CCACHE = "ccache";
 
     private OldLock() {}
 
@@ -54,7 +53,7 @@ final class OldLock {
         boolean lacksScripts =
                 !asked.containsKey(scripts) && !definition.image().packages().isEmpty();
         var engineTools = asked.get(Tools.ENGINE.setName());
-        boolean lacksCcache = engineTools != null && !engineTools.contains(CCACHE);
+        boolean lacksCcache = engineTools != null && !engineTools.containsAll(Tools.ENGINE.optional());
         if (missing.isEmpty() && asked.containsKey(java) && !lacksScripts && !lacksCcache) {
             return lock;
         }
@@ -88,7 +87,7 @@ final class OldLock {
             // The engine compiles to the same bytes without it, so it can wait for the next `lock`.
             asked.put(
                     Tools.ENGINE.setName(),
-                    Stream.concat(requireNonNull(engineTools).stream(), Stream.of(CCACHE))
+                    Stream.concat(requireNonNull(engineTools).stream(), Tools.ENGINE.optional().stream())
                             .sorted()
                             .toList());
         }

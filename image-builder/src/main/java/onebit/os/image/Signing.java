@@ -30,7 +30,7 @@ record Signing(SigningKeys keys, Store store, Packages packages) {
                         text(SigningKeys.SECURE_BOOT_CERTIFICATE), text(SigningKeys.SECURE_BOOT_KEY)));
             } catch (Malformed e) {
                 throw new BadInput(
-                        "the Secure Boot key in %s will not do: %s".formatted(keys.folder(), e.getMessage()),
+                        "the Secure Boot key in %s is invalid: %s".formatted(keys.folder(), e.getMessage()),
                         "restore its two files",
                         e);
             }

@@ -90,7 +90,7 @@ public record SigningKeys(Path folder) {
             }
         } catch (Malformed e) {
             throw new BadInput(
-                    "%s will not do: %s".formatted(spareFile, e.getMessage()),
+                    "%s is invalid: %s".formatted(spareFile, e.getMessage()),
                     "name the spare.key that `1bit-os keys` made",
                     e);
         }

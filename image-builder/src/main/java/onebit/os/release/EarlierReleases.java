@@ -151,7 +151,7 @@ public final class EarlierReleases {
             }
             return Optional.of(new Fetched(name, files));
         } catch (NoSuchFileException | Malformed e) {
-            Progress.step("Passing over %s at %s, which is damaged: %s"
+            Progress.step("Skipping %s at %s, which is damaged: %s"
                     .formatted(name, target, IoErrors.asFailure(e).problem()));
             return Optional.empty();
         }

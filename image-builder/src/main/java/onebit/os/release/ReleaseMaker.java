@@ -29,7 +29,7 @@ public record ReleaseMaker(Store store, Toolbox tools, SigningKeys keys) {
     public static void requireReleasable(DiskImage image, SigningKeys keys) throws IOException {
         if (image.manifest().trial()) {
             throw new BadInput(
-                    image.file() + " is a trial image, made from sources that are not pinned",
+                    image.file() + " was built with --source, from sources that are not pinned",
                     "build it without --source");
         }
         var key = keys.releaseKey();

@@ -23,7 +23,8 @@ public record Pruner(Store store) {
     public static final long DEFAULT_LIMIT = 20L << 30;
 
     /** These kinds are removed last, since they take a download or hours to get again. */
-    private static final Set<String> PRECIOUS = Set.of("compiler-caches", "downloads", "git", "toolchains", "engines");
+    private static final Set<String> PRECIOUS =
+            Set.of("compiler-caches", "downloads", "git", "models", "toolchains", "engines");
 
     private static final Duration BETWEEN_LOOKS = Duration.ofHours(1);
 

@@ -25,7 +25,9 @@ record Fault(String cause, String line) {
             new Sign("Kernel panic - not syncing: (.*)", "the kernel panicked: $1"),
             new Sign("1bit-os initrd: giving up: (.*)", "the initrd gave up: $1"),
             new Sign("(\\S+\\.[a-z]+): Failed with result '([^']*)'", "the unit $1 failed ($2)"),
-            new Sign("Dependency failed for (\\S+)", "the unit $1 could not start, for want of another"),
+            new Sign(
+                    "Dependency failed for (\\S+)",
+                    "the unit $1 could not start, since a unit that it depends on failed"),
             new Sign(
                     "(Started|Reached target) (emergency|rescue)\\.|You are in (emergency|rescue) mode",
                     "the boot ended in an emergency shell"),

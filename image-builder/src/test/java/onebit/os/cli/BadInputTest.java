@@ -143,7 +143,7 @@ class BadInputTest {
 
     @Test
     void badVersion() throws IOException {
-        cli.run("build", "--version", "1+2").failed(2, "'1+2' will not do as a version");
+        cli.run("build", "--version", "1+2").failed(2, "'1+2' is not a valid version");
     }
 
     @Test

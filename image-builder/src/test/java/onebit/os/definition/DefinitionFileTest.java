@@ -85,15 +85,15 @@ class DefinitionFileTest {
             packages =    | pakages =             | 3  | unknown key 'pakages' in [image] | write 'packages'
             [image]       | [Image]               | 1  | unknown key 'Image'              | write 'image'
             mode =        | mod =                 | 10 | unknown key 'mod'                | write 'mode'
-            "lab"         | "My Lab"              | 2  | 'My Lab' will not do for name    | lower-case
+            "lab"         | "My Lab"              | 2  | 'My Lab' is not valid for name    | lower-case
             "lab"         | lab                   | 2  | not valid TOML                   | quotes
             name =        | name\u00a0=            | 2  | has a NO-BREAK SPACE             | correct that line
             "lab"         | “lab”                 | 2  | LEFT DOUBLE QUOTATION MARK       | straight quotes
             "lab"         | ["lab"]               | 2  | 'name' cannot be                 | text in quotes
-            "htop"        | "htop vim"            | 4  | 'htop vim' will not do           | one Debian package
-            "htop"        | "-oDebug::x=1"        | 4  | will not do for packages         | one Debian package
-            'a="b c"'     | 'a=b init=/bin/sh'    | 7  | will not do for cmdline          | one kernel argument
-            'a="b c"'     | 'roothash=00'         | 7  | will not do for cmdline          | the builder's
+            "htop"        | "htop vim"            | 4  | 'htop vim' is not valid          | one Debian package
+            "htop"        | "-oDebug::x=1"        | 4  | is not valid for packages         | one Debian package
+            'a="b c"'     | 'a=b init=/bin/sh'    | 7  | is not valid for cmdline          | one kernel argument
+            'a="b c"'     | 'roothash=00'         | 7  | is not valid for cmdline          | the builder's
             "0640"        | 640                   | 10 | 'mode' cannot be 640             | text in quotes
             """)
     void aMistakeGetsItsLineAndAFix(String right, String wrong, int line, String problem, String fix) {

@@ -150,15 +150,15 @@ class HrxEngineTest {
         var before = HostFolder.read(stack.project.folder);
         stack.fork.write(".gitignore", "ignored/\n").write("ignored/big", "x");
         stack.system.replace("hrx.c", "return 1", "return 2");
-        var trial = prepare("hrx-system=" + stack.system.folder, "llama.cpp=" + stack.fork.folder);
+        var overridden = prepare("hrx-system=" + stack.system.folder, "llama.cpp=" + stack.fork.folder);
         var unmerged = prepare("hrx-system=" + stack.system.commitAside("pull-request"));
 
-        assertThat(List.of(trial, unmerged))
+        assertThat(List.of(overridden, unmerged))
                 .allMatch(engine ->
                         engine.origin().overridden() && !engine.origin().privateKernels());
-        assertThat(trial.files()).isEqualTo(unmerged.files());
+        assertThat(overridden.files()).isEqualTo(unmerged.files());
         assertThat(HostFolder.read(stack.project.folder)).isEqualTo(before);
-        assertThat(prepare().files()).isNotEqualTo(trial.files());
+        assertThat(prepare().files()).isNotEqualTo(overridden.files());
         assertThat(WorkingTree.read(stack.fork.folder, _ -> false).nodes())
                 .containsKey("/.gitignore")
                 .doesNotContainKey("/ignored");

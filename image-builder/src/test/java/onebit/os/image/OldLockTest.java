@@ -59,6 +59,18 @@ class OldLockTest {
     }
 
     @Test
+    void itsEngineToolsDoWithoutTheCompilerCache() throws IOException {
+        var project = Project.read(definition);
+        assertThat(project.changesSinceLock(Tools.ENGINE.setName())).isEmpty();
+        assertThat(project.packages(Shared.STORE, Shared.MIRROR)
+                        .toolbox(Tools.ENGINE)
+                        .root()
+                        .resolve("usr/bin"))
+                .isDirectoryContaining("glob:**/cmake")
+                .isDirectoryNotContaining("glob:**/ccache");
+    }
+
+    @Test
     void aBorrowedPackageIsLookedForInTheArchiveOfItsOwnDate() throws IOException {
         Shared.write(file, text.replace("date = \"2026-10-30", "date = \"2026-09-01"));
 

@@ -110,10 +110,10 @@ class PinsTest {
             ["llama.cpp"] | [llama.cpp]             | a name with a dot needs quotes
             https://      | https://me:hunter2@     | holds a user, password or query
             https://      | ssh://me:hunter2@       | holds a user, password or query
-            commit = "    | commit = "x             | will not do for commit
+            commit = "    | commit = "x             | is not valid for commit
             branch =      | brnch =                 | unknown key 'brnch'
             [hrx-system]  | [hrx]                   | unknown key 'hrx'
-            branch = "main" | tag = "main"        | will not do for tag
+            branch = "main" | tag = "main"        | is not valid for tag
             branch = "main" | #                   | has neither
             commit = "bcb | tag = "v1.2" #        | has both
             commit = "bcb | #                     | is missing

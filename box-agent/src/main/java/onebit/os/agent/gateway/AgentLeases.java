@@ -109,7 +109,7 @@ public final class AgentLeases implements Leases {
         private volatile boolean wasReady;
         private int leases;
         private int waiters;
-        private @Nullable Task<Boolean> transfer;
+        private @Nullable Task<Boolean> arrival;
 
         Model(String name) {
             this.name = name;
@@ -160,7 +160,7 @@ public final class AgentLeases implements Leases {
             join();
             try {
                 for (int tries = 0; tries < MOST_TRIES; tries++) {
-                    var task = transfer();
+                    var task = arrival();
                     while (!task.finishesWithin(POLL)) {
                         if (clientGone.getAsBoolean()) {
                             throw new IOException("the client has gone");
@@ -199,11 +199,11 @@ public final class AgentLeases implements Leases {
         }
 
         /** All requests that wait for this model share one call to the agent. */
-        private synchronized Task<Boolean> transfer() throws IOException {
-            if (transfer == null || transfer.finishesWithin(Duration.ZERO)) {
-                transfer = Task.start(this::bring);
+        private synchronized Task<Boolean> arrival() throws IOException {
+            if (arrival == null || arrival.finishesWithin(Duration.ZERO)) {
+                arrival = Task.start(this::bring);
             }
-            return transfer;
+            return arrival;
         }
 
         private boolean bring() throws IOException {

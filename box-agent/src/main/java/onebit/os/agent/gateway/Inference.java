@@ -23,7 +23,7 @@ final class Inference {
     private final Route route;
     private final Reply reply;
     private final TokenCount tokens;
-    private final long transfer = System.nanoTime();
+    private final long arrival = System.nanoTime();
     private String model = "";
 
     Inference(Services services, Connection connection, ClassicHttpRequest request, Target target, Reply reply) {
@@ -73,9 +73,9 @@ final class Inference {
                 tokens.input(),
                 tokens.output(status != reply.status()),
                 first.isPresent() && reply.isStream()
-                        ? Optional.of(Duration.ofNanos(first.orElseThrow() - transfer))
+                        ? Optional.of(Duration.ofNanos(first.orElseThrow() - arrival))
                         : Optional.empty(),
-                Duration.ofNanos(System.nanoTime() - transfer));
+                Duration.ofNanos(System.nanoTime() - arrival));
     }
 
     private NamedModel nameIn(Body body) throws IOException, Refusal {

@@ -36,7 +36,7 @@ public interface Engines {
     /** Waits for an engine that the boot or {@link #load} has started. */
     void awaitLoaded(String model) throws IOException;
 
-    /** Returns when its memory is free. An engine that is not running is fine. */
+    /** Returns when the engine has ended. An engine that is not running is fine. */
     void unload(String model) throws IOException;
 
     State state(String model) throws IOException;

@@ -114,17 +114,17 @@ public final class Settings {
             store(planned.edits());
             return new Message("Applied.");
         }
-        putOnTrial(planned);
+        applyUnconfirmed(planned);
         return new Message("In force for %d minutes, unless a fresh login confirms it."
                 .formatted(SettingsRequest.DEADLINE.toMinutes()));
     }
 
-    private void putOnTrial(Planned planned) throws IOException {
+    private void applyUnconfirmed(Planned planned) throws IOException {
         inForce.expectChangeOf(Set.of());
         try {
             inForce.startDeadline();
             unconfirmed.begin(planned.plan(), planned.stored(), planned.edits());
-            inForce.trial(() -> {
+            inForce.unconfirmed(() -> {
                 var login = planned.plan().confirmBy().orElseThrow();
                 if (login.mayMove() || login.newAddress().isPresent()) {
                     machine.time().sleep(SETTLING);

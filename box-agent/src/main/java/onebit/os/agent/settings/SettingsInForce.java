@@ -34,7 +34,7 @@ final class SettingsInForce {
         marker = machine.run("settings-changing");
     }
 
-    /** Until {@link #trial} or {@link #stored} has ended, a restarted agent gets these from {@link #interrupted}. */
+    /** Until {@link #unconfirmed} or {@link #stored} has ended, a restarted agent gets these from {@link #interrupted}. */
     void expectChangeOf(Set<String> files) throws IOException {
         DurableFiles.write(marker, String.join("\n", files), DurableFiles.PRIVATE);
     }
@@ -48,7 +48,7 @@ final class SettingsInForce {
     }
 
     /** {@code then} runs once the unconfirmed change is in force. */
-    void trial(IORunnable then) throws IOException {
+    void unconfirmed(IORunnable then) throws IOException {
         machine.systemd().restart(RELOAD);
         then.run();
         DurableFiles.delete(marker);

@@ -48,7 +48,7 @@ record IdleSlot(Machine machine, UpdateState state, PartitionTables tables, Sysu
     /** Throws if a part is too large for its partition. sysupdate would notice only after emptying the slot. */
     void requireFit(ReleaseName release, Path folder) throws IOException {
         long esp = Files.getFileStore(entries()).getUsableSpace();
-        for (var file : pendingDownloads()) {
+        for (var file : leftovers()) {
             esp += Files.size(file);
         }
         var room = Map.of("verity", Layout.VERITY_SIZE, "root", Layout.ROOT_SLOT_SIZE, "efi", esp);
@@ -103,7 +103,7 @@ record IdleSlot(Machine machine, UpdateState state, PartitionTables tables, Sysu
     // Delete the boot entry first, since none may point at a slot that is being written. Reset the slot's labels, since
     // sysupdate does not start over on a slot that a power cut has left half written.
     private void empty() throws IOException {
-        for (var file : pendingDownloads()) {
+        for (var file : leftovers()) {
             DurableFiles.delete(file);
         }
         var disk = PartitionTables.bootDisk(machine);
@@ -111,7 +111,7 @@ record IdleSlot(Machine machine, UpdateState state, PartitionTables tables, Sysu
     }
 
     /** The idle slot's UKI, half-written UKIs, and the fragments of those that fsck has recovered on the ESP. */
-    private List<Path> pendingDownloads() throws IOException {
+    private List<Path> leftovers() throws IOException {
         var image = machine.image();
         var running = Pattern.quote(image.name() + "_" + image.version()) + "(\\+.*)?\\.efi";
         return Stream.concat(

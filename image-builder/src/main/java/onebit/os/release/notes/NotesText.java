@@ -67,9 +67,7 @@ final class NotesText {
                         source.move().name(),
                         Markdown.code(source.move().from()),
                         Markdown.code(source.move().to()),
-                        source.changelog()
-                                .map(Changelog::urgency)
-                                .orElse(source.isUpdate() ? "no changelog at hand" : ""),
+                        source.changelog().map(Changelog::urgency).orElse(source.isUpdate() ? "no changelog" : ""),
                         source.cves().reversed().stream().limit(MAX_CVES).collect(joining(" "))
                                 + (source.cves().size() > MAX_CVES
                                         ? " and %d more".formatted(source.cves().size() - MAX_CVES)

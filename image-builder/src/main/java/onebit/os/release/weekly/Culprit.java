@@ -19,9 +19,9 @@ public record Culprit(String finding, String hold, int trials) {
         UNDECIDED
     }
 
-    /** {@code trial} runs one bisect step: it builds and tests with the given pins. */
-    static Culprit search(Pinned good, Pinned bad, IOFunction<Pinned, Result> trial) throws IOException {
-        var lastGood = trial.apply(good);
+    /** {@code step} runs one bisect step: it builds and tests with the given pins. */
+    static Culprit search(Pinned good, Pinned bad, IOFunction<Pinned, Result> step) throws IOException {
+        var lastGood = step.apply(good);
         if (lastGood != Result.PASSES) {
             return new Culprit(
                     lastGood == Result.FAILS
@@ -42,7 +42,7 @@ public record Culprit(String finding, String hold, int trials) {
         int trials = 1;
         while (passes - fails > 1) {
             int middle = (fails + passes) / 2;
-            var result = trial.apply(good.holding(changes.subList(0, middle), bad));
+            var result = step.apply(good.holding(changes.subList(0, middle), bad));
             trials++;
             if (result == Result.UNDECIDED) {
                 return new Culprit(
@@ -56,7 +56,7 @@ public record Culprit(String finding, String hold, int trials) {
         }
         var culprit = changes.get(fails);
         var found = "%s, from %s to %s".formatted(culprit.name(), culprit.from(), culprit.to());
-        return trial.apply(good.holding(List.of(culprit), bad)) == Result.PASSES
+        return step.apply(good.holding(List.of(culprit), bad)) == Result.PASSES
                 ? new Culprit(
                         "The culprit is %s. With only that held, the failed step passes.".formatted(found),
                         holds(good, List.of(culprit)),

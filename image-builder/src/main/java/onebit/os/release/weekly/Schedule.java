@@ -120,7 +120,7 @@ public record Schedule(Settings settings, List<String> arguments) {
         if (process.onExit().join().exitValue() != 0) {
             throw new Failed(
                     "the preflight fails in cron's environment:" + Text.tail(said, 20),
-                    "cure that and install again; nothing was installed");
+                    "fix that and install again; nothing was installed");
         }
     }
 
@@ -128,7 +128,7 @@ public record Schedule(Settings settings, List<String> arguments) {
     public void installInCrontab() throws IOException {
         var old = HostCommand.run(List.of("crontab", "-l"), "cron");
         if (old.status() != 0 && !old.errors().matches("(?is).*(no crontab|no such file).*")) {
-            throw new Failed("cannot read the crontab: " + old.errors(), "cure that, or install with --timer");
+            throw new Failed("cannot read the crontab: " + old.errors(), "fix that, or install with --timer");
         }
         var text = Stream.concat(
                         old.output().lines().filter(line -> !line.endsWith("# " + name())), Stream.of(cronLine()))

@@ -233,9 +233,9 @@ final class WeeklyJob {
             if (!cause().liesWithTheHost()
                     && !good.changesTo(bad).isEmpty()
                     && settings.culpritBudget().isPositive()) {
-                var trials = new BisectStep(commands, guard, image, definition, withTest, logs);
+                var steps = new BisectStep(commands, guard, image, definition, withTest, logs);
                 try {
-                    report.culprit = Culprit.search(good, bad, trials::run);
+                    report.culprit = Culprit.search(good, bad, steps::run);
                 } finally {
                     clone.restore();
                 }
