@@ -7,7 +7,8 @@ import java.util.regex.Pattern;
 /** Recognises failures in what other people's programs print. Our own failures carry their {@link Cause}. */
 public final class ToolErrors {
     /** A compiler's message, whose first group is the file and line. */
-    public static final Pattern AT_SOURCE_LINE = Pattern.compile("([^\\s:]+:\\d+)(:\\d+)?: (fatal )?error[: ]");
+    public static final Pattern AT_SOURCE_LINE =
+            Pattern.compile("(?<![^\\s:])([^\\s:]++:\\d+)(:\\d+)?: (fatal )?error[: ]");
 
     /** Network errors count only in the last lines. The program recovered from any earlier one. */
     private static final int LAST_LINES = 20;
@@ -16,9 +17,7 @@ public final class ToolErrors {
     private static final List<Sign> SIGNS = List.of(
             new Sign(Cause.DISK_FULL, "No space left on device|Disk quota exceeded"),
             new Sign(Cause.KILLED, "Killed signal terminated program"),
-            new Sign(
-                    Cause.COMPILE_ERROR,
-                    "\\S:\\d+(:\\d+)?: (fatal )?error[: ]|undefined reference to |\\.java:\\[\\d+,\\d+] "),
+            new Sign(Cause.COMPILE_ERROR, AT_SOURCE_LINE.pattern() + "|undefined reference to |\\.java:\\[\\d+,\\d+] "),
             new Sign(
                     Cause.NETWORK,
                     "(?i)connection (refused|reset|timed out)|could not resolve|failed to connect"

@@ -15,6 +15,7 @@ import onebit.os.base.BadInput;
 import onebit.os.base.DirectIo;
 import onebit.os.base.Lazy;
 import onebit.os.base.OutputFolder;
+import onebit.os.base.Places;
 import onebit.os.base.Progress;
 import onebit.os.base.Region;
 import onebit.os.base.Task;
@@ -79,6 +80,7 @@ public final class ImageBuilder {
         var image = outputFolder.resolve(IMAGE_NAME);
         Overlay.requireOutside(outputFolder, "output folder", project.definition());
         Overlay.requireOutside(store.root(), "cache", project.definition());
+        Overlay.requireOutside(Places.keys(), "folder of signing keys", project.definition());
         packages.requireLocalFilesUnchanged(project.imagePackages(engineKind));
         packages.requireLocalFilesUnchanged(
                 Dkms.of(project, project.imagePackages(engineKind)).set());

@@ -52,15 +52,15 @@ record Overlay(Path folder, String mountPoint, Tree files) {
         return overlays;
     }
 
-    /** Throws if a folder that the build writes is inside an overlay, where it would be packed into the next image. */
-    static void requireOutside(Path written, String what, Definition definition) throws IOException {
+    /** Throws if this folder is inside an overlay, from where it would be packed into the image. */
+    static void requireOutside(Path folder, String what, Definition definition) throws IOException {
         // The canonical path also resolves the symlinks of a folder that is not there yet.
-        var path = written.toFile().getCanonicalFile().toPath();
+        var path = folder.toFile().getCanonicalFile().toPath();
         for (var entry : definition.image().overlays()) {
             var overlay = definition.folder().resolve(entry.value());
             if (Files.isDirectory(overlay) && path.startsWith(overlay.toRealPath())) {
                 throw entry.bad(
-                        "the %s %s is inside the overlay %s".formatted(what, written, entry.value()),
+                        "the %s %s is inside the overlay %s".formatted(what, folder, entry.value()),
                         "move the overlay's files to a folder of their own, or name another " + what);
             }
         }

@@ -218,14 +218,19 @@ public final class GitSource implements Closeable {
     private List<Commit> between(Optional<String> from, String to) throws IOException {
         require(to);
         try (var walk = new RevWalk(repository)) {
-            walk.markStart(walk.parseCommit(ObjectId.fromString(to)));
-            if (from.isPresent()) {
-                walk.markUninteresting(walk.parseCommit(ObjectId.fromString(from.orElseThrow())));
-            }
-            var commits = new ArrayList<Commit>();
-            walk.forEach(commit -> commits.add(new Commit(commit.name(), commit.getShortMessage())));
-            return commits;
+            return commitsBetween(walk, from.map(ObjectId::fromString), ObjectId.fromString(to));
         }
+    }
+
+    /** The commits that {@code to} has and {@code from} lacks, newest first. */
+    public static List<Commit> commitsBetween(RevWalk walk, Optional<ObjectId> from, ObjectId to) throws IOException {
+        walk.markStart(walk.parseCommit(to));
+        if (from.isPresent()) {
+            walk.markUninteresting(walk.parseCommit(from.orElseThrow()));
+        }
+        var commits = new ArrayList<Commit>();
+        walk.forEach(commit -> commits.add(new Commit(commit.name(), commit.getShortMessage())));
+        return commits;
     }
 
     /** Whether none of these commits is one at which a shallow fetch stopped. */

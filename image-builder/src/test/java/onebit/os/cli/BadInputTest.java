@@ -99,6 +99,15 @@ class BadInputTest {
     }
 
     @Test
+    void signingKeysInsideAnOverlay() throws IOException {
+        define("overlays = [\"site\"]");
+        Shared.write(work.resolve("site/root/keys/release.key"), "secret");
+        cli.env("ONEBIT_OS_KEYS", work.resolve("site/root/keys"))
+                .run("build")
+                .failed(2, "folder of signing keys", "is inside the overlay site");
+    }
+
+    @Test
     void anOutputFolderInsideAnOverlay() throws IOException {
         define("overlays = [\".\"]");
         cli.run("build").failed(2, "1bit-os.toml:2: the output folder out is inside the overlay .");

@@ -10,6 +10,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
+import java.util.UUID;
 import onebit.os.base.Cause;
 import onebit.os.base.Failure;
 import onebit.os.base.Io;
@@ -170,7 +171,8 @@ class HrxEngineTest {
     @Test
     void aBumpCompilesOnlyWhatChangedAndGivesTheBytesOfAColdBuild() throws IOException {
         // A toolchain that no other test has, so the compiler's caches are this test's own.
-        Shared.write(ownToolchain("rocm").resolve("id"), work.toString());
+        ownToolchain("rocm");
+        compile("cd rocm/lib/python3*/site-packages/_rocm_sdk_core; echo %s >id".formatted(UUID.randomUUID()));
         stack.engineKeys("toolchain = \"../rocm\"");
         stack.fork
                 .write("embedded.txt", "first")

@@ -1,7 +1,6 @@
 package onebit.os.release.notes;
 
 import java.io.IOException;
-import java.util.ArrayList;
 import java.util.Optional;
 import java.util.stream.Stream;
 import onebit.os.base.Difference;
@@ -43,7 +42,7 @@ record Histories(Definition definition, Store store, boolean offline) {
                 return Changes.History.unknown(
                         "They are not listed, since that release names no commit of this repository.");
             }
-            var commits = new ArrayList<GitSource.Commit>();
+
             try (var walk = new RevWalk(repository)) {
                 // The notes are published, and a larger repository's other commits are no part of this image.
                 var folder = repository
@@ -55,11 +54,8 @@ record Histories(Definition definition, Store store, boolean offline) {
                 if (!folder.isEmpty()) {
                     walk.setTreeFilter(AndTreeFilter.create(PathFilter.create(folder), TreeFilter.ANY_DIFF));
                 }
-                walk.markStart(walk.parseCommit(head));
-                walk.markUninteresting(walk.parseCommit(from));
-                walk.forEach(commit -> commits.add(new GitSource.Commit(commit.name(), commit.getShortMessage())));
+                return new Changes.History(GitSource.commitsBetween(walk, Optional.of(from), head), "");
             }
-            return new Changes.History(commits, "");
         });
     }
 

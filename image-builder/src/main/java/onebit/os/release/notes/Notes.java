@@ -54,10 +54,13 @@ public final class Notes {
 
     public void write(DiskImage image, List<EarlierReleases.Fetched> earlier, Path folder) throws IOException {
         var all = new ArrayList<Changes>();
-        for (var old : earlier) {
-            all.add(old.withRoot(before -> DiskImage.withRootReader(
-                    image.file(), after -> compare(old, before.readTreeAsStored(), image, after.readTreeAsStored()))));
-        }
+        DiskImage.withRootReader(image.file(), reader -> {
+            var root = reader.readTreeAsStored();
+            for (var old : earlier) {
+                all.add(old.withRoot(before -> compare(old, before.readTreeAsStored(), image, root)));
+            }
+            return all;
+        });
         var name = ReleaseName.of(image.manifest());
         var now = Instant.now().truncatedTo(ChronoUnit.SECONDS);
         var summary = new ReleaseSummary(
