@@ -113,6 +113,7 @@ class CommandsTest {
     }
 
     @Test
+    @Tag("long")
     void aKernelPanicIsNamed() throws Exception {
         assertFails(
                 SharedImage.project("panic")

@@ -40,6 +40,8 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** One box from a stick to its owner's models, in the order in which an owner gets there. */
 @TestMethodOrder(MethodOrderer.OrderAnnotation.class)
+// The long tests here build on the earlier ones, so the long suite runs this class whole.
+@Tag("sequence")
 class UserPathTest {
     private static final String KEY = "the-owners-key-1234";
     private static final String IDENTITY = "cat /etc/machine-id; ssh-keygen -y -f /run/1bit/host-key";

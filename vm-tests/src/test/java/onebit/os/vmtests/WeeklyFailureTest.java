@@ -54,6 +54,7 @@ WantedBy=sysinit.target
     }
 
     @Test
+    @Tag("long")
     void aQemuThatIsKilledIsNotAFailedTest() throws IOException {
         var project = SharedImage.built();
         var outcome = Task.start(() -> guardedTest(project));
@@ -101,6 +102,7 @@ WantedBy=sysinit.target
     }
 
     @Test
+    @Tag("long")
     void thePreflightRefusesHrxWithoutAKvmThatWorks() throws IOException {
         var job = new TestJob(work);
         Files.writeString(job.settings, Files.readString(job.settings).replace("stock", "hrx"));
