@@ -113,6 +113,14 @@ public final class Retries {
         throw new NoSourceLeft(inOrder);
     }
 
+    /**
+     * For a long-running process that begins a new task, which must not fail for an earlier task's fault without a
+     * try of its own. A pause that a server has asked for stays.
+     */
+    public void forgetFaults() {
+        hosts.values().forEach(Host::forgetFault);
+    }
+
     private URI next(List<URI> left, long now) {
         return left.stream()
                 .filter(source -> hostOf(source).notBefore() <= now + SHORT_PAUSE)
@@ -162,10 +170,20 @@ public final class Retries {
             hasAnswered = true;
             // A transfer that was under way before the fault says nothing about how the host is now.
             if (began >= faultTime) {
-                fault = null;
-                turnsSinceItWorked = 0;
-                notBefore = 0;
+                clearFault();
             }
+        }
+
+        synchronized void forgetFault() {
+            if (!(fault instanceof HttpFault.Unreachable unreachable && unreachable.retryAfter.isPositive())) {
+                clearFault();
+            }
+        }
+
+        private void clearFault() {
+            fault = null;
+            turnsSinceItWorked = 0;
+            notBefore = 0;
         }
 
         synchronized void failed(HttpFault e, long began, long now) {

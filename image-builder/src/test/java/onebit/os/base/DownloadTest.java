@@ -241,6 +241,25 @@ class DownloadTest {
     }
 
     @Test
+    void aNewTaskAsksAHostThatWasDownButKeepsAPauseThatItAskedFor() throws IOException {
+        assertThatThrownBy(() -> retries.call(server.address(), () -> {
+                    time.sleepUntil(time.now() + 10_000);
+                    throw new HttpFault.Unreachable("timed out", new SocketTimeoutException());
+                }))
+                .hasMessageContaining("timed out");
+        assertThatThrownBy(() -> download("file")).isInstanceOf(TryLater.class);
+        retries.forgetFaults();
+        download("file");
+
+        Files.delete(target);
+        server.retryAfter = "3600";
+        server.statuses.add(429);
+        assertThatThrownBy(() -> download("file")).isInstanceOf(TryLater.class);
+        retries.forgetFaults();
+        assertThatThrownBy(() -> download("file")).hasMessageContaining("429");
+    }
+
+    @Test
     void aBlockIsNamedWithTheWaysRoundAndAskedOnce() throws IOException {
         try (var archive = new FileServer(work)) {
             archive.statuses.addAll(Collections.nCopies(100, 509));

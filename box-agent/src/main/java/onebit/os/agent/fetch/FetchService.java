@@ -20,6 +20,7 @@ import onebit.os.base.Http;
 import onebit.os.base.Io;
 import onebit.os.base.IoErrors;
 import onebit.os.base.Json;
+import onebit.os.base.Retries;
 import onebit.os.base.Task;
 import onebit.os.model.HuggingFace;
 import onebit.os.model.ModelSources;
@@ -83,6 +84,7 @@ public final class FetchService {
     }
 
     private void answer(FetchCall call, OutputStream out) throws IOException {
+        Retries.SHARED.forgetFaults();
         switch (call) {
             case FetchCall.Find find -> {
                 Journal.info("Looking for " + ModelSources.shown(find.source().source()));

@@ -34,6 +34,7 @@ final class ReleaseServer {
     }
 
     Channel channel(String name, ReleaseName image) throws IOException {
+        Retries.SHARED.forgetFaults();
         return keyring.channel(
                 small(file(base, image.channelFile(name)), "the channel '%s'".formatted(name)), name, image);
     }
