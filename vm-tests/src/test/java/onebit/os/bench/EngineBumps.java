@@ -1,7 +1,5 @@
 package onebit.os.bench;
 
-import static org.assertj.core.api.Assertions.assertThat;
-
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -38,13 +36,13 @@ final class EngineBumps {
         var folder = Files.createDirectory(stack.fork.folder.resolve("real-ggml"));
         Result.time(
                 new ProcessBuilder("tar", "--strip-components=1", "-C", folder.toString(), "-xzf", tarball.toString()));
-        stack.fork
-                .replace("CMakeLists.txt", "project(llama C)", "project(llama C CXX)\nset(GGML_OPENMP OFF)")
-                .replace(
-                        "CMakeLists.txt",
-                        "target_link_libraries(llama-server ggml-hrx",
-                        "add_subdirectory(real-ggml)\ntarget_link_libraries(llama-server ggml ggml-hrx")
-                .commit("Add ggml");
+        var cmake = Files.readString(stack.fork.folder.resolve("CMakeLists.txt"))
+                .replace("project(llama C)", "project(llama C CXX)");
+        stack.fork.write("CMakeLists.txt", cmake + """
+        set(GGML_OPENMP OFF)
+        add_subdirectory(real-ggml)
+        add_dependencies(llama-server ggml)
+        """).commit("Add ggml");
     }
 
     List<Result> measure(int runs) throws IOException {
@@ -62,7 +60,9 @@ final class EngineBumps {
             Io.deleteTree(ours.cache.resolve("engines"));
             Io.deleteTree(ours.cache.resolve("compiler-caches"));
             double seconds = compile();
-            assertThat(before).as("the bytes of the warm build").containsAll(engines());
+            if (!before.containsAll(engines())) {
+                throw new IOException("the cold build gave other bytes than the warm one");
+            }
             return seconds;
         };
         return List.of(Result.interleaved("engine-bump", runs, warm, cold));
