@@ -88,7 +88,11 @@ public record Installer(Store store, Packages packages) {
     public List<String> pathsThatVary(Plan plan) throws IOException {
         var first = install(plan).nodes();
         var second = install(
-                        CacheKey.of("installed", Installer.class, UUID.randomUUID()), plan, _ -> {}, IORunnable.noop())
+                        CacheKey.of(
+                                "installed", Installer.class, UUID.randomUUID().toString()),
+                        plan,
+                        _ -> {},
+                        IORunnable.noop())
                 .nodes();
         return Stream.concat(first.keySet().stream(), second.keySet().stream())
                 .filter(path -> !Objects.equals(first.get(path), second.get(path)))

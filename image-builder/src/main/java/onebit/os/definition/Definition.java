@@ -11,7 +11,6 @@ import onebit.os.toml.Located;
  * What the user wants in an image: a checked 1bit-os.toml. docs/definition.md describes the keys.
  *
  * @param folder what its paths are relative to
- *
  */
 public record Definition(
         Path folder,
@@ -47,6 +46,11 @@ public record Definition(
 
     /** A mode or an owner for a path in the image. {@code owner} is USER:GROUP. */
     public record FileRule(Located path, Optional<Integer> mode, Optional<String> owner) {}
+
+    /** The same wherever the project is checked out. */
+    public Definition withoutPaths() {
+        return new Definition(Path.of(""), Path.of(""), image, engine, hrx, npu, update, ids, files, vars);
+    }
 
     /** The update URL without its login. */
     public Optional<String> updateUrl() {

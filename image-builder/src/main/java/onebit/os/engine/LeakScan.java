@@ -15,6 +15,7 @@ import java.util.StringTokenizer;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.regex.Pattern;
+import onebit.os.base.ValueHash;
 import onebit.os.format.Chunks;
 import onebit.os.store.CacheKey;
 import onebit.os.store.Store;
@@ -77,7 +78,7 @@ public final class LeakScan {
 
     List<String> faultsIn(Tree files, Store store) throws IOException {
         var faults = new ArrayList<String>();
-        var sought = CacheKey.of("", LeakScan.class, privateLines, paths).hash();
+        var sought = ValueHash.of(List.of(privateLines, paths));
         for (var file : files.files().entrySet()) {
             var content = file.getValue();
             var found = content.size() < 1 << 20

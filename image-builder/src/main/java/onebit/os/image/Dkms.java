@@ -5,6 +5,7 @@ import java.util.List;
 import java.util.TreeMap;
 import java.util.regex.Pattern;
 import onebit.os.base.BadInput;
+import onebit.os.base.Hashable;
 import onebit.os.debian.ExcludedPaths;
 import onebit.os.debian.Installer;
 import onebit.os.debian.Packages;
@@ -23,7 +24,7 @@ import onebit.os.tree.Tree;
  *
  * @param set the lock's packages for that root; empty when the definition has no dkms package
  */
-record Dkms(List<LockedPackage> set) {
+record Dkms(List<LockedPackage> set) implements Hashable {
     static final String SET = "dkms";
 
     /** A package's name, or the path of its file. */
@@ -107,9 +108,8 @@ record Dkms(List<LockedPackage> set) {
         }
     }
 
-    /** For a cache key. */
     @Override
-    public String toString() {
-        return Packages.hashes(set).toString();
+    public Object hashedParts() {
+        return Packages.hashes(set);
     }
 }

@@ -1,8 +1,6 @@
 package onebit.os.image;
 
 import java.io.IOException;
-import java.util.List;
-import java.util.regex.Pattern;
 import onebit.os.base.Places;
 import onebit.os.base.Sha256;
 import onebit.os.board.Board;
@@ -22,15 +20,12 @@ public final class Fingerprint {
     /** {@code built} is the manifest of the image that was just made from this project. */
     public static Sha256 of(Project project, Manifest built, SigningKeys keys, Store store) throws IOException {
         var definition = project.definition();
-        var described = List.of(definition, Overlay.readAll(definition, store), Units.builtIn())
-                .toString();
-        for (var folder : List.of(definition.folder(), Places.home())) {
-            described = described.replaceAll(Pattern.quote(folder.toString()) + "[^,\\]]*", "");
-        }
         return CacheKey.of(
                         "fingerprint",
                         Fingerprint.class,
-                        described,
+                        definition.withoutPaths(),
+                        Overlay.readAll(definition, store),
+                        Units.builtIn(),
                         Board.BUILT_IN,
                         BoxProgram.read(store),
                         built.packages(),

@@ -1,10 +1,10 @@
 package onebit.os.image;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import java.time.Instant;
+import java.util.List;
 import java.util.UUID;
 import onebit.os.base.BadInput;
+import onebit.os.base.ValueHash;
 import onebit.os.channel.Versions;
 import onebit.os.definition.EngineKind;
 
@@ -24,7 +24,8 @@ public record ImageIdentity(String name, String version, EngineKind engine, Inst
 
     /** Never derived from the root hash: an update replaces a slot's contents, and its ids stay. */
     UUID idOf(String part) {
-        var derived = UUID.nameUUIDFromBytes((this + part).getBytes(UTF_8)).toString();
+        var derived = UUID.nameUUIDFromBytes(ValueHash.of(List.of(this, part)).bytes())
+                .toString();
         return UUID.fromString(FACTORY_PREFIX + derived.substring(FACTORY_PREFIX.length()));
     }
 }

@@ -10,6 +10,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import onebit.os.base.BadInput;
+import onebit.os.base.Hashable;
 import onebit.os.base.Places;
 import onebit.os.base.Sha256;
 import onebit.os.board.Board;
@@ -22,7 +23,7 @@ import onebit.os.tree.HostFolder;
 import onebit.os.tree.Tree;
 
 /** A folder of files to lay over the root at {@code mountPoint}, as it was read. */
-record Overlay(Path folder, String mountPoint, Tree files) {
+record Overlay(Path folder, String mountPoint, Tree files) implements Hashable {
     private static final long REMEMBER_HASH_FROM = 1 << 20;
     private static final int MAX_ENTRIES = 200_000;
 
@@ -96,9 +97,9 @@ record Overlay(Path folder, String mountPoint, Tree files) {
         return Content.of(file, size, new Sha256(new String(hex, US_ASCII)));
     }
 
-    /** For a cache key. It leaves out the folder's path, so that a moved checkout keeps its cache. */
+    /** Leaves out the folder's path, so that a moved checkout keeps its cache. */
     @Override
-    public String toString() {
-        return mountPoint + files;
+    public Object hashedParts() {
+        return List.of(mountPoint, files);
     }
 }

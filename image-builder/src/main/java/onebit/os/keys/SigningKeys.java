@@ -16,6 +16,7 @@ import onebit.os.base.BadInput;
 import onebit.os.base.Malformed;
 import onebit.os.base.Places;
 import onebit.os.base.Sha256;
+import onebit.os.base.ValueHash;
 import onebit.os.crypto.Certificates;
 import onebit.os.crypto.OpenPgp;
 import onebit.os.definition.Definition;
@@ -108,9 +109,11 @@ public record SigningKeys(Path folder) {
     }
 
     /** Stands for the keys in a cache key, without any secret. */
-    public String publicParts() throws IOException {
-        return trusted().map(Sha256::of) + " " + signsForSecureBoot()
-                + read(SECURE_BOOT_CERTIFICATE).map(Sha256::of);
+    public Sha256 publicParts() throws IOException {
+        return ValueHash.of(List.of(
+                trusted().map(Sha256::of),
+                signsForSecureBoot(),
+                read(SECURE_BOOT_CERTIFICATE).map(Sha256::of)));
     }
 
     private Path trust(byte[] release, byte[] spare) throws IOException {

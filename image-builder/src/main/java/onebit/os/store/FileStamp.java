@@ -3,13 +3,16 @@ package onebit.os.store;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.TreeMap;
+import java.nio.file.attribute.FileTime;
+import onebit.os.base.ValueHash;
 
 /** Text that changes whenever a file does, found without reading it. */
 public final class FileStamp {
     private FileStamp() {}
 
     public static String of(Path file) throws IOException {
-        return new TreeMap<>(Files.readAttributes(file, "unix:dev,ino,size,lastModifiedTime,ctime")).toString();
+        var about = Files.readAttributes(file, "unix:dev,ino,size,lastModifiedTime,ctime");
+        about.replaceAll((_, value) -> value instanceof FileTime time ? time.toInstant() : value);
+        return ValueHash.of(about).hex();
     }
 }

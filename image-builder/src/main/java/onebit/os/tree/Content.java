@@ -10,13 +10,14 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.DigestInputStream;
 import onebit.os.base.Failed;
+import onebit.os.base.Hashable;
 import onebit.os.base.Io;
 import onebit.os.base.Sha256;
 import org.apache.commons.io.function.IOSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** A regular file's bytes, wherever they are kept. Two contents with the same hash are equal. */
-public final class Content {
+public final class Content implements Hashable {
     private final long size;
     private final Sha256 sha256;
     private final IOSupplier<InputStream> source;
@@ -84,6 +85,11 @@ public final class Content {
         try (var in = open()) {
             Io.copy(in, out);
         }
+    }
+
+    @Override
+    public Object hashedParts() {
+        return sha256;
     }
 
     @Override

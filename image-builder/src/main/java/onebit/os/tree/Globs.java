@@ -6,9 +6,10 @@ import java.nio.file.PathMatcher;
 import java.util.List;
 import java.util.regex.PatternSyntaxException;
 import onebit.os.base.BadInput;
+import onebit.os.base.Hashable;
 
 /** Path patterns. {@code *} and {@code ?} stay within a name, {@code **} does not, and {@code {a,b}} is a choice. */
-public final class Globs {
+public final class Globs implements Hashable {
     private final List<String> patterns;
     private final List<PathMatcher> matchers;
 
@@ -41,7 +42,7 @@ public final class Globs {
     }
 
     @Override
-    public String toString() {
-        return patterns.toString();
+    public Object hashedParts() {
+        return patterns;
     }
 }

@@ -1,7 +1,5 @@
 package onebit.os.tree;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -18,11 +16,12 @@ import java.util.function.Consumer;
 import java.util.function.Predicate;
 import onebit.os.base.BadInput;
 import onebit.os.base.Failed;
+import onebit.os.base.Hashable;
 import onebit.os.base.Sha256;
 import org.jspecify.annotations.Nullable;
 
 /** An immutable file tree. Every entry's folder is in it, and sorts before it. */
-public final class Tree {
+public final class Tree implements Hashable {
     public static final Tree EMPTY = new Tree(new TreeMap<>(Map.of(TreePath.ROOT, new Node.Folder(Meta.FOLDER))));
 
     private static final int MAX_SYMLINKS = 40;
@@ -107,11 +106,13 @@ public final class Tree {
                         "check the definition's packages and overlays; if Debian has moved the file, update 1bit-os"));
     }
 
-    /** Stands for the whole tree in cache keys. */
     public Sha256 hash() {
-        var digest = Sha256.newDigest();
-        nodes.forEach((path, node) -> digest.update((path + '\0' + node + '\0').getBytes(UTF_8)));
-        return Sha256.finish(digest);
+        return TreeHash.of(nodes);
+    }
+
+    @Override
+    public Object hashedParts() {
+        return hash();
     }
 
     @Override

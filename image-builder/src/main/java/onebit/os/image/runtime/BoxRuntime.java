@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.time.Instant;
 import java.util.List;
 import onebit.os.base.BadInput;
+import onebit.os.base.Hashable;
 import onebit.os.debian.Packages;
 import onebit.os.debian.Tools;
 import onebit.os.pins.Lock;
@@ -20,7 +21,8 @@ import onebit.os.tree.TreePath;
  *
  * @param libraries the image's packages that the JVM links to
  */
-public record BoxRuntime(BoxProgram program, LockedPackage jre, List<LockedPackage> libraries, Instant date) {
+public record BoxRuntime(BoxProgram program, LockedPackage jre, List<LockedPackage> libraries, Instant date)
+        implements Hashable {
     public static final String HOME = "/usr/lib/1bit-os/java";
 
     public static BoxRuntime of(Lock lock, List<LockedPackage> image, Store store) throws IOException {
@@ -69,9 +71,9 @@ public record BoxRuntime(BoxProgram program, LockedPackage jre, List<LockedPacka
         }));
     }
 
-    /** For a cache key: a package counts by its hash, whichever lock names it. */
+    /** A package counts by its hash, whichever lock names it. */
     @Override
-    public String toString() {
-        return List.of(program, jre.sha256(), Packages.hashes(libraries), date).toString();
+    public Object hashedParts() {
+        return List.of(program, jre.sha256(), Packages.hashes(libraries), date);
     }
 }
