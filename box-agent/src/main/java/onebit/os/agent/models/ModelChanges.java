@@ -56,11 +56,15 @@ final class ModelChanges {
         afterVerdict(context, () -> makeDefault(name, given, context));
     }
 
-    /** Makes a new model the default. A failure is stored for `status`, since the operator may have disconnected. */
+    /** Loads a new model, as its kind's default. A failure is stored for `status`, since the operator may have left. */
     void toNew(String name, Context context) throws IOException {
         afterVerdict(context, () -> {
             try {
-                makeDefault(name, Optional.empty(), context);
+                if (wouldChangeVectors(name)) {
+                    load(name, Optional.empty(), context, IORunnable.noop());
+                } else {
+                    makeDefault(name, Optional.empty(), context);
+                }
             } catch (IOException | Failure e) {
                 store.stored(name).noteError(Routes.problemOf(e).problem());
                 throw e;
@@ -172,6 +176,14 @@ final class ModelChanges {
         if (!name.equals(DefaultModel.PROBE)) {
             store.requireWhole(name);
         }
+    }
+
+    /** Clients that name no stored model would get vectors that do not match those that they have stored. */
+    private boolean wouldChangeVectors(String name) throws IOException {
+        return setups.current(name).kind() == ModelKind.EMBEDDING
+                && DefaultModel.chosen(machine.root(), ModelKind.EMBEDDING)
+                        .filter(other -> !other.equals(name))
+                        .isPresent();
     }
 
     private void makeDefault(String name, Optional<EngineOptions> given, Context context) throws IOException {

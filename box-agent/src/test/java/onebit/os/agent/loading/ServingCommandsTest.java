@@ -90,6 +90,16 @@ class ServingCommandsTest extends LoadingScene {
     }
 
     @Test
+    void aSecondEmbeddingModelIsLoadedAndLeavesTheDefaultAlone() throws IOException {
+        var embeds = new EngineOptions(Optional.of(512), List.of("--embeddings"));
+
+        new BoxModels(box).add("old-vectors", embeds, true).add("new-vectors", embeds, true);
+
+        assertThat(catalog(box).defaults()).containsEntry(ModelKind.EMBEDDING, "old-vectors");
+        assertThat(box.engines.ready()).contains("new-vectors");
+    }
+
+    @Test
     void exactAliasesComeFirstAndThenTheLongestPattern() throws IOException {
         box.call(alias("*", "main4"));
         box.call(alias("claude-*", "a3"));

@@ -111,15 +111,18 @@ public record BoxModels(TestBox box) {
 
     /** As `model add NAME.gguf` does it. */
     public BoxModels add(String name, boolean serve) throws IOException {
+        return add(name, EngineOptions.DEFAULT, serve);
+    }
+
+    public BoxModels add(String name, EngineOptions options, boolean serve) throws IOException {
         var gguf = gguf(name);
         var model = local(name, gguf);
-        int present = box.call(new ModelRequest.Prepare(model, EngineOptions.DEFAULT))
-                .getFirst()
-                .intValue();
+        int present =
+                box.call(new ModelRequest.Prepare(model, options)).getFirst().intValue();
         box.call(
                 new ModelRequest.UploadFile(name, model.files().getFirst(), present, gguf.length - present),
                 Arrays.copyOfRange(gguf, present, gguf.length));
-        box.call(new ModelRequest.AddFiles(model, EngineOptions.DEFAULT, serve));
+        box.call(new ModelRequest.AddFiles(model, options, serve));
         return this;
     }
 
