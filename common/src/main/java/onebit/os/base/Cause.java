@@ -15,6 +15,7 @@ public enum Cause {
     PIN_MISMATCH("pin mismatch"),
     TEST_FAILED("test failed"),
     PUBLISH_REFUSED("publish refused"),
+    BAD_INPUT("bad input"),
     UNKNOWN("unknown");
 
     private final String words;

@@ -16,6 +16,7 @@ import onebit.os.base.ToolErrors;
  * @param lines the first real error of the log, with the lines round it
  */
 public record Diagnosis(Cause cause, boolean mayPass, String evidence, String fix, List<String> lines) {
+    private static final int BAD_INPUT = 2;
     private static final int TRY_LATER = 75;
     private static final int SIGNALLED = 128;
     private static final int LAST_SIGNAL = 64;
@@ -52,7 +53,11 @@ public record Diagnosis(Cause cause, boolean mayPass, String evidence, String fi
         }
         if (told.isPresent()) {
             return new Diagnosis(
-                    cause, mayPass(cause, status), told.orElseThrow().summary(), fix, end(log));
+                    cause == Cause.UNKNOWN && status == BAD_INPUT ? Cause.BAD_INPUT : cause,
+                    mayPass(cause, status),
+                    told.orElseThrow().summary(),
+                    fix,
+                    end(log));
         }
         var error = find(ERROR, log);
         return error.isPresent()

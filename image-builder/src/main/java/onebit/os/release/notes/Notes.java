@@ -53,14 +53,7 @@ public final class Notes {
     }
 
     public void write(DiskImage image, List<EarlierReleases.Fetched> earlier, Path folder) throws IOException {
-        var all = new ArrayList<Changes>();
-        DiskImage.withRootReader(image.file(), reader -> {
-            var root = reader.readTreeAsStored();
-            for (var old : earlier) {
-                all.add(old.withRoot(before -> compare(old, before.readTreeAsStored(), image, root)));
-            }
-            return all;
-        });
+        var all = earlier.isEmpty() ? List.<Changes>of() : compare(earlier, image);
         var name = ReleaseName.of(image.manifest());
         var now = Instant.now().truncatedTo(ChronoUnit.SECONDS);
         var summary = new ReleaseSummary(
@@ -73,6 +66,17 @@ public final class Notes {
                 folder.resolve(name.file(ReleaseName.NOTES)),
                 NotesText.of(image, LocalDate.ofInstant(now, ZoneOffset.UTC), all));
         Files.writeString(folder.resolve(name.file(ReleaseName.SUMMARY)), Json.pretty(summary));
+    }
+
+    private List<Changes> compare(List<EarlierReleases.Fetched> earlier, DiskImage image) throws IOException {
+        return DiskImage.withRootReader(image.file(), reader -> {
+            var root = reader.readTreeAsStored();
+            var all = new ArrayList<Changes>();
+            for (var old : earlier) {
+                all.add(old.withRoot(before -> compare(old, before.readTreeAsStored(), image, root)));
+            }
+            return all;
+        });
     }
 
     private Changes compare(EarlierReleases.Fetched old, Tree oldRoot, DiskImage image, Tree root) throws IOException {

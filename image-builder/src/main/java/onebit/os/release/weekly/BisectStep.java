@@ -35,14 +35,14 @@ final class BisectStep {
 
     Culprit.Result run(Pinned pins) throws IOException {
         pins.writeTo(definition);
-        var folder = Files.createDirectories(logs.resolve("trial-" + ++count));
-        var disk = commands.workspace().of(image, "trial").resolve(ImageBuilder.IMAGE_NAME);
+        var folder = Files.createDirectories(logs.resolve("bisect-" + ++count));
+        var disk = commands.workspace().of(image, "bisect").resolve(ImageBuilder.IMAGE_NAME);
         Files.deleteIfExists(disk);
         var result = Engine.of(image.engine()).pins(definition).isEmpty()
                 ? Culprit.Result.PASSES
                 : attempt(commands.lockEngine(image), folder.resolve("lock.log"));
         if (result == Culprit.Result.PASSES) {
-            result = attempt(commands.build("trial", image, "0", disk), folder.resolve("build.log"));
+            result = attempt(commands.build("bisect", image, "0", disk), folder.resolve("build.log"));
         }
         return withTest && result == Culprit.Result.PASSES
                 ? attempt(commands.test(image, disk, folder), folder.resolve("test.log"))

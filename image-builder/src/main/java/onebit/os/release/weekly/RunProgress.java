@@ -10,8 +10,10 @@ import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
+import java.util.EnumSet;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import onebit.os.base.AtomicFile;
 import onebit.os.base.BadInput;
 import onebit.os.base.Json;
@@ -23,15 +25,13 @@ import org.apache.commons.lang3.time.DurationFormatUtils;
 
 /** Shows where a run is: on a terminal, and in a file for `weekly --status`. */
 final class RunProgress implements Closeable {
-    private static final List<String> FIRST = List.of("clone", "preflight", "bump", "check");
-    private static final List<String> FOR_EACH_IMAGE = List.of("build", "compare", "sign", "test", "updates", "gate");
-    private static final List<String> LAST = List.of("publish", "push", "prune");
-
-    private final List<String> stages = new ArrayList<>();
+    private final List<Position> stages = new ArrayList<>();
     private final Path file;
     private final Instant started = Instant.now();
     private final boolean onTerminal = Progress.onTerminal();
     private int stage = 1;
+
+    private record Position(RunStage stage, Optional<String> image) {}
 
     /** {@code process} identifies the process, since the pid of a killed run may have been reused. */
     record UnderWay(long pid, String process, String started, int stage, int stages, String step, String stepStarted) {
@@ -43,11 +43,19 @@ final class RunProgress implements Closeable {
 
     RunProgress(Settings settings, Weekly.Mode mode) {
         file = fileOf(settings);
-        stages.addAll(mode == Weekly.Mode.PREFLIGHT ? FIRST.subList(0, 2) : FIRST);
-        for (var image : mode == Weekly.Mode.PREFLIGHT ? List.<Settings.Image>of() : settings.images()) {
-            FOR_EACH_IMAGE.forEach(name -> stages.add(name + " " + image.id()));
+        add(EnumSet.of(RunStage.CLONE, RunStage.PREFLIGHT), Optional.empty());
+        if (mode != Weekly.Mode.PREFLIGHT) {
+            add(EnumSet.of(RunStage.BUMP, RunStage.CHECK), Optional.empty());
+            settings.images()
+                    .forEach(image -> add(EnumSet.range(RunStage.BUILD, RunStage.GATE), Optional.of(image.id())));
         }
-        stages.addAll(mode == Weekly.Mode.RELEASE ? LAST : List.of());
+        if (mode == Weekly.Mode.RELEASE) {
+            add(EnumSet.range(RunStage.PUBLISH, RunStage.PRUNE), Optional.empty());
+        }
+    }
+
+    private void add(Set<RunStage> more, Optional<String> image) {
+        more.forEach(one -> stages.add(new Position(one, image)));
     }
 
     static Optional<UnderWay> read(Settings settings) {
@@ -63,12 +71,12 @@ final class RunProgress implements Closeable {
     }
 
     /** The steps that follow belong to this stage. */
-    void enter(String name) {
-        stage = stages.indexOf(name) + 1;
+    void enter(RunStage next) {
+        stage = stages.indexOf(new Position(next, Optional.empty())) + 1;
     }
 
-    void enter(String name, Settings.Image image) {
-        enter(name + " " + image.id());
+    void enter(RunStage next, Settings.Image image) {
+        stage = stages.indexOf(new Position(next, Optional.of(image.id()))) + 1;
     }
 
     void starts(Step step, Path log) {

@@ -56,9 +56,9 @@ final class WeeklyJob {
 
     void preflight() throws IOException {
         Io.deleteTree(workspace.work());
-        progress.enter("clone");
+        progress.enter(RunStage.CLONE);
         require(commands.inner(InnerStep.CLONE));
-        progress.enter("preflight");
+        progress.enter(RunStage.PREFLIGHT);
         require(commands.inner(InnerStep.PREFLIGHT));
         var launcher = commands.buildLauncher();
         if (launcher.isPresent()) {
@@ -109,7 +109,7 @@ final class WeeklyJob {
     }
 
     private void bump() throws IOException {
-        progress.enter("bump");
+        progress.enter(RunStage.BUMP);
         // Before any bump, so that the search for a culprit has commits to go back to.
         for (var image : settings.images()) {
             var definition = definition(image);
@@ -136,7 +136,7 @@ final class WeeklyJob {
                     .filter(done::add)
                     .forEach(report.pinsMoved::add);
         }
-        progress.enter("check");
+        progress.enter(RunStage.CHECK);
         for (var image : settings.images()) {
             require(commands.check(image, hasPins(image)));
         }
@@ -145,7 +145,7 @@ final class WeeklyJob {
     /** Returns whether there is a release to publish. */
     private boolean buildAndTest(Settings.Image image) throws IOException {
         var built = workspace.built(image);
-        progress.enter("build", image);
+        progress.enter(RunStage.BUILD, image);
         if (hasPins(image)) {
             requireOrSearch(commands.lockEngine(image), image, false);
             var definition = definition(image);
@@ -154,16 +154,16 @@ final class WeeklyJob {
                     "Record what the engine's build used");
         }
         requireOrSearch(commands.build("build", image, report.version, built), image, false);
-        progress.enter("compare", image);
+        progress.enter(RunStage.COMPARE, image);
         require(commands.inner(InnerStep.COMPARE, image));
         if (Files.exists(workspace.unchanged(image))) {
             report.notes.add("No release of %s: its inputs are those of version %s."
                     .formatted(image.id(), Files.readString(workspace.unchanged(image))));
             return false;
         }
-        progress.enter("sign", image);
+        progress.enter(RunStage.SIGN, image);
         require(commands.inner(InnerStep.SIGN, image));
-        progress.enter("test", image);
+        progress.enter(RunStage.TEST, image);
         requireOrSearch(commands.test(image, built, logs.resolve(image.id())), image, true);
         testUpdates(image);
         gate(image);
@@ -171,7 +171,7 @@ final class WeeklyJob {
     }
 
     private void gate(Settings.Image image) throws IOException {
-        progress.enter("gate", image);
+        progress.enter(RunStage.GATE, image);
         if (!guard.host().hasTheGpu()) {
             report.notes.add(
                     "The hardware gate did not run for %s: this host has no Strix Halo GPU.".formatted(image.id()));
@@ -188,7 +188,7 @@ final class WeeklyJob {
     }
 
     private void testUpdates(Settings.Image image) throws IOException {
-        progress.enter("updates", image);
+        progress.enter(RunStage.UPDATES, image);
         // The successor's version is above this one, and below the next that the job can choose.
         require(commands.build("build the successor of", image, report.version + ".0", workspace.successor(image)));
         try {
@@ -207,16 +207,16 @@ final class WeeklyJob {
         var images = settings.images().stream()
                 .filter(image -> pending.images().contains(image.id()))
                 .toList();
-        progress.enter("publish");
+        progress.enter(RunStage.PUBLISH);
         for (var image : images) {
             require(commands.inner(InnerStep.PUBLISH, image));
             report.published.add(image.id() + " " + pending.version());
         }
-        progress.enter("push");
+        progress.enter(RunStage.PUSH);
         if (!images.isEmpty()) {
             require(commands.inner(InnerStep.PUSH));
         }
-        progress.enter("prune");
+        progress.enter(RunStage.PRUNE);
         for (var image : images) {
             require(commands.inner(InnerStep.PRUNE, image));
         }

@@ -102,6 +102,11 @@ class GuardTest {
                         1,
                         "bash"),
                 Arguments.of(
+                        project + "echo 'colour = 1' >>p/1bit-os.toml; " + program("check", "--offline", "-f", "p"),
+                        Cause.BAD_INPUT,
+                        1,
+                        "colour"),
+                Arguments.of(
                         "echo 'Connection refused'; seq 50; echo 'error: odd'; exit 3",
                         Cause.UNKNOWN,
                         1,
