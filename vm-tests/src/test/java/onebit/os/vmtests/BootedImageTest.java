@@ -16,7 +16,6 @@ import onebit.os.vm.VmSpec;
 import org.apache.commons.io.function.IOSupplier;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
-import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -103,7 +102,7 @@ class BootedImageTest {
     }
 
     @Test
-    @Tag("long")
+    @LongTest
     void theDriversTakeTheBoardsArguments() throws IOException {
         assertThat(vm.shell("""
                         modprobe -a amdgpu thunderbolt; cd /sys/module

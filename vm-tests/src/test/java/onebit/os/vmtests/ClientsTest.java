@@ -9,7 +9,6 @@ import java.util.List;
 import onebit.os.base.Json;
 import onebit.os.base.Text;
 import onebit.os.testing.Cli;
-import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import tools.jackson.databind.JsonNode;
 
@@ -63,7 +62,7 @@ class ClientsTest {
     }
 
     @Test
-    @Tag("long")
+    @LongTest
     void aHugePromptAndASlowAnswerGoThroughUnbuffered() throws IOException {
         try (var box = new RootContainer()) {
             box.start();

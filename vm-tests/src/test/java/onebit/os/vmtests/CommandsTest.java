@@ -23,7 +23,6 @@ import onebit.os.testing.Cli;
 import onebit.os.testing.Shared;
 import onebit.os.vm.Api;
 import org.apache.commons.lang3.StringUtils;
-import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -50,7 +49,7 @@ class CommandsTest {
     }
 
     @Test
-    @Tag("long")
+    @LongTest
     void initThenTryGetsAnAnswer() throws IOException {
         var launcher = Places.home().resolve("1bit-os").toString();
         Cli.finish(new ProcessBuilder(launcher, "init", "mine").directory(work.toFile()), "")
@@ -93,7 +92,7 @@ class CommandsTest {
     }
 
     @Test
-    @Tag("long")
+    @LongTest
     void aUnitThatFailsIsNamedWithItsOutput() throws Exception {
         var image = SharedImage.project("failing-unit")
                 .overlay(
@@ -104,7 +103,7 @@ class CommandsTest {
     }
 
     @Test
-    @Tag("long")
+    @LongTest
     void aMissingEngineIsNamed() throws Exception {
         var image = SharedImage.project("no-engine")
                 .imageKeys("drop = [\"/usr/bin/llama-server\"]")
@@ -113,7 +112,7 @@ class CommandsTest {
     }
 
     @Test
-    @Tag("long")
+    @LongTest
     void aKernelPanicIsNamed() throws Exception {
         assertFails(
                 SharedImage.project("panic")
@@ -124,7 +123,7 @@ class CommandsTest {
     }
 
     @Test
-    @Tag("long")
+    @LongTest
     void runServesTheUsersModelThroughARebootUntilItIsStopped() throws IOException {
         // An odd length, which a disk cannot have.
         var gguf = ProbeModel.gguf();

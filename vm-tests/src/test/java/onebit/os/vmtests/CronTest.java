@@ -25,14 +25,13 @@ import org.eclipse.jgit.dircache.DirCache;
 import org.eclipse.jgit.util.FS;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
-import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 import tools.jackson.databind.JsonNode;
 
 /** Five weeks of an operator, who has installed the .deb and lets cron run the line that `weekly --install` wrote. */
-@Tag("long")
+@LongTest
 @Timeout(value = 90, unit = TimeUnit.MINUTES)
 class CronTest {
     @TempDir

@@ -28,13 +28,12 @@ import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.MethodOrderer;
 import org.junit.jupiter.api.Order;
-import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestMethodOrder;
 import org.junit.jupiter.api.io.TempDir;
 
 /** A box with the real image of the first version: update, change, roll back, change, and update again. */
-@Tag("long")
+@LongTest
 @TestMethodOrder(MethodOrderer.OrderAnnotation.class)
 class FieldBoxTest {
     private static final String OLD = "2027.01";

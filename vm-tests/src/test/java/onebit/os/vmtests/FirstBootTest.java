@@ -16,7 +16,6 @@ import onebit.os.testing.Shared;
 import onebit.os.testing.TestModels;
 import onebit.os.vm.Api;
 import onebit.os.vm.VmSpec;
-import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -26,7 +25,7 @@ class FirstBootTest {
     Path work;
 
     @Test
-    @Tag("long")
+    @LongTest
     void notepadsFilesAndPowerCutsLeadToAWorkingBox() throws IOException {
         var disk = Disks.writtenWithDd(SharedImage.path(), work.resolve("disk"), Disks.SIZE);
         Cli.finish(new ProcessBuilder("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", work + "/id"), "")
@@ -75,7 +74,7 @@ class FirstBootTest {
     }
 
     @Test
-    @Tag("long")
+    @LongTest
     void aDiskThatIsTooSmallIsNamedAtOnce() throws IOException {
         try (var vm = SharedImage.boot(spec -> spec.withDiskSize(8L << 30))) {
             assertThatThrownBy(vm::awaitHealthy)

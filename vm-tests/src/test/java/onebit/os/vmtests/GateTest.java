@@ -7,7 +7,6 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.util.List;
-import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 import onebit.os.gguf.ProbeModel;
 import onebit.os.image.DiskImage;
@@ -17,14 +16,11 @@ import onebit.os.store.FileStamp;
 import onebit.os.testing.Cli;
 import onebit.os.testing.Shared;
 import onebit.os.testing.TestModels;
-import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 
 /** The gate with the real tools of a real image. With no GPU it must fail, but each other row is judged. */
-@Tag("long")
-@Timeout(value = 40, unit = TimeUnit.MINUTES)
+@LongTest
 class GateTest {
     private static final String CONTEXT = "llama.context_length";
 

@@ -21,7 +21,6 @@ import onebit.os.vm.Vm;
 import org.cyclonedx.Version;
 import org.cyclonedx.parsers.JsonParser;
 import org.junit.jupiter.api.BeforeAll;
-import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -49,7 +48,7 @@ class HrxRoundTest {
     }
 
     @Test
-    @Tag("long")
+    @LongTest
     void itServesAnAddedModelOnTheCpuAndClaimsNothingOfTheGpu() throws IOException {
         try (var vm = SharedImage.boot(image, spec -> spec)) {
             vm.awaitHealthy();
@@ -156,7 +155,7 @@ class HrxRoundTest {
     }
 
     @Test
-    @Tag("long")
+    @LongTest
     void whatNoRestartCanCureIsSaidOnceAndDoesNotLoop() throws IOException {
         try (var vm = SharedImage.boot(image, spec -> spec)) {
             vm.awaitHealthy();

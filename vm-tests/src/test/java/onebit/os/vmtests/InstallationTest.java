@@ -14,12 +14,11 @@ import onebit.os.testing.Shared;
 import org.apache.commons.lang3.StringUtils;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
-import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** The .deb and the tarball, for an ordinary user of a machine that has no Java and no checkout. */
-@Tag("long")
+@LongTest
 class InstallationTest {
     @TempDir
     static Path work;

@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
-import java.util.concurrent.TimeUnit;
 import onebit.os.base.Malformed;
 import onebit.os.image.DiskImage;
 import onebit.os.testing.Cli;
@@ -13,13 +12,10 @@ import onebit.os.vm.Vm;
 import onebit.os.vm.VmSpec;
 import org.apache.commons.io.IOUtils;
 import org.apache.commons.io.function.IOSupplier;
-import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.Timeout;
 
 /** Updates that end with no verdict: by a power cut, or in a hang. */
-@Tag("long")
-@Timeout(value = 40, unit = TimeUnit.MINUTES)
+@LongTest
 class InterruptedUpdateTest {
     private Publisher publisher;
     private Vm vm;

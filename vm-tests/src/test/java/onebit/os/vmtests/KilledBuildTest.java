@@ -25,7 +25,6 @@ import onebit.os.testing.Shared;
 import org.apache.commons.io.FileUtils;
 import org.apache.commons.io.function.IORunnable;
 import org.assertj.core.api.Assertions;
-import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -35,7 +34,7 @@ class KilledBuildTest {
     Path work;
 
     @Test
-    @Tag("long")
+    @LongTest
     void whateverBefallsABuildItsImageIsTheOldOneOrTheRightOne() throws IOException {
         var right = Sha256.of(SharedImage.path());
         var cache = Shared.cacheWithDownloads(work.resolve("cache"));

@@ -20,12 +20,11 @@ import onebit.os.base.Task;
 import onebit.os.image.DiskImage;
 import onebit.os.vm.Vm;
 import onebit.os.vm.VmSpec;
-import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** A USB stick that the firmware sees, and the kernel does not at first. */
-@Tag("long")
+@LongTest
 class LateDiskTest {
     @TempDir
     Path work;

@@ -9,12 +9,11 @@ import java.time.Duration;
 import onebit.os.base.Task;
 import onebit.os.testing.Cli;
 import org.apache.commons.lang3.StringUtils;
-import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** What the page can do only on a booted box: its journal, an update, a rollback, and the restarts between them. */
-@Tag("long")
+@LongTest
 class PageOnBoxTest {
     @TempDir
     Path work;

@@ -21,7 +21,6 @@ import onebit.os.testing.Cli;
 import onebit.os.testing.FileServer;
 import onebit.os.testing.TestModels;
 import onebit.os.vm.Api;
-import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.testcontainers.containers.BindMode;
@@ -76,7 +75,7 @@ class RealModelTest {
     }
 
     @Test
-    @Tag("long")
+    @LongTest
     void aBootedBoxGivesTheTokensThatItsEngineGivesOnTheHost() throws IOException {
         var model = RealModel.CHAT.quantised("Q8_0");
         JsonNode expected;
@@ -101,7 +100,7 @@ class RealModelTest {
     }
 
     @Test
-    @Tag("long")
+    @LongTest
     void tryPrintsTheAnswerOfASplitModelFromAHub() throws IOException {
         var parts = Files.createDirectory(work.resolve("parts"));
         SharedImage.onHost()
@@ -149,7 +148,7 @@ class RealModelTest {
     }
 
     @Test
-    @Tag("long")
+    @LongTest
     void aModelThatSeesNamesAPicturesColour() throws IOException {
         Files.write(work.resolve("mmproj-F16.gguf"), RealModel.VISION.quickProjector());
         try (var box = new RootContainer()) {

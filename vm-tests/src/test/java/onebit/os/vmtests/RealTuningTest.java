@@ -16,7 +16,6 @@ import onebit.os.model.EngineOptions;
 import onebit.os.model.ModelFit;
 import onebit.os.model.ModelSources;
 import onebit.os.model.Planner;
-import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -58,7 +57,7 @@ class RealTuningTest {
 
     /** Or no size could ever win. */
     @Test
-    @Tag("long")
+    @LongTest
     void aRealModelGoesOnWithThePromptAlikeAtAnySize() throws IOException {
         var model = RealModel.CHAT.quantised("Q8_0");
 

@@ -27,13 +27,12 @@ import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.MethodOrderer;
 import org.junit.jupiter.api.Order;
-import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestMethodOrder;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Builds one image from the files in docs/recipes.md, and tries each recipe on it. */
-@Tag("long")
+@LongTest
 @TestMethodOrder(MethodOrderer.OrderAnnotation.class)
 class RecipesTest {
     private static final Pattern FILE = Pattern.compile("(?ms)^`([\\w./-]+)`:\n\n```\\w*\n(.*?)^```$");

@@ -19,13 +19,12 @@ import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.MethodOrderer;
 import org.junit.jupiter.api.Order;
-import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestMethodOrder;
 import org.junit.jupiter.api.io.TempDir;
 
 /** The ways back that need no Java: from a runtime that does not start, a damaged root, and a broken agent. */
-@Tag("long")
+@LongTest
 @TestMethodOrder(MethodOrderer.OrderAnnotation.class)
 class RecoveryTest {
     private static final String FIRST = "2027.01";

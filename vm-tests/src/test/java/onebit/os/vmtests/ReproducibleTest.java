@@ -9,11 +9,10 @@ import onebit.os.base.Places;
 import onebit.os.base.Sha256;
 import onebit.os.testing.Cli;
 import onebit.os.testing.Shared;
-import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-@Tag("long")
+@LongTest
 class ReproducibleTest {
     private static final String USER = "1001";
 

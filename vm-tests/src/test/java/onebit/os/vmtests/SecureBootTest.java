@@ -16,11 +16,10 @@ import onebit.os.testing.Shared;
 import onebit.os.vm.VmSpec;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
-import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-@Tag("long")
+@LongTest
 class SecureBootTest {
     @TempDir
     static Path work;

@@ -6,14 +6,13 @@ import java.time.Duration;
 import java.util.Map;
 import java.util.stream.Stream;
 import org.assertj.core.api.SoftAssertions;
-import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /** Widely used server packages, in batches whose members do not want the same port. */
-@Tag("long")
+@LongTest
 class ServerPackagesTest {
     private static final Duration PATIENCE = Duration.ofMinutes(10);
 

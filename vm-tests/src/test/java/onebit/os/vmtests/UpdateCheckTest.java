@@ -11,11 +11,10 @@ import onebit.os.keys.SigningKeys;
 import onebit.os.release.SignedRelease;
 import onebit.os.release.weekly.UpdateCheck;
 import onebit.os.testing.Shared;
-import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** The weekly job's update test, for an image with an https address whose stable release is broken. */
-@Tag("long")
+@LongTest
 class UpdateCheckTest {
     @Test
     void aFailedUnitCountsOnlyInTheNewVersionWhichFetchesItsSuccessor() throws IOException {

@@ -12,12 +12,11 @@ import onebit.os.testing.Shared;
 import onebit.os.vm.VmSpec;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
-import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Today's program pushes releases to a box with the real image of the first version, which has no agent. */
-@Tag("long")
+@LongTest
 class UpdateFromFirstVersionTest {
     @TempDir
     static Path work;

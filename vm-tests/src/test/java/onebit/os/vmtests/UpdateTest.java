@@ -24,13 +24,12 @@ import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.MethodOrderer;
 import org.junit.jupiter.api.Order;
-import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestMethodOrder;
 import org.junit.jupiter.api.io.TempDir;
 
 /** One box through a row of releases, good and bad, with the real sysupdate, boot loader and firmware. */
-@Tag("long")
+@LongTest
 @TestMethodOrder(MethodOrderer.OrderAnnotation.class)
 class UpdateTest {
     private static final String A = "2026.53";

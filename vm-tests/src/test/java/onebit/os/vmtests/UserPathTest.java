@@ -274,7 +274,7 @@ class UserPathTest {
 
     /** Ten loads of the engine. */
     @Test
-    @Tag("long")
+    @LongTest
     @Order(6)
     void tuningLoadsTheModelInItsOwnUnitAndLeavesTheBoxServing() throws IOException {
         var answer = vm.api().ask("w");
@@ -343,7 +343,7 @@ class UserPathTest {
     }
 
     @Test
-    @Tag("long")
+    @LongTest
     @Order(10)
     void aFullDiskWithADamagedSuperblockStillBootsAndSaysSo() throws IOException {
         owner.box("model", "pin", "first").succeeded();
@@ -368,7 +368,7 @@ class UserPathTest {
     }
 
     @Test
-    @Tag("long")
+    @LongTest
     @Order(11)
     void installingAgainFromTheStickKeepsTheData() throws IOException {
         var identity = vm.shell(IDENTITY);

@@ -6,11 +6,10 @@ import java.io.IOException;
 import java.time.Duration;
 import onebit.os.gguf.ProbeModel;
 import onebit.os.vm.Vm;
-import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** The stock engine's GPU code, on lavapipe: Mesa's Vulkan driver for a CPU. */
-@Tag("long")
+@LongTest
 class VulkanTest {
     private static final Duration COMPILING = Duration.ofMinutes(12);
 

@@ -19,7 +19,6 @@ import onebit.os.release.guard.Step;
 import onebit.os.testing.Shared;
 import onebit.os.testing.TestJob;
 import org.apache.commons.io.function.Uncheck;
-import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -36,7 +35,7 @@ class WeeklyFailureTest {
     }
 
     @Test
-    @Tag("long")
+    @LongTest
     void aUnitThatFailsIsAFailedTestWhateverItSays() throws IOException {
         var project = new TestProject("weekly-failing-unit").overlay("/etc/systemd/system/bad.service", """
 [Unit]
@@ -54,7 +53,7 @@ WantedBy=sysinit.target
     }
 
     @Test
-    @Tag("long")
+    @LongTest
     void aQemuThatIsKilledIsNotAFailedTest() throws IOException {
         var project = SharedImage.built();
         var outcome = Task.start(() -> guardedTest(project));
@@ -77,7 +76,7 @@ WantedBy=sysinit.target
     }
 
     @Test
-    @Tag("long")
+    @LongTest
     void aBumpThatBreaksTheBuildIsNarrowedDownToAHoldThatWorks() throws IOException {
         var job = new TestJob(work);
         var project = job.stack.project;
@@ -102,7 +101,7 @@ WantedBy=sysinit.target
     }
 
     @Test
-    @Tag("long")
+    @LongTest
     void thePreflightRefusesHrxWithoutAKvmThatWorks() throws IOException {
         var job = new TestJob(work);
         Files.writeString(job.settings, Files.readString(job.settings).replace("stock", "hrx"));

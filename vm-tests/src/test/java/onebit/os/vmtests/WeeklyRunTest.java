@@ -9,7 +9,6 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.util.concurrent.TimeUnit;
 import onebit.os.base.Difference;
 import onebit.os.channel.Manifest;
 import onebit.os.channel.ReleaseName;
@@ -29,16 +28,13 @@ import onebit.os.testing.Program;
 import onebit.os.testing.Shared;
 import onebit.os.testing.TestJob;
 import onebit.os.testing.TestTags;
-import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 
 /** The whole job for a public stock image and a private hrx one, after runs that were killed. */
-@Tag("long")
+@LongTest
 class WeeklyRunTest {
     @Test
-    @Timeout(value = 40, unit = TimeUnit.MINUTES)
     void bothAreReleasedOnceEachToItsOwnTargetWithTheEnginesBump(@TempDir Path work) throws IOException {
         var job = new TestJob(work);
         var stack = job.stack;
@@ -97,7 +93,6 @@ class WeeklyRunTest {
 
     /** The steps that boot a VM are left out: the test above has them. */
     @Test
-    @Timeout(value = 20, unit = TimeUnit.MINUTES)
     void aReleaseThatDoesNotCompileIsNamedByItsTagAndTheHoldForItWorks(@TempDir Path work) throws IOException {
         var job = new TestJob(work);
         var stack = job.stack;
