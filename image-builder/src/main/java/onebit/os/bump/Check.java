@@ -11,6 +11,7 @@ import java.util.stream.Stream;
 import onebit.os.base.BadInput;
 import onebit.os.base.Cause;
 import onebit.os.base.Failed;
+import onebit.os.base.Finding;
 import onebit.os.base.Text;
 import onebit.os.base.TryLater;
 import onebit.os.debian.Mirror;
@@ -26,7 +27,7 @@ import onebit.os.pins.Pins;
 import onebit.os.store.Store;
 
 /** Whether the pins, the holds, the lock and the registry agree, and the pins can be fetched. It changes nothing. */
-public record Check(List<Finding> findings) {
+public record Check(List<Finding<Check.Verdict>> findings) {
     public enum Verdict {
         OK,
         MISMATCH,
@@ -37,14 +38,12 @@ public record Check(List<Finding> findings) {
         UNREACHABLE
     }
 
-    public record Finding(String subject, Verdict verdict, String detail, String fix) {}
-
     public static Check of(Project project, EngineKind kind, Store store, boolean offline) throws IOException {
         var definition = project.definition();
         var pins = Pins.read(definition);
         var holds = Holds.read(definition);
         var registry = Registry.read(Registry.fileOf(definition));
-        var findings = new ArrayList<Finding>();
+        var findings = new ArrayList<Finding<Verdict>>();
 
         var request = BasePackageSet.SET.request(definition);
         var stale = request.sets().keySet().stream()
@@ -59,7 +58,7 @@ public record Check(List<Finding> findings) {
             project.packages(store, new Mirror(Optional.empty(), URI.create(""), true))
                     .requireLocalFilesUnchanged(project.lock().packages());
         } catch (BadInput e) {
-            findings.add(new Finding("lock", Verdict.MISMATCH, e.problem(), e.fix()));
+            findings.add(Finding.of("lock", Verdict.MISMATCH, e));
         }
         findings.addAll(judged(
                 "holds",
@@ -102,11 +101,11 @@ public record Check(List<Finding> findings) {
                 .toList();
     }
 
-    private static List<Finding> judged(String subject, List<String> faults, String good, String fix) {
+    private static List<Finding<Verdict>> judged(String subject, List<String> faults, String good, String fix) {
         return faults.isEmpty()
-                ? List.of(new Finding(subject, Verdict.OK, good, ""))
+                ? List.of(Finding.of(subject, Verdict.OK, good))
                 : faults.stream()
-                        .map(fault -> new Finding(subject, Verdict.MISMATCH, fault, fix))
+                        .map(fault -> new Finding<>(subject, Verdict.MISMATCH, fault, fix))
                         .toList();
     }
 
@@ -122,7 +121,7 @@ public record Check(List<Finding> findings) {
         return kept.isEmpty() ? "none" : "kept: " + String.join("; ", kept);
     }
 
-    private static Finding registry(Registry registry, EngineKind kind, Project project, Pins pins) {
+    private static Finding<Verdict> registry(Registry registry, EngineKind kind, Project project, Pins pins) {
         var subject = "registry " + kind;
         var engine = Engine.of(kind);
         boolean fromPins = !engine.pins(project.definition()).isEmpty();
@@ -130,14 +129,14 @@ public record Check(List<Finding> findings) {
         var recorded = registry.part(kind).map(Architectures::source);
         var version = engine.llamaCppVersion(project.lock(), pins);
         if (version.isEmpty() || (recorded.isEmpty() && fromPins)) {
-            return new Finding(subject, Verdict.NOT_CHECKED, "not made yet; `lock pins` or a bump makes it", fix);
+            return new Finding<>(subject, Verdict.NOT_CHECKED, "not made yet; `lock pins` or a bump makes it", fix);
         }
         var pinned = version.orElseThrow();
         if (recorded.equals(Optional.of(pinned))) {
-            return new Finding(subject, Verdict.OK, "made from llama.cpp " + pinned, "");
+            return Finding.of(subject, Verdict.OK, "made from llama.cpp " + pinned);
         }
         var detail = "the %s registry is from llama.cpp %s, but the pin is %s"
                 .formatted(kind, recorded.orElse("(none)"), pinned);
-        return new Finding(subject, Verdict.MISMATCH, detail, fix);
+        return new Finding<>(subject, Verdict.MISMATCH, detail, fix);
     }
 }

@@ -4,9 +4,9 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import onebit.os.base.Failure;
+import onebit.os.base.Finding;
 import onebit.os.base.TryLater;
 import onebit.os.base.Workers;
-import onebit.os.bump.Check.Finding;
 import onebit.os.bump.Check.Verdict;
 import onebit.os.definition.Definition;
 import onebit.os.definition.EngineKind;
@@ -28,28 +28,28 @@ import onebit.os.store.Store;
  * @param checked the engine that is to be built. If it uses no pins, an unreachable pin is not a failure
  */
 record PinCheck(Definition definition, Lock lock, Holds holds, Registry registry, EngineKind checked) {
-    List<Finding> of(Pins pins, Store store, boolean offline) throws IOException {
+    List<Finding<Verdict>> of(Pins pins, Store store, boolean offline) throws IOException {
         var names = Engines.pins(definition);
         var unrecorded = pins.unrecorded(names);
         if (unrecorded.isPresent()) {
             return List.of(
                     needsPins()
-                            ? new Finding("pins", Verdict.MISMATCH, unrecorded.orElseThrow(), Pins.HOW_TO_RECORD)
-                            : new Finding(
+                            ? new Finding<>("pins", Verdict.MISMATCH, unrecorded.orElseThrow(), Pins.HOW_TO_RECORD)
+                            : new Finding<>(
                                     "pins",
                                     Verdict.NOT_CHECKED,
                                     "%s; a %s image needs none, and `lock pins` records them"
                                             .formatted(unrecorded.orElseThrow(), checked),
                                     Pins.HOW_TO_RECORD));
         }
-        var findings = new ArrayList<Finding>();
+        var findings = new ArrayList<Finding<Verdict>>();
         try (var sources = Sources.fresh(pins, store)) {
             findings.addAll(new Workers(names.size())
                     .map(
                             names,
                             name -> offline
-                                    ? new Finding(
-                                            "pin " + name, Verdict.NOT_CHECKED, "not fetched, because of --offline", "")
+                                    ? Finding.of(
+                                            "pin " + name, Verdict.NOT_CHECKED, "not fetched, because of --offline")
                                     : fetched(name, sources)));
             boolean fetchable = findings.stream().allMatch(one -> one.verdict() == Verdict.OK);
             for (var kind : EngineKind.values()) {
@@ -59,11 +59,10 @@ record PinCheck(Definition definition, Lock lock, Holds holds, Registry registry
                     findings.addAll(
                             fetchable
                                     ? buildable(subject, engine, sources)
-                                    : List.of(new Finding(
-                                            subject, Verdict.NOT_CHECKED, "not until every pin is ok", "")));
+                                    : List.of(Finding.of(subject, Verdict.NOT_CHECKED, "not until every pin is ok")));
                 }
                 if (engine.lacksBuildRecord(definition, pins)) {
-                    findings.add(new Finding(
+                    findings.add(new Finding<>(
                             "downloads " + kind,
                             Verdict.NOT_CHECKED,
                             "%s has no hashes for these pins; run `lock engine` before `build --engine %s`"
@@ -75,7 +74,7 @@ record PinCheck(Definition definition, Lock lock, Holds holds, Registry registry
         return findings;
     }
 
-    private List<Finding> buildable(String subject, Engine engine, Sources sources) throws IOException {
+    private List<Finding<Verdict>> buildable(String subject, Engine engine, Sources sources) throws IOException {
         var faults = new ArrayList<Failure>();
         try {
             faults.addAll(engine.obstacles(definition, lock, sources));
@@ -84,18 +83,18 @@ record PinCheck(Definition definition, Lock lock, Holds holds, Registry registry
             faults.add(e);
         }
         return faults.isEmpty()
-                ? List.of(new Finding(subject, Verdict.OK, "nothing in the pinned source is known to stop it", ""))
+                ? List.of(Finding.of(subject, Verdict.OK, "nothing in the pinned source is known to stop it"))
                 : faults.stream().map(one -> failed(subject, one, fault())).toList();
     }
 
-    private Finding fetched(PinName name, Sources sources) throws IOException {
+    private Finding<Verdict> fetched(PinName name, Sources sources) throws IOException {
         var subject = "pin " + name;
         try {
             if (!needsPins()) {
                 sources.probe(name);
             }
         } catch (Failure e) {
-            return new Finding(subject, Verdict.NOT_CHECKED, e.problem(), e.fix());
+            return Finding.of(subject, Verdict.NOT_CHECKED, e);
         }
         try {
             var refs = sources.refs(name);
@@ -112,22 +111,22 @@ record PinCheck(Definition definition, Lock lock, Holds holds, Registry registry
         }
     }
 
-    private Finding withTag(String subject, String commit, RemoteRefs refs) {
+    private Finding<Verdict> withTag(String subject, String commit, RemoteRefs refs) {
         var name = refs.pin().name();
         var change = refs.tagChange();
         if (change.isEmpty()) {
             var tag = refs.pin().tag().map(one -> ", and is still " + one).orElse("");
-            return new Finding(subject, Verdict.OK, commit + " can be fetched" + tag, "");
+            return Finding.of(subject, Verdict.OK, commit + " can be fetched" + tag);
         }
         var hold = holds.pins().get(name);
         if (hold != null && hold.namesCommit()) {
-            return new Finding(
+            return new Finding<>(
                     subject,
                     Verdict.OK,
                     "%s can be fetched, and is held; %s".formatted(commit, change.orElseThrow()),
                     "");
         }
-        return new Finding(
+        return new Finding<>(
                 subject,
                 fault(),
                 change.orElseThrow(),
@@ -143,10 +142,9 @@ record PinCheck(Definition definition, Lock lock, Holds holds, Registry registry
                 : pins.commit(name);
     }
 
-    private Finding failed(String subject, Failure failure, Verdict verdict) {
+    private Finding<Verdict> failed(String subject, Failure failure, Verdict verdict) {
         var unreachable = needsPins() ? Verdict.UNREACHABLE : Verdict.NOT_CHECKED;
-        return new Finding(
-                subject, failure instanceof TryLater ? unreachable : verdict, failure.problem(), failure.fix());
+        return Finding.of(subject, failure instanceof TryLater ? unreachable : verdict, failure);
     }
 
     private Verdict fault() {

@@ -3,6 +3,7 @@ package onebit.os.cli;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.concurrent.Callable;
+import onebit.os.base.Finding;
 import onebit.os.base.Json;
 import onebit.os.base.Places;
 import onebit.os.doctor.Doctor;
@@ -23,7 +24,7 @@ final class DoctorCommand implements Callable<Integer> {
     public Integer call() throws IOException {
         var findings = new ArrayList<>(Doctor.examine(source::project, source::mirror));
         for (var job : Schedule.ofOtherCopies()) {
-            findings.add(new Doctor.Finding(
+            findings.add(new Finding<>(
                     "weekly job",
                     Doctor.Verdict.NOTE,
                     job + ", and this is " + Places.launcher(),

@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.Map;
 import onebit.os.base.Failed;
 import onebit.os.base.Failure;
+import onebit.os.base.Finding;
 import onebit.os.base.Http;
 import onebit.os.base.HttpFault;
 import onebit.os.base.IoErrors;
@@ -35,13 +36,11 @@ public final class Doctor {
         FAILED
     }
 
-    public record Finding(String subject, Verdict verdict, String detail, String fix) {}
-
-    private final List<Finding> findings = new ArrayList<>();
+    private final List<Finding<Verdict>> findings = new ArrayList<>();
 
     private Doctor() {}
 
-    public static List<Finding> examine(IOSupplier<Project> projectSource, IOSupplier<Mirror> mirror) {
+    public static List<Finding<Verdict>> examine(IOSupplier<Project> projectSource, IOSupplier<Mirror> mirror) {
         var doctor = new Doctor();
         var project = new Lazy<>(projectSource);
         doctor.check("system", Doctor::system);
@@ -60,12 +59,12 @@ public final class Doctor {
         return doctor.findings;
     }
 
-    private void check(String subject, IOSupplier<Finding> check) {
+    private void check(String subject, IOSupplier<Finding<Verdict>> check) {
         try {
             var found = check.get();
-            findings.add(new Finding(subject, found.verdict(), found.detail(), found.fix()));
+            findings.add(new Finding<>(subject, found.verdict(), found.detail(), found.fix()));
         } catch (Failure e) {
-            findings.add(new Finding(subject, Verdict.FAILED, e.problem(), e.fix()));
+            findings.add(Finding.of(subject, Verdict.FAILED, e));
         } catch (IOException e) {
             check(subject, () -> {
                 throw IoErrors.asFailure(e);
@@ -73,7 +72,7 @@ public final class Doctor {
         }
     }
 
-    private static Finding system() {
+    private static Finding<Verdict> system() {
         var system = System.getProperty("os.name") + " on " + System.getProperty("os.arch");
         if (!system.equals("Linux on amd64")) {
             throw new Failed(system, "use Linux on x86-64");
@@ -81,7 +80,7 @@ public final class Doctor {
         return ok(system + ", Java " + Runtime.version().feature());
     }
 
-    private static Finding cache() throws IOException {
+    private static Finding<Verdict> cache() throws IOException {
         try (var store = Store.open(Places.cache())) {
             var disk = Files.getFileStore(store.root());
             var detail = "%s, %s free".formatted(store.root(), Text.size(disk.getUsableSpace()));
@@ -97,7 +96,7 @@ public final class Doctor {
         }
     }
 
-    private static Finding memory() {
+    private static Finding<Verdict> memory() {
         long total =
                 ManagementFactory.getPlatformMXBean(OperatingSystemMXBean.class).getTotalMemorySize();
         return total >= MEMORY_NEEDED
@@ -105,7 +104,7 @@ public final class Doctor {
                 : note(Text.size(total), "builds and VMs need about " + Text.size(MEMORY_NEEDED));
     }
 
-    private static Finding kvm() {
+    private static Finding<Verdict> kvm() {
         return Qemu.mayUse(Qemu.KVM)
                 ? note("/dev/kvm opens; whether it runs a guest is tried at each boot", "")
                 : note(
@@ -113,7 +112,7 @@ public final class Doctor {
                         Files.exists(Qemu.KVM) ? "join the group that owns /dev/kvm" : "");
     }
 
-    private static Finding definition(Project project) {
+    private static Finding<Verdict> definition(Project project) {
         var packages = project.imagePackages(project.definition().engine());
         return ok("%s, %s locked on %s"
                 .formatted(
@@ -122,7 +121,7 @@ public final class Doctor {
                         project.lock().date()));
     }
 
-    private static Finding mirror(Mirror mirror, Lock lock) throws IOException {
+    private static Finding<Verdict> mirror(Mirror mirror, Lock lock) throws IOException {
         if (mirror.offline()) {
             return note("not tried, as --offline was given", "");
         }
@@ -149,11 +148,11 @@ public final class Doctor {
         throw new Failed("none gives " + path + ":" + Text.quote(faults), fix);
     }
 
-    private static Finding ok(String detail) {
-        return new Finding("", Verdict.OK, detail, "");
+    private static Finding<Verdict> ok(String detail) {
+        return Finding.of("", Verdict.OK, detail);
     }
 
-    private static Finding note(String detail, String fix) {
-        return new Finding("", Verdict.NOTE, detail, fix);
+    private static Finding<Verdict> note(String detail, String fix) {
+        return new Finding<>("", Verdict.NOTE, detail, fix);
     }
 }

@@ -62,6 +62,8 @@ public final class ImageBuilder {
     /** {@code rebuilt} is false when the image that was there is still the right one. */
     public record Result(Path image, boolean rebuilt) {}
 
+    private record Assembled(Tree root, LinuxKernel kernel) {}
+
     public ImageBuilder(Store store, Mirror mirror, Project project) {
         this.store = store;
         this.project = project;
@@ -78,13 +80,7 @@ public final class ImageBuilder {
     public Result build(EngineKind engineKind, String version, Path outputFolder, SourceOverrides overrides)
             throws IOException {
         var image = outputFolder.resolve(IMAGE_NAME);
-        Overlay.requireOutside(outputFolder, "output folder", project.definition());
-        Overlay.requireOutside(store.root(), "cache", project.definition());
-        Overlay.requireOutside(Places.keys(), "folder of signing keys", project.definition());
-        packages.requireLocalFilesUnchanged(project.imagePackages(engineKind));
-        packages.requireLocalFilesUnchanged(
-                Dkms.of(project, project.imagePackages(engineKind)).set());
-        requireFitKernel(engineKind);
+        requireUsableProject(engineKind, outputFolder);
         var engine = Engine.of(engineKind);
         var inputs = Inputs.read(project, engineKind, () -> prepare(engine, overrides, outputFolder), version, store);
         if (isUpToDate(inputs, image)) {
@@ -100,6 +96,29 @@ public final class ImageBuilder {
                     "The lock is from an earlier 1bit-os; until you run `1bit-os lock`, the built-in one supplies "
                             + String.join(", ", project.borrowed()));
         }
+        var system = assemble(inputs, engine);
+        var manifestAndSbom = Task.start(() -> ManifestAndSbom.of(system.root(), store));
+        Progress.step("Writing " + image);
+        AtomicFile.write(image, file -> writeDisk(inputs, system.root(), system.kernel(), file));
+        manifestAndSbom.await().writeBeside(image);
+        store.putBlob(
+                inputs.key(image, signing.keys()),
+                out -> out.write(stamps(image).getBytes(UTF_8)));
+        return new Result(image, true);
+    }
+
+    private void requireUsableProject(EngineKind engineKind, Path outputFolder) throws IOException {
+        Overlay.requireOutside(outputFolder, "output folder", project.definition());
+        Overlay.requireOutside(store.root(), "cache", project.definition());
+        Overlay.requireOutside(Places.keys(), "folder of signing keys", project.definition());
+        var locked = project.imagePackages(engineKind);
+        packages.requireLocalFilesUnchanged(locked);
+        packages.requireLocalFilesUnchanged(Dkms.of(project, locked).set());
+        requireFitKernel(engineKind);
+    }
+
+    /** Installs the packages, lays all else over them, and checks the result. */
+    private Assembled assemble(Inputs inputs, Engine engine) throws IOException {
         var overlays = inputs.renderOverlays();
         var ownFiles = inputs.ownFiles(overlays);
         OverlayCheck.requireValid(ownFiles);
@@ -147,15 +166,7 @@ public final class ImageBuilder {
         var ownUnits = new OverlayUnitCheck(ownFiles);
         ownUnits.requireKnownUsers(root);
         ownUnits.requireValidUnits(root, store, packages);
-        var manifestAndSbom = Task.start(() -> ManifestAndSbom.of(root, store));
-
-        Progress.step("Writing " + image);
-        AtomicFile.write(image, file -> writeDisk(inputs, root, kernel.get(), file));
-        manifestAndSbom.await().writeBeside(image);
-        store.putBlob(
-                inputs.key(image, signing.keys()),
-                out -> out.write(stamps(image).getBytes(UTF_8)));
-        return new Result(image, true);
+        return new Assembled(root, kernel.get());
     }
 
     /** The paths that the definition's own packages make differently each time that they are installed. */

@@ -6,13 +6,14 @@ import static org.assertj.core.api.Assertions.tuple;
 
 import java.io.IOException;
 import java.util.List;
+import onebit.os.base.Finding;
 import onebit.os.base.Io;
 import onebit.os.definition.EngineKind;
 import org.junit.jupiter.api.Test;
 
 /** What `check` finds in the pinned source. */
 class CheckTest extends StackFixture {
-    private List<Check.Finding> ofBuild(EngineKind kind) throws IOException {
+    private List<Finding<Check.Verdict>> ofBuild(EngineKind kind) throws IOException {
         return check(kind).findings().stream()
                 .filter(one -> one.subject().equals("build hrx"))
                 .toList();
@@ -20,7 +21,7 @@ class CheckTest extends StackFixture {
 
     @Test
     void allThatWouldStopABuildIsNamedAtOnceAndFailsNoStockImage() throws IOException {
-        assertThat(ofBuild(EngineKind.HRX)).extracting(Check.Finding::verdict).containsExactly(Check.Verdict.OK);
+        assertThat(ofBuild(EngineKind.HRX)).extracting(Finding::verdict).containsExactly(Check.Verdict.OK);
         stack.engine.git(
                 git -> git.rm().addFilepattern("scripts/fetch-rocm-sdk.sh").call());
         stack.engine.write("CMakeLists.txt", """
@@ -62,7 +63,7 @@ class CheckTest extends StackFixture {
         var check = check(EngineKind.STOCK);
         check.requirePassed();
         assertThat(check.findings())
-                .extracting(Check.Finding::subject, Check.Finding::verdict)
+                .extracting(Finding::subject, Finding::verdict)
                 .contains(
                         tuple("pin engine", Check.Verdict.NOT_CHECKED),
                         tuple("pin llama.cpp", Check.Verdict.OK),

@@ -9,6 +9,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.io.IOException;
 import java.util.List;
+import onebit.os.base.Finding;
 import onebit.os.definition.EngineKind;
 import onebit.os.engine.Registry;
 import onebit.os.pins.Holds;
@@ -149,7 +150,7 @@ class TagBumpTest extends StackFixture {
         assertThatThrownBy(check(EngineKind.HRX)::requirePassed).hasMessageContaining(words);
         assertThat(check(EngineKind.STOCK).findings())
                 .filteredOn(one -> one.detail().contains(words))
-                .extracting(Check.Finding::verdict)
+                .extracting(Finding::verdict)
                 .containsExactly(Check.Verdict.WARNING);
 
         hold("commit = \"%s\"".formatted(first));
