@@ -4,7 +4,7 @@
   <parent>
     <groupId>onebit.os</groupId>
     <artifactId>parent</artifactId>
-    <version>0.1.0</version>
+    <version>0.2.0</version>
   </parent>
   <artifactId>image-builder</artifactId>
 
