@@ -33,7 +33,7 @@ final class RangeFetch {
             try (var response = WebClient.successful(WebClient.send(request))) {
                 if (!("bytes " + span + "/" + fileSize).equals(response.header("Content-Range"))
                         || !isSameFile(first, response)) {
-                    throw new IOException("the server sent other bytes than were asked for");
+                    throw new IOException("the server sent the wrong byte range");
                 }
                 range.fill(response.body().byteStream());
             } catch (IOException | RuntimeException e) {
@@ -55,7 +55,7 @@ final class RangeFetch {
         while (consumed == filled) {
             if (fault != null) {
                 // Even a refusal is worth a retry: signed addresses expire, and the retry gets a new one.
-                throw new HttpFault.Unreachable("a range broke off: " + fault, Duration.ZERO, Retries.PATIENCE);
+                throw new HttpFault.Unreachable("a range was interrupted: " + fault, Duration.ZERO, Retries.PATIENCE);
             }
             awaitChange();
         }

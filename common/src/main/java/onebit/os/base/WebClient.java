@@ -107,7 +107,7 @@ public final class WebClient {
             throw faultOf(e);
         } catch (NumberFormatException e) {
             // OkHttp reads the Retry-After of a 503 as an int.
-            throw new HttpFault.Unreachable("the server asks for no more requests", e);
+            throw new HttpFault.Unreachable("the server's rate limit was reached", e);
         }
         if (plain && client.followRedirects() && leadsToTls(response)) {
             response.close();
@@ -225,7 +225,7 @@ public final class WebClient {
 
     private static HttpFault proxyWantsLogin() {
         return new HttpFault.Blocked(
-                "the proxy wants a login, or another one (HTTP 407)",
+                "the proxy requires authentication, or refused the login (HTTP 407)",
                 "set http_proxy and https_proxy as http://USER:PASSWORD@HOST:PORT");
     }
 
@@ -238,7 +238,7 @@ public final class WebClient {
                     return super.read(sink, count);
                 } catch (IOException e) {
                     throw new HttpFault.Unreachable(
-                            "the answer broke off: " + e.getMessage(), Duration.ZERO, Retries.PATIENCE);
+                            "the response was interrupted: " + e.getMessage(), Duration.ZERO, Retries.PATIENCE);
                 }
             }
         };

@@ -146,7 +146,8 @@ public final class ModelSources {
         }
         if (header.architecture().equals("clip")) {
             throw new BadInput(
-                    place(first) + " is a projector, and no model", "give the model's file; its projector comes along");
+                    place(first) + " is a projector, not a model",
+                    "give the model's file; its projector is added with it");
         }
         long parts = header.numbers().getOrDefault("split.count", 1L);
         if (parts > 1 && ModelNames.allParts(first.name()).size() != parts) {
@@ -192,14 +193,14 @@ public final class ModelSources {
         } catch (Malformed e) {
             throw new BadInput(
                     "%s cannot be used: %s".formatted(place(part), e.getMessage()),
-                    "give the model's .gguf file; a web page or a git pointer is easily taken for it",
+                    "give the model's .gguf file; a web page or a git pointer is easily mistaken for it",
                     e);
         }
         long missing = header.tensors().fileSize() - part.size();
         if (missing > 0) {
             throw new BadInput(
                     "%s is cut short: by its header, %s are missing".formatted(place(part), Text.size(missing)),
-                    "get the whole file; its download or upload may have broken off");
+                    "get the whole file; its download or upload may have been interrupted");
         }
         return header;
     }

@@ -53,7 +53,7 @@ public record SettingDifference(String key, String before, String after) {
             case TLS_CERTIFICATE -> TlsPem.summary(value);
             case SSH_KEYS ->
                 value.lines()
-                        .map(line -> SshKey.ifValid(line).map(SshKey::summary).orElse("(a line that is no key)"))
+                        .map(line -> SshKey.ifValid(line).map(SshKey::summary).orElse("(a line that is not a key)"))
                         .collect(joining(", "));
             default -> value.replace("\n", ", ").replaceAll("\\p{Cc}", "?");
         };

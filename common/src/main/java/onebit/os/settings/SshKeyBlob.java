@@ -55,7 +55,7 @@ public final class SshKeyBlob {
     private static boolean isWhole(String type, ByteBuffer fields) {
         if (type.contains("-cert")) {
             throw new BadInput(
-                    "this is a certificate, which is no key for the box to keep",
+                    "this is a certificate, not a public key",
                     "give its authority's public key, with cert-authority before it");
         }
         return switch (type) {

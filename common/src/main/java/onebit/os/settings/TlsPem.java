@@ -64,7 +64,7 @@ final class TlsPem {
                         && !block.body().contains("ENCRYPTED"))
                 .orElseThrow(() -> new BadInput(
                         "tls.key is not a private key in PEM form without a passphrase",
-                        "give the certificate's key; `openssl pkey` takes a passphrase off"));
+                        "give the certificate's key; `openssl pkey` removes a passphrase"));
         return key.text();
     }
 

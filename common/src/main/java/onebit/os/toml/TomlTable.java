@@ -62,7 +62,7 @@ public final class TomlTable {
             var reason = e.getOriginalMessage().replaceFirst("(?s)\\s*[^A-Za-z -].*", "");
             throw new BadInput(
                     "%s%s: not valid TOML: %s%s".formatted(file, line, reason, lookAlikeIn(text, e)),
-                    "correct that line; text goes in straight quotes, as in name = \"value\", and each key stands once");
+                    "correct that line; text goes in straight quotes, as in name = \"value\", and each key may appear only once");
         }
     }
 

@@ -173,7 +173,7 @@ record Checkout(Path folder) {
             var reason = ExceptionUtils.getRootCause(e).getMessage();
             throw new Failed(
                     "git refused the commit: " + StringUtils.normalizeSpace(reason),
-                    "cure that and bump again; nothing was changed",
+                    "fix that and bump again; nothing was changed",
                     e);
         }
     }

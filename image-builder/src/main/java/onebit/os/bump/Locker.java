@@ -59,7 +59,7 @@ public record Locker(Store store, Mirror mirror, Optional<Path> keyring, Optiona
         var broken = holds.brokenBy(resolution.lock());
         if (!broken.isEmpty()) {
             throw new BadInput(
-                            "the new lock would break a hold:" + Text.quote(broken),
+                            "the new lock would violate a hold:" + Text.quote(broken),
                             "hold a package at the version that the present lock has, or take the hold out")
                     .causedBy(Cause.PIN_MISMATCH);
         }

@@ -128,8 +128,9 @@ final class SourceMoves {
                 || sources.of(pin.name()).onBranch(branch, commit, tip).isPresent()) {
             return false;
         }
-        var why = "the engine names this commit, which is off the branch or was dropped when the branch was rewritten;"
-                + " name the pin to move it";
+        var why =
+                "the engine names this commit, which is not on the branch or was dropped when the branch was rewritten;"
+                        + " name the pin to move it";
         held.put(pin.name(), new BumpReport.Held(pin.name().toString(), commit, tip, why));
         return true;
     }
@@ -221,7 +222,7 @@ final class SourceMoves {
         if (change.brought().isEmpty()) {
             return "The pin moves back by %s.".formatted(dropped);
         }
-        return rewritten.map(cause -> cause + ", or the pin lay off it: the").orElse("The")
+        return rewritten.map(cause -> cause + ", or the pin was not on it: the").orElse("The")
                 + " move drops %s.".formatted(dropped);
     }
 }

@@ -19,10 +19,7 @@ final class EvidenceOptions {
             description = "A gate report in JSON, or a folder of them (default: those that `gate` kept).")
     Optional<Path> report = Optional.empty();
 
-    @Option(
-            names = "--waive",
-            paramLabel = "REASON",
-            description = "Go without a hardware gate. The reason is published.")
+    @Option(names = "--waive", paramLabel = "REASON", description = "Skip the hardware gate. The reason is published.")
     Optional<String> waiver = Optional.empty();
 
     Promotion.Evidence read(String channel, Optional<Promotion.Soak> soak) throws IOException {

@@ -11,7 +11,7 @@ import picocli.CommandLine.Parameters;
 
 @Command(description = "Start a definition of your own, with a lock, a check and a CI workflow.")
 final class InitCommand implements Callable<Integer> {
-    @Parameters(paramLabel = "DIR", description = "The folder for it; made if need be.")
+    @Parameters(paramLabel = "DIR", description = "The folder for it; created if it is missing.")
     Path folder = Path.of("");
 
     @Override

@@ -110,7 +110,7 @@ final class ModelCommand {
                     String alias,
             @Parameters(index = "1", arity = "0..1", paramLabel = "NAME", description = "The model that answers.")
                     Optional<String> name,
-            @Option(names = "--remove", description = "Take the alias away.") boolean remove)
+            @Option(names = "--remove", description = "Remove the alias.") boolean remove)
             throws IOException {
         if (remove == name.isPresent()) {
             throw new BadInput("an alias needs either a model or --remove", "run `model alias ALIAS NAME`");
@@ -118,10 +118,13 @@ final class ModelCommand {
         return ask(new ModelRequest.Alias(alias, name));
     }
 
-    @Command(description = "Change how a model runs. What is not given stays.")
+    @Command(description = "Change how a model runs. Other settings stay as they are.")
     int set(
             @Parameters(index = "0", paramLabel = "NAME") String name,
-            @Parameters(index = "1..*", paramLabel = "OPTION", description = "After --, the engine's options anew.")
+            @Parameters(
+                            index = "1..*",
+                            paramLabel = "OPTION",
+                            description = "After --, options that replace the engine's present ones.")
                     @Nullable
                     List<String> more,
             @Option(names = "--context", paramLabel = "TOKENS", description = "The context size, or auto.")
@@ -162,7 +165,7 @@ final class ModelCommand {
     int list(
             @Option(names = "--json", description = "Print them as JSON, by host, with their sources and hashes.")
                     boolean json,
-            @Option(names = "--hash", description = "Show each file's SHA-256, which the box works out if it must.")
+            @Option(names = "--hash", description = "Show each file's SHA-256, which the box computes if necessary.")
                     boolean hash)
             throws IOException {
         IOFunction<Box, List<ModelRequest.Stored>> models =

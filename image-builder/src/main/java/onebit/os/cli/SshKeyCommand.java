@@ -48,14 +48,14 @@ final class SshKeyCommand {
                         Text.columns(listed(box).stream().map(Listed::row)), "The box has no SSH key of its own."));
     }
 
-    @Command(description = "Let in the keys of a file too.")
+    @Command(description = "Add the keys in a file.")
     int add(@Parameters(paramLabel = "FILE", description = "Such as id_ed25519.pub.") Path file) throws IOException {
         var added = SshKeys.in(TextFile.read(file), file.toString());
         return boxes.asText(box -> set(
                 box, Stream.concat(ownKeys(read(box)).stream(), added.stream()).toList()));
     }
 
-    @Command(description = "Remove a key. The box takes it back unless a fresh login works without it.")
+    @Command(description = "Remove a key. The box undoes that unless a fresh login works without it.")
     int remove(@Parameters(paramLabel = "KEY", description = "Its fingerprint or its comment.") String name)
             throws IOException {
         return boxes.asText(box -> {

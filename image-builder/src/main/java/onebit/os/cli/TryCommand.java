@@ -47,7 +47,7 @@ final class TryCommand extends StoreCommand {
         var project = options.source.project();
         var model = modelOptions.find(options.source.offline);
         if (prompt.isPresent() && model.isEmpty()) {
-            throw new BadInput("--prompt needs a language model, and the probe is none", "add --model SOURCE");
+            throw new BadInput("--prompt needs a language model, and the probe is not one", "add --model SOURCE");
         }
         var image = options.build(project, store);
         var spec = VmSpec.of(image, options.output.resolve(ImageOptions.SERIAL_LOG));

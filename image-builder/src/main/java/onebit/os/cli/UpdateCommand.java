@@ -76,7 +76,8 @@ final class UpdateCommand implements Callable<Integer> {
         var verdict = updates.restartAndAwaitVerdict();
         if (verdict.isEmpty() && result.state() == UpdateRequest.State.WAITING) {
             throw new Failed(
-                    "the new version was withdrawn or cancelled before the restart", "the box runs on as it was");
+                    "the new version was withdrawn or cancelled before the restart",
+                    "the box keeps running its present version");
         }
         return verdict.orElse(result.text());
     }

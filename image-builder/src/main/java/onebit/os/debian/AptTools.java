@@ -44,7 +44,7 @@ public record AptTools(Store store, Mirror mirror, Optional<Path> keyring) {
             return locked.toolbox(Tools.APT);
         } catch (Failed | TryLater _) {
             var index = Index.find(mirror, suite, asOf, store.scratchFolder());
-            Progress.step("The locked apt cannot be had, so taking that of the index");
+            Progress.step("The locked apt cannot be downloaded; using the index's version");
             var checked = index.checkedAgainst(keys(locked));
             checked.requireValid(asOf);
             var set = withDependencies(read(checked.fetchList("main/binary-amd64/Packages", store)));
@@ -98,7 +98,7 @@ public record AptTools(Store store, Mirror mirror, Optional<Path> keyring) {
             var paragraph = index.get(name);
             if (paragraph == null) {
                 throw new BadInput(
-                        "the locked apt cannot be had, and this archive has no " + name,
+                        "the locked apt cannot be downloaded, and this archive has no " + name,
                         "set ONEBIT_OS_FILES to the downloads/ of a cache that has it");
             }
             var stanza = new Stanza(paragraph);

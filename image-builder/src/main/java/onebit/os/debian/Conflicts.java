@@ -29,7 +29,7 @@ record Conflicts(Apt apt) {
                     : "apt cannot install %s together".formatted(String.join(" and ", conflict));
             throw new BadInput(
                     problem + ":" + Text.tail(whyNot(conflict).orElseThrow(), 20),
-                    "change the definition's packages, or lock --as-of a day when they fitted");
+                    "change the definition's packages, or lock --as-of a day when they were compatible");
         }
     }
 

@@ -124,7 +124,7 @@ record DataPartition(
                 var expected = Files.newInputStream(part.file())) {
             if (!IOUtils.contentEquals(found, expected)) {
                 throw new Failed(
-                        "%s gives back other bytes than were written, in %s".formatted(target.path(), part.name()),
+                        "%s returned different data than was written, in %s".formatted(target.path(), part.name()),
                         "the disk is faulty; use another");
             }
         } finally {

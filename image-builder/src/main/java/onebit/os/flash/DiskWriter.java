@@ -93,7 +93,7 @@ final class DiskWriter implements Closeable {
 
     private Failed mismatch(long offset) {
         return new Failed(
-                "%s gives back other bytes than were written, at byte %d".formatted(target.path(), offset),
+                "%s returned different data than was written, at byte %d".formatted(target.path(), offset),
                 "the disk is faulty; use another");
     }
 

@@ -116,7 +116,8 @@ public final class Tar {
     private static Node linkTo(String target, Tree.Builder tree) throws Malformed {
         var node = tree.get(target)
                 .filter(found -> !(found instanceof Node.Folder))
-                .orElseThrow(() -> new Malformed("a hard link leads to %s, which is no file in it".formatted(target)));
+                .orElseThrow(
+                        () -> new Malformed("a hard link leads to %s, which is not a file in it".formatted(target)));
         if (node instanceof Node.File file && file.linkGroup().isEmpty()) {
             node = new Node.File(file.meta(), file.content(), target);
             tree.put(target, node);

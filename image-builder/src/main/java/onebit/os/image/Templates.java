@@ -97,7 +97,7 @@ final class Templates {
                     e.getMessageWithoutStackTop(),
                     e);
         } catch (StackOverflowError e) {
-            throw error(folder.resolve(name), 1, "it includes or calls itself without end", e);
+            throw error(folder.resolve(name), 1, "it includes or calls itself recursively, with no end", e);
         }
     }
 

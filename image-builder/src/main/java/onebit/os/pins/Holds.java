@@ -83,7 +83,7 @@ public record Holds(Path file, SortedMap<PinName, Hold> pins, SortedMap<String, 
     public void requireKeptBy(Pins current) {
         var broken = brokenBy(current);
         if (!broken.isEmpty()) {
-            throw new BadInput("a hold is not kept:" + Text.quote(broken), "put the pin back, or change the hold")
+            throw new BadInput("a hold is violated:" + Text.quote(broken), "put the pin back, or change the hold")
                     .causedBy(Cause.PIN_MISMATCH);
         }
     }

@@ -31,7 +31,7 @@ record Fault(String cause, String line) {
             new Sign(
                     "(Started|Reached target) (emergency|rescue)\\.|You are in (emergency|rescue) mode",
                     "the boot ended in an emergency shell"),
-            new Sign("Freezing execution", "systemd could not go on, and froze"),
+            new Sign("Freezing execution", "systemd failed and froze"),
             new Sign("BdsDxe: No bootable option|UEFI Interactive Shell", "the firmware could not boot the disk"),
             new Sign(
                     "Error (loading|starting) .*\\.efi|Failed to (load|start) .*\\.efi",

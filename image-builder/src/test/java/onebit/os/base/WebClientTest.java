@@ -170,7 +170,7 @@ class WebClientTest {
             try (var response = WebClient.send(request.build(), client -> client.readTimeout(Duration.ofSeconds(1)))) {
                 assertThatThrownBy(response.body()::bytes)
                         .isInstanceOf(HttpFault.Unreachable.class)
-                        .hasMessageContaining("broke off");
+                        .hasMessageContaining("was interrupted");
             }
         }
     }

@@ -48,7 +48,7 @@ class GateTest {
         result.failed(1, "the hardware gate failed: gpu, ops, ");
         assertThat(result.out())
                 .startsWith("## Vulkan hardware gate: FAIL (")
-                .contains("| gpu | FAIL |", "| ops | SKIP | - | it ran no case");
+                .contains("| gpu | FAIL |", "| ops | SKIP | - | it ran no test case");
         var report = GateReport.read(work.resolve("reports")).getFirst();
         var image = DiskImage.read(SharedImage.path());
         assertThat(report.subject().is(image.manifest(), image.commandLine()))

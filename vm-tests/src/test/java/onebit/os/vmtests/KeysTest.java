@@ -66,7 +66,7 @@ class KeysTest {
     void theBoxsPathIsForAdminsAndAllowsNoOtherOrigin() throws IOException {
         var answers = Map.of(
                 "401 Unauthorized", curl("", "/box/v1/status", "-X OPTIONS -H 'Origin: http://chat.example'"),
-                "no admin key", curl(RootContainer.KEY, "/box/v1/status", ""),
+                "not an admin key", curl(RootContainer.KEY, "/box/v1/status", ""),
                 "another origin", curl(ADMIN, "/box/v1/status", "-H 'Origin: http://chat.example'"),
                 "the agent does not answer", curl(ADMIN, "/box/v1/status", "-H 'Origin: http://127.0.0.1:8000'"));
         answers.forEach(

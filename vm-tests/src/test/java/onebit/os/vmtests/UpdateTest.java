@@ -207,7 +207,7 @@ class UpdateTest {
         Files.write(
                 release.resolve(Checksums.SIGNATURE),
                 OpenPgp.sign(Files.readAllBytes(release.resolve(Checksums.NAME)), lost));
-        owner.box("update", release).failed(1, "no good signature");
+        owner.box("update", release).failed(1, "no valid signature");
     }
 
     @Test

@@ -38,7 +38,7 @@ final class AgentService {
                 } catch (IOException | RuntimeException e) {
                     var problem = Routes.problemOf(e).problem();
                     if (!problem.equals(last)) {
-                        Journal.error("The engines could not be looked after: " + problem);
+                        Journal.error("Cannot supervise the engines: " + problem);
                     }
                     last = problem;
                 }

@@ -163,7 +163,7 @@ public final class AgentLeases implements Leases {
                     var task = arrival();
                     while (!task.finishesWithin(POLL)) {
                         if (clientGone.getAsBoolean()) {
-                            throw new IOException("the client has gone");
+                            throw new IOException("the client disconnected");
                         }
                     }
                     task.await();

@@ -34,7 +34,7 @@ record Forwarding(
     /**
      * Headers that are not forwarded. The engines trust only requests that look local, and do not need the key. The
      * tokens of a compressed answer could not be counted. Given a conversation id, llama-server would keep generating
-     * after the client has gone, and keep the answer.
+     * after the client disconnected, and keep the answer.
      */
     private static final Set<String> NOT_FOR_ENGINES = Set.of(
             "host",
@@ -53,7 +53,7 @@ record Forwarding(
     private static final String ERROR_EVENT = "event: error\ndata: ";
 
     /**
-     * Closes the engine's connection if the client has gone, which makes the engine cancel the request.
+     * Closes the engine's connection if the client disconnected, which makes the engine cancel the request.
      *
      * @param patience how long the engine may be silent
      */
@@ -160,7 +160,7 @@ record Forwarding(
         } catch (IOException e) {
             if (reply.isStream() && betweenEvents) {
                 out.write(Dialect.of(request)
-                        .errorEvent(502, "engine_ended", "The engine ended during this answer; try again")
+                        .errorEvent(502, "engine_ended", "The engine stopped during this answer; try again")
                         .getBytes(UTF_8));
             }
             out.flush();

@@ -102,7 +102,7 @@ final class Inference {
                 }
                 // Do not retry, since this request may be what crashed the engine.
                 if (outcome == Forwarding.Outcome.BROKE_OFF) {
-                    throw new Refusal(502, "engine_ended", "The engine ended before it answered; try again");
+                    throw new Refusal(502, "engine_ended", "The engine stopped before it answered; try again");
                 }
             }
             connection.poller.pause(BETWEEN_TRIES);

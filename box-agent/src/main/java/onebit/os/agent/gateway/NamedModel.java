@@ -47,7 +47,7 @@ record NamedModel(String name, long start, long end) {
                 hasMessages |= key.equals("messages") && value == JsonToken.START_ARRAY;
             }
             if (parser.nextToken() != null) {
-                throw invalid("The request's body goes on after its JSON object");
+                throw invalid("The request's body has extra data after its JSON object");
             }
             // The engine's answer would be 500, which makes clients try again.
             if (needsMessages && !hasMessages) {

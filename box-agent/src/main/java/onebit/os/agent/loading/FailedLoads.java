@@ -25,7 +25,7 @@ final class FailedLoads {
     Failed add(String model, String reason) {
         var problem = "%s did not load: %s"
                 .formatted(
-                        model, reason.strip().lines().reduce("its engine ended without a message", (_, last) -> last));
+                        model, reason.strip().lines().reduce("its engine exited without a message", (_, last) -> last));
         Journal.error(problem);
         var earlier = entries.get(model);
         int count = earlier == null ? 0 : Math.min(earlier.count() + 1, MOST_DOUBLINGS);

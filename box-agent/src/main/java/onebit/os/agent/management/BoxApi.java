@@ -52,7 +52,7 @@ record BoxApi(Path root) {
         if (!caller.admin() && !path.equals(CLAIM)) {
             return refusal(
                     403,
-                    "the key '%s' is no admin key".formatted(caller.key()),
+                    "the key '%s' is not an admin key".formatted(caller.key()),
                     "make one: `1bit-os box HOST key add NAME --admin`");
         }
         var name = path.startsWith(PREFIX) ? path.substring(PREFIX.length()) : "";
@@ -73,7 +73,7 @@ record BoxApi(Path root) {
             // The agent would refuse it too, but not with this status.
             return call.allowedFromPage()
                     ? ask(call)
-                    : refusal(403, "this %s is for SSH alone".formatted(name), "use `1bit-os box`");
+                    : refusal(403, "this %s is allowed only over SSH".formatted(name), "use `1bit-os box`");
         } catch (Failure e) {
             return refusal(Reply.Problem.of(e));
         }

@@ -83,7 +83,7 @@ record ModelTransfer(
             part.discard();
             copy(machine.path(file.address().orElseThrow().getPath()), file, meter);
         } else if (part.size() < file.size()) {
-            throw new Failed(file.name() + " has not all been sent", "run the command again, which resumes it");
+            throw new Failed(file.name() + " was not completely uploaded", "run the command again, which resumes it");
         }
         return (file.sha256().isPresent() ? checked(file, part) : new Found(part.size(), Optional.empty()))
                 .require(file, part);
@@ -149,7 +149,7 @@ record ModelTransfer(
         }
         if (part.size() < file.size()) {
             throw new TryLater(
-                    "the download of %s broke off".formatted(Http.shown(address)),
+                    "the download of %s was interrupted".formatted(Http.shown(address)),
                     "check the box's network and run the command again, which keeps what it has");
         }
     }

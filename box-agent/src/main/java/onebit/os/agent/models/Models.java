@@ -85,7 +85,7 @@ public final class Models {
             loader.recover();
             pendingDownloads.tidy();
         } catch (IOException e) {
-            Journal.error("The models' folders could not be tidied: " + IoErrors.reason(e));
+            Journal.error("Cannot clean up the models' folders: " + IoErrors.reason(e));
         }
     }
 
@@ -99,7 +99,7 @@ public final class Models {
                 jobs.start(request);
             }
         } catch (IOException | Failure e) {
-            Journal.error("The models' waiting work cannot start: "
+            Journal.error("Cannot start the pending work on the models: "
                     + Routes.problemOf(e).problem());
             // A job cannot be stored on a full disk, but the model in use must still be loaded again.
             Task.start(() -> {

@@ -41,7 +41,7 @@ record ServingCalls(ModelChanges changes, Loader loader, Watchdog watchdog) {
                                 request.pattern()
                                         + request.model()
                                                 .map(model -> " now means " + model)
-                                                .orElse(" is no alias now"),
+                                                .orElse(" is no longer an alias"),
                                 () -> changes.alias(request, context)))
                 .on(
                         ModelRequest.Want.class,

@@ -10,7 +10,8 @@ import onebit.os.api.KeyRequest;
 
 /** The default key as it is now. The gateway looks at its file for each request, so a change needs no restart. */
 public final class KeyInForce {
-    private static final String SHUT = "the API is shut: its key must be one line of " + KeyRequest.FORM_IN_WORDS;
+    private static final String SHUT =
+            "the API refuses all requests: its key must be one line of " + KeyRequest.FORM_IN_WORDS;
 
     /** The folder of the other keys. */
     public static final String NAMED_KEYS = "var/lib/1bit/keys";
@@ -39,7 +40,7 @@ public final class KeyInForce {
         }
         boolean isRevoked = DurableFiles.read(root.resolve(PATH)).orElse("").isBlank();
         if (DurableFiles.list(root.resolve(NAMED_KEYS)).isEmpty()) {
-            return Optional.of(isRevoked ? "the API is shut: the box has no key" : SHUT);
+            return Optional.of(isRevoked ? "the API refuses all requests: the box has no key" : SHUT);
         }
         return isRevoked
                 ? Optional.empty()

@@ -46,7 +46,7 @@ public final class Serving {
             }
         } catch (IOException e) {
             problems.add(
-                    "cannot tell how the API is doing: " + IoErrors.asFailure(e).problem());
+                    "cannot read the API's status: " + IoErrors.asFailure(e).problem());
         }
         return new ServingStatus(model, health, engineState, scheme, problems);
     }

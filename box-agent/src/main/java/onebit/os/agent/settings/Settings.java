@@ -72,7 +72,7 @@ public final class Settings {
                 inForce.stored(interrupted.orElseThrow());
             }
         } catch (IOException | Failure e) {
-            Journal.error("The last change of the settings is not in force: " + e.getMessage());
+            Journal.error("The last change of the settings was not applied: " + e.getMessage());
         }
     }
 
@@ -199,7 +199,7 @@ public final class Settings {
 
     private static Failed takenBack(Exception cause) {
         return new Failed(
-                "the change did not come into force, and was taken back: " + cause.getMessage(),
+                "the change could not be applied, and was undone: " + cause.getMessage(),
                 cause instanceof Failure failure
                         ? failure.fix()
                         : "`1bit-os box HOST logs -u '1bit-settings*'` says why",

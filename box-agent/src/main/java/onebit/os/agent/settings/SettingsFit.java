@@ -51,7 +51,7 @@ record SettingsFit(Machine machine) {
         var network = files.getOrDefault(Setting.ADDRESS.file(), "");
         if (!network.isBlank() && !network.contains("[Match]")) {
             problems.add(
-                    "settings/network is not in force; set or unset network.address with `1bit-os box HOST config`");
+                    "settings/network is not applied; set or unset network.address with `1bit-os box HOST config`");
         }
         return problems;
     }

@@ -28,7 +28,7 @@ public record PromptTimer(SocketAddress engine) {
     public Sample measure(int promptTokens, int batch) throws IOException {
         var text = post("/tokenize", Map.of("content", text())).path("tokens");
         if (text.isEmpty()) {
-            throw new IOException("the engine made no tokens of the prompt");
+            throw new IOException("the engine could not tokenize the prompt");
         }
         // The text repeats, so the model's next token is clear. Any change of batch size could flip a near tie.
         int period = Math.min(text.size(), promptTokens / 2);

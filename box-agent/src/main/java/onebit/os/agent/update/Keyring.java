@@ -49,7 +49,7 @@ final class Keyring {
         var fileName = image.channelFile(name);
         var text = OpenPgp.signedText(file, keys)
                 .orElseThrow(() ->
-                        new Failed("the channel file %s has no good signature".formatted(fileName), CHECK_THE_KEY));
+                        new Failed("the channel file %s has no valid signature".formatted(fileName), CHECK_THE_KEY));
         var channel = Channel.parse(text);
         var version = channel.release().version();
         if (!channel.channel().equals(name) || !channel.release().isSameImage(image)) {
@@ -64,7 +64,7 @@ final class Keyring {
 
     Checksums checksums(byte[] text, byte[] signature, ReleaseName release) throws IOException {
         if (!OpenPgp.verifies(text, signature, keys)) {
-            throw new Failed("the release's SHA256SUMS has no good signature", CHECK_THE_KEY);
+            throw new Failed("the release's SHA256SUMS has no valid signature", CHECK_THE_KEY);
         }
         var sums = Checksums.parse(new String(text, UTF_8));
         if (!ReleaseName.PARTS.stream()

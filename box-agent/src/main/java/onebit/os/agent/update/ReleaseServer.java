@@ -101,7 +101,7 @@ final class ReleaseServer {
                             "the release server %s: %s"
                                     .formatted(
                                             headersFor(file).isEmpty()
-                                                    ? "wants a login, or does not have " + what
+                                                    ? "requires a login, or does not have " + what
                                                     : "refuses the box's login",
                                             answer),
                             "give the box the right login under [update] in box.toml");

@@ -75,7 +75,7 @@ final class Restarter {
             UpdateNotes.unlessDiskIsFull(slot.state()::recordWhatWorks);
             // Check again, since work may have arrived during the steps above.
             if (byWindow && !disturbsNobody()) {
-                return new Result(State.UNCHANGED, entry.version(), "The box has work.");
+                return new Result(State.UNCHANGED, entry.version(), "The box is busy.");
             }
             var text = "Restarting into version %s.".formatted(entry.version());
             Journal.info(text);

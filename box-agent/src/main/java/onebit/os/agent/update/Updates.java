@@ -98,7 +98,7 @@ public final class Updates {
                             .formatted(pending.orElseThrow()));
         }
         orElse(notes::problem, Optional.empty(), problems)
-                .ifPresent(problem -> problems.add("the last update did not happen: " + problem));
+                .ifPresent(problem -> problems.add("the last update failed: " + problem));
         return new UpdateStatus(
                 source,
                 orElse(settings::channel, "", problems),

@@ -126,10 +126,10 @@ class TrialTest {
     @Test
     void anUpdaterThatCannotVerifyIsAFault() throws IOException {
         var checks = new TrialChecks(box.machine, box.engines, box.healthChecks, () -> {
-            throw new IOException("no good signature");
+            throw new IOException("no valid signature");
         });
         assertThat(checks.run(Expectations.parse("")))
-                .contains(new TrialFailure("its updater does not work: no good signature", true));
+                .contains(new TrialFailure("its updater does not work: no valid signature", true));
     }
 
     @ParameterizedTest

@@ -71,7 +71,7 @@ abstract class GatewayCase {
                     } else if (address.isPresent()) {
                         return lease(address.orElseThrow());
                     } else if (clientGone.getAsBoolean()) {
-                        throw new IOException("the client has gone");
+                        throw new IOException("the client disconnected");
                     }
                 }
             } finally {

@@ -141,7 +141,7 @@ class GatewayTest extends GatewayCase {
 
     @ParameterizedTest
     @CsvSource({
-        "/v1/chat/completions, 'data: {\"error\":{\"message\":\"The engine ended during'",
+        "/v1/chat/completions, 'data: {\"error\":{\"message\":\"The engine stopped during'",
         "/v1/messages, 'data: {\"type\":\"error\",\"error\":{\"type\":\"api_error\"'"
     })
     void anAnswerThatBreaksOffSaysSoAndDoesNotLookWhole(String path, String event) throws Exception {

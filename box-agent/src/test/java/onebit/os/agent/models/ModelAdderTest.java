@@ -136,12 +136,12 @@ class ModelAdderTest extends ModelScene {
         box.call(new ModelRequest.UploadFile("new", file, 0, 100), Arrays.copyOf(gguf, 100));
         var other = BoxModels.local("new", BoxModels.gguf("NEW")).files().getFirst();
 
-        assertThatThrownBy(() -> box.call(add(model))).hasMessage("new.gguf has not all been sent");
+        assertThatThrownBy(() -> box.call(add(model))).hasMessage("new.gguf was not completely uploaded");
         assertThatThrownBy(() -> box.call(new ModelRequest.UploadFile("new", file, 0, 1), new byte[1]))
                 .isInstanceOf(TryLater.class);
         assertThatThrownBy(() -> box.call(new ModelRequest.UploadFile("new", other, 100, 1), new byte[1]))
                 .isInstanceOf(TryLater.class);
-        assertThatThrownBy(() -> box.call(use("new"))).hasMessage("new is not all there yet");
+        assertThatThrownBy(() -> box.call(use("new"))).hasMessage("new is not completely downloaded yet");
         assertThat(box.boot().call(prepare)).containsExactly(100L);
         assertThat(models.add("new", true).requireSound()).isEqualTo("new");
     }

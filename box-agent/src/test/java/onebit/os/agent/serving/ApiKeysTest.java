@@ -83,8 +83,9 @@ class ApiKeysTest {
         try (var box = new TestBox()) {
             box.write(STORED, "");
             box.boot();
-            assertThatThrownBy(() -> shown(box)).hasMessageContaining("the API is shut");
-            assertThat(box.agent.serving.status().problems()).containsExactly("the API is shut: the box has no key");
+            assertThatThrownBy(() -> shown(box)).hasMessageContaining("the API refuses all requests");
+            assertThat(box.agent.serving.status().problems())
+                    .containsExactly("the API refuses all requests: the box has no key");
             box.call(new KeyRequest.Rotate());
             assertThat(box.agent.serving.status().problems()).isEmpty();
         }

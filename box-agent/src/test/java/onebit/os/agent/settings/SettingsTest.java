@@ -194,7 +194,7 @@ class SettingsTest {
             reset.run();
             Malformed.unless(settings.inForce.get("hostname").equals("lab\n"), "it failed");
         });
-        assertThatThrownBy(() -> settings.apply(HARMLESS)).hasMessageContaining("was taken back");
+        assertThatThrownBy(() -> settings.apply(HARMLESS)).hasMessageContaining("was undone");
         assertThat(settings.inForce).containsKey("api-key-is-ours").containsEntry("channel", "Weekly\n");
         assertThat(keyInForce()).isEqualTo("the-first-key\n");
     }
@@ -250,7 +250,7 @@ class SettingsTest {
         start();
         settings.store(Map.of("channel", "week/y\n", "network", "10.0.2.15/24\n", "reboot-window", "at night\n"));
         assertThat(String.join("\n", box.agent.settings.status().problems()))
-                .contains("'week/y' is invalid for update.channel", "settings/network is not in force", "'at night'");
+                .contains("'week/y' is invalid for update.channel", "settings/network is not applied", "'at night'");
         var stored = new StoredSettings(box.machine);
         assertThat(List.of(stored.channel(), stored.rebootWindow())).containsExactly("stable", "never");
         settings.applyAndConfirm("unset = ['update', 'network']");

@@ -109,9 +109,9 @@ class ChannelUpdateTest extends UpdateCase {
         var signed = Files.readString(channel);
 
         Files.writeString(channel, signed.replace("version=2", "version=3"));
-        assertRefused(() -> box.call(UPDATE), Failed.class, "1bit-os_stock.stable has no good signature");
+        assertRefused(() -> box.call(UPDATE), Failed.class, "1bit-os_stock.stable has no valid signature");
         Files.writeString(channel, "<html>Log in to use this network</html>");
-        assertRefused(() -> box.call(UPDATE), Failed.class, "no good signature");
+        assertRefused(() -> box.call(UPDATE), Failed.class, "no valid signature");
         Files.copy(publisher.point(Channel.WEEKLY, "2"), channel, StandardCopyOption.REPLACE_EXISTING);
         assertRefused(() -> box.call(UPDATE), Failed.class, "signed for another channel");
         Files.writeString(
@@ -123,7 +123,7 @@ class ChannelUpdateTest extends UpdateCase {
         Files.writeString(channel, "version=3\n" + signed + "version=3\n");
         publisher.key = TestPublisher.SPARE_KEY.get();
         publisher.sign(release);
-        assertRefused(() -> box.call(UPDATE), Failed.class, "SHA256SUMS has no good signature");
+        assertRefused(() -> box.call(UPDATE), Failed.class, "SHA256SUMS has no valid signature");
 
         Files.write(box.path(Keyring.PATH), OpenPgp.publicKeyOf(publisher.key), StandardOpenOption.APPEND);
         box.call(UPDATE);
@@ -176,7 +176,7 @@ class ChannelUpdateTest extends UpdateCase {
         assertThat(status(box).problems())
                 .singleElement()
                 .asString()
-                .startsWith("the last update did not happen: the release server");
+                .startsWith("the last update failed: the release server");
         publisher.point("lab-2", "1");
         TestPublisher.runTimer(box);
         assertThat(status(box).problems()).isEmpty();
@@ -243,7 +243,7 @@ class ChannelUpdateTest extends UpdateCase {
     @Test
     void theBoxsOwnLoginWinsAndShowsNowhere() throws IOException {
         publisher.server.statuses.add(401);
-        assertRefused(() -> box.call(UPDATE), Failed.class, "wants a login");
+        assertRefused(() -> box.call(UPDATE), Failed.class, "requires a login");
 
         box.write(UpdateAddress.LOGIN_PATH, "old:old");
         box.write("/var/lib/1bit/settings/update-login", "ann:s3:cr@t\n");

@@ -95,7 +95,7 @@ class PushedUpdateTest extends UpdateCase {
         }
         publisher.key = TestPublisher.SPARE_KEY.get();
         publisher.make(TestPublisher.name("2"));
-        assertRefused(() -> publisher.push(box, "2", WHOLE), Failed.class, "no good signature");
+        assertRefused(() -> publisher.push(box, "2", WHOLE), Failed.class, "no valid signature");
         assertRefused(() -> box.call(new UpdateRequest.FromStaging("2")), Failed.class, "holds no SHA256SUMS");
         assertRefused(() -> new UpdateRequest.Put("../pending", 1), BadInput.class, "release's file");
         assertRefused(

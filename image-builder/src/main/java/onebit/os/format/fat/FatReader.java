@@ -62,7 +62,8 @@ public final class FatReader {
         var bytes = new ByteArrayOutputStream();
         for (int cluster = first; cluster != 0 && cluster < END_OF_CHAIN; ) {
             int next = table.getInt(Math.multiplyExact(cluster, Integer.BYTES)) & 0x0fffffff;
-            Malformed.unless(!used.get(cluster) && bytes.size() < MAX_FILE_SIZE, "a file on the ESP has no end");
+            Malformed.unless(
+                    !used.get(cluster) && bytes.size() < MAX_FILE_SIZE, "a file on the ESP has a broken cluster chain");
             used.set(cluster);
             bytes.writeBytes(volume.readBytes(dataOffset + (cluster - 2L) * clusterSize, clusterSize));
             cluster = next;

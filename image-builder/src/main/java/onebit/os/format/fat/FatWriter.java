@@ -70,7 +70,7 @@ public final class FatWriter {
         for (var path : tree.nodes().keySet()) {
             var twin = spellings.put(path.toLowerCase(Locale.ROOT), path);
             if (twin != null) {
-                throw new BadInput("%s and %s are one name on FAT".formatted(twin, path), "rename one of them");
+                throw new BadInput("%s and %s are the same name on FAT".formatted(twin, path), "rename one of them");
             }
             long count = Math.ceilDiv(contentOf(path).size(), CLUSTER);
             if (nextCluster - FIRST_CLUSTER + count > clusters) {

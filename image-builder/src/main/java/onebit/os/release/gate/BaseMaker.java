@@ -50,7 +50,7 @@ public final class BaseMaker {
         if (byBase.isEmpty()) {
             throw new BadInput(
                     "no model of the gate's settings has a base",
-                    "give each [[gate.models]] the path at which its base shall be, as base = \"NAME.kld\"");
+                    "give each [[gate.models]] the path for its base, as base = \"NAME.kld\"");
         }
         var text = textFile.isPresent() ? checkedText(textFile.orElseThrow()) : manual();
         var manifest = settings.checksums();
@@ -104,7 +104,7 @@ public final class BaseMaker {
             } catch (IOException e) {
                 throw new Failed(
                         "cannot make the base of %s: %s".formatted(model.name(), IoErrors.reason(e)),
-                        "use an image that runs this model rightly; the bases that were made are kept",
+                        "use an image that runs this model correctly; the bases that were made are kept",
                         e);
             }
         }

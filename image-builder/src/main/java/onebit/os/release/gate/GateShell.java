@@ -213,7 +213,7 @@ public final class GateShell implements Closeable {
                             text.toString().strip());
                 }
             }
-            throw new IOException("the shell under test has ended" + Text.tail(text.toString(), 3));
+            throw new IOException("the gate's shell has exited" + Text.tail(text.toString(), 3));
         });
         if (!task.finishesWithin(PATIENCE)) {
             shell.destroyForcibly();

@@ -35,7 +35,7 @@ record ToolOutput(int status, String text) {
                     .mapToInt(count -> Integer.parseInt(count.group(2)))
                     .sum();
             return all == 0
-                    ? Row.Finding.notRun("it ran no case")
+                    ? Row.Finding.notRun("it ran no test case")
                     : Row.Finding.judged(passed == all, passed + " of " + all + " cases");
         });
     }

@@ -169,7 +169,7 @@ final class GitHubApi {
     private static Response checked(Response response) throws IOException {
         if (response.code() == 409) {
             throw new TryLater(
-                    "GitHub has had another change of %s meanwhile: %s"
+                    "someone else changed %s on GitHub at the same time: %s"
                             .formatted(shown(response), complaintIn(response)),
                     "publish again");
         }

@@ -107,7 +107,7 @@ final class Attempt {
             return Optional.empty();
         }
         return Optional.of(
-                stop.map(own -> Diagnosis.own(own.cause(), own.mayPass(), "the guard ended it: " + own.why(), lines))
+                stop.map(own -> Diagnosis.own(own.cause(), own.mayPass(), "the guard killed it: " + own.why(), lines))
                         .orElseGet(() -> Diagnosis.of(status, host.outOfMemoryKills() - kills, lines, log.failure())));
     }
 
@@ -148,13 +148,14 @@ final class Attempt {
             return Optional.of(new Stop(
                     Cause.OUT_OF_MEMORY,
                     false,
-                    "it held %s, and may hold %s".formatted(Text.size(used), Text.size(limits.memory()))));
+                    "it used %s of memory, and its limit is %s"
+                            .formatted(Text.size(used), Text.size(limits.memory()))));
         }
         if (step.heavy() && host.memoryAvailable() < limits.memoryFloor()) {
             return Optional.of(new Stop(
                     Cause.OUT_OF_MEMORY,
                     true,
-                    "the host had %s available, and the step held %s"
+                    "the host had %s available, and the step used %s"
                             .formatted(Text.size(host.memoryAvailable()), Text.size(used))));
         }
         for (var folder : guard.disks()) {

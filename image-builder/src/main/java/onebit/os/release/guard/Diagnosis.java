@@ -43,7 +43,7 @@ public record Diagnosis(Cause cause, boolean mayPass, String evidence, String fi
                     Cause.OUT_OF_MEMORY, true, "the kernel's count of out-of-memory kills rose by " + kernelKills, log);
         }
         if (status > SIGNALLED && status <= SIGNALLED + LAST_SIGNAL) {
-            return own(Cause.KILLED, false, "it ended as by signal " + (status - SIGNALLED), log);
+            return own(Cause.KILLED, false, "it was killed by signal " + (status - SIGNALLED), log);
         }
         // The log is searched only if the step gave no cause, since it may quote a guest's errors, which are not the
         // host's.

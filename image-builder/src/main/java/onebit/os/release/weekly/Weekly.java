@@ -105,7 +105,7 @@ public record Weekly(Settings settings, List<String> self, List<String> options)
             AtomicFile.writeString(Path.of(report.folder, "report.json"), Json.pretty(report));
         } catch (IOException e) {
             // On a full disk, the summary for the mail is all that is left.
-            Progress.step("The report could not be kept: " + IoErrors.reason(e));
+            Progress.step("The report could not be saved: " + IoErrors.reason(e));
         }
     }
 
