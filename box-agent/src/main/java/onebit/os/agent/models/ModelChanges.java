@@ -11,6 +11,7 @@ import onebit.os.agent.loading.Loader;
 import onebit.os.agent.machine.DurableFiles;
 import onebit.os.agent.machine.Engines;
 import onebit.os.agent.machine.Machine;
+import onebit.os.agent.serving.Catalog;
 import onebit.os.agent.serving.DefaultModel;
 import onebit.os.api.ModelRequest;
 import onebit.os.base.BadInput;
@@ -181,9 +182,10 @@ final class ModelChanges {
     /** Clients that name no stored model would get vectors that do not match those that they have stored. */
     private boolean wouldChangeVectors(String name) throws IOException {
         return setups.current(name).kind() == ModelKind.EMBEDDING
-                && DefaultModel.chosen(machine.root(), ModelKind.EMBEDDING)
-                        .filter(other -> !other.equals(name))
-                        .isPresent();
+                && !Catalog.read(machine.root())
+                        .defaults()
+                        .getOrDefault(ModelKind.EMBEDDING, name)
+                        .equals(name);
     }
 
     private void makeDefault(String name, Optional<EngineOptions> given, Context context) throws IOException {
