@@ -8,6 +8,7 @@ import java.nio.file.Path;
 import java.util.List;
 import onebit.os.base.Json;
 import onebit.os.base.Progress;
+import onebit.os.base.Sha256;
 import onebit.os.image.DiskImage;
 import onebit.os.testing.Cli;
 import onebit.os.testing.Shared;
@@ -28,8 +29,8 @@ record GateVerdicts(Ours same, Ours slower) {
             """;
 
     List<Result> measure(int runs) throws IOException {
-        Files.copy(RealModel.CHAT.quantised("Q8_0"), same.folder.resolve("chat.gguf"));
-        Shared.judge(same.folder, "sha256sum chat.gguf >SHA256SUMS");
+        var chat = Files.copy(RealModel.CHAT.quantised("Q8_0"), same.folder.resolve("chat.gguf"));
+        Shared.write(same.folder.resolve("SHA256SUMS"), Sha256.of(chat).hex() + "  chat.gguf\n");
         var model = "manifest = \"SHA256SUMS\"\nmodels = [{ name = \"chat\", file = \"chat.gguf\" }]\n";
         Shared.write(same.folder.resolve("gate.toml"), "[gate]\n" + model);
         var real = DiskImage.withRoot(
