@@ -17,6 +17,7 @@ import java.util.Map;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
+import java.util.zip.GZIPOutputStream;
 import onebit.os.base.Io;
 import onebit.os.base.Malformed;
 import onebit.os.format.Compression;
@@ -99,15 +100,36 @@ public record Deb(Tree control, Tar.Archive data) {
 
     /** Writes a .deb with no compression, which dpkg installs much faster. */
     public void write(Path deb, Instant date) throws IOException {
-        try (var ar = new ArArchiveOutputStream(Io.buffered(deb))) {
-            putMember(ar, "debian-binary", 4, out -> out.write("2.0\n".getBytes(US_ASCII)));
+        try (var ar = begin(deb)) {
             var controlFiles = new Tar.Archive(control, Map.of());
             putMember(ar, "control.tar", Tar.sizeOf(controlFiles), out -> Tar.write(controlFiles, date, out));
             putMember(ar, "data.tar", Tar.sizeOf(data), out -> Tar.write(data, date, out));
         }
     }
 
-    public static void putMember(ArArchiveOutputStream ar, String name, long size, IOConsumer<OutputStream> writer)
+    /** The form for publishing. An ar member's size comes before it, so each is first compressed into {@code scratch}. */
+    public void writeGzipped(Path deb, Instant date, Path scratch) throws IOException {
+        try (var ar = begin(deb)) {
+            putGzipped(ar, scratch.resolve("control.tar.gz"), new Tar.Archive(control, Map.of()), date);
+            putGzipped(ar, scratch.resolve("data.tar.gz"), data, date);
+        }
+    }
+
+    private static ArArchiveOutputStream begin(Path deb) throws IOException {
+        var ar = new ArArchiveOutputStream(Io.buffered(deb));
+        putMember(ar, "debian-binary", 4, out -> out.write("2.0\n".getBytes(US_ASCII)));
+        return ar;
+    }
+
+    private static void putGzipped(ArArchiveOutputStream ar, Path file, Tar.Archive files, Instant date)
+            throws IOException {
+        try (var out = new GZIPOutputStream(Io.buffered(file), Io.BUFFER_SIZE)) {
+            Tar.write(files, date, out);
+        }
+        putMember(ar, String.valueOf(file.getFileName()), Files.size(file), out -> Files.copy(file, out));
+    }
+
+    private static void putMember(ArArchiveOutputStream ar, String name, long size, IOConsumer<OutputStream> writer)
             throws IOException {
         ar.putArchiveEntry(new ArArchiveEntry(name, size, 0, 0, 0100644, 0));
         writer.accept(ar);

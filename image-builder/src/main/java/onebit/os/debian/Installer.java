@@ -105,8 +105,7 @@ public record Installer(Store store, Packages packages) {
     public boolean hasOwnPackages(Plan plan) throws IOException {
         var key = CacheKey.of("hashes", Installer.class, Packages.hashes(plan.packages()), plan.baseNames());
         var answer = store.blob(
-                key,
-                out -> out.write(Stage.of(plan, packages).getLast().rounds().isEmpty() ? 0 : 1));
+                key, out -> out.write(Stage.of(plan, packages).own().rounds().isEmpty() ? 0 : 1));
         return answer.bytes()[0] == 1;
     }
 
@@ -120,7 +119,7 @@ public record Installer(Store store, Packages packages) {
         var folder = store.folder(CacheKey.of("installed", Installer.class, key(plan), files, script), target -> {
             var forScript = Tree.builder().file("/last.sh", script);
             // Only the user's own packages need owners.so, so an image with none of them needs no compiler.
-            if (packages.unpackAll(Stage.of(plan, packages).getLast().packages()).stream()
+            if (packages.unpackAll(Stage.of(plan, packages).own().packages()).stream()
                     .anyMatch(Deb::hasScripts)) {
                 forScript.file("/owners.so", OwnersLibrary.compile(store, packages));
             }
@@ -143,8 +142,8 @@ public record Installer(Store store, Packages packages) {
         var shipped = new Lazy<>(() -> contentsOf(packages.unpackAll(plan.packages())));
         var folder = store.folder(result, target -> {
             var stages = Stage.of(plan, packages);
-            var base = stages.getFirst();
-            var own = stages.getLast();
+            var base = stages.base();
+            var own = stages.own();
             var key = CacheKey.of(
                     "base-installed",
                     Installer.class,

@@ -33,8 +33,7 @@ final class Ownership {
             if (owned) {
                 script.append("chown -h +%d:+%d %s\n".formatted(meta.uid(), meta.gid(), word));
             }
-            if (!(node instanceof Node.Symlink)
-                    && (node instanceof Node.Special || meta.mode() > 0777 || meta.mode() != openMode(node))) {
+            if (!(node instanceof Node.Symlink) && (node instanceof Node.Special || meta.mode() != openMode(node))) {
                 // With five digits, chmod also sets and clears a folder's setgid bit.
                 script.append("chmod %05o %s\n".formatted(meta.mode(), word));
             }

@@ -26,7 +26,9 @@ record Stage(List<List<LockedPackage>> rounds, ExcludedPaths trim, Tree forInsta
     private static final int SLOW_TO_UNPACK = 4 << 20;
 
     /** The base set's stage, whose first round is the essential packages, and the stage of the user's own. */
-    static List<Stage> of(Installer.Plan plan, Packages packages) throws IOException {
+    record Both(Stage base, Stage own) {}
+
+    static Both of(Installer.Plan plan, Packages packages) throws IOException {
         var tools = packages.lock().set(Tools.BUILD.setName());
         packages.fetch(Stream.concat(plan.packages().stream(), tools.stream()).toList());
         var byName = plan.packages().stream().collect(Collectors.toMap(LockedPackage::name, locked -> locked));
@@ -45,7 +47,7 @@ record Stage(List<List<LockedPackage>> rounds, ExcludedPaths trim, Tree forInsta
         var essential = order.neededBy(List.of());
         var baseRounds = new ArrayList<>(List.of(essential));
         baseRounds.addAll(order.rounds(name -> base.contains(name) && !essential.contains(name), slow));
-        return List.of(
+        return new Both(
                 new Stage(locked.apply(baseRounds), plan.trim(), folderOf(plan.baseSysusers())),
                 new Stage(
                         locked.apply(order.rounds(name -> !base.contains(name), slow)),

@@ -1,8 +1,6 @@
 package onebit.os.dist;
 
 import java.io.IOException;
-import java.io.OutputStream;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.List;
@@ -25,8 +23,6 @@ import onebit.os.tree.Globs;
 import onebit.os.tree.HostFolder;
 import onebit.os.tree.Tree;
 import onebit.os.tree.TreePath;
-import org.apache.commons.compress.archivers.ar.ArArchiveOutputStream;
-import org.apache.commons.io.function.IOConsumer;
 
 /** Packs the built program with its own Java runtime. make-packages runs this. */
 public final class Packager {
@@ -85,7 +81,11 @@ public final class Packager {
                 .symlink(top + "/bin/" + NAME, "../" + NAME)
                 .overlay(share.moved(TreePath.ROOT, top + "/share"));
         var tarball = output.resolve("%s-%s-linux-x86_64.tar.gz".formatted(NAME, version));
-        AtomicFile.write(tarball, file -> compress(file, out -> Tar.writeTarball(files.build(), date, out)));
+        AtomicFile.write(tarball, file -> {
+            try (var out = new GZIPOutputStream(Io.buffered(file), Io.BUFFER_SIZE)) {
+                Tar.writeTarball(files.build(), date, out);
+            }
+        });
         return tarball;
     }
 
@@ -102,33 +102,9 @@ public final class Packager {
                 .file("/control", Io.resource(Packager.class, "control").formatted(version, kibibytes))
                 .program("/postinst", Content.of(Io.resource(Packager.class, "postinst")))
                 .program("/prerm", Content.of(Io.resource(Packager.class, "prerm")));
-        var members = List.of(
-                Files.writeString(work.resolve("debian-binary"), "2.0\n"),
-                member("control.tar.gz", control.build()),
-                member("data.tar.gz", files));
+        var contents = new Deb(control.build(), new Tar.Archive(files, Map.of()));
         var deb = output.resolve("%s_%s_amd64.deb".formatted(NAME, version));
-        AtomicFile.write(deb, file -> {
-            try (var ar = new ArArchiveOutputStream(Io.buffered(file))) {
-                for (var member : members) {
-                    Deb.putMember(
-                            ar,
-                            String.valueOf(member.getFileName()),
-                            Files.size(member),
-                            out -> Files.copy(member, out));
-                }
-            }
-        });
+        AtomicFile.write(deb, file -> contents.writeGzipped(file, date, work));
         return deb;
-    }
-
-    private Path member(String name, Tree files) throws IOException {
-        return compress(work.resolve(name), out -> Tar.write(new Tar.Archive(files, Map.of()), date, out));
-    }
-
-    private static Path compress(Path file, IOConsumer<OutputStream> writer) throws IOException {
-        try (var out = new GZIPOutputStream(Io.buffered(file), Io.BUFFER_SIZE)) {
-            writer.accept(out);
-        }
-        return file;
     }
 }

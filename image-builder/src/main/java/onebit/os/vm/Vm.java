@@ -128,7 +128,12 @@ public final class Vm implements Closeable {
             // poll starts without waiting for the previous one.
             var healthy = new AtomicBoolean();
             while (isAlive() && !healthy.get()) {
-                var asked = Task.start(() -> api.health(Duration.ofSeconds(2)) == 200 && !healthy.getAndSet(true));
+                var asked = Task.start(() -> {
+                    if (api.health(Duration.ofSeconds(2)) == 200) {
+                        healthy.set(true);
+                    }
+                    return healthy;
+                });
                 if (asked.finishesWithin(BETWEEN_QUESTIONS) && !healthy.get()) {
                     Task.sleep(BETWEEN_QUESTIONS);
                 }

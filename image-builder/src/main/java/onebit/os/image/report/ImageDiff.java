@@ -153,13 +153,14 @@ public record ImageDiff(
         return Stream.concat(before.keySet().stream(), after.keySet().stream())
                 .distinct()
                 .sorted()
-                .filter(path -> !Objects.equals(before.get(path), alike(after.get(path), before.get(path))))
-                .map(path -> new FileChange(
-                        path,
-                        change(before.get(path), alike(after.get(path), before.get(path))),
-                        size(before.get(path)),
-                        size(after.get(path))))
+                .flatMap(path -> changeOf(path, before.get(path), alike(after.get(path), before.get(path))).stream())
                 .toList();
+    }
+
+    private static Optional<FileChange> changeOf(String path, @Nullable Node before, @Nullable Node after) {
+        return Objects.equals(before, after)
+                ? Optional.empty()
+                : Optional.of(new FileChange(path, change(before, after), size(before), size(after)));
     }
 
     /** Returns the node, with the other's content if the two have the same bytes but were compressed differently. */
