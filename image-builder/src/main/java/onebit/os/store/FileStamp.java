@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.FileTime;
+import java.util.TreeMap;
 import onebit.os.base.ValueHash;
 
 /** Text that changes whenever a file does, found without reading it. */
@@ -11,7 +12,7 @@ public final class FileStamp {
     private FileStamp() {}
 
     public static String of(Path file) throws IOException {
-        var about = Files.readAttributes(file, "unix:dev,ino,size,lastModifiedTime,ctime");
+        var about = new TreeMap<>(Files.readAttributes(file, "unix:dev,ino,size,lastModifiedTime,ctime"));
         about.replaceAll((_, value) -> value instanceof FileTime time ? time.toInstant() : value);
         return ValueHash.of(about).hex();
     }
