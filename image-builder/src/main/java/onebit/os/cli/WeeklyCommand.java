@@ -5,6 +5,7 @@ import onebit.os.base.BadInput;
 import onebit.os.base.Failed;
 import onebit.os.base.Json;
 import onebit.os.base.Progress;
+import onebit.os.release.guard.Host;
 import onebit.os.release.weekly.InnerStep;
 import onebit.os.release.weekly.Report;
 import onebit.os.release.weekly.Schedule;
@@ -74,7 +75,7 @@ final class WeeklyCommand extends StoreCommand {
         } else {
             var mode = action.preflight ? Weekly.Mode.PREFLIGHT : dryRun ? Weekly.Mode.DRY_RUN : Weekly.Mode.RELEASE;
             long cacheLimit = CacheCommand.limit();
-            var report = new Weekly(settings, Main.commandForAnotherProcess(), source.asWords()).run(mode);
+            var report = new Weekly(settings, Main.commandForAnotherProcess(), source.asWords(), Host.THIS).run(mode);
             // No step can prune the cache, since this process has it open.
             new Pruner(store).pruneUnlessShared(cacheLimit);
             print(report);

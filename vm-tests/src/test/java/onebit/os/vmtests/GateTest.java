@@ -136,12 +136,7 @@ class GateTest {
         Files.write(work.resolve("probe.gguf"), ProbeModel.gguf());
         Shared.judge(work, "sha256sum *.gguf >SHA256SUMS");
         settings("{ name = \"probe\", file = \"probe.gguf\" }");
-        // Its llama-bench gives a speed that nothing real could match, and so shows whose tools ran.
-        var old =
-                new TestProject("gate-old").overlay("/usr/bin/llama-bench", """
-        #!/bin/sh
-        echo '{"n_prompt":512,"n_gen":0,"avg_ts":1e9}'; echo '{"n_prompt":0,"n_gen":128,"avg_ts":1e9}'
-        """).build("--version", "0~old");
+        var old = impossiblyFastImage();
         try (var vm = SharedImage.boot(spec -> spec)) {
             vm.awaitHealthy();
 
@@ -161,6 +156,14 @@ class GateTest {
         Files.write(work.resolve("probe.gguf"), ProbeModel.gguf());
 
         makeTheBaseAndGateOnABox();
+    }
+
+    /** Its llama-bench gives a speed that nothing real could match, and so shows whose tools ran. */
+    static Path impossiblyFastImage() throws IOException {
+        return new TestProject("gate-old").overlay("/usr/bin/llama-bench", """
+        #!/bin/sh
+        echo '{"n_prompt":512,"n_gen":0,"avg_ts":1e9}'; echo '{"n_prompt":0,"n_gen":128,"avg_ts":1e9}'
+        """).build("--version", "0~old");
     }
 
     private void makeTheBaseAndGateOnABox() throws IOException {

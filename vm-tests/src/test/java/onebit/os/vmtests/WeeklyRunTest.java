@@ -10,8 +10,10 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import onebit.os.base.Difference;
+import onebit.os.base.Sha256;
 import onebit.os.channel.Manifest;
 import onebit.os.channel.ReleaseName;
+import onebit.os.gguf.ProbeModel;
 import onebit.os.keys.SigningKeys;
 import onebit.os.pins.BuildRecord;
 import onebit.os.pins.Holds;
@@ -19,6 +21,7 @@ import onebit.os.pins.PinName;
 import onebit.os.pins.Pins;
 import onebit.os.release.SignedRelease;
 import onebit.os.release.Site;
+import onebit.os.release.guard.Host;
 import onebit.os.release.weekly.Report;
 import onebit.os.release.weekly.Settings;
 import onebit.os.release.weekly.Weekly;
@@ -28,6 +31,7 @@ import onebit.os.testing.Program;
 import onebit.os.testing.Shared;
 import onebit.os.testing.TestJob;
 import onebit.os.testing.TestTags;
+import org.apache.commons.io.function.Uncheck;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -106,7 +110,7 @@ class WeeklyRunTest {
                 "*'--step preflight') mkdir -p %1$s; printf 2027.01 >%1$s/version; exit ;; *'--step updates'* | *' test '*) exit"
                         .formatted(job.state.resolve("run/work"));
 
-        var failed = run(job, withoutVm);
+        var failed = run(job, withoutVm, Host.THIS);
         assertThat(failed.summary())
                 .contains(
                         "failed at 'lock engine hrx': compile error",
@@ -114,20 +118,46 @@ class WeeklyRunTest {
 
         stack.project.write(Holds.FILE, "[pins.engine]\ntag = \"v2026.47\"\nreason = \"v2026.48 does not compile\"\n");
         job.push();
-        var passed = run(job, withoutVm);
+        var passed = run(job, withoutVm, Host.THIS);
         assertThat(passed.summary()).startsWith("released hrx");
         job.pull();
         assertThat(stack.pinned(PinName.ENGINE)).isEqualTo(good);
         assertThat(BuildRecord.read(stack.definition()).pins()).startsWith(good);
     }
 
+    /** The host only seems to have the GPU, so the gate's own checks are left out, and so are the steps that boot a VM. */
+    @Test
+    void aSlowDownAgainstStableStopsTheReleaseUntilItIsWaived(@TempDir Path work) throws IOException {
+        var job = new TestJob(work);
+        var probe = Files.write(work.resolve("probe.gguf"), ProbeModel.gguf());
+        Shared.write(work.resolve("SHA256SUMS"), Sha256.of(probe).hex() + "  probe.gguf\n");
+        var gate = "[gate]\nmanifest = \"SHA256SUMS\"\nmodels = [{ name = \"probe\", file = \"probe.gguf\" }]\n";
+        job.settings(gate);
+        var host = new Host(work.resolve("host"));
+        Shared.write(host.root().resolve("sys/bus/pci/drivers/amdgpu/0000:c1:00.0/device"), "0x1586\n");
+        Files.createSymbolicLink(host.root().resolve("proc"), Path.of("/proc"));
+        var cases = "*'--step updates'*) exec cp %s %s ;; *' --against '*) ;; *' test '* | *' gate '*) exit"
+                .formatted(GateTest.impossiblyFastImage(), job.state.resolve("run/work/stock/stable.raw"));
+
+        assertThat(run(job, cases, host).summary())
+                .contains("failed at 'gate stock against stable': test failed", "probe is slower");
+        assertThat(new Site(job.site).releases()).isEmpty();
+
+        job.settings(gate + "waivers = [{ against = \"0~old\", reason = \"it cures a hang\" }]\n");
+        var waived = run(job, cases, host);
+        assertThat(waived.summary()).startsWith("released stock");
+        assertThat(Path.of(waived.folder, "stock"))
+                .isDirectoryRecursivelyContaining(file -> file.toString().endsWith(".md")
+                        && Uncheck.get(() -> Files.readString(file)).contains("Waived: it cures a hang"));
+    }
+
     /** The stand-in engine runs on any CPU, so the preflight looks only at the stock image. */
     private static Report runWithoutAskingForKvm(TestJob job) throws IOException {
-        return run(job, "*'--step preflight') set -- \"$@\" --engine stock");
+        return run(job, "*'--step preflight') set -- \"$@\" --engine stock", Host.THIS);
     }
 
     /** {@code cases} are arms of a shell's `case` over each step's command line. */
-    private static Report run(TestJob job, String cases) throws IOException {
+    private static Report run(TestJob job, String cases, Host host) throws IOException {
         var self = new ArrayList<>(List.of(
                 "env",
                 "ONEBIT_OS_KEYS=" + job.keys,
@@ -139,7 +169,8 @@ class WeeklyRunTest {
         return new Weekly(
                         Settings.read(job.settings, Optional.empty()),
                         self,
-                        List.of("--settings", job.settings.toString()))
+                        List.of("--settings", job.settings.toString()),
+                        host)
                 .run(Weekly.Mode.RELEASE);
     }
 }

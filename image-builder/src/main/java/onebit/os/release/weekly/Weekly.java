@@ -32,7 +32,7 @@ import org.apache.commons.io.IOUtils;
  * @param self starts the program that is running
  * @param options the options that chose the settings, which child processes also get
  */
-public record Weekly(Settings settings, List<String> self, List<String> options) {
+public record Weekly(Settings settings, List<String> self, List<String> options, Host host) {
     private static final int REPORTS_KEPT = 60;
 
     public enum Mode {
@@ -57,7 +57,7 @@ public record Weekly(Settings settings, List<String> self, List<String> options)
         boolean dry = mode != Mode.RELEASE;
         var guard = new Guard(
                 settings.limits(),
-                Host.THIS,
+                host,
                 settings.secrets(),
                 Sha256.of(settings.state().toRealPath().toString().getBytes(UTF_8))
                         .hex(),
