@@ -1,13 +1,15 @@
 package onebit.os.release.gate;
 
+import static java.util.Objects.requireNonNull;
+
 import java.io.IOException;
 import java.util.ArrayList;
-import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 import onebit.os.base.BadInput;
@@ -123,12 +125,17 @@ public final class Comparison {
     /** The sides take turns to go first, so that a machine which heats up slows both alike. */
     private void compareSpeeds(String model, List<ModelUnderTest> sides) throws IOException {
         var byTest = new TreeMap<String, SpeedSamples>();
-        for (int round = 0; round < SpeedSamples.MAX_ROUNDS && !isSettled(byTest.values()); round++) {
+        ModelUnderTest.SPEED_TESTS.forEach(test -> byTest.put(test, SpeedSamples.empty()));
+        for (int round = 0; round < SpeedSamples.MAX_ROUNDS; round++) {
+            var tests = stillToTime(byTest);
+            if (tests.isEmpty()) {
+                break;
+            }
             Progress.step("Timing %s, round %d".formatted(model, round + 1));
             powerModes.add(after.run("power_mode").text());
             for (int side : round % 2 == 0 ? List.of(0, 1) : List.of(1, 0)) {
-                on(sides.get(side), ModelUnderTest::timeOnce).forEach((test, rate) -> {
-                    var samples = byTest.computeIfAbsent(test, _ -> SpeedSamples.empty());
+                on(sides.get(side), one -> one.timeOnce(tests)).forEach((test, rate) -> {
+                    var samples = requireNonNull(byTest.get(test));
                     (side == 0 ? samples.before() : samples.after()).add(rate);
                 });
             }
@@ -136,9 +143,14 @@ public final class Comparison {
         byTest.forEach((test, samples) -> speeds.add(new ComparisonReport.Speed(model, test, samples)));
     }
 
-    private static boolean isSettled(Collection<SpeedSamples> tests) {
-        var verdicts = tests.stream().map(SpeedSamples::verdict).toList();
-        return verdicts.contains(SpeedSamples.Verdict.SLOWER)
-                || !(verdicts.isEmpty() || verdicts.contains(SpeedSamples.Verdict.UNDECIDED));
+    /** The tests with no verdict yet, or none once one of them is slower. */
+    private static List<String> stillToTime(SortedMap<String, SpeedSamples> byTest) {
+        if (byTest.values().stream().anyMatch(samples -> samples.verdict() == SpeedSamples.Verdict.SLOWER)) {
+            return List.of();
+        }
+        return byTest.entrySet().stream()
+                .filter(test -> test.getValue().verdict() == SpeedSamples.Verdict.UNDECIDED)
+                .map(Map.Entry::getKey)
+                .toList();
     }
 }

@@ -1,6 +1,7 @@
 package onebit.os.release.gate;
 
 import java.io.IOException;
+import java.util.List;
 import java.util.Map;
 import onebit.os.base.Text;
 import onebit.os.model.Planner;
@@ -12,6 +13,9 @@ import onebit.os.model.Planner;
  * @param context the context size that a box gives it by default
  */
 record ModelUnderTest(GateShell shell, String word, long context) {
+    private static final String PROMPT_SPEED = "pp512";
+    private static final String GENERATION_SPEED = "tg128";
+    static final List<String> SPEED_TESTS = List.of(PROMPT_SPEED, GENERATION_SPEED);
     private static final int MAX_PERPLEXITY_RUNS = 20;
 
     static ModelUnderTest of(GateShell shell, GateSettings.Model model) throws IOException {
@@ -61,23 +65,33 @@ record ModelUnderTest(GateShell shell, String word, long context) {
     }
 
     Row.Finding speed() throws IOException {
-        return llamaBench(3)
-                .speed(shell.run("echo \"power mode $(power_mode), Tctl $(temperature)\"")
-                        .text());
+        return llamaBench(SPEED_TESTS, 3)
+                .speed(
+                        SPEED_TESTS,
+                        shell.run("echo \"power mode $(power_mode), Tctl $(temperature)\"")
+                                .text());
     }
 
-    /** Tokens per second of pp512 and tg128. */
-    Map<String, Double> timeOnce() throws IOException {
-        var output = llamaBench(1);
-        var finding = output.speed("");
+    /** Tokens per second of each of these speed tests. */
+    Map<String, Double> timeOnce(List<String> tests) throws IOException {
+        var output = llamaBench(tests, 1);
+        var finding = output.speed(tests, "");
         if (finding.result() != Row.Result.REC) {
             throw new IOException("llama-bench: " + finding.detail());
         }
-        return output.rates();
+        var rates = output.rates();
+        rates.keySet().retainAll(tests);
+        return rates;
     }
 
-    private ToolOutput llamaBench(int repeats) throws IOException {
-        return shell.run("tool llama-bench -m %s -p 512 -n 128 -r %d -o jsonl".formatted(word, repeats));
+    // llama-bench leaves out a test of no tokens.
+    private ToolOutput llamaBench(List<String> tests, int repeats) throws IOException {
+        return shell.run("tool llama-bench -m %s -p %d -n %d -r %d -o jsonl"
+                .formatted(
+                        word,
+                        tests.contains(PROMPT_SPEED) ? 512 : 0,
+                        tests.contains(GENERATION_SPEED) ? 128 : 0,
+                        repeats));
     }
 
     // With the default batch, four sequences would run at once, which HRX cannot do.

@@ -11,7 +11,9 @@ import org.apache.commons.statistics.distribution.TDistribution;
 /** Tokens per second of an old and a new engine. The samples at one index are from one round, and so met the same heat and load. */
 public record SpeedSamples(List<Double> before, List<Double> after) {
     static final int MIN_ROUNDS = 8;
-    static final int MAX_ROUNDS = 30;
+
+    /** On a shared host, single runs of one engine differ by a fifth, and a verdict needs many rounds. */
+    static final int MAX_ROUNDS = 120;
 
     /** A smaller loss never fails, however steady the figures are. */
     private static final double TOLERATED = 0.97;

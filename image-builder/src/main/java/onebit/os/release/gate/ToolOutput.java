@@ -1,5 +1,7 @@
 package onebit.os.release.gate;
 
+import static java.util.stream.Collectors.joining;
+
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -87,17 +89,16 @@ record ToolOutput(int status, String text) {
     }
 
     /** Judges the output of llama-bench -o jsonl. */
-    Row.Finding speed(String conditions) {
+    Row.Finding speed(List<String> tests, String conditions) {
         return unlessBroken(() -> {
             var rates = rates();
-            double prompt = rates.getOrDefault("pp512", 0.0);
-            double generation = rates.getOrDefault("tg128", 0.0);
-            return prompt > 0 && generation > 0
-                    ? new Row.Finding(
-                            Row.Result.REC,
-                            String.format(
-                                    Locale.ROOT, "pp512 %.1f t/s, tg128 %.1f t/s; %s", prompt, generation, conditions))
-                    : Row.Finding.notRun("it gave no pp512 and tg128");
+            if (!tests.stream().allMatch(test -> rates.getOrDefault(test, 0.0) > 0)) {
+                return Row.Finding.notRun("it gave no " + String.join(" and ", tests));
+            }
+            var figures = tests.stream()
+                    .map(test -> String.format(Locale.ROOT, "%s %.1f t/s", test, rates.get(test)))
+                    .collect(joining(", "));
+            return new Row.Finding(Row.Result.REC, figures + "; " + conditions);
         });
     }
 

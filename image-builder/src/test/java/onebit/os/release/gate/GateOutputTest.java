@@ -33,7 +33,7 @@ class GateOutputTest {
         assertThat(List.of(
                         output("").divergence(),
                         output("").placement("HRX0"),
-                        output("").speed("")))
+                        output("").speed(ModelUnderTest.SPEED_TESTS, "")))
                 .extracting(Row.Finding::result)
                 .containsOnly(Row.Result.SKIP);
     }
@@ -67,7 +67,7 @@ class GateOutputTest {
 
     @Test
     void speedIsRecordedWithItsConditions() {
-        assertThat(output(recorded("bench.txt")).speed("hot"))
+        assertThat(output(recorded("bench.txt")).speed(ModelUnderTest.SPEED_TESTS, "hot"))
                 .isEqualTo(new Row.Finding(Row.Result.REC, "pp512 7428.2 t/s, tg128 1377.6 t/s; hot"));
     }
 
