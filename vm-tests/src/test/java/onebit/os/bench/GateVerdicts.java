@@ -12,6 +12,7 @@ import onebit.os.base.Sha256;
 import onebit.os.image.DiskImage;
 import onebit.os.testing.Cli;
 import onebit.os.testing.Shared;
+import onebit.os.testing.TestModels;
 import onebit.os.tree.Content;
 import onebit.os.tree.HostFolder;
 import onebit.os.tree.Tree;
@@ -24,12 +25,15 @@ record GateVerdicts(Ours same, Ours slower) {
     private static final String THROTTLED = """
             #!/bin/bash
             /usr/bin/real-llama-bench "$@" &
-            while sleep 0.2 && kill -STOP $! 2>/dev/null; do sleep 0.05; kill -CONT $!; done
+            while sleep 0.4 && kill -STOP $! 2>/dev/null; do sleep 0.1; kill -CONT $!; done
             wait $!
             """;
 
     List<Result> measure(int runs) throws IOException {
-        var chat = Files.copy(RealModel.CHAT.quantised("Q8_0"), same.folder.resolve("chat.gguf"));
+        // A short context leaves out the long prompt, which takes two minutes and has no part in the verdict.
+        var weights = Files.readAllBytes(RealModel.CHAT.quantised("Q8_0"));
+        var chat = Files.write(
+                same.folder.resolve("chat.gguf"), TestModels.withNumber(weights, "llama.context_length", 1024));
         Shared.write(same.folder.resolve("SHA256SUMS"), Sha256.of(chat).hex() + "  chat.gguf\n");
         var model = "manifest = \"SHA256SUMS\"\nmodels = [{ name = \"chat\", file = \"chat.gguf\" }]\n";
         Shared.write(same.folder.resolve("gate.toml"), "[gate]\n" + model);
