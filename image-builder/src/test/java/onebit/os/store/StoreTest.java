@@ -8,10 +8,12 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardWatchEventKinds;
 import java.nio.file.attribute.FileTime;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 import onebit.os.base.Sha256;
+import onebit.os.base.Task;
 import onebit.os.debian.Installer;
 import onebit.os.testing.Cli;
 import onebit.os.testing.Shared;
@@ -139,15 +141,14 @@ class StoreTest {
             Files.writeString(folder.resolve("file" + more), "");
         }
         try (var watcher = folder.getFileSystem().newWatchService()) {
-            folder.register(watcher, StandardWatchEventKinds.ENTRY_DELETE);
+            var key = folder.register(watcher, StandardWatchEventKinds.ENTRY_DELETE);
 
             own.close();
 
+            // The key is polled directly: once its folder is gone, the watcher may never hand it out again.
             var deleted = new ArrayList<String>();
-            while (deleted.size() < 101) {
-                var key = watcher.take();
+            for (; deleted.size() < 101; Task.sleep(Duration.ofMillis(1))) {
                 key.pollEvents().forEach(event -> deleted.add(event.context().toString()));
-                key.reset();
             }
             assertThat(deleted).last().isEqualTo("lock");
         }
