@@ -75,7 +75,7 @@ class GuardTest {
                         "ulimit -v 600000; dd if=/dev/zero bs=300M count=1 | sleep 100",
                         Cause.OUT_OF_MEMORY,
                         1,
-                        "may hold 200.0 MiB"),
+                        "its limit is 200.0 MiB"),
                 Arguments.of(
                         "mkdir small; unshare -rm sh -c 'mount -t tmpfs -o size=64k none small && head -c 1M /dev/zero >small/file'",
                         Cause.DISK_FULL,
