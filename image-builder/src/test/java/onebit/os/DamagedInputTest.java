@@ -28,6 +28,7 @@ import onebit.os.engine.ReleaseTarball;
 import onebit.os.format.Elf;
 import onebit.os.format.Gpt;
 import onebit.os.format.Tar;
+import onebit.os.format.erofs.CompressionLevel;
 import onebit.os.format.erofs.ErofsReader;
 import onebit.os.format.erofs.ErofsWriter;
 import onebit.os.format.erofs.Extents;
@@ -153,7 +154,7 @@ class DamagedInputTest {
                                 3 * 4096,
                                 disk -> ErofsWriter.write(
                                         tree,
-                                        new Extents(Shared.STORE, Workers.perCore()),
+                                        new Extents(Shared.STORE, Workers.perCore(), CompressionLevel.FAST),
                                         Shared.DATE,
                                         new UUID(0, 0),
                                         disk)),

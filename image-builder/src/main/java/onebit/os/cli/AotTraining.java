@@ -16,6 +16,7 @@ import onebit.os.channel.Manifest;
 import onebit.os.definition.DefinitionFile;
 import onebit.os.disk.Layout;
 import onebit.os.format.Verity;
+import onebit.os.format.erofs.CompressionLevel;
 import onebit.os.format.erofs.ErofsWriter;
 import onebit.os.format.erofs.Extents;
 import onebit.os.format.fat.FatWriter;
@@ -81,7 +82,7 @@ public final class AotTraining {
             var id = UUID.randomUUID();
             long size = ErofsWriter.write(
                             PackedTree.read(packed),
-                            new Extents(store, Workers.perCore()),
+                            new Extents(store, Workers.perCore(), CompressionLevel.FAST),
                             date,
                             id,
                             disk.at(Layout.ROOT_OFFSET))

@@ -10,6 +10,7 @@ import onebit.os.base.Progress;
 import onebit.os.base.Text;
 import onebit.os.definition.EngineKind;
 import onebit.os.engine.SourceOverrides;
+import onebit.os.format.erofs.CompressionLevel;
 import onebit.os.image.ImageBuilder;
 import onebit.os.image.Project;
 import onebit.os.store.Pruner;
@@ -40,6 +41,12 @@ final class BuildOptions {
     Path output = Path.of("out");
 
     @Option(
+            names = "--compression",
+            paramLabel = "LEVEL",
+            description = "fast (the default), or best for a release, which takes minutes the first time.")
+    CompressionLevel compression = CompressionLevel.FAST;
+
+    @Option(
             names = "--source",
             paramLabel = "PIN=DIR|COMMIT",
             description = "Build unmerged work in place of a pin. The image cannot be published.")
@@ -47,7 +54,7 @@ final class BuildOptions {
 
     Path build(Project project, Store store) throws IOException {
         var started = Instant.now();
-        var result = new ImageBuilder(store, source.mirror(), project)
+        var result = new ImageBuilder(store, source.mirror(), project, compression)
                 .build(engineOf(project), version, output, SourceOverrides.parse(overrides));
         Progress.step(
                 result.rebuilt()
@@ -58,7 +65,7 @@ final class BuildOptions {
     }
 
     List<String> pathsThatVary(Project project, Store store) throws IOException {
-        return new ImageBuilder(store, source.mirror(), project)
+        return new ImageBuilder(store, source.mirror(), project, compression)
                 .pathsThatVary(engineOf(project), version, output, SourceOverrides.parse(overrides));
     }
 

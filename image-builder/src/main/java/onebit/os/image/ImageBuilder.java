@@ -32,6 +32,7 @@ import onebit.os.engine.PreparedEngine;
 import onebit.os.engine.SourceOverrides;
 import onebit.os.format.Verity;
 import onebit.os.format.erofs.Blocks;
+import onebit.os.format.erofs.CompressionLevel;
 import onebit.os.format.erofs.ErofsWriter;
 import onebit.os.format.erofs.Extents;
 import onebit.os.format.fat.FatWriter;
@@ -55,6 +56,7 @@ public final class ImageBuilder {
     private final Store store;
     private final Project project;
     private final Packages packages;
+    private final CompressionLevel compression;
     private final Extents extents;
     private final Signing signing;
     private final boolean offline;
@@ -64,17 +66,14 @@ public final class ImageBuilder {
 
     private record Assembled(Tree root, LinuxKernel kernel) {}
 
-    public ImageBuilder(Store store, Mirror mirror, Project project) {
+    public ImageBuilder(Store store, Mirror mirror, Project project, CompressionLevel compression) {
         this.store = store;
         this.project = project;
         this.offline = mirror.offline();
         this.packages = project.packages(store, mirror);
         this.signing = new Signing(SigningKeys.ofUser(), store, packages);
-        this.extents = new Extents(store, Workers.perCore());
-    }
-
-    public Result build(EngineKind engineKind, String version, Path outputFolder) throws IOException {
-        return build(engineKind, version, outputFolder, SourceOverrides.NONE);
+        this.compression = compression;
+        this.extents = new Extents(store, Workers.perCore(), compression);
     }
 
     public Result build(EngineKind engineKind, String version, Path outputFolder, SourceOverrides overrides)
@@ -102,7 +101,7 @@ public final class ImageBuilder {
         AtomicFile.write(image, file -> writeDisk(inputs, system.root(), system.kernel(), file));
         manifestAndSbom.await().writeBeside(image);
         store.putBlob(
-                inputs.key(image, signing.keys()),
+                inputs.key(image, signing.keys(), compression),
                 out -> out.write(stamps(image).getBytes(UTF_8)));
         return new Result(image, true);
     }
@@ -237,7 +236,7 @@ public final class ImageBuilder {
     }
 
     private boolean isUpToDate(Inputs inputs, Path image) throws IOException {
-        var stamp = store.findBlob(inputs.key(image, signing.keys()));
+        var stamp = store.findBlob(inputs.key(image, signing.keys(), compression));
         return stamp.isPresent()
                 && stamps(image).equals(new String(stamp.orElseThrow().bytes(), UTF_8));
     }

@@ -19,6 +19,7 @@ import onebit.os.definition.Definition;
 import onebit.os.definition.EngineKind;
 import onebit.os.engine.Engine;
 import onebit.os.engine.PreparedEngine;
+import onebit.os.format.erofs.CompressionLevel;
 import onebit.os.image.runtime.BoxRuntime;
 import onebit.os.keys.SigningKeys;
 import onebit.os.pins.LockedPackage;
@@ -63,12 +64,13 @@ record Inputs(
                 Content.of(Places.home().resolve("native/init")));
     }
 
-    CacheKey key(Path output, SigningKeys keys) throws IOException {
+    CacheKey key(Path output, SigningKeys keys, CompressionLevel compression) throws IOException {
         return CacheKey.of(
                 "outputs",
                 Inputs.class,
                 output.toAbsolutePath(),
                 keys.publicParts(),
+                compression,
                 Board.BUILT_IN,
                 definition,
                 identity,

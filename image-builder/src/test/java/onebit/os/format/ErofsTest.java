@@ -12,11 +12,14 @@ import java.util.Random;
 import java.util.TreeMap;
 import java.util.UUID;
 import java.util.stream.LongStream;
+import onebit.os.base.Io;
 import onebit.os.base.Sha256;
 import onebit.os.base.Workers;
+import onebit.os.format.erofs.CompressionLevel;
 import onebit.os.format.erofs.ErofsReader;
 import onebit.os.format.erofs.ErofsWriter;
 import onebit.os.format.erofs.Extents;
+import onebit.os.image.runtime.BoxRuntime;
 import onebit.os.store.Store;
 import onebit.os.testing.Cli;
 import onebit.os.testing.RandomTrees;
@@ -115,13 +118,28 @@ class ErofsTest {
         assertThat(Sha256.of(write(tree))).isEqualTo(first);
     }
 
+    @Test
+    void theBestLevelIsSmallerAndTakesNothingOfTheFastOneFromTheStore() throws IOException {
+        var text = Io.resource(BoxRuntime.class, "classes.txt");
+        var tree = Tree.builder().file("/text", text).build();
+        long fast = Files.size(write(tree));
+        Files.delete(work.resolve("root.erofs"));
+        assertThat(Files.size(write(tree, CompressionLevel.BEST))).isLessThan(fast);
+        Shared.judge(work, "fsck.erofs --extract=files root.erofs");
+        assertThat(work.resolve("files/text")).hasContent(text);
+    }
+
     private Path write(Tree tree) throws IOException {
+        return write(tree, CompressionLevel.FAST);
+    }
+
+    private Path write(Tree tree, CompressionLevel level) throws IOException {
         var image = work.resolve("root.erofs");
         try (var store = Store.open(work.resolve("store"))) {
             var blocks = Shared.withRegion(
                     image,
                     region -> ErofsWriter.write(
-                            tree, new Extents(store, Workers.perCore()), Shared.DATE, new UUID(1, 2), region));
+                            tree, new Extents(store, Workers.perCore(), level), Shared.DATE, new UUID(1, 2), region));
             assertThat(blocks.hashes()).isEqualTo(Verity.hashesOf(ByteBuffer.wrap(Files.readAllBytes(image))));
             assertThat(Files.size(image)).isEqualTo(blocks.size());
         }

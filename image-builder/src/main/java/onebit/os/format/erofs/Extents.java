@@ -23,16 +23,18 @@ import onebit.os.tree.Tree;
 
 /** Each file's blocks as they go on the disk, compressed and hashed once per content and kept in the store. */
 public final class Extents {
-    private static final int LEVEL = 3;
-    private static final ThreadLocal<Compressor> COMPRESSOR = ThreadLocal.withInitial(Compressor::new);
 
     private final Store store;
     private final Workers workers;
+    private final CompressionLevel level;
+    private final ThreadLocal<Compressor> compressor;
     private final ConcurrentMap<Sha256, Task<Store.Blob>> blobs = new ConcurrentHashMap<>();
 
-    public Extents(Store store, Workers workers) {
+    public Extents(Store store, Workers workers, CompressionLevel level) {
         this.store = store;
         this.workers = workers;
+        this.level = level;
+        this.compressor = ThreadLocal.withInitial(() -> new Compressor(level));
     }
 
     /** Starts compressing a tree's files in the background, largest first so that no big one runs alone at the end. */
@@ -69,15 +71,18 @@ public final class Extents {
         return blobs.computeIfAbsent(
                 content.sha256(),
                 sha256 -> workers.start(() -> store.blob(
-                        CacheKey.of("extents", Extents.class, sha256),
-                        out -> COMPRESSOR.get().write(content, out))));
+                        CacheKey.of("extents", Extents.class, level, sha256),
+                        out -> compressor.get().write(content, out))));
     }
 
     private static final class Compressor {
-        private final ZstdCompressCtx zstd =
-                new ZstdCompressCtx().setLevel(LEVEL).setWindowLog(Erofs.PIECE_BITS);
+        private final ZstdCompressCtx zstd = new ZstdCompressCtx().setWindowLog(Erofs.PIECE_BITS);
         private final byte[] plain = new byte[Erofs.PIECE];
         private final byte[] packed = new byte[Erofs.BLOCK + (int) Zstd.compressBound(Erofs.PIECE)];
+
+        Compressor(CompressionLevel level) {
+            zstd.setLevel(level.zstd);
+        }
 
         void write(Content content, OutputStream out) throws IOException {
             var hashes = new ByteArrayOutputStream();

@@ -7,6 +7,7 @@ import java.util.Optional;
 import java.util.stream.Stream;
 import onebit.os.base.Places;
 import onebit.os.bump.Bump;
+import onebit.os.format.erofs.CompressionLevel;
 import onebit.os.pins.PinName;
 import onebit.os.release.guard.Step;
 
@@ -81,6 +82,8 @@ record Commands(Settings settings, Workspace workspace, List<String> self, List<
                 image.engine(),
                 "--version",
                 version,
+                "--compression",
+                CompressionLevel.BEST,
                 "-o",
                 disk.resolveSibling(""));
     }
