@@ -107,7 +107,7 @@ public final class WebClient {
             throw faultOf(e);
         } catch (NumberFormatException e) {
             // OkHttp reads the Retry-After of a 503 as an int.
-            throw new HttpFault.Unreachable("the server's rate limit was reached", e);
+            throw new HttpFault.Unreachable("the server is unavailable, and asks for an impossibly long wait", e);
         }
         if (plain && client.followRedirects() && leadsToTls(response)) {
             response.close();

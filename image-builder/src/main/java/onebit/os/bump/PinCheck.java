@@ -120,11 +120,8 @@ record PinCheck(Definition definition, Lock lock, Holds holds, Registry registry
         }
         var hold = holds.pins().get(name);
         if (hold != null && hold.namesCommit()) {
-            return new Finding<>(
-                    subject,
-                    Verdict.OK,
-                    "%s can be fetched, and is held; %s".formatted(commit, change.orElseThrow()),
-                    "");
+            return Finding.of(
+                    subject, Verdict.OK, "%s can be fetched, and is held; %s".formatted(commit, change.orElseThrow()));
         }
         return new Finding<>(
                 subject,

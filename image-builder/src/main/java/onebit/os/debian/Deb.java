@@ -17,7 +17,6 @@ import java.util.Map;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
-import java.util.zip.GZIPOutputStream;
 import onebit.os.base.Io;
 import onebit.os.base.Malformed;
 import onebit.os.format.Compression;
@@ -123,7 +122,7 @@ public record Deb(Tree control, Tar.Archive data) {
 
     private static void putGzipped(ArArchiveOutputStream ar, Path file, Tar.Archive files, Instant date)
             throws IOException {
-        try (var out = new GZIPOutputStream(Io.buffered(file), Io.BUFFER_SIZE)) {
+        try (var out = Compression.newGzip(file)) {
             Tar.write(files, date, out);
         }
         putMember(ar, String.valueOf(file.getFileName()), Files.size(file), out -> Files.copy(file, out));

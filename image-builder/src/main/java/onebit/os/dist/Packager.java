@@ -5,7 +5,6 @@ import java.nio.file.Path;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
-import java.util.zip.GZIPOutputStream;
 import onebit.os.base.AtomicFile;
 import onebit.os.base.Io;
 import onebit.os.base.OutputFolder;
@@ -14,6 +13,7 @@ import onebit.os.base.Progress;
 import onebit.os.base.Task;
 import onebit.os.cli.Main;
 import onebit.os.debian.Deb;
+import onebit.os.format.Compression;
 import onebit.os.format.Tar;
 import onebit.os.image.Project;
 import onebit.os.image.runtime.BoxProgram;
@@ -82,7 +82,7 @@ public final class Packager {
                 .overlay(share.moved(TreePath.ROOT, top + "/share"));
         var tarball = output.resolve("%s-%s-linux-x86_64.tar.gz".formatted(NAME, version));
         AtomicFile.write(tarball, file -> {
-            try (var out = new GZIPOutputStream(Io.buffered(file), Io.BUFFER_SIZE)) {
+            try (var out = Compression.newGzip(file)) {
                 Tar.writeTarball(files.build(), date, out);
             }
         });

@@ -3,7 +3,11 @@ package onebit.os.format;
 import java.io.BufferedInputStream;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.OutputStream;
+import java.nio.file.Path;
 import java.util.Map;
+import java.util.zip.GZIPOutputStream;
+import onebit.os.base.Io;
 import org.apache.commons.compress.compressors.CompressorStreamFactory;
 import org.apache.commons.lang3.StringUtils;
 import org.tukaani.xz.ArrayCache;
@@ -24,6 +28,11 @@ public final class Compression {
     }
 
     private Compression() {}
+
+    /** A new gzip file, with no name or date in its header. */
+    public static OutputStream newGzip(Path file) throws IOException {
+        return new GZIPOutputStream(Io.buffered(file), Io.BUFFER_SIZE);
+    }
 
     /** The plain bytes. A name with no known ending is taken as not compressed. */
     public static InputStream open(String fileName, InputStream in) throws IOException {

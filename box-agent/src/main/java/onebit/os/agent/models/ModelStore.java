@@ -75,7 +75,7 @@ record ModelStore(Machine machine) {
         requireKnown(name);
         if (stored(name).ggufs().isEmpty()) {
             throw new BadInput(
-                    name + " is not completely downloaded yet",
+                    name + " is not completely stored yet",
                     stored(name).exists() ? "remove it, and add it again" : "run its `model add` again");
         }
         return stored(name);

@@ -202,7 +202,7 @@ class RandomOperatorsTest {
         } catch (Failure e) {
             if (!box.power.isCut()) {
                 assertThat(e.problem())
-                        .containsPattern("has no model|not completely downloaded|broken did not load|that are pinned:");
+                        .containsPattern("has no model|not completely stored|broken did not load|that are pinned:");
             }
             throw e;
         }

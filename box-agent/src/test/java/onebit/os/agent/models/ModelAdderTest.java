@@ -141,7 +141,7 @@ class ModelAdderTest extends ModelScene {
                 .isInstanceOf(TryLater.class);
         assertThatThrownBy(() -> box.call(new ModelRequest.UploadFile("new", other, 100, 1), new byte[1]))
                 .isInstanceOf(TryLater.class);
-        assertThatThrownBy(() -> box.call(use("new"))).hasMessage("new is not completely downloaded yet");
+        assertThatThrownBy(() -> box.call(use("new"))).hasMessage("new is not completely stored yet");
         assertThat(box.boot().call(prepare)).containsExactly(100L);
         assertThat(models.add("new", true).requireSound()).isEqualTo("new");
     }

@@ -16,7 +16,7 @@ import onebit.os.base.ToolErrors;
  * @param lines the first real error of the log, with the lines round it
  */
 public record Diagnosis(Cause cause, boolean mayPass, String evidence, String fix, List<String> lines) {
-    private static final int BAD_INPUT = 2;
+
     private static final int TRY_LATER = 75;
     private static final int SIGNALLED = 128;
     private static final int LAST_SIGNAL = 64;
@@ -34,11 +34,13 @@ public record Diagnosis(Cause cause, boolean mayPass, String evidence, String fi
     static Diagnosis of(int status, long kernelKills, List<String> log, Optional<StepFailure> told) {
         var cause = told.map(StepFailure::cause).orElse(Cause.UNKNOWN);
         var fix = told.map(StepFailure::fix).orElse("");
+        // A tool that failed on the user's files may have had a cause of its own, which only the log shows.
+        boolean vague = cause == Cause.UNKNOWN || cause == Cause.BAD_INPUT;
         // The counter covers the whole host, so there must also be a sign that one of this step's processes was killed.
         if (kernelKills > 0
                 && (status == SIGNALLED + 9
                         || cause == Cause.KILLED
-                        || (cause == Cause.UNKNOWN && find(KILLED, log).isPresent()))) {
+                        || (vague && find(KILLED, log).isPresent()))) {
             return own(
                     Cause.OUT_OF_MEMORY, true, "the kernel's count of out-of-memory kills rose by " + kernelKills, log);
         }
@@ -47,17 +49,13 @@ public record Diagnosis(Cause cause, boolean mayPass, String evidence, String fi
         }
         // The log is searched only if the step gave no cause, since it may quote a guest's errors, which are not the
         // host's.
-        var foreign = cause == Cause.UNKNOWN ? ToolErrors.in(log).orElse(null) : null;
+        var foreign = vague ? ToolErrors.in(log).orElse(null) : null;
         if (foreign != null) {
             return at(foreign.cause(), mayPass(foreign.cause(), status), fix, log, foreign.line());
         }
         if (told.isPresent()) {
             return new Diagnosis(
-                    cause == Cause.UNKNOWN && status == BAD_INPUT ? Cause.BAD_INPUT : cause,
-                    mayPass(cause, status),
-                    told.orElseThrow().summary(),
-                    fix,
-                    end(log));
+                    cause, mayPass(cause, status), told.orElseThrow().summary(), fix, end(log));
         }
         var error = find(ERROR, log);
         return error.isPresent()

@@ -2,6 +2,7 @@ package onebit.os.release.guard;
 
 import java.util.List;
 import java.util.Optional;
+import onebit.os.base.BadInput;
 import onebit.os.base.Cause;
 import onebit.os.base.Failure;
 import onebit.os.base.Json;
@@ -19,8 +20,9 @@ public record StepFailure(Cause cause, String summary, String fix) {
     private static final int MAX_TEXT = 500;
 
     public static StepFailure of(Failure failure) {
+        var cause = Failure.causeOf(failure);
         return new StepFailure(
-                Failure.causeOf(failure),
+                cause == Cause.UNKNOWN && failure instanceof BadInput ? Cause.BAD_INPUT : cause,
                 StringUtils.abbreviate(summaryAt(failure.problem().lines().toList(), 0), MAX_TEXT),
                 StringUtils.abbreviate(failure.fix(), MAX_TEXT));
     }
