@@ -27,6 +27,7 @@ import onebit.os.tree.Content;
 import onebit.os.tree.HostFolder;
 import onebit.os.tree.Tree;
 import onebit.os.tree.TreePath;
+import org.apache.commons.lang3.ArrayUtils;
 import org.apache.commons.lang3.StringUtils;
 
 /** Debian's mkosi from the lock, set up to make the same image as ours, and run as the real root. */
@@ -152,7 +153,12 @@ final class Mkosi {
 
     /** Not our sandbox, whose single user and lack of capabilities would slow the peer down. */
     static ProcessBuilder inTools(Path folder, String... command) throws IOException {
-        return inTools(TOOLS.get(), folder, command);
+        return inRoot(TOOLS.get(), folder, command);
+    }
+
+    static ProcessBuilder withDevice(String device, Path folder, String... command) throws IOException {
+        // These words follow bubblewrap's other options.
+        return inTools(folder, ArrayUtils.addAll(new String[] {"--dev-bind", device, device}, command));
     }
 
     // Installing would compile the Python files, and without that each start of a peer is slow.
@@ -160,11 +166,12 @@ final class Mkosi {
         var copy = Shared.STORE.scratchFolder();
         Result.time(new ProcessBuilder(
                 "cp", "-a", Shared.PACKAGES.toolbox(Tools.PEER).root() + "/.", copy.toString()));
-        Result.time(inTools(copy, copy, "sh", "-c", "python3 -m compileall -q -j 0 /usr/lib/python3*"));
+        Result.time(inRoot(copy, copy, "sh", "-c", "python3 -m compileall -q -j 0 /usr/lib/python3*"));
         return copy;
     }
 
-    private static ProcessBuilder inTools(Path tools, Path folder, String... command) throws IOException {
+    static ProcessBuilder inRoot(Path root, Path folder, String... command) throws IOException {
+        var tools = Shared.PACKAGES.toolbox(Tools.PEER).root();
         var libraries = tools.resolve("usr/lib/x86_64-linux-gnu");
         var words = new ArrayList<Object>(List.of(
                 libraries.resolve("ld-linux-x86-64.so.2"),
@@ -173,10 +180,10 @@ final class Mkosi {
                 tools.resolve("usr/bin/bwrap")));
         words.addAll(List.of(
                 "--bind",
-                tools.resolve("usr"),
+                root.resolve("usr"),
                 "/usr",
                 "--ro-bind",
-                tools.resolve("etc"),
+                root.resolve("etc"),
                 "/etc",
                 "--bind",
                 folder,

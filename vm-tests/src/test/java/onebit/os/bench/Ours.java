@@ -14,7 +14,7 @@ import onebit.os.base.Sha256;
 import onebit.os.debian.Tools;
 import onebit.os.definition.Definition;
 import onebit.os.definition.EngineKind;
-import onebit.os.image.Project;
+import onebit.os.format.erofs.CompressionLevel;
 import onebit.os.pins.LockFile;
 import onebit.os.testing.Shared;
 
@@ -37,11 +37,19 @@ final class Ours {
     final Path cache;
     final Path image;
 
+    private final Path launcher;
+
     Ours(Path folder, Path cache) throws IOException {
-        this.folder = folder;
+        this(Places.home().resolve("1bit-os"), folder, cache);
+    }
+
+    /** With another version of the program. */
+    Ours(Path launcher, Path folder, Path cache) throws IOException {
+        this.launcher = launcher;
+        this.folder = Files.createDirectories(folder);
         this.cache = cache;
         this.image = folder.resolve("out/1bit-os.raw");
-        Project.start(folder);
+        time("init", ".");
         define(List.of());
         Shared.write(folder.resolve("site/etc/motd"), "0\n");
         Shared.cacheWithDownloads(cache);
@@ -54,7 +62,7 @@ final class Ours {
     }
 
     ProcessBuilder command(Object... arguments) {
-        var words = Stream.concat(Stream.of(Places.home().resolve("1bit-os")), Stream.of(arguments))
+        var words = Stream.concat(Stream.of(launcher), Stream.of(arguments))
                 .map(Object::toString)
                 .toList();
         var builder = new ProcessBuilder(words).directory(folder.toFile());
@@ -64,6 +72,14 @@ final class Ours {
 
     double time(Object... arguments) throws IOException {
         return Result.time(command(arguments));
+    }
+
+    /** Returns the release's folder. */
+    Path release(String version, CompressionLevel compression) throws IOException {
+        time("keys");
+        time("build", "--version", version, "--compression", compression);
+        time("release", "--to", "releases", "--move-to", "none");
+        return folder.resolve("releases/1bit-os_stock_" + version);
     }
 
     /** Against the index that the committed lock is from, so that nothing else moves. */

@@ -21,6 +21,7 @@ import onebit.os.channel.ReleaseName;
 import onebit.os.debian.Packages;
 import onebit.os.debian.Tools;
 import onebit.os.definition.EngineKind;
+import onebit.os.format.erofs.CompressionLevel;
 import onebit.os.gguf.ProbeModel;
 import onebit.os.image.DiskImage;
 import onebit.os.testing.Shared;
@@ -41,12 +42,14 @@ final class Rows {
     private final Lazy<Ours> ours;
     private final Lazy<Mkosi> peer;
     private final Lazy<FrontEnds> frontEnds;
+    private final Lazy<AgainstFirstVersion> firstVersion;
 
     Rows(Path work, int runs) {
         this.work = work;
         this.runs = runs;
         this.ours = new Lazy<>(() -> built("ours"));
         this.peer = new Lazy<>(() -> new Mkosi(work.resolve("peer"), ours.get().image));
+        this.firstVersion = new Lazy<>(() -> new AgainstFirstVersion(work));
         this.frontEnds = new Lazy<>(() -> new FrontEnds(work.resolve("front-ends"), ours.get().image));
     }
 
@@ -64,7 +67,12 @@ final class Rows {
         rows.put("memory", this::memory);
         rows.put("scale", this::scale);
         rows.put("flash", this::flash);
+        rows.put("flash-stick", () -> new SlowStick(built("flash-stick")).measure(runs));
         rows.put("delta", this::delta);
+        rows.put("test", () -> firstVersion.get().test(runs));
+        rows.put("update", () -> firstVersion.get().update(runs));
+        rows.put("weekly", () -> firstVersion.get().weekly(runs));
+        rows.put("box", () -> new BoxCommands(ours.get()).measure(runs));
         rows.put("commands", this::commands);
         rows.put("model-add", () -> new ModelDownloads(work.resolve("model-add"), ours.get().image).measure(runs));
         rows.put(
@@ -172,7 +180,10 @@ final class Rows {
         var image = DiskImage.read(ours.get().image);
         var project = built("size");
         return List.of(
-                Result.size("size", Files.size(fileOf(release(project, "1"), ReleaseName.DISK)), null),
+                Result.size(
+                        "size",
+                        Files.size(fileOf(project.release("1", CompressionLevel.BEST), ReleaseName.DISK)),
+                        null),
                 Result.size("size-uki", image.uki().size(), null),
                 Result.size("size-root", image.rootSize(), peer.get().rootSize()));
     }
@@ -283,7 +294,7 @@ final class Rows {
     /** The worst case for a patch: every program of ten packages shifts by a byte, so none of their blocks is the same. */
     private List<Result> delta() throws IOException {
         var project = built("delta");
-        release(project, "1");
+        project.release("1", CompressionLevel.FAST);
         var bumped = Shared.PROJECT.imagePackages(EngineKind.STOCK).stream()
                 .filter(locked -> Ours.BUMPED.contains(locked.name()))
                 .toList();
@@ -298,7 +309,7 @@ final class Rows {
                 changed += Zstd.compress(bytes, 3).length;
             }
         }
-        var release = release(project, "2");
+        var release = project.release("2", CompressionLevel.FAST);
         long download = 0;
         for (var part : ReleaseName.PARTS) {
             download += Files.size(fileOf(release, part + ".from-1.zst"));
@@ -311,14 +322,7 @@ final class Rows {
                         Files.size(fileOf(release, "root"))));
     }
 
-    private static Path release(Ours project, String version) throws IOException {
-        project.time("keys");
-        project.time("build", "--version", version);
-        project.time("release", "--to", "releases", "--move-to", "none");
-        return project.folder.resolve("releases/1bit-os_stock_" + version);
-    }
-
-    private static Path fileOf(Path release, String ending) {
+    static Path fileOf(Path release, String ending) {
         return release.resolve(release.getFileName() + "." + ending);
     }
 

@@ -9,7 +9,7 @@ import onebit.os.base.Places;
 import onebit.os.testing.Cli;
 
 /** The program's first version, from this repository's history. It builds the image that boxes in the field run. */
-record FirstVersion(Cli cli) {
+public record FirstVersion(Cli cli) {
     private static final String COMMIT = "0f1e3f4214ef8138048a15e7a741a4c103d0e553";
 
     /** Outside the checkout, so that its jar outlives `mvn clean`. */
@@ -25,9 +25,13 @@ record FirstVersion(Cli cli) {
         return home;
     });
 
+    public static Path launcher() throws IOException {
+        return HOME.get().resolve("1bit-os");
+    }
+
     /** In the folder and the environment of {@link #cli}. */
     Cli.Result run(Object... arguments) throws IOException {
-        var command = Stream.concat(Stream.of(HOME.get().resolve("1bit-os")), Stream.of(arguments));
+        var command = Stream.concat(Stream.of(launcher()), Stream.of(arguments));
         var builder = cli.builder().command(command.map(Object::toString).toList());
         builder.environment().put("JAVA_HOME", System.getProperty("java.home"));
         return Cli.finish(builder, "");

@@ -5,7 +5,7 @@ import java.util.Locale;
 /** How hard the root's files are compressed. The kernel reads both at much the same speed. */
 public enum CompressionLevel {
     FAST(3),
-    /** For releases, which are built once and downloaded by every box. Higher levels save almost nothing more. */
+    /** For releases, which are built once and downloaded by every box.  */
     BEST(17);
 
     final int zstd;

@@ -1,0 +1,93 @@
+package onebit.os.bench;
+
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.nio.file.Files;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import onebit.os.base.Io;
+import onebit.os.testing.Shared;
+import org.apache.commons.lang3.ArrayUtils;
+
+/** Commands of `1bit-os box`, on the image's sshd and agent, which run on this host's own CPU. */
+record BoxCommands(Ours project) {
+    /** Each name leads to the same box. */
+    private static final String TWENTY =
+            IntStream.range(0, 20).mapToObj(n -> "box" + n).collect(Collectors.joining(","));
+
+    private static final SortedMap<String, String> COMMANDS = new TreeMap<>(Map.of(
+            "box-status",
+            "box0 status",
+            "box-status-20",
+            TWENTY + " status",
+            "box-model-list",
+            "box0 model list",
+            "box-usage",
+            "box0 usage --days 365"));
+
+    List<Result> measure(int runs) throws IOException {
+        var results = new ArrayList<>(onBoxWith(1, 1, "", runs));
+        results.addAll(onBoxWith(100, 365, "-large", runs));
+        return results;
+    }
+
+    private List<Result> onBoxWith(int models, int daysOfUsage, String suffix, int runs) throws IOException {
+        var work = Shared.STORE.scratchFolder();
+        var root = ImageRoot.write(work.resolve("root"), project.image, List.of());
+        // The sandbox mounts the host's own here, and cannot mount over a link.
+        Files.delete(root.resolve("etc/resolv.conf"));
+        Files.createFile(root.resolve("etc/resolv.conf"));
+        int port;
+        try (var socket = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+            port = socket.getLocalPort();
+        }
+        var config = Shared.write(work.resolve("ssh-config"), """
+                HostName 127.0.0.1
+                Port %d
+                IdentityFile "%2$s/key"
+                IdentitiesOnly yes
+                UserKnownHostsFile "%2$s/known-hosts"
+                StrictHostKeyChecking accept-new
+                """.formatted(port, work));
+        // The box's processes end with the script, which ends with its input.
+        var script = Io.resource(BoxCommands.class, "ssh-box.sh");
+        var box = Mkosi.inRoot(
+                        root,
+                        work,
+                        "unshare",
+                        "--pid",
+                        "--fork",
+                        "--mount-proc",
+                        "sh",
+                        "-ec",
+                        script,
+                        "sh",
+                        "" + port,
+                        "" + models,
+                        "" + daysOfUsage)
+                .redirectError(ProcessBuilder.Redirect.INHERIT)
+                .start();
+        try (var _ = box.getOutputStream()) {
+            if (box.inputReader().readLine() == null) {
+                throw new IOException("cannot start the box's sshd");
+            }
+            var results = new ArrayList<Result>();
+            for (var command : COMMANDS.entrySet()) {
+                var words = ArrayUtils.addAll(new Object[] {"box", "-F", config}, (Object[])
+                        command.getValue().split(" "));
+                // The first request finds the agent's code cold.
+                project.time(words);
+                results.add(Result.interleaved(command.getKey() + suffix, runs, _ -> project.time(words), null));
+            }
+            return results;
+        } finally {
+            box.onExit().join();
+        }
+    }
+}
