@@ -29,7 +29,7 @@ record BoxCommands(Ours project) {
             "box-model-list",
             "box0 model list",
             "box-usage",
-            "box0 usage --days 365"));
+            "box0 usage --days 365 --by day,key"));
 
     List<Result> measure(int runs) throws IOException {
         var results = new ArrayList<>(onBoxWith(1, 1, "", runs));
