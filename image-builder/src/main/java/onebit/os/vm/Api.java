@@ -30,7 +30,19 @@ public record Api(URI address, String key) {
 
     /** The status of /health, or 0 when nothing answers within {@code patience}. */
     public int health(Duration patience) throws IOException {
-        try (var response = send(request("/health"), patience)) {
+        return statusOrZero(request("/health"), patience);
+    }
+
+    /**
+     * Whether any server answers. QEMU keeps the requests that it could not deliver, and hands a booting guest a
+     * hundred at once. nginx refuses this method by itself, so none of them costs the gateway anything.
+     */
+    boolean isReachable(Duration patience) throws IOException {
+        return statusOrZero(request("/").method("TRACE", null), patience) != 0;
+    }
+
+    private static int statusOrZero(Request.Builder request, Duration patience) throws IOException {
+        try (var response = send(request, patience)) {
             return response.code();
         } catch (HttpFault _) {
             return 0;

@@ -35,6 +35,7 @@ public final class Vm implements Closeable {
     private static final Duration PATIENCE_WITH_KVM = Duration.ofMinutes(2);
     private static final Duration PATIENCE_EMULATED = Duration.ofMinutes(6);
     private static final Duration BETWEEN_QUESTIONS = Duration.ofMillis(200);
+    private static final Duration FOR_AN_ANSWER = Duration.ofSeconds(10);
     private static final Pattern POWERED_OFF = Pattern.compile("reboot: Power down");
     private static final Pattern RESTARTED = Pattern.compile("reboot: Restarting system");
 
@@ -126,17 +127,16 @@ public final class Vm implements Closeable {
         watching("/health to say 200", patience, () -> {
             // Until the guest has its address, QEMU accepts a connection and then backs off for many seconds. So each
             // poll starts without waiting for the previous one.
-            var healthy = new AtomicBoolean();
-            while (isAlive() && !healthy.get()) {
-                var asked = Task.start(() -> {
-                    if (api.health(Duration.ofSeconds(2)) == 200) {
-                        healthy.set(true);
-                    }
-                    return healthy;
-                });
-                if (asked.finishesWithin(BETWEEN_QUESTIONS) && !healthy.get()) {
+            var reachable = new AtomicBoolean();
+            while (isAlive() && !reachable.get()) {
+                var asked = Task.start(() -> reachable.compareAndSet(false, api.isReachable(Duration.ofSeconds(2))));
+                if (asked.finishesWithin(BETWEEN_QUESTIONS) && !reachable.get()) {
                     Task.sleep(BETWEEN_QUESTIONS);
                 }
+            }
+            // From here one poll at a time, since a queue of them would take the CPU from an emulated guest's boot.
+            while (isAlive() && api.health(FOR_AN_ANSWER) != 200) {
+                Task.sleep(BETWEEN_QUESTIONS);
             }
             return api;
         });
