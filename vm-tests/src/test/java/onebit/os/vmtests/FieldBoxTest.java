@@ -13,6 +13,7 @@ import java.security.GeneralSecurityException;
 import java.security.KeyStore;
 import java.security.cert.CertificateFactory;
 import java.util.List;
+import java.util.concurrent.TimeUnit;
 import javax.net.ssl.HttpsURLConnection;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.TrustManagerFactory;
@@ -26,15 +27,12 @@ import onebit.os.vm.VmSpec;
 import org.apache.commons.io.IOUtils;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
-import org.junit.jupiter.api.MethodOrderer;
-import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.TestMethodOrder;
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 
 /** A box with the real image of the first version: update, change, roll back, change, and update again. */
 @LongTest
-@TestMethodOrder(MethodOrderer.OrderAnnotation.class)
 class FieldBoxTest {
     private static final String OLD = "2027.01";
     private static final String NEW = "2027.02";
@@ -111,8 +109,17 @@ class FieldBoxTest {
     }
 
     @Test
-    @Order(1)
-    void itsOwnUpdaterTakesTheReleaseAndLeavesWhatTheFixtureHolds() throws IOException {
+    @Timeout(value = 90, unit = TimeUnit.MINUTES)
+    void nothingIsLostInEitherDirection() throws IOException {
+        itsOwnUpdaterTakesTheReleaseAndLeavesWhatTheFixtureHolds();
+        otherCommandsSayHowToUpdateIt();
+        theNewVersionPassesItsTrialWithNothingLost();
+        whatTheNewVersionStoredWorksInTheOldOne();
+        whatTheOldToolsThenStoreWorksAfterAPushedUpdate();
+        aRevokedDefaultKeyStaysRevokedInTheOldVersion();
+    }
+
+    private void itsOwnUpdaterTakesTheReleaseAndLeavesWhatTheFixtureHolds() throws IOException {
         owner.tunnel(Publisher.GUEST_PORT, publisher.server);
         assertThat(withOldTools("update")).contains("Version " + NEW + " is installed");
 
@@ -120,17 +127,13 @@ class FieldBoxTest {
         assertThat(stored).hasSameTextualContentAs(FIXTURE);
     }
 
-    @Test
-    @Order(2)
-    void otherCommandsSayHowToUpdateIt() throws IOException {
+    private void otherCommandsSayHowToUpdateIt() throws IOException {
         for (var command : List.of("status", "key", "model list", "config --export", "install", "jobs")) {
             owner.box((Object[]) command.split(" ")).failed(1, "has no agent yet", "box vm update --reboot");
         }
     }
 
-    @Test
-    @Order(3)
-    void theNewVersionPassesItsTrialWithNothingLost() throws IOException {
+    private void theNewVersionPassesItsTrialWithNothingLost() throws IOException {
         var before = vm.shell(BELONGINGS);
         withOldTools("update", "--reboot");
         vm.awaitRestart();
@@ -142,9 +145,7 @@ class FieldBoxTest {
         assertThat(vm.shell("cat /run/1bit/iwd/Home.psk")).contains("Passphrase=correct");
     }
 
-    @Test
-    @Order(4)
-    void whatTheNewVersionStoredWorksInTheOldOne() throws IOException {
+    private void whatTheNewVersionStoredWorksInTheOldOne() throws IOException {
         owner.box("model", "add", model("second", 'y'), "--context", 1024, "--", "--parallel", 2)
                 .succeeded();
         key = owner.box("key", "--rotate").succeeded().out().strip();
@@ -160,9 +161,7 @@ class FieldBoxTest {
         assertThat(withOldTools("model", "list")).contains("mine", "second", "spare");
     }
 
-    @Test
-    @Order(5)
-    void whatTheOldToolsThenStoreWorksAfterAPushedUpdate() throws IOException {
+    private void whatTheOldToolsThenStoreWorksAfterAPushedUpdate() throws IOException {
         withOldTools("model", "use", "spare", "--context", 1536, "--", "--parallel", 2);
         withOldTools("model", "remove", "second");
         key = withOldTools("key", "--rotate").strip();
@@ -179,9 +178,7 @@ class FieldBoxTest {
         assertThat(owner.box("key").succeeded().out()).contains(key);
     }
 
-    @Test
-    @Order(6)
-    void aRevokedDefaultKeyStaysRevokedInTheOldVersion() throws IOException {
+    private void aRevokedDefaultKeyStaysRevokedInTheOldVersion() throws IOException {
         var revoked = key;
         key = owner.box("key", "add", "ann").succeeded().out().strip();
         owner.box("key", "revoke", "default").succeeded();

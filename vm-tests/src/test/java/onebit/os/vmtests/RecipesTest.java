@@ -25,15 +25,11 @@ import onebit.os.vm.VmSpec;
 import org.apache.commons.io.function.Uncheck;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
-import org.junit.jupiter.api.MethodOrderer;
-import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.TestMethodOrder;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Builds one image from the files in docs/recipes.md, and tries each recipe on it. */
 @LongTest
-@TestMethodOrder(MethodOrderer.OrderAnnotation.class)
 class RecipesTest {
     private static final Pattern FILE = Pattern.compile("(?ms)^`([\\w./-]+)`:\n\n```\\w*\n(.*?)^```$");
     private static final Pattern PACKAGE = Pattern.compile("(?m)^packages = \\[\"(.*)\"]$");
@@ -75,7 +71,6 @@ class RecipesTest {
         writeContainerImage(project.folder.resolve("site/usr/share/containers/web.tar"));
         vm = SharedImage.boot(project.build("--version", "1"), VmSpec::withFaultsAllowed);
         awaitBoot();
-        vm.shell(FAR_NETWORK);
     }
 
     @AfterAll
@@ -88,6 +83,7 @@ class RecipesTest {
         vm.awaitHealthy();
         assertThat(vm.shell("systemctl is-system-running --wait; systemctl --failed --no-legend"))
                 .isEqualTo("running");
+        vm.shell(FAR_NETWORK);
     }
 
     /** BusyBox as a web server, in the form of `podman save`. */
@@ -191,8 +187,6 @@ class RecipesTest {
         var report = new SmokeTest(vm).run(_ -> {});
         vm.powerOn();
         awaitBoot();
-        vm.shell(FAR_NETWORK);
-
         assertThat(report.cases())
                 .filteredOn(one -> one.outcome() != TestReport.Outcome.PASSED)
                 .extracting(one -> one.name() + " " + one.outcome())
@@ -206,7 +200,6 @@ class RecipesTest {
     }
 
     @Test
-    @Order(Integer.MAX_VALUE)
     void anUpdateComesFromTheFarNetworkAndACheckThatItBreaksRollsItBack() throws IOException {
         var owner = new Operator(new Cli(work), vm);
         publisher.release(project.overlay("/usr/local/bin/count-boots", "#!/bin/sh\nexit 1\n"), "2");
@@ -221,5 +214,6 @@ class RecipesTest {
         owner.awaitRestart(update);
         vm.awaitRestart();
         update.await().failed(1, "version 2 was rolled back: its check count-boots failed");
+        awaitBoot();
     }
 }

@@ -8,6 +8,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.HashSet;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import onebit.os.base.Task;
 import onebit.os.testing.Cli;
@@ -17,15 +18,12 @@ import onebit.os.vm.Vm;
 import onebit.os.vm.VmSpec;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
-import org.junit.jupiter.api.MethodOrderer;
-import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.TestMethodOrder;
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 
 /** The ways back that need no Java: from a runtime that does not start, a damaged root, and a broken agent. */
 @LongTest
-@TestMethodOrder(MethodOrderer.OrderAnnotation.class)
 class RecoveryTest {
     private static final String FIRST = "2027.01";
     private static final String BROKEN = "2027.02";
@@ -88,17 +86,23 @@ class RecoveryTest {
     }
 
     @Test
-    @Order(1)
-    void aVersionWhoseRuntimeDoesNotStartLosesBothTriesLongBeforeTheDeadline() throws IOException {
+    @Timeout(value = 90, unit = TimeUnit.MINUTES)
+    void eachFailureInTurnEndsInAVersionThatWorks() throws IOException {
+        aVersionWhoseRuntimeDoesNotStartLosesBothTriesLongBeforeTheDeadline();
+        aClientThatRetriesThroughATrialGetsItsOwnModelAlone();
+        aGoodVersionWhoseRootIsDamagedLaterGivesWayToTheOther();
+        theNextUpdateWritesTheDamagedSlotAgain();
+        rollbackWorksWhenTheAgentIsBroken();
+    }
+
+    private void aVersionWhoseRuntimeDoesNotStartLosesBothTriesLongBeforeTheDeadline() throws IOException {
         restartInto(broken);
         vm.awaitRestart();
         vm.awaitRestart();
         assertThat(assertRuns(FIRST)).contains("version " + BROKEN + " was rolled back: its agent did not start");
     }
 
-    @Test
-    @Order(2)
-    void aClientThatRetriesThroughATrialGetsItsOwnModelAlone() throws IOException {
+    private void aClientThatRetriesThroughATrialGetsItsOwnModelAlone() throws IOException {
         restartInto(good);
         var over = new AtomicBoolean();
         var client = Task.start(() -> {
@@ -126,9 +130,7 @@ class RecoveryTest {
                 .endsWith("inactive");
     }
 
-    @Test
-    @Order(3)
-    void aGoodVersionWhoseRootIsDamagedLaterGivesWayToTheOther() throws IOException {
+    private void aGoodVersionWhoseRootIsDamagedLaterGivesWayToTheOther() throws IOException {
         owner.box("reboot").succeeded();
         vm.awaitRestart();
         vm.awaitHealthy();
@@ -151,16 +153,12 @@ class RecoveryTest {
         assertThat(assertRuns(FIRST)).contains("the root of version " + GOOD + " is damaged");
     }
 
-    @Test
-    @Order(4)
-    void theNextUpdateWritesTheDamagedSlotAgain() throws IOException {
+    private void theNextUpdateWritesTheDamagedSlotAgain() throws IOException {
         restartInto(good);
         assertThat(assertRuns(GOOD)).doesNotContain("damaged");
     }
 
-    @Test
-    @Order(5)
-    void rollbackWorksWhenTheAgentIsBroken() throws IOException {
+    private void rollbackWorksWhenTheAgentIsBroken() throws IOException {
         vm.shell("""
                 bootctl set-default @current
                 mount --bind /usr/bin/false /usr/libexec/1bit-os/box; systemctl stop 1bit-agent.service""");

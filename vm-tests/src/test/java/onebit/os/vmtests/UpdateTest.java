@@ -8,6 +8,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.TimeUnit;
 import onebit.os.base.Sha256;
 import onebit.os.base.Task;
 import onebit.os.channel.ReleaseName;
@@ -22,15 +23,12 @@ import onebit.os.vm.Vm;
 import onebit.os.vm.VmSpec;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
-import org.junit.jupiter.api.MethodOrderer;
-import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.TestMethodOrder;
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 
 /** One box through a row of releases, good and bad, with the real sysupdate, boot loader and firmware. */
 @LongTest
-@TestMethodOrder(MethodOrderer.OrderAnnotation.class)
 class UpdateTest {
     private static final String A = "2026.53";
     private static final String WRONG = "2027.01";
@@ -109,8 +107,17 @@ class UpdateTest {
     }
 
     @Test
-    @Order(1)
-    void theImageTrustsOurKeysAloneAndOnlyOurTimerUpdates() throws IOException {
+    @Timeout(value = 90, unit = TimeUnit.MINUTES)
+    void eachReleaseInTurnLeavesTheBoxServing() throws IOException {
+        theImageTrustsOurKeysAloneAndOnlyOurTimerUpdates();
+        aPushedVersionThatAnswersWronglyRollsBackAndTheCommandSaysWhy();
+        aVersionFromTheChannelIsWholeWhenThePowerGoesAndPassesItsTrial();
+        theServersLoginIsForRootAlone();
+        theTimerTakesAReleaseFromTheSpareKeyAndRestartsInTheWindow();
+        aVersionWhoseRootIsCorruptRollsBack();
+    }
+
+    private void theImageTrustsOurKeysAloneAndOnlyOurTimerUpdates() throws IOException {
         assertThat(vm.shell(
                         "sha256sum /usr/lib/systemd/import-pubring* /etc/systemd/import-pubring* 2>/dev/null || true"))
                 .isEqualTo(
@@ -121,9 +128,7 @@ class UpdateTest {
                 .allMatch(line -> line.startsWith("1bit-") || line.endsWith(" masked"));
     }
 
-    @Test
-    @Order(2)
-    void aPushedVersionThatAnswersWronglyRollsBackAndTheCommandSaysWhy() throws IOException {
+    private void aPushedVersionThatAnswersWronglyRollsBackAndTheCommandSaysWhy() throws IOException {
         var release = publisher.releaseOffChannel(publisher.answeringWrongly(), WRONG);
 
         var update = owner.start("update", release, "--reboot");
@@ -137,9 +142,7 @@ class UpdateTest {
         assertRuns(A);
     }
 
-    @Test
-    @Order(3)
-    void aVersionFromTheChannelIsWholeWhenThePowerGoesAndPassesItsTrial() throws IOException {
+    private void aVersionFromTheChannelIsWholeWhenThePowerGoesAndPassesItsTrial() throws IOException {
         var release = publisher.release(
                 publisher.withKeys(SharedImage.project("updates-b").overlay("/usr/local/bin/greet.ftl", "#!/bin/sh\n")),
                 B);
@@ -168,9 +171,7 @@ class UpdateTest {
         assertThat(vm.shell("id -un aaa")).isEqualTo("aaa");
     }
 
-    @Test
-    @Order(4)
-    void theServersLoginIsForRootAlone() throws IOException {
+    private void theServersLoginIsForRootAlone() throws IOException {
         assertThat(publisher.server.authorizations).isNotEmpty().containsOnly(Publisher.AUTHORIZATION);
         assertThat(vm.shell("""
                         journalctl | grep -c -F %1$s
@@ -181,9 +182,7 @@ class UpdateTest {
         }
     }
 
-    @Test
-    @Order(5)
-    void theTimerTakesAReleaseFromTheSpareKeyAndRestartsInTheWindow() throws IOException {
+    private void theTimerTakesAReleaseFromTheSpareKeyAndRestartsInTheWindow() throws IOException {
         var lost = new SigningKeys(publisher.keys).releaseKey();
         Files.delete(publisher.keys.resolve(SigningKeys.RELEASE));
         publisher
@@ -210,9 +209,7 @@ class UpdateTest {
         owner.box("update", release).failed(1, "no valid signature");
     }
 
-    @Test
-    @Order(6)
-    void aVersionWhoseRootIsCorruptRollsBack() throws IOException {
+    private void aVersionWhoseRootIsCorruptRollsBack() throws IOException {
         var running = owner.status().get("version").asString();
         var release = publisher.release(publisher.project(), "2027.03");
         publisher.tamper(

@@ -11,6 +11,7 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 import onebit.os.api.SettingsRequest;
 import onebit.os.base.Json;
@@ -29,33 +30,27 @@ import onebit.os.vm.Api;
 import onebit.os.vm.Vm;
 import onebit.os.vm.VmSpec;
 import org.apache.commons.io.function.Uncheck;
-import org.junit.jupiter.api.AfterAll;
-import org.junit.jupiter.api.BeforeAll;
-import org.junit.jupiter.api.MethodOrderer;
-import org.junit.jupiter.api.Order;
-import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.TestMethodOrder;
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 
 /** One box from a stick to its owner's models, in the order in which an owner gets there. */
-@TestMethodOrder(MethodOrderer.OrderAnnotation.class)
-// The long tests here build on the earlier ones, so the long suite runs this class whole.
-@Tag("sequence")
 class UserPathTest {
     private static final String KEY = "the-owners-key-1234";
     private static final String IDENTITY = "cat /etc/machine-id; ssh-keygen -y -f /run/1bit/host-key";
 
     @TempDir
-    static Path work;
+    Path work;
 
-    private static Path stick;
-    private static Vm vm;
-    private static FileServer web;
-    private static Operator owner;
+    private Path stick;
+    private Vm vm;
+    private FileServer web;
+    private Operator owner;
 
-    @BeforeAll
-    static void flashAndBoot() throws IOException {
+    @BeforeEach
+    void flashAndBoot() throws IOException {
         web = new FileServer(Files.createDirectory(work.resolve("web")));
         Files.write(work.resolve("first.gguf"), TestModels.shouting('z'));
         Cli.finish(
@@ -97,14 +92,14 @@ class UserPathTest {
         vm.awaitHealthy();
     }
 
-    @AfterAll
-    static void stop() throws IOException {
+    @AfterEach
+    void stop() throws IOException {
         web.close();
         vm.close();
     }
 
     /** With the key from box.toml alone, and with connections that ssh would share. */
-    private static Cli.Result withOwnKey(Object... arguments) throws IOException {
+    private Cli.Result withOwnKey(Object... arguments) throws IOException {
         var config = Shared.write(
                 work.resolve("ssh_config"),
                 Files.readString(vm.ssh().config())
@@ -115,12 +110,12 @@ class UserPathTest {
                         .toArray());
     }
 
-    private static void restart() throws IOException {
+    private void restart() throws IOException {
         vm.ssh().attempt("systemctl reboot");
         vm.awaitRestart();
     }
 
-    private static List<String> models() throws IOException {
+    private List<String> models() throws IOException {
         return Json.MAPPER
                 .readTree(owner.box("model", "list", "--json").succeeded().out())
                 .get("vm")
@@ -131,8 +126,33 @@ class UserPathTest {
     }
 
     @Test
-    @Order(1)
-    void theStickServesItsModelWithItsSettings() throws IOException {
+    @Timeout(value = 40, unit = TimeUnit.MINUTES)
+    void fromAStickToItsOwnersModelsAndSettings() throws IOException {
+        theStickServesItsModelWithItsSettings();
+        theSecretsHaveLeftTheEspAndAreNotOnTheScreenOrInTheJournal();
+        onlySshTheProxyAndMdnsListen();
+        aKilledGatewayLeavesTheEngineRunningAndBothComeBack();
+        itInstallsToNvmeAndBootsThatWithTheStickStillIn();
+        modelsComeFromAFileAndTheHub();
+        twoModelsTakeTurnsInTheMemoryAndAFrozenEngineIsRestarted();
+        aModelThatCannotWorkLeavesTheOldOneServing();
+        oneHostThatIsDownDoesNotStopTheOthers();
+        aRotatedKeyReplacesTheOld();
+        settingsChangeWithNoRestart();
+        withJavaBrokenALockOutIsUndoneAndTheSetupFolderLetsAKeyIn();
+    }
+
+    @Test
+    @LongTest
+    void anInstalledBoxIsTunedFilledUpAndInstalledAgain() throws IOException {
+        itInstallsToNvmeAndBootsThatWithTheStickStillIn();
+        modelsComeFromAFileAndTheHub();
+        tuningLoadsTheModelInItsOwnUnitAndLeavesTheBoxServing();
+        aFullDiskWithADamagedSuperblockStillBootsAndSaysSo();
+        installingAgainFromTheStickKeepsTheData();
+    }
+
+    private void theStickServesItsModelWithItsSettings() throws IOException {
         assertThat(vm.api().ask("w")).isEqualTo("xyZ");
         assertThat(vm.shell(
                                 "systemctl is-system-running --wait; uname -n; date +%Z; ip -o -4 address show scope global | grep -c 'valid_lft forever'")
@@ -152,9 +172,7 @@ class UserPathTest {
         assertThat(owner.box("logs", "-u", "1bit-serve").succeeded().out()).contains("Serving first on the cpu");
     }
 
-    @Test
-    @Order(2)
-    void theSecretsHaveLeftTheEspAndAreNotOnTheScreenOrInTheJournal() throws IOException {
+    private void theSecretsHaveLeftTheEspAndAreNotOnTheScreenOrInTheJournal() throws IOException {
         var esp = Shared.withRegion(stick, disk -> new String(disk.readBytes(Layout.ESP_OFFSET, 64 << 20), ISO_8859_1));
         assertThat(esp.contains(KEY) || esp.contains("wifi\\spassword")).isFalse();
         assertThat(Disks.esp(stick).below("/setup")).containsOnlyKeys("/setup/README.txt");
@@ -165,18 +183,14 @@ class UserPathTest {
         assertThat(vm.shell("journalctl")).doesNotContain(KEY, "spassword");
     }
 
-    @Test
-    @Order(3)
-    void onlySshTheProxyAndMdnsListen() throws IOException {
+    private void onlySshTheProxyAndMdnsListen() throws IOException {
         var ports = vm.shell(
                         "ss -H -n -l -t -u | awk '$5 !~ /^(127\\.|\\[::1\\])/ { sub(\".*:\", \"\", $5); print $1, $5 }' | sort -u")
                 .lines();
         assertThat(ports).containsExactly("tcp 22", "tcp 8000", "udp 5353");
     }
 
-    @Test
-    @Order(4)
-    void aKilledGatewayLeavesTheEngineRunningAndBothComeBack() throws IOException {
+    private void aKilledGatewayLeavesTheEngineRunningAndBothComeBack() throws IOException {
         vm.shell("""
                 engine=1bit-serve@$(basename $(readlink /var/lib/1bit/model)); pid=$(systemctl show -P MainPID $engine)
                 for unit in 1bit-serve $engine; do
@@ -189,7 +203,7 @@ class UserPathTest {
     }
 
     /** Returns an admin's key, whose requests have been counted and have left nothing else behind. */
-    private static String useANamedKey() throws IOException {
+    private String useANamedKey() throws IOException {
         var adminKey =
                 owner.box("key", "add", "ann", "--admin").succeeded().out().strip();
         assertThat(new Api(vm.api().address(), adminKey).ask("zebracrossing w")).isEqualTo("xyZ");
@@ -207,9 +221,7 @@ class UserPathTest {
         return adminKey;
     }
 
-    @Test
-    @Order(5)
-    void itInstallsToNvmeAndBootsThatWithTheStickStillIn() throws IOException {
+    private void itInstallsToNvmeAndBootsThatWithTheStickStillIn() throws IOException {
         assertThat(owner.box("install").succeeded().out())
                 .contains("the running system", "SN1234", "Linux or its data");
         owner.box("install", "/dev/nvme0n1").failed(2, "Linux or its data", "--erase SN1234");
@@ -239,9 +251,7 @@ class UserPathTest {
         assertThat(Disks.esp(stick).find("/1bit/machine-id")).isEmpty();
     }
 
-    @Test
-    @Order(6)
-    void modelsComeFromAFileAndTheHub() throws IOException {
+    private void modelsComeFromAFileAndTheHub() throws IOException {
         owner.tunnel(web.address().getPort(), web);
         var own = Files.write(work.resolve("My Own.gguf"), TestModels.shouting('y'));
         // An upload that was cut off. The two models start alike, and the second name shows that the file was kept.
@@ -273,10 +283,7 @@ class UserPathTest {
     }
 
     /** Ten loads of the engine. */
-    @Test
-    @LongTest
-    @Order(6)
-    void tuningLoadsTheModelInItsOwnUnitAndLeavesTheBoxServing() throws IOException {
+    private void tuningLoadsTheModelInItsOwnUnitAndLeavesTheBoxServing() throws IOException {
         var answer = vm.api().ask("w");
         assertThat(owner.box("model", "tune", "first", "--prompt", "512")
                         .succeeded()
@@ -286,9 +293,7 @@ class UserPathTest {
         assertThat(vm.api().ask("w")).isEqualTo(answer);
     }
 
-    @Test
-    @Order(7)
-    void twoModelsTakeTurnsInTheMemoryAndAFrozenEngineIsRestarted() throws IOException {
+    private void twoModelsTakeTurnsInTheMemoryAndAFrozenEngineIsRestarted() throws IOException {
         // The default is pinned, and beside it there is room for only one of the other two.
         long share = owner.status().get("model-memory-limit").asLong() * 55 / 100;
         owner.box("model", "pin", "My_Own").succeeded();
@@ -317,9 +322,7 @@ class UserPathTest {
         owner.box("model", "unpin", "My_Own").succeeded();
     }
 
-    @Test
-    @Order(8)
-    void aModelThatCannotWorkLeavesTheOldOneServing() throws IOException {
+    private void aModelThatCannotWorkLeavesTheOldOneServing() throws IOException {
         // Its header promises a layer that it lacks, which only the engine notices.
         Files.write(work.resolve("cut.gguf"), TestModels.withNumber(ProbeModel.gguf(), "llama.block_count", 3));
         owner.box("model", "add", "cut.gguf").failed(1, "cut did not load, and the earlier model serves again");
@@ -329,9 +332,7 @@ class UserPathTest {
         assertThat(vm.shell("systemctl --failed --no-legend")).isEmpty();
     }
 
-    @Test
-    @Order(9)
-    void oneHostThatIsDownDoesNotStopTheOthers() throws IOException {
+    private void oneHostThatIsDownDoesNotStopTheOthers() throws IOException {
         var config = Shared.write(
                 work.resolve("two_hosts"),
                 Files.readString(vm.ssh().config()) + "Host off\nHostName 127.0.0.1\nPort 1\n");
@@ -342,10 +343,7 @@ class UserPathTest {
                 .isEqualTo("vm: " + KEY + "\n");
     }
 
-    @Test
-    @LongTest
-    @Order(10)
-    void aFullDiskWithADamagedSuperblockStillBootsAndSaysSo() throws IOException {
+    private void aFullDiskWithADamagedSuperblockStillBootsAndSaysSo() throws IOException {
         owner.box("model", "pin", "first").succeeded();
         vm.shell(
                 "cd /var/lib/1bit/models/hub-Q8_0; fallocate -l $(($(df -B 1 --output=avail . | tail -n 1) - 1000000)) filler; cat /dev/zero >>filler; head -c 9999 /dev/zero >/var/last; sync");
@@ -367,10 +365,7 @@ class UserPathTest {
         assertThat(owner.box("status").succeeded().out()).doesNotContain("the data partition is full");
     }
 
-    @Test
-    @LongTest
-    @Order(11)
-    void installingAgainFromTheStickKeepsTheData() throws IOException {
+    private void installingAgainFromTheStickKeepsTheData() throws IOException {
         var identity = vm.shell(IDENTITY);
         var answer = vm.api().ask("w");
         vm.shell("efibootmgr --bootnext $(efibootmgr | sed -n 's/^Boot\\(....\\).*USB.*/\\1/p')");
@@ -389,18 +384,14 @@ class UserPathTest {
         assertThat(vm.api().ask("w")).isEqualTo(answer);
     }
 
-    @Test
-    @Order(12)
-    void aRotatedKeyReplacesTheOld() throws IOException {
+    private void aRotatedKeyReplacesTheOld() throws IOException {
         var key = owner.box("key", "--rotate").succeeded().out().strip();
         vm.awaitHealthy();
         assertThat(new Api(vm.api().address(), key).ask("w")).isEqualTo("xYz");
         assertThat(vm.api().status("/v1/models", Optional.of("Bearer " + KEY))).isEqualTo(401);
     }
 
-    @Test
-    @Order(13)
-    void settingsChangeWithNoRestart() throws IOException {
+    private void settingsChangeWithNoRestart() throws IOException {
         var tls = Certificates.selfSigned("den.local");
         Shared.write(work.resolve("den.pem"), tls.key() + tls.certificate());
         Shared.write(work.resolve("next.toml"), """
@@ -436,9 +427,7 @@ class UserPathTest {
                 .isEqualTo("Nothing to change.\n");
     }
 
-    @Test
-    @Order(14)
-    void withJavaBrokenALockOutIsUndoneAndTheSetupFolderLetsAKeyIn() throws IOException {
+    private void withJavaBrokenALockOutIsUndoneAndTheSetupFolderLetsAKeyIn() throws IOException {
         var own = SshKey.parse(Files.readString(work.resolve("id.pub")));
         withOwnKey("ssh-key", "remove", own.fingerprint()).failed(1, "undoes it within 5 minutes", "--confirm");
         assertThat(
