@@ -2,6 +2,7 @@ package onebit.os.release.weekly;
 
 import static java.util.stream.Collectors.joining;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import java.io.IOException;
 import java.util.List;
 import org.apache.commons.io.function.IOFunction;
@@ -10,8 +11,10 @@ import org.apache.commons.io.function.IOFunction;
  * What the search for the change that broke a bump found.
  *
  * @param hold lines for the holds file, with which a bisect step passed; empty if there are none
+ * @param steps how many bisect steps ran. Stored reports have it under its released name
  */
-public record Culprit(String finding, String hold, int trials) {
+public record Culprit(
+        String finding, String hold, @JsonProperty("trials") int steps) {
     enum Result {
         PASSES,
         FAILS,
@@ -39,17 +42,17 @@ public record Culprit(String finding, String hold, int trials) {
         // Holding back the first `fails` changes is not enough, and holding back the first `passes` is.
         int fails = 0;
         int passes = changes.size();
-        int trials = 1;
+        int steps = 1;
         while (passes - fails > 1) {
             int middle = (fails + passes) / 2;
             var result = step.apply(good.holding(changes.subList(0, middle), bad));
-            trials++;
+            steps++;
             if (result == Result.UNDECIDED) {
                 return new Culprit(
                         "The last good pins pass. The search was cut short; the culprit is among: "
                                 + names(changes.subList(fails, passes)),
                         holds(good, changes.subList(0, passes)),
-                        trials);
+                        steps);
             }
             passes = result == Result.PASSES ? middle : passes;
             fails = result == Result.PASSES ? fails : middle;
@@ -60,11 +63,11 @@ public record Culprit(String finding, String hold, int trials) {
                 ? new Culprit(
                         "The culprit is %s. With only that held, the failed step passes.".formatted(found),
                         holds(good, List.of(culprit)),
-                        trials + 1)
+                        steps + 1)
                 : new Culprit(
                         "One culprit is %s. Holding only that was not shown to be enough.".formatted(found),
                         holds(good, changes.subList(0, passes)),
-                        trials + 1);
+                        steps + 1);
     }
 
     private static String names(List<Pinned.Change> changes) {

@@ -94,7 +94,7 @@ public final class Report {
             text.append("\n## The search for the culprit\n\n%s (%s)\n%s\n"
                     .formatted(
                             culprit.finding(),
-                            Text.count(culprit.trials(), "bisect step"),
+                            Text.count(culprit.steps(), "bisect step"),
                             Text.quote(culprit.hold().lines().toList())));
         }
         text.append("\n## Steps\n\n")

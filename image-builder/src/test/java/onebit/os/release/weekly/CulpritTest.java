@@ -68,7 +68,7 @@ class CulpritTest {
     void findsOneSourcePackageAmongHundredsAndHoldsAllItsBinaries() throws IOException {
         var culprit = search(pins -> isNew(pins, "libllama0"));
         assertThat(culprit.finding()).startsWith("The culprit is llama.cpp, from");
-        assertThat(culprit.trials()).isLessThanOrEqualTo(11);
+        assertThat(culprit.steps()).isLessThanOrEqualTo(11);
         assertThat(holdsOf(culprit).packages())
                 .containsKeys("libllama0", "llama.cpp-tools")
                 .doesNotContainKey("bash");
@@ -101,7 +101,7 @@ class CulpritTest {
 
     @Test
     void aBrokenMachineOrNoTimeLeftBlamesNoPin() throws IOException {
-        assertThat(search(_ -> true)).extracting(Culprit::hold, Culprit::trials).containsExactly("", 1);
+        assertThat(search(_ -> true)).extracting(Culprit::hold, Culprit::steps).containsExactly("", 1);
         assertThat(Culprit.search(
                                 GOOD, BAD, pins -> pins.equals(GOOD) ? Culprit.Result.PASSES : Culprit.Result.UNDECIDED)
                         .finding())
