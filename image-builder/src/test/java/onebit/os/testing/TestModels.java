@@ -2,6 +2,7 @@ package onebit.os.testing;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -20,7 +21,6 @@ import onebit.os.gguf.ProbeModel;
 import onebit.os.tree.HostFolder;
 import org.apache.commons.io.FileUtils;
 import org.apache.commons.lang3.StringUtils;
-import org.apache.commons.lang3.Validate;
 
 /** Variants of the probe model. */
 public final class TestModels {
@@ -40,8 +40,7 @@ public final class TestModels {
     /** With another value for one of the 32-bit numbers at the start of its header. */
     public static byte[] withNumber(byte[] model, String key, int value) {
         int at = new String(model, 0, 4096, ISO_8859_1).indexOf(key);
-        // The benchmark calls this too, and has no assertion library.
-        Validate.isTrue(at > 0, "the model has no key %s", key);
+        assertThat(at).as(key).isPositive();
         return Io.littleEndian(model.clone())
                 .putInt(at + key.length() + Integer.BYTES, value)
                 .array();

@@ -76,9 +76,7 @@ final class Mkosi {
                         && !ours.nodes().containsKey(path))
                 .filter(path -> ours.nodes().containsKey(TreePath.parent(path)) && path.matches("[\\w./+@-]+"));
         var request = Shared.PROJECT.lock().request();
-        // mkosi gets the box's Java ready-made, so only our side pays for making it.
         var files = Tree.builder()
-                .overlay(ours.moved(BoxRuntime.HOME, "/mkosi.extra" + BoxRuntime.HOME))
                 .file(
                         "/mkosi.conf",
                         SETTINGS.formatted(
@@ -130,7 +128,12 @@ final class Mkosi {
                         "/mkosi.extra/etc/systemd/system-preset/00-peer.preset",
                         "enable serve.service\nenable systemd-networkd.service\ndisable iwd.service\n")
                 .folder("/space");
-        HostFolder.write(files.build(), Files.createDirectories(folder));
+        DiskImage.withRoot(ourImage, root -> {
+            // mkosi gets the box's Java ready-made, so only our side pays for making it.
+            files.overlay(root.moved(BoxRuntime.HOME, "/mkosi.extra" + BoxRuntime.HOME));
+            HostFolder.write(files.build(), Files.createDirectories(folder));
+            return folder;
+        });
         Progress.step("Having mkosi download its packages");
         Result.time(inTools(folder, "mkosi", "--force", "--incremental=yes", "build"));
     }

@@ -17,8 +17,16 @@ public record FirstVersion(Cli cli) {
         var home = Places.cache().resolveSibling("1bit-os-version-1");
         if (!Files.isDirectory(home)) {
             var unpacked = Files.createTempDirectory(home.getParent(), "1bit-os-");
-            var unpack = "git -C .. archive \"$0\" | tar -x -C \"$1\"";
-            Cli.finish(new ProcessBuilder("sh", "-c", unpack, COMMIT, unpacked.toString()), "")
+            var unpack = "git -C \"$2\" archive \"$0\" | tar -x -C \"$1\"";
+            Cli.finish(
+                            new ProcessBuilder(
+                                    "sh",
+                                    "-c",
+                                    unpack,
+                                    COMMIT,
+                                    unpacked.toString(),
+                                    Places.home().toString()),
+                            "")
                     .succeeded();
             Files.move(unpacked, home);
         }
