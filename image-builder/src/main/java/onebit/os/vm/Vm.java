@@ -322,7 +322,8 @@ public final class Vm implements Closeable {
         return qemu.kvm ? PATIENCE_WITH_KVM : PATIENCE_EMULATED;
     }
 
-    private static int freePort(int wanted) throws IOException {
+    /** Returns {@code wanted} if it is free, or any free port for 0. */
+    public static int freePort(int wanted) throws IOException {
         try (var socket = new ServerSocket(wanted, 1, InetAddress.ofLiteral("127.0.0.1"))) {
             return socket.getLocalPort();
         } catch (BindException | IllegalArgumentException e) {

@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.UUID;
 import java.util.stream.Stream;
 import onebit.os.base.Task;
+import onebit.os.channel.ReleaseName;
 import onebit.os.debian.Tools;
 import onebit.os.definition.Definition;
 import onebit.os.format.erofs.CompressionLevel;
@@ -18,17 +19,18 @@ import onebit.os.testing.Shared;
 import onebit.os.vm.Vm;
 import onebit.os.vm.VmSpec;
 import onebit.os.vmtests.FirstVersion;
+import onebit.os.vmtests.Operator;
 
 /** What an operator waits for, with today's program and image and with those of the first version. */
 final class AgainstFirstVersion {
-    private final Publisher today;
-    private final Publisher first;
+    private final Deployment today;
+    private final Deployment first;
 
     AgainstFirstVersion(Path work) throws IOException {
-        today = new Publisher(
+        today = new Deployment(
                 new Ours(work.resolve("today"), work.resolve("cache")),
                 List.of("--compression", CompressionLevel.BEST));
-        first = new Publisher(
+        first = new Deployment(
                 new Ours(FirstVersion.launcher(), work.resolve("first"), work.resolve("first-cache")), List.of());
     }
 
@@ -49,7 +51,7 @@ final class AgainstFirstVersion {
     }
 
     /** A project whose version 1 is on the stable channel. */
-    private static final class Publisher {
+    private static final class Deployment {
         private static final Duration BETWEEN_QUESTIONS = Duration.ofMillis(500);
 
         private final Ours project;
@@ -57,7 +59,7 @@ final class AgainstFirstVersion {
         private final Path operator;
         private final Path stable;
 
-        Publisher(Ours project, List<?> releaseOptions) throws IOException {
+        Deployment(Ours project, List<?> releaseOptions) throws IOException {
             this.project = project;
             this.releaseOptions = releaseOptions;
             operator = Files.createDirectories(Path.of(project.folder + "-operator"));
@@ -95,14 +97,14 @@ final class AgainstFirstVersion {
             var spec = VmSpec.of(stable, operator.resolve("serial.log"));
             try (var vm = Vm.boot(Shared.STORE, Shared.PACKAGES.toolbox(Tools.VM), spec)) {
                 vm.awaitHealthy();
-                awaitGood(vm, "1");
+                Operator.awaitGood(vm, new ReleaseName("1bit-os", "stock", "1"));
                 var start = Instant.now();
                 var command = Task.start(
                         () -> project.time("box", "-F", vm.ssh().config(), "vm", "update", release, "--reboot"));
                 var lastAnswer = watchUntilRestart(vm);
                 vm.awaitHealthy();
                 noApi.add(secondsSince(lastAnswer));
-                awaitGood(vm, version);
+                Operator.awaitGood(vm, new ReleaseName("1bit-os", "stock", version));
                 command.await();
                 return secondsSince(start);
             }
@@ -122,12 +124,6 @@ final class AgainstFirstVersion {
             }
             restart.await();
             return lastAnswer;
-        }
-
-        // A version on trial has a counter in its file's name.
-        private static void awaitGood(Vm vm, String version) throws IOException {
-            vm.awaitSsh();
-            vm.shell("systemctl is-system-running --wait && ls /efi/EFI/Linux/*_%s.efi".formatted(version));
         }
 
         double weekly() throws IOException {

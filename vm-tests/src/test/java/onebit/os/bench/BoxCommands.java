@@ -1,9 +1,6 @@
 package onebit.os.bench;
 
 import java.io.IOException;
-import java.net.InetAddress;
-import java.net.ServerSocket;
-import java.nio.file.Files;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -13,6 +10,7 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import onebit.os.base.Io;
 import onebit.os.testing.Shared;
+import onebit.os.vm.Vm;
 import org.apache.commons.lang3.ArrayUtils;
 
 /** Commands of `1bit-os box`, on the image's sshd and agent, which run on this host's own CPU. */
@@ -40,13 +38,7 @@ record BoxCommands(Ours project) {
     private List<Result> onBoxWith(int models, int daysOfUsage, String suffix, int runs) throws IOException {
         var work = Shared.STORE.scratchFolder();
         var root = ImageRoot.write(work.resolve("root"), project.image, List.of());
-        // The sandbox mounts the host's own here, and cannot mount over a link.
-        Files.delete(root.resolve("etc/resolv.conf"));
-        Files.createFile(root.resolve("etc/resolv.conf"));
-        int port;
-        try (var socket = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-            port = socket.getLocalPort();
-        }
+        int port = Vm.freePort(0);
         var config = Shared.write(work.resolve("ssh-config"), """
                 HostName 127.0.0.1
                 Port %d
@@ -55,11 +47,10 @@ record BoxCommands(Ours project) {
                 UserKnownHostsFile "%2$s/known-hosts"
                 StrictHostKeyChecking accept-new
                 """.formatted(port, work));
-        // The box's processes end with the script, which ends with its input.
+
         var script = Io.resource(BoxCommands.class, "ssh-box.sh");
-        var box = Mkosi.inRoot(
-                        root,
-                        work,
+        var box = new RootSandbox(root, work, List.of())
+                .command(
                         "unshare",
                         "--pid",
                         "--fork",
@@ -70,13 +61,8 @@ record BoxCommands(Ours project) {
                         "sh",
                         "" + port,
                         "" + models,
-                        "" + daysOfUsage)
-                .redirectError(ProcessBuilder.Redirect.INHERIT)
-                .start();
-        try (var _ = box.getOutputStream()) {
-            if (box.inputReader().readLine() == null) {
-                throw new IOException("cannot start the box's sshd");
-            }
+                        "" + daysOfUsage);
+        try (var _ = Fixture.start(box, "the box's sshd")) {
             var results = new ArrayList<Result>();
             for (var command : COMMANDS.entrySet()) {
                 var words = ArrayUtils.addAll(new Object[] {"box", "-F", config}, (Object[])
@@ -86,8 +72,6 @@ record BoxCommands(Ours project) {
                 results.add(Result.interleaved(command.getKey() + suffix, runs, _ -> project.time(words), null));
             }
             return results;
-        } finally {
-            box.onExit().join();
         }
     }
 }

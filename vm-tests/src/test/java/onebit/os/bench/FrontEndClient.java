@@ -33,6 +33,7 @@ final class FrontEndClient {
 
     private final List<String> engineCommand = new ArrayList<>();
     private final Side direct;
+    private final Side gatewayAlone;
     private final List<Side> sides;
 
     private interface Timing {
@@ -140,6 +141,7 @@ final class FrontEndClient {
         engineCommand.addAll(engine);
         engineCommand.addAll(List.of("--host", ENGINE.toString()));
         direct = new Side(UnixDomainSocketAddress.of(ENGINE), key);
+        gatewayAlone = new Side(UnixDomainSocketAddress.of("/run/1bit-gateway/api.sock"), key);
         sides = new ArrayList<>(List.of(direct));
         for (int port : List.of(8000, 8100, 8200, 8300)) {
             sides.add(new Side(new InetSocketAddress(InetAddress.ofLiteral("127.0.0.1"), port), key));
@@ -162,12 +164,14 @@ final class FrontEndClient {
             case "request" -> {
                 // Before the JVM has compiled the gateway, and then after.
                 print("request-cold", "us", added(100, whole), 1e3);
+                sides.add(gatewayAlone);
                 added(2000, streamed);
                 print("request-streamed", "us", added(500, streamed), 1e3);
                 print("request", "us", added(500, whole), 1e3);
             }
             case "token" -> {
                 Timing allButTheFirst = (side, _) -> side.ask("a", TOKENS + 1, true) - side.ask("a", 1, true);
+                sides.add(gatewayAlone);
                 added(20, allButTheFirst);
                 print("token", "us", added(30, allButTheFirst), 1e3 * TOKENS);
             }

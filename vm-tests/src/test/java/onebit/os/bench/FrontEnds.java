@@ -14,7 +14,7 @@ import onebit.os.vmtests.OwnLock;
 
 /** The image's gateway beside llama-server's router and Debian's Lemonade, each in front of the image's own engine. */
 final class FrontEnds {
-    private static final List<String> PEERS = List.of("router", "lemonade", "nginx-alone");
+    private static final List<String> PEERS = List.of("router", "lemonade", "nginx-alone", "gateway-alone");
 
     private final Path root;
 
@@ -28,7 +28,7 @@ final class FrontEnds {
         for (int run = 0; run < runs; run++) {
             for (var line :
                     once(row).lines().filter(one -> one.startsWith("added ")).toList()) {
-                // added NAME UNIT OURS ROUTER LEMONADE [NGINX-ALONE]
+                // added NAME UNIT OURS ROUTER LEMONADE [NGINX-ALONE [GATEWAY-ALONE]]
                 var fields = line.split(" ", -1);
                 for (var peer : PEERS.subList(0, fields.length - 4)) {
                     var result = resultOf(results, fields[1] + "-" + peer, fields[2]);

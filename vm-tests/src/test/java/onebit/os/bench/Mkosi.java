@@ -5,13 +5,10 @@ import static java.util.stream.Collectors.joining;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
-import onebit.os.base.Lazy;
 import onebit.os.base.Progress;
 import onebit.os.debian.Packages;
-import onebit.os.debian.Tools;
 import onebit.os.definition.EngineKind;
 import onebit.os.disk.Layout;
 import onebit.os.format.Gpt;
@@ -27,8 +24,6 @@ import onebit.os.tree.Content;
 import onebit.os.tree.HostFolder;
 import onebit.os.tree.Tree;
 import onebit.os.tree.TreePath;
-import org.apache.commons.lang3.ArrayUtils;
-import org.apache.commons.lang3.StringUtils;
 
 /** Debian's mkosi from the lock, set up to make the same image as ours, and run as the real root. */
 final class Mkosi {
@@ -56,8 +51,6 @@ final class Mkosi {
             RemoveFiles=%s
             Packages=%s
             """;
-
-    private static final Lazy<Path> TOOLS = new Lazy<>(Mkosi::compiledTools);
 
     final Path folder;
     final Path image;
@@ -135,13 +128,15 @@ final class Mkosi {
             return folder;
         });
         Progress.step("Having mkosi download its packages");
-        Result.time(inTools(folder, "mkosi", "--force", "--incremental=yes", "build"));
+        Result.time(RootSandbox.ofPeers(folder).command("mkosi", "--force", "--incremental=yes", "build"));
     }
 
     double build(String... options) throws IOException {
-        return Result.time(inTools(
-                folder,
-                Stream.of(List.of("mkosi", "--force", "--cache-only=metadata"), List.of(options), List.of("build"))
+        return Result.time(RootSandbox.ofPeers(folder)
+                .command(Stream.of(
+                                List.of("mkosi", "--force", "--cache-only=metadata"),
+                                List.of(options),
+                                List.of("build"))
                         .flatMap(List::stream)
                         .toArray(String[]::new)));
     }
@@ -152,58 +147,5 @@ final class Mkosi {
                 disk -> new ErofsReader(disk.at(DiskImage.first(Gpt.read(disk), Layout.ROOT_TYPE)
                                 .offset()))
                         .size());
-    }
-
-    /** Not our sandbox, whose single user and lack of capabilities would slow the peer down. */
-    static ProcessBuilder inTools(Path folder, String... command) throws IOException {
-        return inRoot(TOOLS.get(), folder, command);
-    }
-
-    static ProcessBuilder withDevice(String device, Path folder, String... command) throws IOException {
-        // These words follow bubblewrap's other options.
-        return inTools(folder, ArrayUtils.addAll(new String[] {"--dev-bind", device, device}, command));
-    }
-
-    // Installing would compile the Python files, and without that each start of a peer is slow.
-    private static Path compiledTools() throws IOException {
-        var copy = Shared.STORE.scratchFolder();
-        Result.time(new ProcessBuilder(
-                "cp", "-a", Shared.PACKAGES.toolbox(Tools.PEER).root() + "/.", copy.toString()));
-        Result.time(inRoot(copy, copy, "sh", "-c", "python3 -m compileall -q -j 0 /usr/lib/python3*"));
-        return copy;
-    }
-
-    static ProcessBuilder inRoot(Path root, Path folder, String... command) throws IOException {
-        var tools = Shared.PACKAGES.toolbox(Tools.PEER).root();
-        var libraries = tools.resolve("usr/lib/x86_64-linux-gnu");
-        var words = new ArrayList<Object>(List.of(
-                libraries.resolve("ld-linux-x86-64.so.2"),
-                "--library-path",
-                libraries,
-                tools.resolve("usr/bin/bwrap")));
-        words.addAll(List.of(
-                "--bind",
-                root.resolve("usr"),
-                "/usr",
-                "--ro-bind",
-                root.resolve("etc"),
-                "/etc",
-                "--bind",
-                folder,
-                "/work"));
-        words.addAll(List.of(
-                "--ro-bind",
-                "/etc/resolv.conf",
-                "/etc/resolv.conf",
-                "--bind",
-                Shared.STORE.scratchFolder(),
-                "/var/tmp"));
-        Stream.of("bin", "sbin", "lib", "lib64")
-                .forEach(name -> words.addAll(List.of("--symlink", "usr/" + name, "/" + name)));
-        words.addAll(List.of(StringUtils.split(
-                "--dev /dev --bind /proc /proc --ro-bind /sys /sys --dir /tmp --dir /run --dir /root --dir /home --chdir /work --cap-add ALL --die-with-parent"
-                        + " --clearenv --setenv PATH /usr/sbin:/usr/bin --setenv HOME /root --setenv LC_ALL C.UTF-8")));
-        words.addAll(List.of(command));
-        return new ProcessBuilder(words.stream().map(Object::toString).toList());
     }
 }

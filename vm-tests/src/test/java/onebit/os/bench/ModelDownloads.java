@@ -32,7 +32,7 @@ final class ModelDownloads {
         root = ImageRoot.write(work.resolve("root"), image, OwnLock.packages("hf", List.of("python3-huggingface-hub")));
     }
 
-    List<Result> measure(int runs) throws IOException {
+    List<Result> measure(int runs, boolean limited) throws IOException {
         var model = Files.createDirectories(work.resolve("model")).resolve(FILE);
         // Only the header is read, so the probe passes for a model of any size.
         Files.write(model, ProbeModel.gguf());
@@ -48,8 +48,10 @@ final class ModelDownloads {
                     "/%s/resolve/%s/%s".formatted(REPOSITORY, commit, FILE),
                     Map.of("X-Repo-Commit", commit, "ETag", "\"" + sha256 + "\""));
             IOFunction<String, Double> time = side -> time(side, hub.address(), commit, sha256);
-            var unlimited =
-                    Result.interleaved("model-add-unlimited", runs, _ -> time.apply("ours"), _ -> time.apply("curl"));
+            if (!limited) {
+                return List.of(Result.interleaved(
+                        "model-add-unlimited", runs, _ -> time.apply("ours"), _ -> time.apply("curl")));
+            }
             hub.throttle = new Throttle(25_000_000, 125_000_000);
             var withHf = new Result("model-add-hf", "s", new ArrayList<>(), new ArrayList<>());
             var withCurl = Result.interleaved("model-add", runs, _ -> time.apply("ours"), _ -> {
@@ -57,7 +59,7 @@ final class ModelDownloads {
                 return time.apply("curl");
             });
             withHf.ours().addAll(withCurl.ours());
-            return List.of(withCurl, withHf, unlimited);
+            return List.of(withCurl, withHf);
         }
     }
 

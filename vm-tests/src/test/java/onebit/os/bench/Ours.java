@@ -75,11 +75,16 @@ final class Ours {
     }
 
     /** Returns the release's folder. */
-    Path release(String version, CompressionLevel compression) throws IOException {
+    Path release(String version) throws IOException {
         time("keys");
-        time("build", "--version", version, "--compression", compression);
+        time("build", "--version", version, "--compression", CompressionLevel.BEST);
         time("release", "--to", "releases", "--move-to", "none");
         return folder.resolve("releases/1bit-os_stock_" + version);
+    }
+
+    /** Writes what bmaptool needs beside the image, as `map`. */
+    void writeBlockMap() throws IOException {
+        Result.time(RootSandbox.ofPeers(image.getParent()).command("bmaptool", "create", "-o", "map", "1bit-os.raw"));
     }
 
     /** Against the index that the committed lock is from, so that nothing else moves. */

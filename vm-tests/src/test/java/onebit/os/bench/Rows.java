@@ -21,13 +21,13 @@ import onebit.os.channel.ReleaseName;
 import onebit.os.debian.Packages;
 import onebit.os.debian.Tools;
 import onebit.os.definition.EngineKind;
-import onebit.os.format.erofs.CompressionLevel;
 import onebit.os.gguf.ProbeModel;
 import onebit.os.image.DiskImage;
 import onebit.os.testing.Shared;
 import onebit.os.testing.TestStack;
 import onebit.os.vm.Vm;
 import onebit.os.vm.VmSpec;
+import onebit.os.vmtests.Publisher;
 import org.apache.commons.io.function.IOSupplier;
 import org.apache.commons.lang3.ArrayUtils;
 import org.apache.commons.lang3.StringUtils;
@@ -74,7 +74,8 @@ final class Rows {
         rows.put("weekly", () -> firstVersion.get().weekly(runs));
         rows.put("box", () -> new BoxCommands(ours.get()).measure(runs));
         rows.put("commands", this::commands);
-        rows.put("model-add", () -> new ModelDownloads(work.resolve("model-add"), ours.get().image).measure(runs));
+        rows.put("model-add", () -> downloads("limited").measure(runs, true));
+        rows.put("model-add-unlimited", () -> downloads("unlimited").measure(runs, false));
         rows.put(
                 "engine-bump",
                 () -> new EngineBumps(
@@ -86,6 +87,10 @@ final class Rows {
             rows.put(row, () -> frontEnds.get().measure(row, runs));
         }
         return rows;
+    }
+
+    private ModelDownloads downloads(String name) throws IOException {
+        return new ModelDownloads(work.resolve(name), ours.get().image);
     }
 
     private Ours built(String name) throws IOException {
@@ -177,15 +182,15 @@ final class Rows {
     }
 
     private List<Result> size() throws IOException {
-        var image = DiskImage.read(ours.get().image);
         var project = built("size");
+        var release = project.release("1");
         return List.of(
+                Result.size("size", Files.size(Publisher.file(release, ReleaseName.DISK)), null),
+                Result.size("size-uki", Files.size(Publisher.file(release, "efi")), null),
                 Result.size(
-                        "size",
-                        Files.size(fileOf(project.release("1", CompressionLevel.BEST), ReleaseName.DISK)),
-                        null),
-                Result.size("size-uki", image.uki().size(), null),
-                Result.size("size-root", image.rootSize(), peer.get().rootSize()));
+                        "size-root",
+                        DiskImage.read(ours.get().image).rootSize(),
+                        peer.get().rootSize()));
     }
 
     private List<Result> memory() throws IOException {
@@ -268,14 +273,15 @@ final class Rows {
 
     private List<Result> flash() throws IOException {
         var out = ours.get().folder.resolve("out");
-        Result.time(Mkosi.inTools(out, "bmaptool", "create", "-o", "map", "1bit-os.raw"));
+        ours.get().writeBlockMap();
         Result.Side flash = _ -> {
             Files.deleteIfExists(out.resolve("disk"));
             return ours.get().time("flash", ours.get().image, out.resolve("disk"), "--yes");
         };
         Result.Side copy = _ -> {
             Files.delete(out.resolve("disk"));
-            return Result.time(Mkosi.inTools(out, "bmaptool", "copy", "--bmap", "map", "1bit-os.raw", "disk"));
+            return Result.time(
+                    RootSandbox.ofPeers(out).command("bmaptool", "copy", "--bmap", "map", "1bit-os.raw", "disk"));
         };
         var results = new ArrayList<>(List.of(Result.interleaved("flash", runs, flash, copy)));
         for (long gigabytes : List.of(1L, 3L)) {
@@ -294,7 +300,7 @@ final class Rows {
     /** The worst case for a patch: every program of ten packages shifts by a byte, so none of their blocks is the same. */
     private List<Result> delta() throws IOException {
         var project = built("delta");
-        project.release("1", CompressionLevel.FAST);
+        project.release("1");
         var bumped = Shared.PROJECT.imagePackages(EngineKind.STOCK).stream()
                 .filter(locked -> Ours.BUMPED.contains(locked.name()))
                 .toList();
@@ -309,21 +315,17 @@ final class Rows {
                 changed += Zstd.compress(bytes, 3).length;
             }
         }
-        var release = project.release("2", CompressionLevel.FAST);
+        var release = project.release("2");
         long download = 0;
         for (var part : ReleaseName.PARTS) {
-            download += Files.size(fileOf(release, part + ".from-1.zst"));
+            download += Files.size(Publisher.file(release, part + ".from-1.zst"));
         }
         return List.of(
-                Result.size("delta", download, changed + Files.size(fileOf(release, "efi"))),
+                Result.size("delta", download, changed + Files.size(Publisher.file(release, "efi"))),
                 Result.size(
                         "delta-root",
-                        Files.size(fileOf(release, "root.from-1.zst")),
-                        Files.size(fileOf(release, "root"))));
-    }
-
-    static Path fileOf(Path release, String ending) {
-        return release.resolve(release.getFileName() + "." + ending);
+                        Files.size(Publisher.file(release, "root.from-1.zst")),
+                        Files.size(Publisher.file(release, "root"))));
     }
 
     private List<Result> commands() throws IOException {

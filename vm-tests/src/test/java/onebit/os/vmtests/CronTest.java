@@ -152,7 +152,7 @@ class CronTest {
         printf '[Timer]\\nOnActiveSec=1\\nRandomizedDelaySec=0\\n' >/run/systemd/system/1bit-update.timer.d/soon.conf
         systemctl daemon-reload; systemctl restart 1bit-update.timer""");
             vm.awaitRestart();
-            owner.awaitGood(image().withVersion(to));
+            Operator.awaitGood(owner.vm(), image().withVersion(to));
             assertThat(vm.shell("cat /etc/gr*e.txt")).isEqualTo("third");
         }
     }

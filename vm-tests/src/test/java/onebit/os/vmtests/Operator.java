@@ -18,7 +18,7 @@ import org.apache.commons.io.function.Uncheck;
 import tools.jackson.databind.JsonNode;
 
 /** Someone who manages a VM with `1bit-os box`, over their own ssh. */
-record Operator(Cli cli, Vm vm) {
+public record Operator(Cli cli, Vm vm) {
     Cli.Result box(Object... arguments) throws IOException {
         return cli.run(command(arguments));
     }
@@ -70,10 +70,10 @@ record Operator(Cli cli, Vm vm) {
 
     /** Waits for a boot to end with no unit failed and this version marked good. It needs SSH alone. */
     void awaitGood(String version) throws IOException {
-        awaitGood(new ReleaseName("1bit-os", "stock", version));
+        awaitGood(vm, new ReleaseName("1bit-os", "stock", version));
     }
 
-    void awaitGood(ReleaseName release) throws IOException {
+    public static void awaitGood(Vm vm, ReleaseName release) throws IOException {
         vm.watching("SSH", () -> {
             until("SSH", () -> vm.ssh().attempt("true").status() == 0);
             return true;

@@ -15,7 +15,7 @@ import onebit.os.testing.TestModels;
 import org.apache.commons.io.function.IORunnable;
 
 /** Someone with keys and a web server, who builds and releases versions of one image. */
-final class Publisher implements AutoCloseable {
+public final class Publisher implements AutoCloseable {
     static final int GUEST_PORT = 8099;
 
     static final String PASSWORD = "the-release-servers-password";
@@ -85,7 +85,7 @@ final class Publisher implements AutoCloseable {
         Files.write(release.resolve(Checksums.SIGNATURE), OpenPgp.sign(sums, new SigningKeys(keys).releaseKey()));
     }
 
-    static Path file(Path release, String ending) {
+    public static Path file(Path release, String ending) {
         return release.resolve(release.getFileName() + "." + ending);
     }
 

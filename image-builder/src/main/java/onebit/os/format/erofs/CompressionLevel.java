@@ -2,10 +2,10 @@ package onebit.os.format.erofs;
 
 import java.util.Locale;
 
-/** How hard the root's files are compressed. The kernel reads both at much the same speed. */
+/** How hard the root's files are compressed. */
 public enum CompressionLevel {
     FAST(3),
-    /** For releases, which are built once and downloaded by every box.  */
+    /** For releases, which are built once and downloaded by every box. */
     BEST(17);
 
     final int zstd;
