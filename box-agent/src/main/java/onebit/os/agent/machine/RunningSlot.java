@@ -32,16 +32,18 @@ public record RunningSlot(Machine machine, PartitionTables tables) {
         return Io.slice(path(part), 0, size(part));
     }
 
-    private Path path(String part) throws IOException {
+    /** Where a part starts, without dm-verity's checks. It is for a caller that checks what it makes of the bytes. */
+    public Path unverified(String part) throws IOException {
         var image = machine.image();
-        return machine.path(
-                switch (part) {
-                    case "root" -> ROOT;
-                    case "efi" -> "/efi/EFI/Linux/%s_%s.efi".formatted(image.name(), image.version());
-                    default -> {
-                        var disk = PartitionTables.bootDisk(machine);
-                        yield tables.device(disk, tables.slotOf(disk, image.version()).verity);
-                    }
-                });
+        if (part.equals("efi")) {
+            return machine.path("/efi/EFI/Linux/%s_%s.efi".formatted(image.name(), image.version()));
+        }
+        var disk = PartitionTables.bootDisk(machine);
+        var slot = tables.slotOf(disk, image.version());
+        return machine.path(tables.device(disk, part.equals("root") ? slot.root : slot.verity));
+    }
+
+    private Path path(String part) throws IOException {
+        return part.equals("root") ? machine.path(ROOT) : unverified(part);
     }
 }

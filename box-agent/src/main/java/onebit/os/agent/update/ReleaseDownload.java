@@ -3,7 +3,6 @@ package onebit.os.agent.update;
 import static java.util.Objects.requireNonNull;
 
 import java.io.IOException;
-import java.io.InputStream;
 import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -14,7 +13,6 @@ import java.util.Optional;
 import onebit.os.agent.calls.Context;
 import onebit.os.base.Download;
 import onebit.os.base.Failure;
-import onebit.os.base.Io;
 import onebit.os.base.Malformed;
 import onebit.os.base.Progress;
 import onebit.os.base.Sha256;
@@ -39,7 +37,11 @@ record ReleaseDownload(
         Room room,
         Context context) {
     /** The version that patches start from. */
-    record Base(String version, IOFunction<String, Long> size, IOFunction<String, InputStream> contents) {}
+    record Base(String version, IOFunction<String, Long> size, Copier copier) {}
+
+    interface Copier {
+        void copy(String part, Path target, Progress.Meter meter) throws IOException;
+    }
 
     interface Room {
         /** Throws unless this many bytes more fit. */
@@ -124,10 +126,7 @@ record ReleaseDownload(
             long size = base.size().apply(part);
             room.require(2 * size);
             Malformed.unless(isThere(name) || download(name), "it does not match the signed checksums");
-            try (var in = base.contents().apply(part);
-                    var out = Files.newOutputStream(old)) {
-                Io.copy(in, context.meter("reading the running " + part, size).counting(out));
-            }
+            base.copier().copy(part, old, context.meter("reading the running " + part, size));
             var sha256 = Patch.apply(folder.resolve(name), old, patched, context.meter("patching the " + part, size));
             Malformed.unless(
                     sha256.equals(hashOf(release.file(part))), "its result does not match the signed checksums");

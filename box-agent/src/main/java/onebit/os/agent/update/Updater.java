@@ -261,7 +261,11 @@ final class Updater {
                 sums,
                 staging.gather(release, sums),
                 server,
-                new ReleaseDownload.Base(running(), running::size, running::open),
+                new ReleaseDownload.Base(
+                        running(),
+                        running::size,
+                        (part, target, meter) ->
+                                Patch.copyBase(running.unverified(part), running.size(part), target, meter)),
                 staging::requireRoom,
                 context);
         try {

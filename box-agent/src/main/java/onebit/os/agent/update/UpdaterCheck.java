@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
-import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -72,7 +71,7 @@ public final class UpdaterCheck {
             var release = server.folderOf(channel);
             var old = sample("old");
             var base = new ReleaseDownload.Base(
-                    SAMPLE.version(), _ -> (long) old.length, _ -> new ByteArrayInputStream(old));
+                    SAMPLE.version(), _ -> (long) old.length, (_, target, _) -> Files.write(target, old));
             // Fail with a failed patch's own reason. The fallback to the whole file would only report it missing.
             Context strict = progress -> {
                 if (progress instanceof Reply.Step step) {
