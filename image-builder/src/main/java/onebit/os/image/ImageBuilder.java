@@ -128,6 +128,8 @@ public final class ImageBuilder {
             packages.fetch(Stream.concat(inputs.withRuntime().stream(), inputs.tools().stream())
                     .toList());
         }
+        // Four programs make the runtime, one after another, so it starts first.
+        var runtime = Task.start(() -> inputs.runtime().rootFiles(store, packages));
         Recommended.warnOfMissing(project.definition(), inputs.packages(), packages, store);
 
         overlays.all().forEach(extents::prepare);
@@ -141,13 +143,13 @@ public final class ImageBuilder {
                         overlays.ownMerged(),
                         fromDkms,
                         !project.definition().image().packages().isEmpty() && installer.hasOwnPackages(plan))));
-        var runtime = new Lazy<>(() -> inputs.runtime().rootFiles(store, packages));
+
         var fromPackages = installer.install(plan, extents::prepare, () -> {
             extents.prepare(kernel.get().rootFiles());
-            extents.prepare(runtime.get());
+            extents.prepare(runtime.await());
         });
         var installed = new OverlayTools(overlays.ownMerged(), fromPackages).applyFor(installer, plan);
-        var added = runtime.get()
+        var added = runtime.await()
                 .edit()
                 .overlay(fromDkms.filter(path -> !path.startsWith("/usr/lib/modules/")))
                 .build();
