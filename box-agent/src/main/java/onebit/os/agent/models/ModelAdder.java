@@ -149,8 +149,8 @@ record ModelAdder(
         }
         folder.delete(PendingDownloads.READY, PendingDownloads.USE, PendingDownloads.HEADERS, ModelFolder.ERROR);
         FileList.write(folder, model.files());
-        DurableFiles.write(folder.resolve(ModelFolder.OPTIONS), plan.optionsText(), DurableFiles.PUBLIC);
-        DurableFiles.write(folder.resolve(SetupFile.NAME), plan.file().text(), DurableFiles.PUBLIC);
+        folder.write(ModelFolder.OPTIONS, plan.optionsText());
+        folder.write(SetupFile.NAME, plan.file().text());
         return folder;
     }
 }

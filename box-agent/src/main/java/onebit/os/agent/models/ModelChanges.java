@@ -97,16 +97,12 @@ final class ModelChanges {
         afterVerdict(context, () -> {
             var folder = store.requireWhole(name);
             sizes.requireRoomToPin(name, sizes.memoryOf(name));
-            var next = folder.resolve(".pinned.next");
+            var next = ".pinned.next";
             try {
-                DurableFiles.write(next, "", DurableFiles.PUBLIC);
-                load(
-                        name,
-                        Optional.empty(),
-                        context,
-                        () -> DurableFiles.rename(next, folder.resolve(ModelRole.PINNED)));
+                folder.write(next, "");
+                load(name, Optional.empty(), context, () -> folder.rename(next, ModelRole.PINNED));
             } finally {
-                DurableFiles.delete(next);
+                folder.delete(next);
             }
         });
     }

@@ -1,11 +1,15 @@
 package onebit.os.agent.models;
 
+import static java.util.Objects.requireNonNull;
+
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
 import java.security.DigestOutputStream;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -129,10 +133,28 @@ record ModelFolder(Path path) {
         }
     }
 
+    void write(String file, String text) throws IOException {
+        DurableFiles.write(resolve(file), text, DurableFiles.PUBLIC);
+        announceChange();
+    }
+
+    void rename(String from, String to) throws IOException {
+        DurableFiles.rename(resolve(from), resolve(to));
+        announceChange();
+    }
+
     void delete(String... files) throws IOException {
         for (var file : files) {
-            DurableFiles.delete(resolve(file));
+            if (has(file)) {
+                DurableFiles.delete(resolve(file));
+                announceChange();
+            }
         }
+    }
+
+    // The gateway looks at the time of the folder above, so that a request costs the same with any number of models.
+    private void announceChange() throws IOException {
+        Files.setLastModifiedTime(requireNonNull(path.getParent()), FileTime.from(Instant.now()));
     }
 
     static Sha256 hash(Path file, Progress.Meter meter) throws IOException {

@@ -98,7 +98,7 @@ record ModelStore(Machine machine) {
     /** The first version stored a file with no Latin letter in its name as ".gguf", which no engine is given. */
     synchronized void nameNamelessFile(ModelFolder stored) throws IOException {
         if (stored.has(".gguf") && stored.ggufs().isEmpty()) {
-            DurableFiles.rename(stored.resolve(".gguf"), stored.resolve("model.gguf"));
+            stored.rename(".gguf", "model.gguf");
         }
     }
 

@@ -50,11 +50,11 @@ record Names(Machine machine, ModelStore store) {
         }
         try {
             for (var change : changes.entrySet()) {
-                DurableFiles.write(change.getKey().resolve(NEXT), text(change.getValue()), DurableFiles.PUBLIC);
+                change.getKey().write(NEXT, text(change.getValue()));
             }
             // The new model comes first, so an alias that moves is never missing.
             for (var folder : changes.keySet()) {
-                DurableFiles.rename(folder.resolve(NEXT), folder.resolve(ModelRole.ALIASES));
+                folder.rename(NEXT, ModelRole.ALIASES);
             }
         } finally {
             for (var folder : changes.keySet()) {

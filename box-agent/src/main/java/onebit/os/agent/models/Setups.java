@@ -86,8 +86,8 @@ public final class Setups {
                 if (before.isPresent() && !file.automaticContexts().isEmpty()) {
                     file = file.after(before.orElseThrow());
                 }
-                DurableFiles.write(staged.folder.resolve(Staged.SETUP), file.text(), DurableFiles.PUBLIC);
-                DurableFiles.write(staged.folder.resolve(Staged.OPTIONS), plan.optionsText(), DurableFiles.PUBLIC);
+                staged.folder.write(Staged.SETUP, file.text());
+                staged.folder.write(Staged.OPTIONS, plan.optionsText());
                 return staged;
             } catch (IOException e) {
                 staged.close();
@@ -112,8 +112,8 @@ public final class Setups {
         /** After a power cut between the two files, the engine gets the old options alone until the agent runs. */
         public void commit() throws IOException {
             store.whileUnchanged(() -> {
-                DurableFiles.rename(folder.resolve(SETUP), folder.resolve(SetupFile.NAME));
-                DurableFiles.rename(folder.resolve(OPTIONS), folder.resolve(ModelFolder.OPTIONS));
+                folder.rename(SETUP, SetupFile.NAME);
+                folder.rename(OPTIONS, ModelFolder.OPTIONS);
                 return folder;
             });
         }
@@ -188,10 +188,8 @@ public final class Setups {
             var folder = store.requireWhole(name);
             var file = SetupFile.read(folder.path());
             if (file.isPresent()) {
-                DurableFiles.write(
-                        folder.resolve(SetupFile.NAME),
-                        file.orElseThrow().withOptionsAlone().text(),
-                        DurableFiles.PUBLIC);
+                folder.write(
+                        SetupFile.NAME, file.orElseThrow().withOptionsAlone().text());
             }
             return file;
         });
@@ -235,9 +233,9 @@ public final class Setups {
         var file = rewrites
                 ? folder.automaticContext().map(plan.file()::after).orElse(plan.file())
                 : plan.file().goingWith(lines);
-        DurableFiles.write(folder.resolve(SetupFile.NAME), file.text(), DurableFiles.PUBLIC);
+        folder.write(SetupFile.NAME, file.text());
         if (rewrites) {
-            DurableFiles.write(folder.resolve(ModelFolder.OPTIONS), plan.optionsText(), DurableFiles.PUBLIC);
+            folder.write(ModelFolder.OPTIONS, plan.optionsText());
         }
     }
 

@@ -55,17 +55,17 @@ public record Catalog(
         }
     }
 
-    /** The cache watches the folders' modification times, since each change is a rename in one of them. */
+    /**
+     * The cache watches a few folders' modification times. The agent renews that of models/ after each change below it.
+     * If it dies in between, systemd removes its runtime folder.
+     */
     public static FileCache<Catalog> cached(Path root) {
-        return new FileCache<>(
-                () -> {
-                    var models = root.resolve(MODELS);
-                    var folders =
-                            new ArrayList<>(List.of(root.resolve("run/1bit"), root.resolve("var/lib/1bit"), models));
-                    folders.addAll(DurableFiles.list(models));
-                    return folders;
-                },
-                () -> read(root));
+        var folders = List.of(
+                root.resolve("run/1bit"),
+                root.resolve("run/1bit-agent"),
+                root.resolve("var/lib/1bit"),
+                root.resolve(MODELS));
+        return new FileCache<>(folders, () -> read(root));
     }
 
     /** {@code root} is the root of the file system. */

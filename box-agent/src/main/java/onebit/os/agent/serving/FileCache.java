@@ -15,34 +15,33 @@ public final class FileCache<T> {
     /** File times are coarse, so two changes can get the same time. A file younger than this is not cached. */
     private static final long SETTLED_NANOS = 50_000_000;
 
-    private final IOSupplier<List<Path>> paths;
+    private final List<Path> paths;
     private final IOSupplier<T> reader;
     private volatile @Nullable Snapshot<T> last;
 
-    private record Snapshot<T>(List<Path> paths, List<Long> times, T value) {}
+    private record Snapshot<T>(List<Long> times, T value) {}
 
     /** {@code paths} lists the files and folders of which one gets a new time whenever the value changes. */
-    FileCache(IOSupplier<List<Path>> paths, IOSupplier<T> reader) {
+    FileCache(List<Path> paths, IOSupplier<T> reader) {
         this.paths = paths;
         this.reader = reader;
     }
 
     public T current() throws IOException {
         var known = last;
-        if (known != null && known.times().equals(timesOf(known.paths()))) {
+        if (known != null && known.times().equals(times())) {
             return known.value();
         }
         long now = TimeUnit.MILLISECONDS.toNanos(System.currentTimeMillis());
-        var watched = paths.get();
-        var times = timesOf(watched);
+        var times = times();
         var value = reader.get();
         if (times.stream().allMatch(time -> Math.abs(now - time) > SETTLED_NANOS)) {
-            last = new Snapshot<>(watched, times, value);
+            last = new Snapshot<>(times, value);
         }
         return value;
     }
 
-    private static List<Long> timesOf(List<Path> paths) throws IOException {
+    private List<Long> times() throws IOException {
         var times = new ArrayList<Long>(paths.size());
         for (var path : paths) {
             try {

@@ -24,7 +24,7 @@ public final class KeyInForce {
     private KeyInForce() {}
 
     public static FileCache<Optional<String>> cached(Path root) {
-        return new FileCache<>(() -> List.of(root.resolve(PATH)), () -> read(root));
+        return new FileCache<>(List.of(root.resolve(PATH)), () -> read(root));
     }
 
     /** Empty when it is revoked or malformed. {@code root} is the root of the file system. */

@@ -17,6 +17,7 @@ import onebit.os.agent.testing.FakeHardware;
 import onebit.os.agent.testing.Mishap;
 import onebit.os.agent.testing.TestBox;
 import onebit.os.api.ModelRequest;
+import onebit.os.api.Request;
 import onebit.os.base.BadInput;
 import onebit.os.model.EngineOptions;
 import onebit.os.model.ModelKind;
@@ -128,16 +129,24 @@ class ServingCommandsTest extends LoadingScene {
     }
 
     @Test
-    void theCacheSeesAChangeInsideAModelsFolder() throws IOException {
-        try (var paths = Files.walk(box.path("/"))) {
-            for (var folder : paths.filter(Files::isDirectory).toList()) {
-                Files.setLastModifiedTime(folder, FileTime.fromMillis(1));
+    void theCacheSeesEachChangeInsideAModelsFolder() throws IOException {
+        for (var change : List.<Request<?>>of(
+                new ModelRequest.Alias("fast", Optional.of("a3")),
+                new ModelRequest.Pin("a3"),
+                new ModelRequest.Unpin("a3"),
+                taking("b3", 2),
+                new ModelRequest.Alias("fast", Optional.empty()))) {
+            try (var paths = Files.walk(box.path("/"))) {
+                for (var folder : paths.filter(Files::isDirectory).toList()) {
+                    Files.setLastModifiedTime(folder, FileTime.fromMillis(1));
+                }
             }
+            var cache = Catalog.cached(box.path("/"));
+            var before = cache.current();
+            assertThat(cache.current()).isSameAs(before);
+            box.call(change);
+            assertThat(cache.current()).as("%s", change).isEqualTo(catalog(box)).isNotEqualTo(before);
         }
-        var cache = Catalog.cached(box.path("/"));
-        assertThat(cache.current()).isSameAs(cache.current());
-        box.write(BoxModels.STATE + "models/a3/aliases", "fast\n");
-        assertThat(cache.current().aliases()).containsExactly(new Catalog.Alias("fast", "a3"));
     }
 
     // Quicker than having each of many boxes work the setups out.
