@@ -19,7 +19,7 @@ public final class Bench implements Callable<Integer> {
     @Parameters(
             paramLabel = "ROW",
             description =
-                    "Any of: clean bump add overlay noop boot size memory scale flash flash-stick delta test update weekly box commands model-add model-add-unlimited engine-bump against request token swap (default: all).")
+                    "Any of: clean bump add overlay noop boot size memory scale flash flash-stick delta releases test update weekly box commands model-add model-add-unlimited engine-bump against request token swap (default: all).")
     List<String> names = new ArrayList<>();
 
     @Option(names = "--runs", description = "How often each side runs (default: 3).")

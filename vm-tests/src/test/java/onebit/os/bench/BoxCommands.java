@@ -1,6 +1,7 @@
 package onebit.os.bench;
 
 import java.io.IOException;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -12,6 +13,7 @@ import onebit.os.base.Io;
 import onebit.os.testing.Shared;
 import onebit.os.vm.Vm;
 import org.apache.commons.lang3.ArrayUtils;
+import org.apache.commons.lang3.StringUtils;
 
 /** Commands of `1bit-os box`, on the image's sshd and agent, which run on this host's own CPU. */
 record BoxCommands(Ours project) {
@@ -33,6 +35,13 @@ record BoxCommands(Ours project) {
         var results = new ArrayList<>(onBoxWith(1, 1, "", runs));
         results.addAll(onBoxWith(100, 365, "-large", runs));
         return results;
+    }
+
+    /** What it takes only to log in to the command's boxes, all at once. */
+    private static double bareSsh(Path config, String command) throws IOException {
+        var script = "echo \"$1\" | tr , '\\n' | xargs -P 0 -I HOST ssh -F \"$0\" -l root HOST true";
+        return Result.time(
+                new ProcessBuilder("sh", "-c", script, config.toString(), StringUtils.substringBefore(command, ' ')));
     }
 
     private List<Result> onBoxWith(int models, int daysOfUsage, String suffix, int runs) throws IOException {
@@ -69,7 +78,11 @@ record BoxCommands(Ours project) {
                         command.getValue().split(" "));
                 // The first request finds the agent's code cold.
                 project.time(words);
-                results.add(Result.interleaved(command.getKey() + suffix, runs, _ -> project.time(words), null));
+                results.add(Result.interleaved(
+                        command.getKey() + suffix,
+                        runs,
+                        _ -> project.time(words),
+                        _ -> bareSsh(config, command.getValue())));
             }
             return results;
         }

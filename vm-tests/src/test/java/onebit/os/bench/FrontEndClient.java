@@ -164,15 +164,15 @@ final class FrontEndClient {
             case "request" -> {
                 // Before the JVM has compiled the gateway, and then after.
                 print("request-cold", "us", added(100, whole), 1e3);
-                sides.add(gatewayAlone);
                 added(2000, streamed);
+                sides.add(gatewayAlone);
                 print("request-streamed", "us", added(500, streamed), 1e3);
                 print("request", "us", added(500, whole), 1e3);
             }
             case "token" -> {
                 Timing allButTheFirst = (side, _) -> side.ask("a", TOKENS + 1, true) - side.ask("a", 1, true);
-                sides.add(gatewayAlone);
                 added(20, allButTheFirst);
+                sides.add(gatewayAlone);
                 print("token", "us", added(30, allButTheFirst), 1e3 * TOKENS);
             }
             case "swap" -> {

@@ -49,18 +49,23 @@ final class ModelDownloads {
                     Map.of("X-Repo-Commit", commit, "ETag", "\"" + sha256 + "\""));
             IOFunction<String, Double> time = side -> time(side, hub.address(), commit, sha256);
             if (!limited) {
-                return List.of(Result.interleaved(
-                        "model-add-unlimited", runs, _ -> time.apply("ours"), _ -> time.apply("curl")));
+                return beside("model-add-unlimited", "curl-flushed", runs, time);
             }
             hub.throttle = new Throttle(25_000_000, 125_000_000);
-            var withHf = new Result("model-add-hf", "s", new ArrayList<>(), new ArrayList<>());
-            var withCurl = Result.interleaved("model-add", runs, _ -> time.apply("ours"), _ -> {
-                withHf.peer().add(time.apply("hf"));
-                return time.apply("curl");
-            });
-            withHf.ours().addAll(withCurl.ours());
-            return List.of(withCurl, withHf);
+            return beside("model-add", "hf", runs, time);
         }
+    }
+
+    /** The row against curl, and the same runs of ours against a second peer. */
+    private static List<Result> beside(String row, String second, int runs, IOFunction<String, Double> time)
+            throws IOException {
+        var withSecond = new Result(row + "-" + second, "s", new ArrayList<>(), new ArrayList<>());
+        var withCurl = Result.interleaved(row, runs, _ -> time.apply("ours"), _ -> {
+            withSecond.peer().add(time.apply(second));
+            return time.apply("curl");
+        });
+        withSecond.ours().addAll(withCurl.ours());
+        return List.of(withCurl, withSecond);
     }
 
     private double time(String side, URI hub, String commit, Sha256 sha256) throws IOException {

@@ -77,9 +77,17 @@ final class Ours {
     /** Returns the release's folder. */
     Path release(String version) throws IOException {
         time("keys");
-        time("build", "--version", version, "--compression", CompressionLevel.BEST);
-        time("release", "--to", "releases", "--move-to", "none");
+        buildForRelease(version);
+        publish();
         return folder.resolve("releases/1bit-os_stock_" + version);
+    }
+
+    void buildForRelease(String version) throws IOException {
+        time("build", "--version", version, "--compression", CompressionLevel.BEST);
+    }
+
+    double publish() throws IOException {
+        return time("release", "--to", "releases", "--move-to", "none");
     }
 
     /** Writes what bmaptool needs beside the image, as `map`. */

@@ -69,6 +69,7 @@ final class Rows {
         rows.put("flash", this::flash);
         rows.put("flash-stick", () -> new SlowStick(built("flash-stick")).measure(runs));
         rows.put("delta", this::delta);
+        rows.put("releases", () -> new ManyReleases(built("releases")).measure(runs));
         rows.put("test", () -> firstVersion.get().test(runs));
         rows.put("update", () -> firstVersion.get().update(runs));
         rows.put("weekly", () -> firstVersion.get().weekly(runs));

@@ -13,9 +13,10 @@ ours)
         nc -U -N /run/1bit/agent.sock >/tmp/calls.log
     grep -rq "$5" models --exclude='*.gguf' || ! tail /tmp/*.log || exit 1
     ;;
-curl)
+curl*)
     curl --silent --show-error --fail --location -o "$4" "$HF_ENDPOINT/$2/resolve/$3/$4"
     echo "$5  $4" | sha256sum --check
+    [ "$1" != curl-flushed ] || sync "$4"
     ;;
 hf) HOME=/tmp hf download "$2" "$4" --revision "$3" --local-dir . ;;
 esac
