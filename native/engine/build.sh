@@ -42,6 +42,12 @@ is_host_code() {
     [ -f "$1" ] && [ ! -L "$1" ] && readelf -h "$1" 2>/dev/null | grep -q X86-64
 }
 
+# What decides which headers exist: the names of all files, and the build scripts that generate or fetch more.
+header_search_inputs() {
+    find /src /usr/include /usr/lib/gcc | sort
+    find /src -type f \( -name CMakeLists.txt -o -name '*.cmake' \) -print0 | sort -z | xargs -0 cat
+}
+
 compile() {
     if ! "$toolchain/bin/amdclang" --version; then
         echo "The toolchain's bin/amdclang does not run. A venv needs $(python3 -V), and one run of rocm-sdk init."
@@ -61,8 +67,10 @@ CMAKE
         export CFLAGS="$hide" CXXFLAGS="$hide" HIPFLAGS="$hide" HIPCC_COMPILE_FLAGS_APPEND="$hide"
     fi
     if command -v ccache >/dev/null; then
-        # Without the preprocessor, ccache would miss a new header that hides an older one of the same name.
-        export CCACHE_DIR=/ccache CCACHE_NODIRECT=1 CCACHE_COMPILERCHECK=content CCACHE_TEMPDIR=/tmp/ccache
+        # ccache's direct mode would miss a new header that hides an older one of the same name. It hashes this
+        # variable, which C and C++ ignore, so after such a change it runs the preprocessor and compares that output.
+        OBJC_INCLUDE_PATH=/$(header_search_inputs | sha256sum | cut -c 1-64)
+        export OBJC_INCLUDE_PATH CCACHE_DIR=/ccache CCACHE_COMPILERCHECK=content CCACHE_TEMPDIR=/tmp/ccache
         export CMAKE_C_COMPILER_LAUNCHER=ccache CMAKE_CXX_COMPILER_LAUNCHER=ccache
     fi
     export CMAKE_BUILD_PARALLEL_LEVEL="$JOBS"

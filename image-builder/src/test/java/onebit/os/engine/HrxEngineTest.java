@@ -1,5 +1,6 @@
 package onebit.os.engine;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -30,6 +31,7 @@ import onebit.os.tree.HostFolder;
 import onebit.os.tree.Meta;
 import onebit.os.tree.Node;
 import onebit.os.tree.Tree;
+import org.apache.commons.io.function.Uncheck;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -177,7 +179,8 @@ class HrxEngineTest {
         stack.fork
                 .write("embedded.txt", "first")
                 .replace("server.c", "int main(", "const char embedded[] = {\n#embed \"embedded.txt\"\n};\nint main(")
-                .replace("CMakeLists.txt", "server.c", "server.c included.c")
+                .replace("CMakeLists.txt", "server.c", "server.c included.c searching.c")
+                .write("searching.c", "#if __has_include(\"later.h\")\n#include \"later.h\"\n#endif\nint searching;\n")
                 .write("included.c", """
         __asm__(".section .rodata; .incbin \\"/src/engine/third_party/llama.cpp/embedded.txt\\"; .text");
         """)
@@ -191,14 +194,24 @@ class HrxEngineTest {
 
         stack.fork.write("embedded.txt", "second").commit("Change what is embedded");
         stack.pinHeads();
-        var warm = prepare();
         // Unmerged work has a cache of its own, which is empty.
-        var cold = prepare("llama.cpp=" + stack.fork.folder);
-        assertThat(warm.files()).isEqualTo(cold.files());
+        assertThat(prepare().files())
+                .isEqualTo(prepare("llama.cpp=" + stack.fork.folder).files());
+
         assertThat(cache)
                 .isNotEmpty()
                 .allSatisfy(
                         one -> assertThat(Files.getPosixFilePermissions(one)).hasSize(3));
+        assertThat(cache).anySatisfy(one -> assertThat(statistics(one)).containsPattern("direct_cache_hit\\s[1-9]"));
+
+        // No file that the compiler read last time has changed.
+        stack.fork
+                .write("later.h", "const char later[] = \"from a new header\";\n")
+                .commit("Add a header");
+        stack.pinHeads();
+        assertThat(prepare().files().files().values())
+                .anyMatch(file ->
+                        Uncheck.get(() -> new String(file.bytes(), ISO_8859_1)).contains("from a new header"));
         assertThat(cache)
                 .anySatisfy(one -> assertThat(statistics(one)).containsPattern("preprocessed_cache_hit\\s[1-9]"));
     }
