@@ -52,8 +52,9 @@ final class OldLock {
     }
 
     private Lock complete() throws IOException {
+        var wanted = BasePackageSet.SET.request(definition).sets();
         for (var engine : EngineKind.values()) {
-            addBasePackages(engine.toString());
+            addBasePackages(engine.toString(), requireNonNull(wanted.get(engine.toString())));
         }
         addJava();
         addScriptTools();
@@ -68,14 +69,14 @@ final class OldLock {
                 List.copyOf(packages));
     }
 
-    private void addBasePackages(String set) throws IOException {
+    private void addBasePackages(String set, List<String> wanted) throws IOException {
         var then = asked.get(set);
         if (then == null) {
             return;
         }
         var base = BasePackageSet.SET;
         var chosen = base.chosenBy(definition);
-        var missing = requireNonNull(base.request(definition).sets().get(set)).stream()
+        var missing = wanted.stream()
                 .filter(name -> !then.contains(name))
                 .filter(name -> !chosen.contains(name) || base.packages().contains(name))
                 .toList();
