@@ -16,7 +16,7 @@ import org.apache.commons.lang3.StringUtils;
 
 /**
  * Applies a patch from `zstd --patch-from`. The image's own programs move and hash the bytes: in an emulated VM, a JVM
- * that has just started takes seven times as long.
+ * that has just started takes several times as long.
  */
 final class Patch {
     private static final Duration BETWEEN_REPORTS = Duration.ofMillis(250);
