@@ -1,90 +1,123 @@
 package onebit.os.bench;
 
 import java.io.IOException;
-import java.nio.file.Path;
+import java.net.http.HttpClient;
+import java.net.http.HttpRequest;
+import java.net.http.HttpResponse;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
-import java.util.SortedMap;
-import java.util.TreeMap;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
-import onebit.os.base.Io;
-import onebit.os.testing.Shared;
-import onebit.os.vm.Vm;
 import org.apache.commons.lang3.ArrayUtils;
 import org.apache.commons.lang3.StringUtils;
 
-/** Commands of `1bit-os box`, on the image's sshd and agent, which run on this host's own CPU. */
-record BoxCommands(Ours project) {
-    /** Each name leads to the same box. */
+/** The commands of `1bit-os box` and the API's routes, on a box that stores little and on one that stores much. */
+record BoxCommands(Ours project, int runs) {
     private static final String TWENTY =
             IntStream.range(0, 20).mapToObj(n -> "box" + n).collect(Collectors.joining(","));
 
-    private static final SortedMap<String, String> COMMANDS = new TreeMap<>(Map.of(
-            "box-status",
-            "box0 status",
-            "box-status-20",
-            TWENTY + " status",
-            "box-model-list",
-            "box0 model list",
-            "box-usage",
-            "box0 usage --days 365 --by day,key"));
+    /** Each round leaves the box as it was. */
+    private static final List<String> COMMANDS = List.of(
+            "status",
+            "usage --days 365 --by day,key",
+            "model list",
+            "model add MODEL-FILE --name added",
+            "model use model1",
+            "model remove added",
+            "model load model2",
+            "model set model2 --context 512",
+            "model pin model2",
+            "model unpin model2",
+            "model unload model2",
+            "model set model2 --context auto",
+            "model alias other model2",
+            "model alias other --remove",
+            "key add added",
+            "key list",
+            "key revoke added",
+            "config --export",
+            "jobs");
 
-    List<Result> measure(int runs) throws IOException {
-        var results = new ArrayList<>(onBoxWith(1, 1, "", runs));
-        results.addAll(onBoxWith(100, 365, "-large", runs));
+    /** A path, and after a space the body of a POST. */
+    private static final List<String> ROUTES = List.of(
+            "/health",
+            "/metrics",
+            "/v1/models",
+            "/v1/models/model1",
+            "/v1/completions {\"model\":\"model1\",\"prompt\":\"a\",\"max_tokens\":1}",
+            "/box/v1/status",
+            "/box/v1/status.words",
+            "/box/v1/model.list",
+            "/box/v1/model.suggested",
+            "/box/v1/key.list",
+            "/box/v1/job.list",
+            "/box/v1/usage");
+
+    List<Result> measure() throws IOException {
+        var results = new ArrayList<Result>();
+        try (var small = SandboxedBox.start(project.image, new SandboxedBox.Contents(2, 1, 1));
+                var large = SandboxedBox.start(project.image, new SandboxedBox.Contents(100, 900, 365));
+                var client = HttpClient.newBuilder()
+                        .version(HttpClient.Version.HTTP_1_1)
+                        .build()) {
+            var boxes = List.of(small, large);
+            results.addAll(inRounds(COMMANDS, "s", boxes, (box, command) -> time(box, "box0", command)));
+            results.addAll(inRounds(ROUTES, "ms", boxes, (box, route) -> time(client, box, route)));
+            results.add(besideSsh("box-status", small, "box0"));
+            results.add(besideSsh("box-status-20", small, TWENTY));
+        }
         return results;
     }
 
-    /** What it takes only to log in to the command's boxes, all at once. */
-    private static double bareSsh(Path config, String command) throws IOException {
-        var script = "echo \"$1\" | tr , '\\n' | xargs -P 0 -I HOST ssh -F \"$0\" -l root HOST true";
-        return Result.time(
-                new ProcessBuilder("sh", "-c", script, config.toString(), StringUtils.substringBefore(command, ' ')));
+    private interface Timer {
+        double time(SandboxedBox box, String step) throws IOException;
     }
 
-    private List<Result> onBoxWith(int models, int daysOfUsage, String suffix, int runs) throws IOException {
-        var work = Shared.STORE.scratchFolder();
-        var root = ImageRoot.write(work.resolve("root"), project.image, List.of());
-        int port = Vm.freePort(0);
-        var config = Shared.write(work.resolve("ssh-config"), """
-                HostName 127.0.0.1
-                Port %d
-                IdentityFile "%2$s/key"
-                IdentitiesOnly yes
-                UserKnownHostsFile "%2$s/known-hosts"
-                StrictHostKeyChecking accept-new
-                """.formatted(port, work));
-
-        var script = Io.resource(BoxCommands.class, "ssh-box.sh");
-        var box = new RootSandbox(root, work, List.of())
-                .command(
-                        "unshare",
-                        "--pid",
-                        "--fork",
-                        "--mount-proc",
-                        "sh",
-                        "-ec",
-                        script,
-                        "sh",
-                        "" + port,
-                        "" + models,
-                        "" + daysOfUsage);
-        try (var _ = Fixture.start(box, "the box's sshd")) {
-            var results = new ArrayList<Result>();
-            for (var command : COMMANDS.entrySet()) {
-                var words = ArrayUtils.addAll(new Object[] {"box", "-F", config}, (Object[])
-                        command.getValue().split(" "));
-                // The first request finds the agent's code cold.
-                project.time(words);
-                results.add(Result.interleaved(
-                        command.getKey() + suffix,
-                        runs,
-                        _ -> project.time(words),
-                        _ -> bareSsh(config, command.getValue())));
+    /** The second box takes the peer's place. The first round finds the box's code cold, and does not count. */
+    private List<Result> inRounds(List<String> steps, String unit, List<SandboxedBox> boxes, Timer timer)
+            throws IOException {
+        var results = steps.stream()
+                .map(step -> new Result(step, unit, new ArrayList<>(), new ArrayList<>()))
+                .toList();
+        for (int round = 0; round <= runs; round++) {
+            for (var result : results) {
+                double first = timer.time(boxes.getFirst(), result.name());
+                double second = timer.time(boxes.getLast(), result.name());
+                if (round > 0) {
+                    result.ours().add(first);
+                    result.peer().add(second);
+                }
             }
-            return results;
         }
+        return results;
+    }
+
+    /** The peer only logs in to the same boxes, all at once. */
+    private Result besideSsh(String name, SandboxedBox box, String hosts) throws IOException {
+        var script = "echo \"$1\" | tr , '\\n' | xargs -P 0 -I HOST ssh -F \"$0\" -l root HOST true";
+        var logins = new ProcessBuilder("sh", "-c", script, box.sshConfig().toString(), hosts);
+        return Result.interleaved(name, runs, _ -> time(box, hosts, "status"), _ -> Result.time(logins));
+    }
+
+    private double time(SandboxedBox box, String hosts, String command) throws IOException {
+        var words = List.of(command.split(" ")).stream()
+                .map(word -> word.equals("MODEL-FILE") ? box.modelFile() : word)
+                .toArray();
+        return project.time(ArrayUtils.addAll(new Object[] {"box", "-F", box.sshConfig(), hosts}, words));
+    }
+
+    private static double time(HttpClient client, SandboxedBox box, String route) throws IOException {
+        var request = HttpRequest.newBuilder(box.api().resolve(StringUtils.substringBefore(route, ' ')))
+                .header("X-Api-Key", box.adminKey());
+        if (route.contains(" ")) {
+            request.POST(HttpRequest.BodyPublishers.ofString(StringUtils.substringAfter(route, ' ')));
+        }
+        long start = System.nanoTime();
+        var answer = client.sendAsync(request.build(), HttpResponse.BodyHandlers.ofString())
+                .join();
+        if (answer.statusCode() != 200) {
+            throw new IOException(route + " gave " + answer.statusCode() + ": " + answer.body());
+        }
+        return (System.nanoTime() - start) / 1e6;
     }
 }

@@ -73,7 +73,7 @@ final class Rows {
         rows.put("test", () -> firstVersion.get().test(runs));
         rows.put("update", () -> firstVersion.get().update(runs));
         rows.put("weekly", () -> firstVersion.get().weekly(runs));
-        rows.put("box", () -> new BoxCommands(ours.get()).measure(runs));
+        rows.put("box", () -> new BoxCommands(ours.get(), runs).measure());
         rows.put("commands", this::commands);
         rows.put("model-add", () -> downloads("limited").measure(runs, true));
         rows.put("model-add-unlimited", () -> downloads("unlimited").measure(runs, false));
