@@ -201,7 +201,7 @@ class UpdateTest {
 
         assertRuns("2027.02");
         vm.shell("echo never >/var/lib/1bit/settings/reboot-window");
-        assertThat(Publisher.file(release, "notes.md")).content().contains("## Since " + B, "| awkward | 1 |  |");
+        assertThat(Publisher.file(release, "notes.md")).content().contains("## Since " + B, "| awkward | `1` | - |");
         owner.box("update", release).succeeded();
         Files.write(
                 release.resolve(Checksums.SIGNATURE),
