@@ -204,8 +204,9 @@ class RecipesTest {
         var owner = new Operator(new Cli(work), vm);
         publisher.release(project.overlay("/usr/local/bin/count-boots", "#!/bin/sh\nexit 1\n"), "2");
         owner.tunnel(Publisher.GUEST_PORT, publisher.server);
-        // A Unix socket leads from the far network to the tunnel.
+        // A Unix socket leads from the far network to the tunnel. As in a unit, SIGPIPE must not end a relay.
         vm.shell("""
+                trap '' PIPE
                 relay() { setsid -f $3 systemd-socket-activate -l $1 /usr/lib/systemd/systemd-socket-proxyd $2 >/dev/null 2>&1; }
                 relay /run/far.sock 127.0.0.1:%d; relay 198.51.100.2:80 /run/far.sock 'ip netns exec far'
                 until nc -z 198.51.100.2 80; do sleep 1; done""".formatted(Publisher.GUEST_PORT));
