@@ -192,7 +192,14 @@ class FieldBoxTest {
         assertThat(connect("/v1/models").getResponseCode()).isEqualTo(401);
         assertThat(vm.shell("cat /var/lib/1bit/settings/api-key")).isEmpty();
         key = withOldTools("key", "--rotate").strip();
-        Operator.until("the new key", () -> connect("/v1/models").getResponseCode() == 200);
+        Operator.until("the new key", () -> {
+            try {
+                return connect("/v1/models").getResponseCode() == 200;
+            } catch (IOException _) {
+                // The old version restarts its proxy for a new key.
+                return false;
+            }
+        });
     }
 
     private static String withOldTools(Object... arguments) throws IOException {
