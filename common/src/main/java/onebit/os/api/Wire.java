@@ -29,6 +29,12 @@ public final class Wire {
     public static final int VERSION = 1;
     public static final int MAX_LINE = 4 << 20;
 
+    /** Where a box serves HTTP. */
+    public static final int API_PORT = 8000;
+
+    /** In an SSH config's SetEnv, it names the port that is forwarded to {@link #API_PORT}. */
+    public static final String API_PORT_VARIABLE = "ONEBIT_OS_API_PORT";
+
     /** What an SSH client runs on the box to reach the agent's socket. */
     public static final String REMOTE_COMMAND = "/usr/libexec/1bit-os/api";
 

@@ -11,6 +11,7 @@ import java.util.function.Consumer;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import onebit.os.api.Wire;
 import onebit.os.base.BadInput;
 import onebit.os.base.Failed;
 import onebit.os.base.Failure;
@@ -65,17 +66,27 @@ public record Ssh(String host, Optional<Path> config, List<String> options) {
         return settings().getOrDefault("hostname", host);
     }
 
-    /** What `ssh -G` says of the host. */
+    /** The API's port as seen from here. The SSH config names it for a box whose ports are forwarded. */
+    public int apiPort() throws IOException {
+        var named = Pattern.compile("(?m)^setenv " + Wire.API_PORT_VARIABLE + "=(\\d{1,5})$")
+                .matcher(resolvedConfig());
+        return named.find() ? Integer.parseInt(named.group(1)) : Wire.API_PORT;
+    }
+
     Map<String, String> settings() throws IOException {
-        var command = new ArrayList<>(command(List.of("true")));
-        command.add(1, "-G");
-        return HostCommand.run(command, "openssh-client")
-                .output()
+        return resolvedConfig()
                 .lines()
                 .collect(Collectors.toMap(
                         line -> StringUtils.substringBefore(line, ' '),
                         line -> StringUtils.substringAfter(line, ' '),
                         (first, _) -> first));
+    }
+
+    /** What `ssh -G` says of the host. */
+    private String resolvedConfig() throws IOException {
+        var command = new ArrayList<>(command(List.of("true")));
+        command.add(1, "-G");
+        return HostCommand.run(command, "openssh-client").output();
     }
 
     Failure failure(String errors) {

@@ -24,6 +24,7 @@ final class OpenCommand implements Callable<Integer> {
             return KeyRequest.signInLink(
                     scheme,
                     box.ssh().hostName(),
+                    box.ssh().apiPort(),
                     box.call(new KeyRequest.MakeCode()).text());
         });
         if (status == 0) {

@@ -58,6 +58,7 @@ final class RunCommand extends StoreCommand {
                     Ask:    curl %1$s/v1/chat/completions -H 'Authorization: Bearer %2$s' -d '{"messages":[{"role":"user","content":"abc"}]}'
                     Shell:  ssh -F %4$s vm
                     Manage: 1bit-os box -F %4$s vm status
+                    Page:   %1$s/
                     """,
                     vm.api().address(),
                     vm.api().key(),

@@ -18,11 +18,11 @@ public final class Ssh {
     private final Path folder;
     private final Path config;
 
-    Ssh(Toolbox tools, Path folder, int port) throws IOException {
+    Ssh(Toolbox tools, Path folder, int port, int apiPort) throws IOException {
         // At its own path, so that one config serves inside the sandbox and outside.
         this.sandbox = tools.sandbox().hostNetwork().writable(folder, folder.toString());
         this.folder = folder;
-        this.config = writeConfig(folder, port);
+        this.config = writeConfig(folder, port, apiPort);
         sandbox.run("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-C", "", "-f", folder + "/id");
     }
 
@@ -59,7 +59,7 @@ public final class Ssh {
         return List.of("ssh", "-q", "-F", config.toString(), "vm", script);
     }
 
-    private static Path writeConfig(Path folder, int port) throws IOException {
+    private static Path writeConfig(Path folder, int port, int apiPort) throws IOException {
         var text = """
                 Host vm
                     HostName 127.0.0.1
@@ -70,7 +70,8 @@ public final class Ssh {
                     BatchMode yes
                     StrictHostKeyChecking accept-new
                     UserKnownHostsFile "%2$s/known_hosts"
-                """.formatted(port, folder);
+                    SetEnv %3$s=%4$d
+                """.formatted(port, folder, Wire.API_PORT_VARIABLE, apiPort);
         return Files.writeString(folder.resolve("ssh_config"), text);
     }
 }

@@ -67,7 +67,7 @@ public final class Vm implements Closeable {
         var api = new Api(
                 URI.create("http://127.0.0.1:" + apiPort),
                 wanted.boxsOwnKey.orElse(UUID.randomUUID().toString()));
-        var ssh = new Ssh(tools, folder, sshPort);
+        var ssh = new Ssh(tools, folder, sshPort, apiPort);
         var keys = new HashMap<>(Map.of("ssh.authorized_keys.root", ssh.publicKey()));
         if (wanted.boxsOwnKey.isEmpty()) {
             keys.put("1bit.api-key", api.key());

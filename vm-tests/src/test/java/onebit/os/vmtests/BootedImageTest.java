@@ -60,6 +60,12 @@ class BootedImageTest {
     }
 
     @Test
+    void theLinkToThePageHasThePortThatIsForwardedToTheVm() throws IOException {
+        assertThat(new Operator(new Cli(work), vm).box("open").succeeded().out())
+                .startsWith(vm.api().address() + "/#code=");
+    }
+
+    @Test
     void theMachineIdIsKeptOnTheEsp() throws IOException {
         assertThat(vm.shell("cat /efi/1bit/machine-id"))
                 .matches("[0-9a-f]{32}")

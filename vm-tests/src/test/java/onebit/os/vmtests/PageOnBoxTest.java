@@ -33,7 +33,7 @@ class PageOnBoxTest {
                 assertThat(owner.box("update").succeeded().out()).contains("held on version 1");
                 owner.box("update", "--unhold").succeeded();
                 var link = owner.box("open").succeeded().out().strip();
-                assertThat(link).startsWith("http://127.0.0.1:8000/#code=");
+                assertThat(link).startsWith(vm.api().address() + "/#code=");
                 var code = StringUtils.substringAfter(link, '=');
 
                 var browser = Task.start(

@@ -12,6 +12,7 @@ import onebit.os.agent.machine.Machine;
 import onebit.os.api.BoxStatus;
 import onebit.os.api.KeyRequest;
 import onebit.os.api.ServingStatus;
+import onebit.os.api.Wire;
 import onebit.os.base.Text;
 import onebit.os.status.StatusText;
 import org.apache.commons.lang3.StringUtils;
@@ -53,7 +54,7 @@ record Screen(Machine machine, OneTimeCodes codes) {
                 .findFirst()
                 .orElse(identity.host() + ".local");
         var link = KeyRequest.signInLink(
-                status.serving().map(ServingStatus::scheme).orElse("http"), host, code);
+                status.serving().map(ServingStatus::scheme).orElse("http"), host, Wire.API_PORT, code);
         var words = List.of(
                 "",
                 "To manage this box, scan this, or open",
