@@ -52,7 +52,8 @@ public final class Mishaps {
                         full=$1 room=$2; shift 2
                         mkdir -p "$full"; mv "$full" "$full.real"; mkdir "$full"
                         mount -t tmpfs full "$full"; cp -a "$full.real/." "$full"
-                        mount -o "remount,size=$(($(df -B 1 --output=used "$full" | tail -n 1) + room))" "$full"
+                        # The present options have the uid outside the namespace, which is refused for any user but root.
+                        mount --options-mode ignore -o "remount,size=$(($(df -B 1 --output=used "$full" | tail -n 1) + room))" "$full"
                         status=0; (cd "$PWD" && "$@") || status=$?
                         rm -rf "$full.real"; cp -a "$full" "$full.real"
                         umount --lazy "$full"; rmdir "$full"; mv "$full.real" "$full"
