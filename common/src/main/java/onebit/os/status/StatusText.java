@@ -11,6 +11,7 @@ import onebit.os.api.ModelStatus;
 import onebit.os.api.ServingStatus;
 import onebit.os.api.SettingsStatus;
 import onebit.os.api.UpdateStatus;
+import onebit.os.api.Wire;
 import onebit.os.base.Text;
 
 /** A box's state for people: the rows of `box status` and of the box's screen. */
@@ -39,7 +40,10 @@ public record StatusText(BoxStatus status) {
                                                 identity.name(),
                                                 identity.engine(),
                                                 onTrial ? ", on trial" : "")),
-                        row("Page", serving.map(one -> "%s://%s.local:8000/".formatted(one.scheme(), identity.host()))),
+                        row(
+                                "Page",
+                                serving.map(one ->
+                                        "%s://%s.local:%s/".formatted(one.scheme(), identity.host(), Wire.API_PORT))),
                         row(
                                 "Addresses",
                                 identity.addresses().isEmpty()

@@ -2,6 +2,7 @@ package onebit.os.box;
 
 import java.io.IOException;
 import java.io.OutputStream;
+import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -61,21 +62,22 @@ public record Ssh(String host, Optional<Path> config, List<String> options) {
         return result;
     }
 
-    /** The name or address that the SSH config gives the host. */
-    public String hostName() throws IOException {
-        return settings().getOrDefault("hostname", host);
-    }
-
-    /** The API's port as seen from here. The SSH config names it for a box whose ports are forwarded. */
-    public int apiPort() throws IOException {
-        var named = Pattern.compile("(?m)^setenv " + Wire.API_PORT_VARIABLE + "=(\\d{1,5})$")
-                .matcher(resolvedConfig());
-        return named.find() ? Integer.parseInt(named.group(1)) : Wire.API_PORT;
+    /** Where the API is, as seen from here. The SSH config names the port of a box whose ports are forwarded. */
+    public InetSocketAddress apiAddress() throws IOException {
+        var resolved = resolvedConfig();
+        var port = Pattern.compile("(?m)^setenv " + Wire.API_PORT_VARIABLE + "=(\\d{1,5})$")
+                .matcher(resolved);
+        return InetSocketAddress.createUnresolved(
+                settingsIn(resolved).getOrDefault("hostname", host),
+                port.find() ? Integer.parseInt(port.group(1)) : Wire.API_PORT);
     }
 
     Map<String, String> settings() throws IOException {
-        return resolvedConfig()
-                .lines()
+        return settingsIn(resolvedConfig());
+    }
+
+    private static Map<String, String> settingsIn(String resolved) {
+        return resolved.lines()
                 .collect(Collectors.toMap(
                         line -> StringUtils.substringBefore(line, ' '),
                         line -> StringUtils.substringAfter(line, ' '),

@@ -21,10 +21,11 @@ final class OpenCommand implements Callable<Integer> {
                     .serving()
                     .map(ServingStatus::scheme)
                     .orElse("http");
+            var api = box.ssh().apiAddress();
             return KeyRequest.signInLink(
                     scheme,
-                    box.ssh().hostName(),
-                    box.ssh().apiPort(),
+                    api.getHostString(),
+                    api.getPort(),
                     box.call(new KeyRequest.MakeCode()).text());
         });
         if (status == 0) {

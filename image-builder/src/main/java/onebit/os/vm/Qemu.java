@@ -13,6 +13,7 @@ import java.util.Base64;
 import java.util.List;
 import java.util.Optional;
 import java.util.regex.Pattern;
+import onebit.os.api.Wire;
 import onebit.os.base.Progress;
 import onebit.os.base.Task;
 import onebit.os.base.Workers;
@@ -125,7 +126,7 @@ public final class Qemu implements Closeable {
                 -machine q35,sata=off,smbus=off,i8042=off%s -accel %s -smp %s -m %s
                 -drive if=pflash,format=raw,readonly=on,file=/usr/share/OVMF/OVMF_CODE_4M%s.fd
                 -drive if=pflash,format=raw,file=/vm/variables
-                -netdev user,id=net,restrict=%s,hostfwd=tcp:127.0.0.1:%s-:8000,hostfwd=tcp:127.0.0.1:%s-:22
+                -netdev user,id=net,restrict=%s,hostfwd=tcp:127.0.0.1:%s-:%s,hostfwd=tcp:127.0.0.1:%s-:22
                 -device virtio-net-pci,netdev=net,romfile= -device virtio-rng-pci %s
                 """.formatted(
                 secure ? ",smm=on -global driver=cfi.pflash01,property=secure,value=on" : "",
@@ -135,6 +136,7 @@ public final class Qemu implements Closeable {
                 secure ? ".secboot" : "",
                 spec.network ? "off" : "on",
                 spec.apiPort,
+                Wire.API_PORT,
                 spec.sshPort,
                 spec.drives.stream().anyMatch(drive -> drive.bus() == VmSpec.Bus.USB) ? "-device qemu-xhci" : ""));
     }
