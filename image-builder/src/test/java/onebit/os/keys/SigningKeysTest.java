@@ -13,6 +13,7 @@ import onebit.os.channel.Channel;
 import onebit.os.channel.ReleaseName;
 import onebit.os.crypto.OpenPgp;
 import onebit.os.testing.Shared;
+import onebit.os.testing.TestKeys;
 import onebit.os.tree.HostFolder;
 import org.apache.commons.io.function.IOFunction;
 import org.junit.jupiter.api.BeforeEach;
@@ -30,9 +31,8 @@ class SigningKeysTest {
     private SigningKeys keys;
 
     @BeforeEach
-    void make() throws IOException {
-        keys = new SigningKeys(work.resolve("keys"));
-        assertThat(keys.makeMissing()).hasSize(5);
+    void copyTheKeys() throws IOException {
+        keys = TestKeys.in(work.resolve("keys"));
     }
 
     private boolean trusts(byte[] secretKey) throws IOException {
@@ -42,7 +42,8 @@ class SigningKeysTest {
 
     @Test
     void theyArePrivateAndNeverOverwritten() throws IOException {
-        assertThat(Shared.judge(work, "stat -c %a keys keys/* | uniq").lines()).containsExactly("700", "600");
+        assertThat(new SigningKeys(work.resolve("new")).makeMissing()).hasSize(5);
+        assertThat(Shared.judge(work, "stat -c %a new new/* | uniq").lines()).containsExactly("700", "600");
         Files.delete(keys.folder().resolve(SigningKeys.SPARE));
         var before = HostFolder.read(keys.folder());
         assertThat(keys.makeMissing()).isEmpty();

@@ -12,7 +12,6 @@ import onebit.os.base.Json;
 import onebit.os.base.Sha256;
 import onebit.os.definition.Definition;
 import onebit.os.image.BasePackageSet;
-import onebit.os.keys.SigningKeys;
 import onebit.os.pins.Lock;
 import onebit.os.pins.LockFile;
 import onebit.os.pins.LockedPackage;
@@ -40,7 +39,7 @@ public final class TestJob {
         settings = folder.resolve("weekly.toml");
         origin = folder.resolve("origin.git");
         cli = new Cli(folder).env("ONEBIT_OS_KEYS", keys);
-        new SigningKeys(keys).makeMissing();
+        TestKeys.in(keys);
         stack.project
                 .git(_ -> Git.init().setBare(true).setDirectory(origin.toFile()).call())
                 .close();
