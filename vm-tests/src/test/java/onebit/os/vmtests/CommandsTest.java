@@ -75,6 +75,7 @@ class CommandsTest {
     }
 
     @Test
+    @LongTest
     void aFlippedByteIsBlamedOnVerity() throws Exception {
         var image = Files.copy(SharedImage.path(), work.resolve("flipped.raw"));
         var script = Files.readString(Places.home().resolve("overlays/hardware/usr/libexec/1bit-os/wait-for-gpu"));

@@ -20,6 +20,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** The measuring of `model tune`, on the image's llama-server. Which size wins here says nothing. */
+@LongTest
 class RealTuningTest {
     @TempDir
     Path work;
@@ -57,7 +58,6 @@ class RealTuningTest {
 
     /** Or no size could ever win. */
     @Test
-    @LongTest
     void aRealModelGoesOnWithThePromptAlikeAtAnySize() throws IOException {
         var model = RealModel.CHAT.quantised("Q8_0");
 

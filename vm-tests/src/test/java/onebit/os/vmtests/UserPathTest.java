@@ -131,12 +131,8 @@ class UserPathTest {
         theStickServesItsModelWithItsSettings();
         theSecretsHaveLeftTheEspAndAreNotOnTheScreenOrInTheJournal();
         onlySshTheProxyAndMdnsListen();
-        aKilledGatewayLeavesTheEngineRunningAndBothComeBack();
         itInstallsToNvmeAndBootsThatWithTheStickStillIn();
         modelsComeFromAFileAndTheHub();
-        twoModelsTakeTurnsInTheMemoryAndAFrozenEngineIsRestarted();
-        aModelThatCannotWorkLeavesTheOldOneServing();
-        oneHostThatIsDownDoesNotStopTheOthers();
         aRotatedKeyReplacesTheOld();
         settingsChangeWithNoRestart();
         withJavaBrokenALockOutIsUndoneAndTheSetupFolderLetsAKeyIn();
@@ -144,9 +140,13 @@ class UserPathTest {
 
     @Test
     @LongTest
-    void anInstalledBoxIsTunedFilledUpAndInstalledAgain() throws IOException {
+    void aBoxSurvivesFaultsAndIsTunedFilledUpAndInstalledAgain() throws IOException {
+        aKilledGatewayLeavesTheEngineRunningAndBothComeBack();
         itInstallsToNvmeAndBootsThatWithTheStickStillIn();
         modelsComeFromAFileAndTheHub();
+        twoModelsTakeTurnsInTheMemoryAndAFrozenEngineIsRestarted();
+        aModelThatCannotWorkLeavesTheOldOneServing();
+        oneHostThatIsDownDoesNotStopTheOthers();
         tuningLoadsTheModelInItsOwnUnitAndLeavesTheBoxServing();
         aFullDiskWithADamagedSuperblockStillBootsAndSaysSo();
         installingAgainFromTheStickKeepsTheData();
