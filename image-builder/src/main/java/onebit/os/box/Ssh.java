@@ -2,7 +2,6 @@ package onebit.os.box;
 
 import java.io.IOException;
 import java.io.OutputStream;
-import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -25,6 +24,8 @@ import org.apache.commons.lang3.StringUtils;
 /** The user's own ssh, and so their SSH config, agent and known hosts. */
 public record Ssh(String host, Optional<Path> config, List<String> options) {
     static final int FAILED = 255;
+
+    public record ApiAddress(String host, int port) {}
 
     public Ssh {
         if (!host.matches("[\\w\\[:][\\w.:%@\\[\\]/-]*")) {
@@ -63,11 +64,11 @@ public record Ssh(String host, Optional<Path> config, List<String> options) {
     }
 
     /** Where the API is, as seen from here. The SSH config names the port of a box whose ports are forwarded. */
-    public InetSocketAddress apiAddress() throws IOException {
+    public ApiAddress apiAddress() throws IOException {
         var resolved = resolvedConfig();
         var port = Pattern.compile("(?m)^setenv " + Wire.API_PORT_VARIABLE + "=(\\d{1,5})$")
                 .matcher(resolved);
-        return InetSocketAddress.createUnresolved(
+        return new ApiAddress(
                 settingsIn(resolved).getOrDefault("hostname", host),
                 port.find() ? Integer.parseInt(port.group(1)) : Wire.API_PORT);
     }

@@ -24,8 +24,8 @@ final class OpenCommand implements Callable<Integer> {
             var api = box.ssh().apiAddress();
             return KeyRequest.signInLink(
                     scheme,
-                    api.getHostString(),
-                    api.getPort(),
+                    api.host(),
+                    api.port(),
                     box.call(new KeyRequest.MakeCode()).text());
         });
         if (status == 0) {
