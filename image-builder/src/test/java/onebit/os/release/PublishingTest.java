@@ -24,6 +24,7 @@ import onebit.os.release.gate.Row;
 import onebit.os.release.github.GitHubReleases;
 import onebit.os.testing.Cli;
 import onebit.os.testing.TestGitHub;
+import onebit.os.testing.TestKeys;
 import onebit.os.testing.TestReleases;
 import org.apache.commons.io.function.IOFunction;
 import org.junit.jupiter.api.AfterEach;
@@ -39,18 +40,15 @@ class PublishingTest {
     private static final Promotion.Evidence WAIVED =
             new Promotion.Evidence(List.of(), Optional.of("no box"), Optional.empty());
 
-    @TempDir
-    static Path keyFolder;
-
     private final Path work;
-    private final SigningKeys keys = new SigningKeys(keyFolder);
+    private final SigningKeys keys;
     private final TestReleases releases;
     private final TestGitHub hub;
     private final Site site;
 
     PublishingTest(@TempDir Path work) throws IOException {
         this.work = work;
-        keys.makeMissing();
+        keys = TestKeys.in(work.resolve("keys"));
         releases = new TestReleases(work.resolve("made"), keys);
         hub = new TestGitHub(work.resolve("hub"));
         site = new Site(work.resolve("site"));
@@ -170,7 +168,7 @@ class PublishingTest {
 
     @Test
     void aLocalGateCannotVouchForNewMicrocode() throws IOException {
-        var cli = new Cli(work).env("ONEBIT_OS_KEYS", keyFolder);
+        var cli = new Cli(work).env("ONEBIT_OS_KEYS", keys.folder());
         for (var version : List.of("1", "2")) {
             var image = TestReleases.manifest(version, "amd64-microcode", version, false);
             publish(to("folder"), releases.make(image));
@@ -182,7 +180,7 @@ class PublishingTest {
 
     @Test
     void promoteWantsAPassForExactlyThatImageOrAWaiver() throws IOException {
-        var cli = new Cli(work).env("ONEBIT_OS_KEYS", keyFolder);
+        var cli = new Cli(work).env("ONEBIT_OS_KEYS", keys.folder());
         var gates = work.resolve("xdg-state/1bit-os/gates");
         var first = TestReleases.manifest("1", "80", false);
         var recut = TestReleases.manifest("1.1", "80", false);
@@ -224,7 +222,7 @@ class PublishingTest {
 
     @Test
     void aChannelRemembersAWithdrawalOfAnEarlierReleaseUntilThatIsOfferedAgain() throws IOException {
-        var cli = new Cli(work).env("ONEBIT_OS_KEYS", keyFolder);
+        var cli = new Cli(work).env("ONEBIT_OS_KEYS", keys.folder());
         for (var version : List.of("1", "2", "3")) {
             publish(to("folder"), releases.make(TestReleases.manifest(version, "80", false)));
             if (version.equals("2")) {
@@ -258,7 +256,7 @@ class PublishingTest {
 
     @Test
     void promoteCanWaitForDaysOnAnotherChannel() throws IOException {
-        var cli = new Cli(work).env("ONEBIT_OS_KEYS", keyFolder);
+        var cli = new Cli(work).env("ONEBIT_OS_KEYS", keys.folder());
         Optional<Channel> weekly = Optional.empty();
         // Version 1 was there for seven days, and version 2 has been for two.
         for (var move : List.of(Map.entry("1", 9), Map.entry("2", 2))) {
@@ -286,7 +284,7 @@ class PublishingTest {
 
     @Test
     void aPublisherWhoWaitedForTheLockDoesNotMoveAChannelBack() throws IOException {
-        var cli = new Cli(work).env("ONEBIT_OS_KEYS", keyFolder);
+        var cli = new Cli(work).env("ONEBIT_OS_KEYS", keys.folder());
         publish(to("folder"), releases.make("1"));
         Task<Cli.Result> slower;
         try (var _ = site.lock()) {
