@@ -18,11 +18,6 @@ public sealed interface KeyRequest<R> extends Request<R> {
 
     Duration CODE_LIFETIME = Duration.ofMinutes(10);
 
-    /** The address of a box's page that signs in with a code. A browser does not send the part after the # along. */
-    static String signInLink(String scheme, String host, int port, String code) {
-        return "%s://%s:%d/#code=%s".formatted(scheme, host.contains(":") ? "[" + host + "]" : host, port, code);
-    }
-
     /** {@code added} is the date on which the key was made. It is empty for the default key. */
     record Listed(String name, boolean admin, Optional<String> added) {}
 

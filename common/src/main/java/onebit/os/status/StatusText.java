@@ -8,10 +8,10 @@ import java.util.stream.Stream;
 import onebit.os.api.BoxStatus;
 import onebit.os.api.JobRequest;
 import onebit.os.api.ModelStatus;
+import onebit.os.api.PageAddress;
 import onebit.os.api.ServingStatus;
 import onebit.os.api.SettingsStatus;
 import onebit.os.api.UpdateStatus;
-import onebit.os.api.Wire;
 import onebit.os.base.Text;
 
 /** A box's state for people: the rows of `box status` and of the box's screen. */
@@ -42,8 +42,8 @@ public record StatusText(BoxStatus status) {
                                                 onTrial ? ", on trial" : "")),
                         row(
                                 "Page",
-                                serving.map(one ->
-                                        "%s://%s.local:%s/".formatted(one.scheme(), identity.host(), Wire.API_PORT))),
+                                serving.map(one -> PageAddress.local(one.scheme(), identity.host())
+                                        .url())),
                         row(
                                 "Addresses",
                                 identity.addresses().isEmpty()

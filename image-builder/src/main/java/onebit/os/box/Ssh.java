@@ -11,6 +11,7 @@ import java.util.function.Consumer;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import onebit.os.api.PageAddress;
 import onebit.os.api.Wire;
 import onebit.os.base.BadInput;
 import onebit.os.base.Failed;
@@ -20,12 +21,11 @@ import onebit.os.base.Text;
 import onebit.os.base.TryLater;
 import org.apache.commons.io.function.IOConsumer;
 import org.apache.commons.lang3.StringUtils;
+import org.apache.commons.lang3.math.NumberUtils;
 
 /** The user's own ssh, and so their SSH config, agent and known hosts. */
 public record Ssh(String host, Optional<Path> config, List<String> options) {
     static final int FAILED = 255;
-
-    public record ApiAddress(String host, int port) {}
 
     public Ssh {
         if (!host.matches("[\\w\\[:][\\w.:%@\\[\\]/-]*")) {
@@ -63,14 +63,26 @@ public record Ssh(String host, Optional<Path> config, List<String> options) {
         return result;
     }
 
-    /** Where the API is, as seen from here. The SSH config names the port of a box whose ports are forwarded. */
-    public ApiAddress apiAddress() throws IOException {
+    /** Where the page is, as seen from here. The SSH config names the port of a box whose ports are forwarded. */
+    public PageAddress pageAddress(String scheme) throws IOException {
         var resolved = resolvedConfig();
-        var port = Pattern.compile("(?m)^setenv " + Wire.API_PORT_VARIABLE + "=(\\d{1,5})$")
+        var port = Pattern.compile("(?mi)^setenv " + Wire.API_PORT_VARIABLE + "=(.*)$")
                 .matcher(resolved);
-        return new ApiAddress(
+        return new PageAddress(
+                scheme,
                 settingsIn(resolved).getOrDefault("hostname", host),
-                port.find() ? Integer.parseInt(port.group(1)) : Wire.API_PORT);
+                port.find() ? portIn(port.group(1)) : Wire.API_PORT);
+    }
+
+    private int portIn(String text) {
+        int port = NumberUtils.toInt(text.strip());
+        if (port < 1 || port > 65_535) {
+            throw new BadInput(
+                    "the SSH config of %s sets %s to '%s', which is not a port"
+                            .formatted(host, Wire.API_PORT_VARIABLE, text),
+                    "give the port, from 1 to 65535, that is forwarded to the box's port " + Wire.API_PORT);
+        }
+        return port;
     }
 
     Map<String, String> settings() throws IOException {

@@ -8,7 +8,7 @@ import java.io.InputStreamReader;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Objects;
-import onebit.os.api.Wire;
+import onebit.os.api.PageAddress;
 import onebit.os.base.BadInput;
 import onebit.os.base.Failed;
 import onebit.os.base.Progress;
@@ -143,13 +143,14 @@ final class FlashCommand extends StoreCommand {
                   2. Open the firmware setup. %s
                   3. Set the VRAM share (UMA frame buffer size) to its minimum. Models use the shared memory.
                   4. Boot from USB.
-                The box then shows its state on its screen, and at %s://%s.local:%s/
+                The box then shows its state on its screen, and at %s
                 %s
                 """,
                 secureBoot,
-                config.usesTls() ? "https" : "http",
-                config.hostName().orElse(image.manifest().name()),
-                Wire.API_PORT,
+                PageAddress.local(
+                                config.usesTls() ? "https" : "http",
+                                config.hostName().orElse(image.manifest().name()))
+                        .url(),
                 next);
     }
 }

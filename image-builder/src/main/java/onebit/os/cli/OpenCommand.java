@@ -21,12 +21,9 @@ final class OpenCommand implements Callable<Integer> {
                     .serving()
                     .map(ServingStatus::scheme)
                     .orElse("http");
-            var api = box.ssh().apiAddress();
-            return KeyRequest.signInLink(
-                    scheme,
-                    api.host(),
-                    api.port(),
-                    box.call(new KeyRequest.MakeCode()).text());
+            return box.ssh()
+                    .pageAddress(scheme)
+                    .signInLink(box.call(new KeyRequest.MakeCode()).text());
         });
         if (status == 0) {
             Progress.step("Open it in a browser within %d minutes.".formatted(KeyRequest.CODE_LIFETIME.toMinutes()));

@@ -16,6 +16,7 @@ import java.util.function.BiFunction;
 import java.util.stream.Stream;
 import onebit.os.api.BoxStatus;
 import onebit.os.api.Hardware;
+import onebit.os.api.KeyRequest;
 import onebit.os.api.Message;
 import onebit.os.api.ModelFile;
 import onebit.os.api.ModelRequest;
@@ -401,9 +402,8 @@ class BoxCommandTest {
         }
     }
 
-    @Test
-    void severalBoxesGetALineEachAlsoOneThatIsDown() throws IOException {
-        answering((host, _) -> new BoxStatus(
+    private static BoxStatus status(String host) {
+        return new BoxStatus(
                 new BoxStatus.Identity(host, List.of(), "1bit-os", "2027.01", "stock", "boot"),
                 new Hardware(
                         0,
@@ -418,7 +418,26 @@ class BoxCommandTest {
                 Optional.empty(),
                 Optional.of(updates("2027.01", "boot", List.of())),
                 List.of(),
-                host.equals("a") ? List.of() : List.of("two\nlines\033[2J", "another")));
+                host.equals("a") ? List.of() : List.of("two\nlines\033[2J", "another"));
+    }
+
+    @Test
+    void thePagesLinkHasTheForwardedPortAndABadPortIsNamed() throws IOException {
+        answering((_, request) -> request instanceof KeyRequest.MakeCode ? new Message("CODE") : status("a"));
+        assertThat(box("", "lab", "open").succeeded().out()).isEqualTo("https://127.0.0.1:8000/#code=CODE\n");
+        assertThat(box("SetEnv A=1 ONEBIT_OS_API_PORT=65535", "lab", "open")
+                        .succeeded()
+                        .out())
+                .isEqualTo("https://127.0.0.1:65535/#code=CODE\n");
+        for (var port : List.of("65536", "0", "8O00")) {
+            box("SetEnv ONEBIT_OS_API_PORT=" + port, "lab", "open")
+                    .failed(2, "ONEBIT_OS_API_PORT to '" + port + "'", "from 1 to 65535");
+        }
+    }
+
+    @Test
+    void severalBoxesGetALineEachAlsoOneThatIsDown() throws IOException {
+        answering((host, _) -> status(host));
         var hosts = "Host off\nPort 1\n" + THREE_HOSTS;
         assertThat(box(hosts, "a", "off", "b", "status")
                         .failed(75, "off: cannot reach")

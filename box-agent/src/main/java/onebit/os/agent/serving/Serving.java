@@ -8,11 +8,13 @@ import onebit.os.agent.loading.ModelFlag;
 import onebit.os.agent.machine.Engines;
 import onebit.os.agent.machine.Machine;
 import onebit.os.api.ServingStatus;
+import onebit.os.api.Wire;
 import onebit.os.base.IoErrors;
 
 /** Says whether a client would be answered, and if not, which part of the request's path is to blame. */
 public final class Serving {
     static final String GATEWAY = "1bit-serve.service";
+    private static final String PROXY = "the proxy on port " + Wire.API_PORT;
 
     private final Machine machine;
     private final Engines engines;
@@ -72,14 +74,13 @@ public final class Serving {
 
     private Optional<String> proxyProblem() throws IOException {
         if (machine.systemd().state(Proxy.UNIT).active().equals("inactive")) {
-            return Optional.of("the proxy on port 8000 is not running");
+            return Optional.of(PROXY + " is not running");
         }
         // A gateway or an engine that hangs keeps a sound proxy from answering too.
         if (proxy.hasStarted()) {
             return Optional.of("the API does not answer in time");
         }
-        return Optional.of(proxy.complaint()
-                .map(line -> "the proxy on port 8000 cannot start: " + line)
-                .orElse("the proxy on port 8000 has not started"));
+        return Optional.of(
+                proxy.complaint().map(line -> PROXY + " cannot start: " + line).orElse(PROXY + " has not started"));
     }
 }

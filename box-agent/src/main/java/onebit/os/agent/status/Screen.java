@@ -10,7 +10,7 @@ import onebit.os.agent.keys.OneTimeCodes;
 import onebit.os.agent.machine.DurableFiles;
 import onebit.os.agent.machine.Machine;
 import onebit.os.api.BoxStatus;
-import onebit.os.api.KeyRequest;
+import onebit.os.api.PageAddress;
 import onebit.os.api.ServingStatus;
 import onebit.os.api.Wire;
 import onebit.os.base.Text;
@@ -53,8 +53,8 @@ record Screen(Machine machine, OneTimeCodes codes) {
                 .filter(address -> !address.contains(":"))
                 .findFirst()
                 .orElse(identity.host() + ".local");
-        var link = KeyRequest.signInLink(
-                status.serving().map(ServingStatus::scheme).orElse("http"), host, Wire.API_PORT, code);
+        var scheme = status.serving().map(ServingStatus::scheme).orElse("http");
+        var link = new PageAddress(scheme, host, Wire.API_PORT).signInLink(code);
         var words = List.of(
                 "",
                 "To manage this box, scan this, or open",
