@@ -61,7 +61,8 @@ class InstallationTest {
 
         // Each of these needs Java modules that the others do not.
         assertThat(asUser("""
-                1bit-os keys; 1bit-os doctor; 1bit-os build; 1bit-os release --to site; 1bit-os flash out/1bit-os.raw disk
+                1bit-os keys; 1bit-os doctor; 1bit-os build; 1bit-os flash out/1bit-os.raw disk
+                1bit-os release --to site --move-to none
                 1bit-os init mine; cd mine
                 sed -i 's|^url = .*|url = "ssh://127.0.0.1:1/engine"|' third_party/pins.toml
                 1bit-os bump 2>&1 || echo "status $?"

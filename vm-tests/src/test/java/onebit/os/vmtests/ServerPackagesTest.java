@@ -38,8 +38,8 @@ class ServerPackagesTest {
                         "caddy", "curl -f 127.0.0.1/",
                         "unbound dns-root-data", "unbound-control status",
                         "postfix",
-                                "postalias -q postmaster cdb:/etc/aliases | grep ops && (sleep 15; echo QUIT) | nc 127.0.0.1 25 | grep ^220",
-                        "rsyslog", "logger marker && sleep 5 && grep marker /var/log/syslog",
+                                "postalias -q postmaster cdb:/etc/aliases | grep ops && head -n 1 </dev/tcp/127.0.0.1/25 | grep ^220",
+                        "rsyslog", "logger marker && grep marker /var/log/syslog",
                         "logrotate", "logrotate --force /etc/logrotate.conf"),
                 Map.of(
                         "docker.io docker-cli",
@@ -98,7 +98,9 @@ class ServerPackagesTest {
             softly.assertThat(vm.shell("systemctl is-system-running --wait; systemctl --failed --no-legend", PATIENCE))
                     .isEqualTo("running");
             for (var entry : batch.entrySet()) {
-                var result = vm.ssh().attempt(entry.getValue());
+                // A unit may be active before its server listens.
+                var result = vm.ssh()
+                        .attempt("until %s; do [ $SECONDS -lt 40 ] || exit; sleep 1; done".formatted(entry.getValue()));
                 softly.assertThat(result.status())
                         .as("%s: %s", entry.getKey(), result.output())
                         .isZero();
