@@ -20,6 +20,11 @@ public record BoxStatus(
         Optional<UpdateStatus> updates,
         List<JobRequest.Summary> jobs,
         List<String> problems) {
+    /** The scheme of the box's page, or the default one while the state of serving cannot be read. */
+    public String pageScheme() {
+        return serving.map(ServingStatus::scheme).orElse("http");
+    }
+
     /**
      * Which box this is, and what it runs.
      *

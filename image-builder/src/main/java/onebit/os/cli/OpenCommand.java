@@ -3,7 +3,6 @@ package onebit.os.cli;
 import java.io.IOException;
 import java.util.concurrent.Callable;
 import onebit.os.api.KeyRequest;
-import onebit.os.api.ServingStatus;
 import onebit.os.api.StatusRequest;
 import onebit.os.base.Progress;
 import picocli.CommandLine.Command;
@@ -17,10 +16,7 @@ final class OpenCommand implements Callable<Integer> {
     @Override
     public Integer call() throws IOException {
         int status = boxes.asText(box -> {
-            var scheme = box.call(new StatusRequest.Get())
-                    .serving()
-                    .map(ServingStatus::scheme)
-                    .orElse("http");
+            var scheme = box.call(new StatusRequest.Get()).pageScheme();
             return box.ssh()
                     .pageAddress(scheme)
                     .signInLink(box.call(new KeyRequest.MakeCode()).text());

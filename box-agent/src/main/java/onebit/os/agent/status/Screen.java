@@ -11,7 +11,6 @@ import onebit.os.agent.machine.DurableFiles;
 import onebit.os.agent.machine.Machine;
 import onebit.os.api.BoxStatus;
 import onebit.os.api.PageAddress;
-import onebit.os.api.ServingStatus;
 import onebit.os.api.Wire;
 import onebit.os.base.Text;
 import onebit.os.status.StatusText;
@@ -53,8 +52,7 @@ record Screen(Machine machine, OneTimeCodes codes) {
                 .filter(address -> !address.contains(":"))
                 .findFirst()
                 .orElse(identity.host() + ".local");
-        var scheme = status.serving().map(ServingStatus::scheme).orElse("http");
-        var link = new PageAddress(scheme, host, Wire.API_PORT).signInLink(code);
+        var link = new PageAddress(status.pageScheme(), host, Wire.API_PORT).signInLink(code);
         var words = List.of(
                 "",
                 "To manage this box, scan this, or open",
