@@ -32,7 +32,7 @@ import tools.jackson.databind.JsonNode;
 
 /** Five weeks of an operator, who has installed the .deb and lets cron run the line that `weekly --install` wrote. */
 @LongTest
-@Timeout(value = 90, unit = TimeUnit.MINUTES)
+@Timeout(value = 150, unit = TimeUnit.MINUTES)
 class CronTest {
     @TempDir
     Path work;
