@@ -7,7 +7,6 @@ import java.util.List;
 import java.util.Optional;
 import onebit.os.agent.machine.DurableFiles;
 import onebit.os.agent.machine.Machine;
-import onebit.os.base.Io;
 
 /** This image's boot entries. The first look at them mounts the ESP. */
 public record BootEntries(Machine machine) {
@@ -51,9 +50,12 @@ public record BootEntries(Machine machine) {
         }
     }
 
+    // An ESP that cannot be read, as during a shutdown, is an error: it must not look like one with no entries.
     private List<BootEntry> withEmptyOnes() throws IOException {
-        return Io.list(machine.path(FOLDER)).stream()
-                .flatMap(file -> BootEntry.parse(machine.image().name(), file).stream())
-                .toList();
+        try (var files = Files.list(machine.path(FOLDER))) {
+            return files.sorted()
+                    .flatMap(file -> BootEntry.parse(machine.image().name(), file).stream())
+                    .toList();
+        }
     }
 }

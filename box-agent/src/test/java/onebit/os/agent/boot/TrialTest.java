@@ -5,6 +5,7 @@ import static onebit.os.agent.testing.Trials.runVerdict;
 import static onebit.os.agent.testing.Trials.settle;
 import static onebit.os.agent.testing.Trials.stateOf;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.io.IOException;
 import java.nio.file.Files;
@@ -90,6 +91,15 @@ class TrialTest {
         startTrial(box).engines.room = 1;
         assertGood(settle(box), "2");
         assertThat(box.engines.ready()).containsExactly("mine");
+    }
+
+    @Test
+    void aVersionStaysPendingWhileTheEspCannotBeRead() throws IOException {
+        install(box, "2");
+        Files.move(box.path("/efi/EFI"), box.path("/efi/elsewhere"));
+
+        assertThatThrownBy(() -> runVerdict(box)).hasMessageContaining("EFI/Linux");
+        assertThat(stateOf(box).pending()).contains("2");
     }
 
     static Stream<Arguments> faults() {
