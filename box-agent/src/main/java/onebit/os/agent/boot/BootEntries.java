@@ -2,6 +2,7 @@ package onebit.os.agent.boot;
 
 import java.io.IOException;
 import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -50,12 +51,16 @@ public record BootEntries(Machine machine) {
         }
     }
 
-    // An ESP that cannot be read, as during a shutdown, is an error: it must not look like one with no entries.
-    private List<BootEntry> withEmptyOnes() throws IOException {
+    /** Every file in the entries' folder. An ESP that cannot be read, as during a shutdown, must not look empty. */
+    public List<Path> files() throws IOException {
         try (var files = Files.list(machine.path(FOLDER))) {
-            return files.sorted()
-                    .flatMap(file -> BootEntry.parse(machine.image().name(), file).stream())
-                    .toList();
+            return files.sorted().toList();
         }
+    }
+
+    private List<BootEntry> withEmptyOnes() throws IOException {
+        return files().stream()
+                .flatMap(file -> BootEntry.parse(machine.image().name(), file).stream())
+                .toList();
     }
 }

@@ -115,7 +115,7 @@ record IdleSlot(Machine machine, UpdateState state, PartitionTables tables, Sysu
         var image = machine.image();
         var running = Pattern.quote(image.name() + "_" + image.version()) + "(\\+.*)?\\.efi";
         return Stream.concat(
-                        Io.list(entries()).stream().filter(file -> {
+                        state.entries().files().stream().filter(file -> {
                             var name = DurableFiles.nameOf(file);
                             return (name.startsWith(image.name() + "_") || name.startsWith("."))
                                     && !name.matches(running);
